@@ -1,0 +1,109 @@
+// Package testkit gives tests a real Redis: one server shared by a test binary,
+// or a private one to configure, kill and restart.
+//
+// The environment chooses the server:
+//
+//	DUEPOST_TEST_REDIS_URL  share this running server instead of starting one
+//	DUEPOST_TEST_SERVER     run this program, even where Docker is available
+//	DUEPOST_TEST_IMAGE      the image to run where Docker is available
+package testkit
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+)
+
+const (
+	// readyLine is what a server logs once it listens and has loaded its data.
+	readyLine = "Ready to accept connections"
+	// startTimeout is generous because test machines are often busy.
+	startTimeout = time.Minute
+)
+
+// durableArgs are the settings duepost asks of a store.
+var durableArgs = []string{
+	"--appendonly", "yes",
+	"--appendfsync", "everysec",
+	"--maxmemory-policy", "noeviction",
+	"--save", "",
+}
+
+// shared is the server of this test binary, started on first use.
+var shared struct {
+	managed bool // Main is running, so the server will be stopped
+	once    sync.Once
+	url     string
+	stop    func() error
+	err     error
+}
+
+// Main is the body of a package's TestMain. It runs the tests, stops the shared
+// server, fails the run if goroutines leaked, and exits.
+func Main(m *testing.M) {
+	shared.managed = true
+	goleak.VerifyTestMain(suite{m})
+}
+
+// suite stops the shared server between the tests and the leak check.
+type suite struct{ tests *testing.M }
+
+func (s suite) Run() int {
+	code := s.tests.Run()
+	if shared.stop == nil {
+		return code
+	}
+	if err := shared.stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "testkit: stop the shared Redis:", err)
+		return 1
+	}
+	return code
+}
+
+// RedisURL returns the URL of the server this test binary shares. Tests keep
+// apart by using App, and must not flush or reconfigure it.
+func RedisURL(t testing.TB) string {
+	t.Helper()
+	require.True(t, shared.managed, "testkit.RedisURL needs a TestMain that calls testkit.Main")
+	if url := os.Getenv("DUEPOST_TEST_REDIS_URL"); url != "" {
+		return url
+	}
+	shared.once.Do(func() {
+		start := startSharedProcess
+		if os.Getenv("DUEPOST_TEST_SERVER") == "" && dockerAnswers() {
+			start = startContainer
+		}
+		shared.url, shared.stop, shared.err = start()
+	})
+	require.NoError(t, shared.err, "start the shared Redis")
+	return shared.url
+}
+
+// App returns an app name that no other test uses.
+func App(t testing.TB) string {
+	t.Helper()
+	return "test-" + strings.ToLower(rand.Text()[:12])
+}
+
+func startSharedProcess() (url string, stop func() error, err error) {
+	dir, err := os.MkdirTemp("", "duepost-test-")
+	if err != nil {
+		return "", nil, err
+	}
+	server := &process{dir: dir}
+	if err := server.start(); err != nil {
+		return "", nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return "redis://" + server.addr, func() error {
+		server.kill()
+		return os.RemoveAll(dir)
+	}, nil
+}

@@ -1,0 +1,8 @@
+package testkit
+
+import "syscall"
+
+// dieWithParent ends a server even when the test binary panics or is killed.
+func dieWithParent() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+}
