@@ -1,0 +1,49 @@
+.DEFAULT_GOAL := help
+.PHONY: help build run test lint fuzz clean need-server need-node
+
+VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+FUZZTIME ?= 10s
+
+# The race detector needs cgo, which Go turns off where there is no C compiler.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),bin/golangci-lint)
+
+help: ## List these commands
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/duepost
+	CGO_ENABLED=0 go build -ldflags "-X main.version=$(VERSION)" -o bin/duepost ./cmd/duepost
+
+run: build ## Install what is missing, build, and run duepost dev
+	@[ -n "$$REDIS_URL" ] || grep -Eqs '^ *(export +)?REDIS_URL *=.*://' .env || scripts/need.sh server
+	@exec bin/duepost dev
+
+test: need-server node_modules/.package-lock.json ## Install what is missing and run the tests
+	go test $(RACE) ./...
+
+lint: $(GOLANGCI_LINT) node_modules/.package-lock.json ## Install what is missing and lint the Go, Lua and JavaScript
+	@scripts/need.sh luacheck
+	go vet ./...
+	$(GOLANGCI_LINT) run
+	luacheck --quiet internal/store
+	npm run --silent lint
+
+fuzz: need-server ## Run each fuzz target for FUZZTIME (10s)
+	@scripts/fuzz.sh $(FUZZTIME)
+
+clean: ## Remove what was built or downloaded; data and .env stay
+	rm -rf bin node_modules
+
+need-server:
+	@scripts/need.sh server
+
+need-node:
+	@scripts/need.sh node npm
+
+node_modules/.package-lock.json: package.json package-lock.json | need-node
+	npm ci --no-audit --no-fund
+
+bin/golangci-lint:
+	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

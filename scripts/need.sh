@@ -1,0 +1,94 @@
+#!/bin/sh
+# Installs whichever of the named programs are missing, with the system's
+# package manager. It says so first, and leaves no service running or enabled.
+#
+# Usage: scripts/need.sh server|node|npm|luacheck ...
+# "server" is valkey-server or redis-server.
+set -eu
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+on_path() {
+	command -v "$1" >/dev/null 2>&1
+}
+
+installed() {
+	case $1 in
+	server) on_path valkey-server || on_path redis-server ;;
+	node | npm | luacheck) on_path "$1" ;;
+	*) fail "Unknown program '$1': expected server, node, npm or luacheck." ;;
+	esac
+}
+
+as_root() {
+	if [ "$(id -u)" -eq 0 ]; then
+		"$@"
+	elif on_path sudo; then
+		sudo "$@"
+	else
+		fail "That needs root, and there is no sudo. As root, run: $*"
+	fi
+}
+
+package_manager() {
+	for candidate in apt-get brew dnf apk pacman; do
+		if on_path "$candidate"; then
+			echo "$candidate"
+			return
+		fi
+	done
+}
+
+# package_name MANAGER PROGRAM
+package_name() {
+	case $1:$2 in
+	apt-get:server) echo redis-tools ;; # see link_debian_server
+	*:server) echo valkey ;;
+	brew:node | brew:npm) echo node ;;
+	*:node) echo nodejs ;;
+	apt-get:luacheck) echo lua-check ;;
+	*) echo "$2" ;;
+	esac
+}
+
+# Of these, only apt starts the services it installs.
+install_package() {
+	case $1 in
+	apt-get)
+		# One unreachable source should not stop an install from the others.
+		as_root apt-get update -qq || true
+		as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2"
+		;;
+	brew) brew install "$2" ;;
+	dnf) as_root dnf install -y "$2" ;;
+	apk) as_root apk add "$2" ;;
+	pacman) as_root pacman -S --needed --noconfirm "$2" ;;
+	esac
+}
+
+# Debian and Ubuntu ship the whole server in redis-tools, as redis-check-rdb: it
+# acts by the name it is called. Their redis-server package adds a link by that
+# name and a system service, so make the link and do without the service.
+link_debian_server() {
+	echo "Linking /usr/local/bin/redis-server to it; no service is installed."
+	as_root mkdir -p /usr/local/bin
+	as_root ln -sf /usr/bin/redis-check-rdb /usr/local/bin/redis-server
+}
+
+for program in "$@"; do
+	installed "$program" && continue
+
+	label=$program
+	[ "$program" != server ] || label="valkey-server or redis-server"
+	manager=$(package_manager)
+	[ -n "$manager" ] || fail "duepost needs $label, and found no package manager it knows. Install it and try again."
+	package=$(package_name "$manager" "$program")
+
+	echo "duepost needs $label. Installing the package $package with $manager."
+	install_package "$manager" "$package"
+	[ "$package" != redis-tools ] || link_debian_server
+	installed "$program" || fail "$package is installed, but $label is not on PATH."
+done
