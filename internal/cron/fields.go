@@ -1,0 +1,157 @@
+package cron
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	robfig "github.com/robfig/cron/v3"
+)
+
+// field is one position in an expression. robfig/cron reads some mistakes as
+// valid (an empty list, "*-5", "*/90" minutes) and lacks weekday 7, so each
+// field is checked and rewritten before the library sees it.
+type field struct {
+	name     string
+	min, max int
+	names    []string // of min, min+1 and so on
+}
+
+const (
+	weekday = "weekday"
+	sunday  = 7
+)
+
+var (
+	fields = []field{
+		{name: "second", max: 59},
+		{name: "minute", max: 59},
+		{name: "hour", max: 23},
+		{name: "day of month", min: 1, max: 31},
+		{name: "month", min: 1, max: 12, names: strings.Fields("JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC")},
+		{name: weekday, max: sunday, names: strings.Fields("SUN MON TUE WED THU FRI SAT")},
+	}
+	parser = robfig.NewParser(robfig.Second | robfig.Minute | robfig.Hour | robfig.Dom | robfig.Month | robfig.Dow)
+)
+
+// parseFields returns a spec that matches wall-clock times labelled UTC.
+func parseFields(words []string) (*robfig.SpecSchedule, error) {
+	if len(words) == len(fields)-1 {
+		words = append([]string{"0"}, words...)
+	}
+	if len(words) != len(fields) {
+		return nil, fmt.Errorf("want 5 fields (minute, hour, day of month, month, weekday), or 6 with seconds first; found %d", len(words))
+	}
+	for i, field := range fields {
+		items := strings.Split(words[i], ",")
+		for j, item := range items {
+			var err error
+			if items[j], err = field.rewrite(item); err != nil {
+				return nil, fmt.Errorf("%s field: %w", field.name, err)
+			}
+		}
+		words[i] = strings.Join(items, ",")
+	}
+	parsed, err := parser.Parse(strings.Join(words, " "))
+	if err != nil {
+		return nil, fmt.Errorf("read fields: %w", err)
+	}
+	spec := parsed.(*robfig.SpecSchedule) //nolint:errcheck,forcetypeassert // Only descriptors yield another type.
+	spec.Location = time.UTC
+	return spec, nil
+}
+
+// rewrite checks one item of a list and returns it in the library's syntax.
+func (f field) rewrite(item string) (string, error) {
+	span, stepText, hasStep := strings.Cut(item, "/")
+	step := 1
+	if hasStep {
+		var err error
+		if step, err = f.step(stepText); err != nil {
+			return "", err
+		}
+	}
+	if span == "*" || span == "?" {
+		return item, nil
+	}
+
+	firstText, lastText, isRange := strings.Cut(span, "-")
+	first, err := f.value(firstText)
+	if err != nil {
+		return "", err
+	}
+	if !isRange {
+		if f.name == weekday && first == sunday {
+			return "0" + item[len(span):], nil
+		}
+		return item, nil
+	}
+	last, err := f.value(lastText)
+	if err != nil {
+		return "", err
+	}
+	if f.name == weekday {
+		first, last = placeSunday(first, last)
+	}
+	if first > last {
+		return "", fmt.Errorf("range %q runs backwards; write it as two ranges", span)
+	}
+	if f.name == weekday {
+		return listWeekdays(first, last, step), nil
+	}
+	return item, nil
+}
+
+// placeSunday numbers Sunday so that a range such as FRI-SUN or 7-2 runs forwards.
+func placeSunday(first, last int) (int, int) {
+	switch {
+	case first > 0 && last == 0:
+		return first, sunday
+	case first == sunday && last < sunday:
+		return 0, last
+	}
+	return first, last
+}
+
+func listWeekdays(first, last, step int) string {
+	var days []string
+	for day := first; day <= last; day += step {
+		days = append(days, strconv.Itoa(day%sunday))
+	}
+	return strings.Join(days, ",")
+}
+
+func (f field) value(text string) (int, error) {
+	if text == "" {
+		return 0, errors.New("a value is missing")
+	}
+	if n, err := strconv.Atoi(text); err == nil && f.min <= n && n <= f.max {
+		return n, nil
+	}
+	if i := slices.Index(f.names, strings.ToUpper(text)); i >= 0 {
+		return f.min + i, nil
+	}
+	if f.names == nil {
+		return 0, fmt.Errorf("%q is not a number from %d to %d", text, f.min, f.max)
+	}
+	return 0, fmt.Errorf("%q is not a number from %d to %d or a name from %s to %s",
+		text, f.min, f.max, f.names[0], f.names[len(f.names)-1])
+}
+
+func (f field) step(text string) (int, error) {
+	size := f.max - f.min + 1
+	if f.name == weekday {
+		size-- // Sunday has two numbers.
+	}
+	step, err := strconv.Atoi(text)
+	switch {
+	case err != nil || step < 1:
+		return 0, fmt.Errorf("step %q is not a number from 1 to %d", text, size)
+	case step > size:
+		return 0, fmt.Errorf(`step %d is larger than the field's %d values; for a longer interval use @every, as in "@every 90m"`, step, size)
+	}
+	return step, nil
+}
