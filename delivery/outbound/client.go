@@ -1,0 +1,164 @@
+// Package outbound makes the HTTP request of one delivery attempt and reports
+// what came of it, within fixed bounds of time and memory.
+package outbound
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/duepost/duepost/internal/destination"
+)
+
+const (
+	dialTimeout       = 15 * time.Second
+	handshakeTimeout  = 15 * time.Second
+	idleTimeout       = 90 * time.Second
+	pingAfter         = time.Minute // finds a dead HTTP/2 connection
+	maxIdlePerHost    = 1024
+	maxIdle           = 4096
+	maxResponseHeader = 64 << 10
+
+	// defaultBodyWait is how long a body is awaited once the status, and so
+	// the outcome, is known.
+	defaultBodyWait = 5 * time.Second
+)
+
+// Request is one attempt to deliver a message. Send changes none of it.
+type Request struct {
+	Method string
+	URL    destination.URL
+	// Header has canonical keys. A Host entry replaces the URL's host in the
+	// request, but not as the address dialled.
+	Header http.Header
+	Body   []byte
+	// Timeout covers the whole attempt, redirects and response body included.
+	// It must be positive.
+	Timeout time.Duration
+}
+
+// Result is the outcome of an attempt.
+type Result struct {
+	// Status is that of the final response, or 0 if there was none.
+	Status int
+	Header http.Header
+	// Body is as much as arrived in time, cut at MaxResponseBody.
+	Body []byte
+	// Failure is a readable reason, empty exactly when Status is 2xx. It never
+	// holds the URL's query or credentials.
+	Failure string
+	// Unreachable means that no connection could be made, so nothing was sent.
+	Unreachable bool
+}
+
+// Client sends requests over kept-alive connections. It is safe for concurrent use.
+type Client struct {
+	transport *http.Transport
+	bodyWait  time.Duration
+}
+
+// NewClient returns a Client that makes every connection with dial.
+func NewClient(dial func(ctx context.Context, network, addr string) (net.Conn, error)) *Client {
+	return &Client{
+		bodyWait: defaultBodyWait,
+		transport: &http.Transport{
+			DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
+				ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+				defer cancel()
+				conn, err := dial(ctx, network, addr)
+				if err != nil {
+					return nil, &dialError{err}
+				}
+				return conn, nil
+			},
+			Proxy:                  refuseReplay,
+			ForceAttemptHTTP2:      true,
+			HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter},
+			DisableCompression:     true,
+			TLSHandshakeTimeout:    handshakeTimeout,
+			IdleConnTimeout:        idleTimeout,
+			MaxIdleConns:           maxIdle,
+			MaxIdleConnsPerHost:    maxIdlePerHost,
+			MaxResponseHeaderBytes: maxResponseHeader,
+		},
+	}
+}
+
+// Close closes the idle connections. Call it after the last Send has returned.
+func (c *Client) Close() {
+	c.transport.CloseIdleConnections()
+}
+
+// Send makes the request, follows the redirects that are safe to follow and
+// reports the final answer. Cancelling ctx ends the attempt at once.
+func (c *Client) Send(ctx context.Context, r Request) Result {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	// One timer keeps the attempt's deadline and, reset, the body's.
+	deadline := time.Now().Add(r.Timeout)
+	timer := time.AfterFunc(r.Timeout, func() { cancel(errTimeout) })
+	defer timer.Stop()
+
+	var connected atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})
+
+	published := r.URL
+	req := newRequest(r)
+	for redirects := 0; ; redirects++ {
+		resp, err := c.roundTrip(ctx, req)
+		if err != nil {
+			if ctx.Err() != nil {
+				err = context.Cause(ctx)
+			}
+			return unanswered(err, r.Timeout, connected.Load())
+		}
+
+		next, failure := judge(resp, published, r.URL, redirects)
+		if next.Text == "" {
+			if resp.Body != http.NoBody {
+				timer.Reset(min(c.bodyWait, time.Until(deadline)))
+			}
+			return Result{Status: resp.StatusCode, Header: resp.Header, Body: readBody(resp), Failure: failure}
+		}
+		// Closed unread, so that a slow body cannot use up the attempt's time.
+		_ = resp.Body.Close()
+		r.URL, r.Header = next, req.Header
+		req = newRequest(r)
+	}
+}
+
+// newRequest builds the request by hand, since http.NewRequest would parse and
+// re-encode the URL. Its body is opened by roundTrip.
+func newRequest(r Request) http.Request {
+	req := http.Request{
+		Method:        r.Method,
+		URL:           r.URL.Wire(),
+		Header:        r.Header,
+		Host:          r.Header.Get("Host"),
+		ContentLength: int64(len(r.Body)),
+	}
+	if req.Header == nil {
+		req.Header = http.Header{}
+	}
+	if user := req.URL.User; user != nil && req.Header.Get("Authorization") == "" {
+		password, _ := user.Password()
+		req.Header = req.Header.Clone()
+		req.SetBasicAuth(user.Username(), password)
+	}
+	if req.Host != "" && strings.HasPrefix(req.URL.Opaque, "//") {
+		// The host in an absolute request target outranks the Host header.
+		req.URL.Opaque = "//" + req.Host + r.URL.Path
+	}
+	if body := r.Body; len(body) > 0 {
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	}
+	return req
+}

@@ -1,0 +1,69 @@
+package outbound
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"syscall"
+	"time"
+)
+
+var errTimeout = errors.New("the attempt timed out")
+
+// dialError marks an error as the dialler's.
+type dialError struct{ error }
+
+func (e *dialError) Unwrap() error { return e.error }
+
+// unanswered describes an attempt that ended without a response.
+func unanswered(err error, timeout time.Duration, connected bool) Result {
+	if dial, ok := errors.AsType[*dialError](err); ok {
+		return Result{Failure: describeDial(dial), Unreachable: !connected}
+	}
+	switch {
+	case !errors.Is(err, errTimeout):
+		return Result{Failure: describeExchange(err)}
+	case connected:
+		return Result{Failure: fmt.Sprintf("timed out: no response within %s", timeout)}
+	default:
+		return Result{Failure: fmt.Sprintf("timed out: no connection within %s", timeout), Unreachable: true}
+	}
+}
+
+func describeDial(err error) string {
+	if dns, ok := errors.AsType[*net.DNSError](err); ok {
+		return fmt.Sprintf("DNS lookup of %s failed: %s", dns.Name, dns.Err)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Sprintf("timed out: no connection within %s", dialTimeout)
+	}
+	return "could not connect: " + err.Error()
+}
+
+func describeExchange(err error) string {
+	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Sprintf("the TLS certificate was not accepted: %.300v", invalid.Err)
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return "the destination did not answer in TLS: should the URL start with http://?"
+	}
+	switch {
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return "the attempt was interrupted before a response arrived"
+	case hungUp(err):
+		return "the destination closed the connection without a response"
+	}
+	// net/http quotes the bytes it could not read, which may echo the request.
+	reason, _, _ := strings.Cut(err.Error(), `"`)
+	return fmt.Sprintf("the request failed: %.300s", strings.TrimRight(reason, ": "))
+}
+
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) ||
+		errors.Is(err, errReplayRefused) || err.Error() == closedIdle
+}
