@@ -1,0 +1,82 @@
+package auth
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+// Scope is a set of things a token may do.
+type Scope uint8
+
+const (
+	// Publish allows sending messages.
+	Publish Scope = 1 << iota
+	// Read allows every read but that of the signing keys.
+	Read
+	// Manage allows changing what is stored, and reading the signing keys.
+	Manage
+	// Hook allows publishing to the token's HookGroup and nowhere else.
+	Hook
+)
+
+// defaultScopes are those of a token that lists none.
+const defaultScopes = Publish | Read | Manage
+
+const validScopes = "publish, read, manage and hook=<URL group>"
+
+var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook"}
+
+// String spells the set as HTTP_TOKENS does, such as "publish+read".
+func (s Scope) String() string {
+	var names []string
+	for scope := Scope(1); scope != 0; scope <<= 1 {
+		if s&scope != 0 {
+			names = append(names, scopeNames[scope])
+		}
+	}
+	return strings.Join(names, "+")
+}
+
+// parseScopes reads "scope+scope" or "hook=group".
+func parseScopes(text string) (scopes Scope, hookGroup string, err error) {
+	for word := range strings.SplitSeq(text, "+") {
+		name, group, hasGroup := strings.Cut(word, "=")
+		scope, err := scopeNamed(strings.TrimSpace(name))
+		switch {
+		case err != nil:
+			return 0, "", err
+		case scope != Hook && hasGroup:
+			return 0, "", fmt.Errorf("the %s scope takes no value", scope)
+		case scope == Hook && strings.Contains(text, "+"):
+			return 0, "", errors.New("hook cannot be combined with another scope")
+		case scope == Hook:
+			hookGroup = strings.TrimSpace(group)
+			if message.CheckName(hookGroup) != nil {
+				return 0, "", fmt.Errorf("write hook=<URL group>, the name being 1 to %d letters, digits, dots, hyphens or underscores",
+					message.MaxNameLength)
+			}
+		}
+		scopes |= scope
+	}
+	return scopes, hookGroup, nil
+}
+
+// plainWord matches what is safe to quote: anything else that stands where a
+// scope belongs may be a misplaced secret.
+var plainWord = regexp.MustCompile(`^[A-Za-z _-]{0,20}$`)
+
+func scopeNamed(name string) (Scope, error) {
+	for scope, known := range scopeNames {
+		if strings.EqualFold(name, known) {
+			return scope, nil
+		}
+	}
+	if plainWord.MatchString(name) {
+		return 0, fmt.Errorf("unknown scope %q; the scopes are %s", name, validScopes)
+	}
+	return 0, fmt.Errorf("unknown scope after the second colon (a secret cannot hold one); the scopes are %s", validScopes)
+}

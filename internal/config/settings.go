@@ -1,0 +1,165 @@
+// Package config reads duepost's settings from the environment and from .env.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/guard"
+)
+
+// Settings holds everything an operator can set. A field's want tag is what
+// the operator is told when its value cannot be parsed.
+type Settings struct {
+	// ListenAddr is the host and port to serve HTTP on. Port 0 picks a free one.
+	ListenAddr string `env:"LISTEN_ADDR" envDefault:"127.0.0.1:8080"`
+	// BaseURL is the public address, without a trailing slash. Unset, it
+	// follows from ListenAddr.
+	BaseURL string `env:"BASE_URL"`
+	// Tokens says who may call the API, and so which apps exist.
+	Tokens auth.Keyring `env:"HTTP_TOKENS"`
+	// SigningKeys seeds the keys of apps for which the store has none.
+	SigningKeys SigningKeys `env:"SIGNING_KEYS"`
+
+	// RedisURL locates the store; empty means the embedded one. It may hold a password.
+	RedisURL string `env:"REDIS_URL"`
+	// RedisAllowNoAOF accepts a Redis that loses messages when it restarts.
+	RedisAllowNoAOF bool `env:"REDIS_ALLOW_NO_AOF" envDefault:"false" want:"true or false"`
+	// DataDir holds the embedded store's files and the secrets ForDev makes.
+	DataDir string `env:"DATA_DIR" envDefault:"./data"`
+	// StoreMaxMemory limits the embedded store; zero leaves the choice to it.
+	StoreMaxMemory ByteSize `env:"STORE_MAX_MEMORY" want:"a size such as 2GiB"`
+
+	// MaxRequestBytes limits the body of a request to the API.
+	MaxRequestBytes ByteSize `env:"MAX_REQUEST_BYTES" envDefault:"10MiB" want:"a size such as 10MiB"`
+	// AllowDestinations exempts addresses and hosts from the destination guard.
+	AllowDestinations guard.AllowList `env:"ALLOW_DESTINATIONS"`
+	// TrustedProxies are the CIDRs and addresses whose X-Forwarded-For is believed.
+	TrustedProxies []string `env:"TRUSTED_PROXIES"`
+
+	// ShutdownGrace is how long open requests may run on after a stop signal.
+	ShutdownGrace time.Duration `env:"SHUTDOWN_GRACE" envDefault:"25s" want:"a duration such as 25s"`
+	// LogLevel is the least severe level that is logged.
+	LogLevel slog.Level `env:"LOG_LEVEL" envDefault:"info" want:"debug, info, warn or error"`
+	// LogFormat is "text" or "json".
+	LogFormat string `env:"LOG_FORMAT" envDefault:"text"`
+}
+
+const (
+	minRequestBytes  ByteSize = humanize.KiByte
+	maxRequestBytes  ByteSize = 256 * humanize.MiByte // half of the longest string Redis takes
+	minStoreMemory   ByteSize = 4 * humanize.MiByte
+	maxStoreMemory   ByteSize = 16 * humanize.TiByte
+	maxShutdownGrace          = 12 * time.Hour // no attempt lasts longer
+)
+
+// tidy brings parsed values into their one spelling and fills in those that
+// follow from others. It returns each setting's error, or nil, by name.
+func (s *Settings) tidy() map[string]error {
+	return map[string]error{
+		"LISTEN_ADDR":       checkListenAddr(s.ListenAddr),
+		"BASE_URL":          s.tidyBaseURL(),
+		"SIGNING_KEYS":      s.SigningKeys.checkApps(s.Tokens),
+		"REDIS_URL":         checkRedisURL(s.RedisURL),
+		"STORE_MAX_MEMORY":  checkStoreMemory(s.StoreMaxMemory),
+		"MAX_REQUEST_BYTES": checkRange(s.MaxRequestBytes, minRequestBytes, maxRequestBytes),
+		"TRUSTED_PROXIES":   s.tidyTrustedProxies(),
+		"SHUTDOWN_GRACE":    checkRange(s.ShutdownGrace, 0, maxShutdownGrace),
+		"LOG_FORMAT":        s.tidyLogFormat(),
+	}
+}
+
+func checkListenAddr(addr string) error {
+	_, port, splitErr := net.SplitHostPort(addr)
+	if _, err := strconv.ParseUint(port, 10, 16); splitErr != nil || err != nil {
+		return errors.New("must be host:port, such as 127.0.0.1:8080, or :8080 for every interface")
+	}
+	return nil
+}
+
+// LocalURL returns the URL at which this machine reaches a server listening on addr.
+func LocalURL(addr string) string {
+	host, port, _ := net.SplitHostPort(addr)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return (&url.URL{Scheme: "http", Host: net.JoinHostPort(host, port)}).String()
+}
+
+func (s *Settings) tidyBaseURL() error {
+	if s.BaseURL == "" {
+		s.BaseURL = LocalURL(s.ListenAddr)
+		return nil
+	}
+	u, err := url.Parse(s.BaseURL)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
+		return errors.New("must be an http or https URL, such as https://duepost.example.com")
+	}
+	if u.User != nil || strings.ContainsAny(s.BaseURL, "?#") {
+		return errors.New("must have no user name, query or fragment")
+	}
+	s.BaseURL = strings.TrimRight(u.String(), "/")
+	return nil
+}
+
+func checkRedisURL(rawURL string) error {
+	if rawURL == "" {
+		return nil
+	}
+	u, err := url.Parse(rawURL)
+	if err != nil { // which quotes the URL, password and all
+		return errors.New("must be a URL such as redis://:password@host:6379, with special characters in the password percent-encoded")
+	}
+	if !slices.Contains([]string{"redis", "rediss", "unix"}, u.Scheme) {
+		return errors.New("must begin with redis://, rediss:// or unix://")
+	}
+	return nil
+}
+
+func checkStoreMemory(size ByteSize) error {
+	if size == 0 {
+		return nil
+	}
+	return checkRange(size, minStoreMemory, maxStoreMemory)
+}
+
+func checkRange[T ByteSize | time.Duration](value, least, most T) error {
+	if value < least || value > most {
+		return fmt.Errorf("must be between %v and %v, not %v", least, most, value)
+	}
+	return nil
+}
+
+func (s *Settings) tidyTrustedProxies() error {
+	var proxies []string
+	for _, entry := range s.TrustedProxies {
+		if entry = strings.TrimSpace(entry); entry == "" {
+			continue
+		}
+		if _, err := netip.ParsePrefix(entry); err != nil && net.ParseIP(entry) == nil {
+			return fmt.Errorf("entry %d is not a CIDR or an IP address", len(proxies)+1)
+		}
+		proxies = append(proxies, entry)
+	}
+	s.TrustedProxies = proxies
+	return nil
+}
+
+func (s *Settings) tidyLogFormat() error {
+	s.LogFormat = strings.ToLower(s.LogFormat)
+	if s.LogFormat != "text" && s.LogFormat != "json" {
+		return errors.New("must be text or json")
+	}
+	return nil
+}
