@@ -40,6 +40,10 @@ type Settings struct {
 	DataDir string `env:"DATA_DIR" envDefault:"./data"`
 	// StoreMaxMemory limits the embedded store; zero leaves the choice to it.
 	StoreMaxMemory ByteSize `env:"STORE_MAX_MEMORY" want:"a size such as 2GiB"`
+	// HistoryRetention is how long finished messages and their logs are kept.
+	HistoryRetention Retention `env:"HISTORY_RETENTION" envDefault:"7d"`
+	// DeadLetterRetention is how long dead letters are kept; zero means for ever.
+	DeadLetterRetention Retention `env:"DEAD_LETTER_RETENTION"`
 
 	// MaxRequestBytes limits the body of a request to the API.
 	MaxRequestBytes ByteSize `env:"MAX_REQUEST_BYTES" envDefault:"10MiB" want:"a size such as 10MiB"`
