@@ -1,0 +1,38 @@
+package message
+
+import (
+	"crypto/rand"
+	"encoding/base32"
+	"encoding/binary"
+	"sync"
+	"time"
+)
+
+// idEncoding keeps byte order, so ids sort by age.
+var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadding(base32.NoPadding)
+
+var lastID struct {
+	sync.Mutex
+	milli   int64
+	counter uint64
+}
+
+// NewID returns a unique id that starts with prefix. The ids of one process
+// sort in the order they were made, which is how the store orders messages
+// that fall due in the same millisecond.
+func NewID(prefix string) string {
+	var raw [16]byte
+
+	lastID.Lock()
+	if now := time.Now().UnixMilli(); now > lastID.milli {
+		_, _ = rand.Read(raw[:8]) // never fails
+		// Starting in the lower half leaves room to count without wrapping.
+		lastID.milli, lastID.counter = now, binary.BigEndian.Uint64(raw[:8])>>1
+	}
+	lastID.counter++
+	binary.BigEndian.PutUint64(raw[:8], uint64(lastID.milli))
+	binary.BigEndian.PutUint64(raw[8:], lastID.counter)
+	lastID.Unlock()
+
+	return prefix + idEncoding.EncodeToString(raw[1:])
+}

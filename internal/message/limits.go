@@ -1,0 +1,24 @@
+package message
+
+import "time"
+
+// Day is 24 hours.
+const Day = 24 * time.Hour
+
+// Defaults for what a publisher leaves unsaid.
+const (
+	DefaultRetries     = 3
+	DefaultTimeout     = 15 * time.Minute
+	DefaultDedupWindow = 10 * time.Minute
+)
+
+// Limits on what a publisher may ask for.
+const (
+	MaxRetries     = 100
+	MaxTimeout     = 12 * time.Hour
+	MaxDelay       = 3653 * Day // ten years, leap days included
+	MaxHeaderBytes = 32 << 10
+	MaxNameLength  = 256
+	MaxKeyLength   = 1024
+	MaxSchedules   = 100_000
+)

@@ -1,0 +1,114 @@
+// Package message holds duepost's domain types and the rules that make them
+// valid. It does no I/O.
+//
+// The msgpack tags are the stored format: add fields freely, but never reuse
+// or retype a tag.
+package message
+
+import (
+	"net/http"
+	"time"
+)
+
+// Request says what to send, and how hard to try.
+type Request struct {
+	URL        string        `msgpack:"u,omitempty"`
+	Method     string        `msgpack:"m"`
+	Header     http.Header   `msgpack:"h,omitempty"`
+	Timeout    time.Duration `msgpack:"t,omitempty"` // per attempt; zero means DefaultTimeout
+	Retries    int           `msgpack:"r"`           // beyond the first attempt
+	RetryDelay string        `msgpack:"d,omitempty"` // an expression; empty means the default backoff
+}
+
+// AttemptTimeout is how long one attempt may take.
+func (r *Request) AttemptTimeout() time.Duration {
+	if r.Timeout == 0 {
+		return DefaultTimeout
+	}
+	return r.Timeout
+}
+
+// Content is everything about a message that its publisher chose. It never
+// changes once accepted.
+type Content struct {
+	Request `msgpack:",inline"`
+
+	// Body is nil while a large body is known only by its Blob.
+	Body []byte `msgpack:"b,omitempty"`
+	Blob *Blob  `msgpack:"B,omitempty"`
+
+	CallerIP   string `msgpack:"i,omitempty"`
+	ScheduleID string `msgpack:"s,omitempty"`
+}
+
+// BodySize is the body's length, whether or not it is loaded.
+func (c *Content) BodySize() int {
+	if c.Blob != nil {
+		return c.Blob.Size
+	}
+	return len(c.Body)
+}
+
+// Blob names a body that is stored apart from the messages that share it.
+type Blob struct {
+	ID   string `msgpack:"i"`
+	Size int    `msgpack:"n"`
+}
+
+// Draft is a message on its way into the store.
+type Draft struct {
+	Content
+
+	Delay     time.Duration
+	NotBefore time.Time // beats Delay
+
+	// Drafts with one DedupKey become one message within DedupWindow.
+	DedupKey    string
+	DedupWindow time.Duration
+}
+
+// Receipt is the store's answer to a Draft.
+type Receipt struct {
+	ID           string
+	Deduplicated bool // ID is that of an earlier message
+}
+
+// Message is an accepted message and how far it has come.
+type Message struct {
+	Content
+
+	ID        string
+	CreatedAt time.Time
+	NotBefore time.Time // when its latest wait ends or ended
+	UpdatedAt time.Time
+	Phase     Phase
+	Retried   int // attempts that have failed
+}
+
+// Phase is where a message is in its life.
+type Phase string
+
+// A message starts Waiting and ends Delivered, Cancelled or Dead.
+const (
+	Waiting    Phase = "waiting"
+	InFlight   Phase = "in-flight"
+	Cancelling Phase = "cancelling" // cancelled in flight; the request is being aborted
+	Delivered  Phase = "delivered"
+	Cancelled  Phase = "cancelled"
+	Dead       Phase = "dead"
+)
+
+// Response is how an attempt ended.
+type Response struct {
+	Status  int         `msgpack:"s,omitempty"` // zero if no response came
+	Header  http.Header `msgpack:"h,omitempty"`
+	Body    []byte      `msgpack:"b,omitempty"`
+	Failure string      `msgpack:"f,omitempty"` // why it was not a delivery
+}
+
+// DeadLetter is a message that ran out of attempts, with its last response.
+type DeadLetter struct {
+	ID       string
+	Message  *Message
+	Response Response
+}

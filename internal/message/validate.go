@@ -1,0 +1,72 @@
+package message
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+var (
+	methods     = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead, http.MethodOptions}
+	namePattern = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
+)
+
+// ParseMethod reads an HTTP method in any case.
+func ParseMethod(text string) (string, error) {
+	method := strings.ToUpper(text)
+	if !slices.Contains(methods, method) {
+		return "", fmt.Errorf("%.40q is not one of %s", text, strings.Join(methods, ", "))
+	}
+	return method, nil
+}
+
+// CheckName validates the name of a queue, a URL group or a schedule.
+func CheckName(name string) error {
+	if len(name) > MaxNameLength || !namePattern.MatchString(name) {
+		return fmt.Errorf("%.60q must be 1 to %d letters, digits, dots, hyphens or underscores", name, MaxNameLength)
+	}
+	return nil
+}
+
+// CheckHeader makes sure that header can be sent, so that a message is refused
+// now rather than failing on every attempt.
+func CheckHeader(header http.Header) error {
+	size := 0
+	for name, values := range header {
+		if !httpguts.ValidHeaderFieldName(name) {
+			return fmt.Errorf("%.60q is not a valid header name", name)
+		}
+		for _, value := range values {
+			if !httpguts.ValidHeaderFieldValue(value) {
+				return fmt.Errorf("header %.60s holds a line break or another control character", name)
+			}
+			if name == "Host" && !httpguts.ValidHostHeader(value) {
+				return fmt.Errorf("%.60q is not a valid Host header", value)
+			}
+			size += len(name) + len(value)
+		}
+	}
+	if size > MaxHeaderBytes {
+		return fmt.Errorf("forwarded headers total %d bytes, above the limit of %d", size, MaxHeaderBytes)
+	}
+	return nil
+}
+
+// Fingerprint is equal for contents with the same URL, method, headers and
+// body. It is the key of content-based deduplication.
+func (c *Content) Fingerprint() string {
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%q %q", c.URL, c.Method)
+	for _, name := range slices.Sorted(maps.Keys(c.Header)) {
+		fmt.Fprintf(digest, " %q%q", name, c.Header[name])
+	}
+	digest.Write([]byte{'\n'})
+	digest.Write(c.Body)
+	return string(digest.Sum(nil))
+}
