@@ -11,6 +11,7 @@ package testkit
 import (
 	"crypto/rand"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -50,6 +51,10 @@ var shared struct {
 // server, fails the run if goroutines leaked, and exits.
 func Main(m *testing.M) {
 	shared.managed = true
+	// Property tests are repeatable; -rapid.seed on the command line explores further.
+	if seed := flag.Lookup("rapid.seed"); seed != nil {
+		_ = seed.Value.Set("1") // a valid number
+	}
 	goleak.VerifyTestMain(suite{m})
 }
 

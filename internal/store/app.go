@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/duepost/duepost/internal/store/batch"
+	"github.com/duepost/duepost/signing"
+)
+
+// format is the version of the stored data. lua/lib/call.lua has it too.
+const format = 1
+
+// scriptLimit bounds the work of one script, and so how long it holds Redis.
+var scriptLimit = batch.Size{Count: 200, Bytes: 512 << 10}
+
+// App is one tenant's part of the store. All its keys share a hash tag, so each
+// of its scripts is atomic on Cluster too, and none can reach another app.
+type App struct {
+	store      *Store
+	name       string
+	prefix     string
+	scriptKeys []string
+	seedKeys   signing.Keys
+
+	publishes *batch.Group[publishRequest, publishResult]
+	finishes  *batch.Group[finishRequest, bool]
+
+	// Signals say that another look is worth it. Each has one listener.
+	Signals Signals
+}
+
+func newApp(s *Store, name string, seedKeys signing.Keys) *App {
+	if seedKeys == (signing.Keys{}) {
+		seedKeys = signing.Keys{Current: signing.NewKey(), Next: signing.NewKey()}
+	}
+	a := &App{store: s, name: name, prefix: "duepost:{" + name + "}:", seedKeys: seedKeys, Signals: newSignals()}
+	a.scriptKeys = []string{a.key("meta"), a.key("never-set")}
+	a.publishes = groupCommit[publishRequest, publishResult](a, publishScript)
+	a.finishes = groupCommit[finishRequest, bool](a, finishScript)
+	return a
+}
+
+// groupCommit batches calls to a script that maps a list to a list.
+func groupCommit[In, Out any](a *App, s *script) *batch.Group[In, Out] {
+	return batch.NewGroup(scriptLimit, func(ins []In) (outs []Out, err error) {
+		// A batch serves many callers, so it outlives any one's context.
+		err = a.run(context.Background(), s, ins, &outs)
+		return outs, err
+	})
+}
+
+// Name is the app's name.
+func (a *App) Name() string {
+	return a.name
+}
+
+func (a *App) key(name string) string {
+	return a.prefix + name
+}
+
+// Now reads the store's clock, which decides what is due.
+func (a *App) Now(ctx context.Context) (time.Time, error) {
+	now, err := a.store.redis.Time(ctx).Result()
+	return now, a.store.classify(err)
+}
+
+// keyPair is signing.Keys as scripts know them.
+type keyPair struct {
+	Current string `msgpack:"current"`
+	Next    string `msgpack:"next"`
+}
+
+func (a *App) setUp(ctx context.Context) error {
+	var found int
+	if err := a.runOnce(ctx, setUpAppScript, keyPair(a.seedKeys), &found); err != nil {
+		return err
+	}
+	if found > format {
+		return fmt.Errorf("its data is in format %d and this duepost reads up to format %d: upgrade duepost", found, format)
+	}
+	return nil
+}
+
+// SigningKeys returns the keys that the app's deliveries are signed with.
+func (a *App) SigningKeys(ctx context.Context) (signing.Keys, error) {
+	var keys keyPair
+	err := a.run(ctx, signingKeysScript, nil, &keys)
+	return signing.Keys(keys), err
+}
+
+// RotateSigningKeys makes the next key current and makes a new next key.
+func (a *App) RotateSigningKeys(ctx context.Context) (signing.Keys, error) {
+	var keys keyPair
+	err := a.run(ctx, rotateKeysScript, signing.NewKey(), &keys)
+	return signing.Keys(keys), err
+}

@@ -1,0 +1,73 @@
+package batch_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/duepost/duepost/internal/store/batch"
+)
+
+// gated is a group whose batches wait for the test's go-ahead.
+type gated struct {
+	*batch.Group[int, int]
+	proceed chan error
+	batches [][]int
+}
+
+func newGated(limit batch.Size) *gated {
+	g := &gated{proceed: make(chan error)}
+	g.Group = batch.NewGroup(limit, func(ins []int) ([]int, error) {
+		g.batches = append(g.batches, ins)
+		outs := make([]int, len(ins))
+		for i, in := range ins {
+			outs[i] = -in
+		}
+		return outs, <-g.proceed
+	})
+	return g
+}
+
+func TestCallsThatArriveMeanwhileShareTheNextBatch(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGated(batch.Size{Count: 3, Bytes: 100})
+		var calls sync.WaitGroup
+		for in, bytes := range []int{1, 1, 1, 1, 1, 500, 60, 60} {
+			calls.Go(func() {
+				out, err := g.Do(t.Context(), in, batch.Size{Count: 1, Bytes: bytes})
+				assert.NoError(t, err)
+				assert.Equal(t, -in, out)
+			})
+			synctest.Wait()
+		}
+		close(g.proceed)
+		calls.Wait()
+
+		assert.Equal(t, [][]int{{0}, {1, 2, 3}, {4}, {5}, {6}, {7}}, g.batches)
+	})
+}
+
+func TestAFailureStaysWithItsBatchAndAnAbandonedCallNeverRuns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGated(batch.Size{Count: 10, Bytes: 10})
+		abandoned, abandon := context.WithCancel(t.Context())
+		errs := make([]error, 3)
+		var calls sync.WaitGroup
+		for in, ctx := range []context.Context{t.Context(), abandoned, t.Context()} {
+			calls.Go(func() { _, errs[in] = g.Do(ctx, in, batch.Size{Count: 1}) })
+			synctest.Wait()
+		}
+		abandon()
+		broken := errors.New("broken")
+		g.proceed <- broken
+		g.proceed <- nil
+		calls.Wait()
+
+		assert.Equal(t, []error{broken, context.Canceled, nil}, errs)
+		assert.Equal(t, [][]int{{0}, {2}}, g.batches)
+	})
+}

@@ -1,0 +1,93 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+// DeadLetters returns a page of dead letters. The filter's dates apply to when
+// they failed.
+func (a *App) DeadLetters(ctx context.Context, query Query) (Page[*message.DeadLetter], error) {
+	return readPage(ctx, a, "dead", query, func(entries []redis.XMessage) ([]listed[*message.DeadLetter], error) {
+		letters, err := a.deadLetters(ctx, entries)
+		items := make([]listed[*message.DeadLetter], len(letters))
+		for i, letter := range letters {
+			items[i] = listed[*message.DeadLetter]{item: letter, entry: letter.ID, matches: query.Filter.MatchesDeadLetter(letter)}
+		}
+		return items, err
+	})
+}
+
+// DeadLetter returns one dead letter.
+func (a *App) DeadLetter(ctx context.Context, id string) (*message.DeadLetter, error) {
+	entry, err := a.readEntry(ctx, "dead", id)
+	if err != nil {
+		return nil, err
+	}
+	letters, err := a.deadLetters(ctx, []redis.XMessage{entry})
+	if err != nil {
+		return nil, err
+	}
+	if len(letters) == 0 {
+		return nil, ErrNotFound
+	}
+	return letters[0], nil
+}
+
+// deadLetters joins entries with their messages, leaving out any removed meanwhile.
+func (a *App) deadLetters(ctx context.Context, entries []redis.XMessage) ([]*message.DeadLetter, error) {
+	ids := make([]string, len(entries))
+	for i, entry := range entries {
+		ids[i] = field(entry, "id")
+	}
+	found, err := a.messages(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+
+	var letters []*message.DeadLetter
+	for i, entry := range entries {
+		letter := &message.DeadLetter{ID: entry.ID, Message: found[ids[i]]}
+		if err := decode(field(entry, "response"), &letter.Response); err != nil {
+			return nil, err
+		}
+		if letter.Message != nil {
+			letters = append(letters, letter)
+		}
+	}
+	return letters, nil
+}
+
+// DeleteDeadLetters removes dead letters, and returns how many existed.
+func (a *App) DeleteDeadLetters(ctx context.Context, ids ...string) (int, error) {
+	wellFormed := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !isEntryID(id) })
+	return a.countInPages(ctx, deleteDeadLettersScript, wellFormed)
+}
+
+// PurgeDeadLetters removes one page of dead letters, and returns the next page's cursor.
+func (a *App) PurgeDeadLetters(ctx context.Context, query Query) (deleted int, cursor string, err error) {
+	page, err := a.DeadLetters(ctx, query)
+	if err != nil {
+		return 0, "", err
+	}
+	ids := make([]string, len(page.Items))
+	for i, letter := range page.Items {
+		ids[i] = letter.ID
+	}
+	deleted, err = a.DeleteDeadLetters(ctx, ids...)
+	return deleted, page.Cursor, err
+}
+
+// RetryDeadLetter publishes a draft and removes the dead letter it replaces, as
+// one step: of two callers, one gets ErrNotFound.
+func (a *App) RetryDeadLetter(ctx context.Context, letter *message.DeadLetter, d *message.Draft) (message.Receipt, error) {
+	receipts, err := a.publish(ctx, []*message.Draft{d}, letter.ID)
+	if err != nil {
+		return message.Receipt{}, err
+	}
+	return receipts[0], nil
+}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+var (
+	// ErrNotFound means that the thing named does not exist, or no longer does.
+	ErrNotFound = errors.New("not found")
+	// ErrUnavailable means that the store did not answer. A write may or may not
+	// have happened. The store has logged the cause.
+	ErrUnavailable = errors.New("the store is unavailable")
+	// ErrFull means that a write was refused for want of room.
+	ErrFull = errors.New("the store is full")
+	// ErrBadCursor means that a cursor did not come from an earlier page.
+	ErrBadCursor = errors.New("the cursor is not one that this list returned")
+	// ErrLimit means that an app has as many of something as it may.
+	ErrLimit = errors.New("limit reached")
+)
+
+// refusal is a script's reason for doing nothing; empty if it did its work.
+type refusal string
+
+func (r refusal) err() error {
+	switch r {
+	case "":
+		return nil
+	case "not-found":
+		return ErrNotFound
+	case "too-many-schedules":
+		return fmt.Errorf("%w: an app may have %d schedules", ErrLimit, message.MaxSchedules)
+	default:
+		return fmt.Errorf("%w: %s", ErrUnavailable, string(r))
+	}
+}
+
+// classify turns the client's error into one of ours, and logs an outage.
+func (s *Store) classify(err error) error {
+	switch {
+	case err == nil:
+		s.outage.end()
+		return nil
+	case errors.Is(err, redis.Nil):
+		return ErrNotFound
+	case errors.Is(err, context.Canceled):
+		return err
+	case redis.HasErrorPrefix(err, "OOM"):
+		return ErrFull
+	default:
+		s.outage.note(err)
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+}
+
+// outageLog reports failures at a bounded rate, however many calls fail.
+type outageLog struct {
+	log      *slog.Logger
+	reported atomic.Bool
+
+	mu         sync.Mutex
+	lastReport time.Time
+	failures   int
+}
+
+const outageReportInterval = 10 * time.Second
+
+func (o *outageLog) note(err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.failures++
+	if time.Since(o.lastReport) >= outageReportInterval {
+		o.log.Error("calls to the store are failing", "error", err, "failed_calls", o.failures)
+		o.lastReport, o.failures = time.Now(), 0
+		o.reported.Store(true)
+	}
+}
+
+func (o *outageLog) end() {
+	if o.reported.CompareAndSwap(true, false) {
+		o.log.Info("the store is answering again")
+	}
+}
+
+// timeoutAsOutage classifies the error of a call that waited in a batch.
+func timeoutAsOutage(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, ErrUnavailable) {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return err
+}

@@ -1,0 +1,110 @@
+package store
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+func TestAnExpiredLeaseSpendsNoRetryAndItsWorkerIsNoLongerHeard(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	id := f.add()
+	silent := f.claimOne()
+	assert.Zero(t, must(f.ReapLeases(t.Context())))
+
+	f.expire(silent)
+	assert.Equal(t, 1, must(f.ReapLeases(t.Context())))
+	successor := f.claimOne()
+
+	assert.Zero(t, successor.Retried)
+	assert.Equal(t, 1, successor.LostLeases)
+	assert.Equal(t, []Lease{silent.Lease}, must(f.Renew(t.Context(), []Lease{silent.Lease, successor.Lease})))
+	assert.False(t, f.finish(silent, message.GiveUp))
+	assert.Equal(t, message.InFlight, f.phase(id))
+	assert.True(t, f.finish(successor, message.Succeeded))
+	assert.Equal(t, message.Delivered, f.phase(id))
+}
+
+func TestRenewingSavesALeaseThatHasNotBeenReaped(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.add()
+	claim := f.claimOne()
+	f.expire(claim)
+
+	assert.Empty(t, must(f.Renew(t.Context(), []Lease{claim.Lease})))
+	assert.Zero(t, must(f.ReapLeases(t.Context())))
+}
+
+func TestOnlyAFailedAttemptSpendsARetry(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.add()
+
+	f.finish(f.claimOne(), message.HandedBack)
+	claim := f.claimOne()
+	assert.Zero(t, claim.Retried)
+	assert.Zero(t, claim.LostLeases)
+
+	f.finish(claim, message.TryAgain)
+	assert.Equal(t, 1, f.claimOne().Retried)
+}
+
+func TestClaimsStayWithinTheWorkersCapacity(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	var ids []string
+	for range 6 {
+		ids = append(ids, f.add(withBody(make([]byte, 10_000))))
+	}
+
+	bySlots := must(f.Claim(t.Context(), Capacity{Slots: 2, Bytes: 1 << 20}))
+	byBytes := must(f.Claim(t.Context(), Capacity{Slots: 100, Bytes: 25_000}))
+
+	assert.Equal(t, ids[:2], idsOf(bySlots.Claims))
+	assert.Equal(t, ids[2:5], idsOf(byBytes.Claims))
+	assert.True(t, byBytes.More)
+}
+
+func TestCancellingInFlightStopsTheRequestAndAnyRetry(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	id := f.add()
+	claim := f.claimOne()
+
+	assert.Equal(t, 1, must(f.Cancel(t.Context(), id)))
+	assert.Zero(t, must(f.Cancel(t.Context(), id)))
+	assert.Equal(t, []Lease{claim.Lease}, must(f.Renew(t.Context(), []Lease{claim.Lease})))
+	f.finish(claim, message.TryAgain)
+
+	assert.Equal(t, message.Cancelled, f.phase(id))
+	assert.Empty(t, f.claimAll())
+}
+
+func TestTimersAreNeverEarlyAndKeepPublishOrder(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	due := must(f.Now(t.Context())).Add(300 * time.Millisecond).Truncate(time.Millisecond)
+	var ids []string
+	for range 20 {
+		ids = append(ids, f.add(func(d *message.Draft) { d.NotBefore = due }))
+	}
+
+	var claims []Claim
+	for len(claims) < len(ids) {
+		must(f.PromoteTimers(t.Context()))
+		if claims = append(claims, f.claimAll()...); len(claims) > 0 {
+			require.False(t, must(f.Now(t.Context())).Before(due))
+		}
+	}
+
+	assert.ElementsMatch(t, ids, idsOf(claims))
+	if last := must(f.Message(t.Context(), ids[len(ids)-1])); last.CreatedAt.Before(due) {
+		assert.Equal(t, ids, idsOf(claims)) // on a slow machine the last ones were never timers
+	}
+}

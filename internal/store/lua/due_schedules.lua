@@ -1,0 +1,17 @@
+#!lua flags=no-writes
+-- Finds schedules whose tick has come. Any node may then fire them.
+--
+-- Input   the most to return
+-- Result  {now, due = [view], next_tick}; next_tick is the earliest of all
+
+local bulk = require("bulk")
+local call = require("call")
+local schedules = require("schedules")
+
+return call.query(function(limit)
+  return {
+    now = call.now,
+    due = schedules.views(bulk.due(schedules.ticks_key, limit)),
+    next_tick = bulk.first_score(schedules.ticks_key),
+  }
+end)

@@ -1,0 +1,44 @@
+#!lua
+-- Publishes ticks and advances their schedules, as one compare-and-set each: of
+-- all the nodes that try, one fires a tick, and only with the latest plan.
+--
+-- Input   [{id, version, tick, next_tick, drafts, failure}]
+-- Result  how many ticks this call fired
+
+local accept = require("accept")
+local bulk = require("bulk")
+local call = require("call")
+local schedules = require("schedules")
+
+local ticks = bulk.sorted_set(schedules.ticks_key)
+
+local function fire(firing)
+  local state = schedules.get(firing.id)
+  if not state or state.version ~= firing.version or schedules.next_tick(firing.id) ~= firing.tick then
+    return false
+  end
+  ticks[firing.id] = firing.next_tick
+
+  -- A replacement that raced with this very tick may have set it again.
+  if firing.tick <= (state.last_tick or 0) then
+    return false
+  end
+
+  state.last_tick = firing.tick
+  state.last_error = firing.failure or accept.refusal(firing.drafts)
+  if not state.last_error then
+    state.last_run = accept.all(firing.drafts)
+  end
+  schedules.save(firing.id, state)
+  return true
+end
+
+return call.once(function(firings)
+  local fired = 0
+  for _, firing in ipairs(firings) do
+    if fire(firing) then
+      fired = fired + 1
+    end
+  end
+  return fired
+end)

@@ -1,0 +1,83 @@
+-- One run of a script: its keys, clock and input, and the guarantee that a run
+-- the client sends twice takes effect once.
+--
+-- KEYS[1]  the app's meta key; every other key shares its prefix and hash tag
+-- KEYS[2]  a key that never exists. Because of it, Cluster refuses the whole
+--          script while the slot is migrating instead of failing halfway.
+-- ARGV[1]  the input, in MessagePack; so is the result
+-- ARGV[2]  the caller, who has one call open at a time
+-- ARGV[3]  that caller's count of its calls
+
+local FORMAT = 1
+local REPLY_LIFETIME_MS = 60000
+
+local prefix = KEYS[1]:sub(1, -#"meta" - 1)
+local clock = redis.call("TIME")
+
+local call = {
+  FORMAT = FORMAT,
+  meta = KEYS[1],
+  now = clock[1] * 1000 + math.floor(clock[2] / 1000),
+}
+
+local changed = false
+local commit_steps = {}
+
+function call.key(name)
+  return prefix .. name
+end
+
+function call.write(...)
+  changed = true
+  return redis.call(...)
+end
+
+-- Modules gather their changes and write them here, many to a command. Steps
+-- run last-registered first, so a module's step may still use those it requires.
+function call.on_commit(step)
+  commit_steps[#commit_steps + 1] = step
+end
+
+local function check_format()
+  local format = tonumber(redis.call("HGET", call.meta, "format"))
+  if not format then
+    error({ err = "EMPTY the store holds nothing for this app" })
+  elseif format > FORMAT then
+    error({ err = "NEWER the store holds data in format " .. format })
+  end
+end
+
+-- Runs a script that only reads.
+function call.query(main)
+  check_format()
+  return cmsgpack.pack(main(cmsgpack.unpack(ARGV[1])))
+end
+
+-- Runs a script that writes, and keeps its reply for a caller that missed it.
+function call.once(main)
+  check_format()
+
+  local reply_key, number = prefix .. "reply:" .. ARGV[2], tonumber(ARGV[3])
+  local kept = redis.call("GET", reply_key)
+  if kept then
+    local _, kept_number = cmsgpack.unpack_one(kept)
+    if kept_number > number then
+      error({ err = "STALE the caller has given up on this call" })
+    elseif kept_number == number then
+      -- A write, so that a WAIT on this connection covers the first run too.
+      redis.call("PEXPIRE", reply_key, REPLY_LIFETIME_MS)
+      return (select(2, cmsgpack.unpack(kept)))
+    end
+  end
+
+  local reply = cmsgpack.pack(main(cmsgpack.unpack(ARGV[1])))
+  for i = #commit_steps, 1, -1 do
+    commit_steps[i]()
+  end
+  if changed then
+    redis.call("SET", reply_key, cmsgpack.pack(number, reply), "PX", REPLY_LIFETIME_MS)
+  end
+  return reply
+end
+
+return call

@@ -1,0 +1,37 @@
+-- Leases: a sorted set of the messages in flight, scored by when their worker
+-- must next be heard from. The token in the message's state says whose it is.
+
+local bulk = require("bulk")
+local call = require("call")
+local messages = require("messages")
+
+local leases = { key = call.key("leases") }
+
+local changes = bulk.sorted_set(leases.key)
+
+function leases.grant(message, token, duration_ms)
+  message.lease = token
+  changes[message.id] = call.now + duration_ms
+end
+
+function leases.revoke(message)
+  message.lease = false
+  changes[message.id] = false
+end
+
+-- Calls visit(claim, message) for each {id, lease} that still holds its message,
+-- and returns visit's results, with false for the claims that do not.
+function leases.each_held(claims, visit)
+  local ids, results = {}, {}
+  for i, claim in ipairs(claims) do
+    ids[i] = claim.id
+  end
+  messages.load(ids)
+  for i, claim in ipairs(claims) do
+    local message = messages.get(claim.id)
+    results[i] = message and message.lease == claim.lease and visit(claim, message)
+  end
+  return results
+end
+
+return leases

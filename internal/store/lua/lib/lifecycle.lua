@@ -1,0 +1,82 @@
+-- The changes of phase that follow acceptance:
+--
+--   waiting -> in-flight -> delivered | dead | waiting
+--   waiting -> cancelled
+--   in-flight -> cancelling -> cancelled
+
+local call = require("call")
+local dead_letters = require("dead_letters")
+local history = require("history")
+local leases = require("leases")
+local messages = require("messages")
+local notify = require("notify")
+local timers = require("timers")
+local usage = require("usage")
+
+local lifecycle = {}
+
+local function enter(message, phase)
+  message.phase = phase
+  messages.save(message)
+end
+
+local function conclude(message, phase, state, response)
+  enter(message, phase)
+  history.log(message, state, response)
+  usage.add("pending", -message.bytes)
+  if phase ~= "dead" then
+    history.retire(message)
+  end
+end
+
+function lifecycle.start_attempt(message, lease, lease_ms)
+  leases.grant(message, lease, lease_ms)
+  enter(message, "in-flight")
+  history.log(message, "ACTIVE")
+end
+
+-- Takes back what an attempt held. Returns false if that was the end of the
+-- message, because it had been cancelled meanwhile.
+function lifecycle.end_attempt(message)
+  leases.revoke(message)
+  if message.phase == "cancelling" then
+    conclude(message, "cancelled", "CANCELED")
+    return false
+  end
+  return true
+end
+
+function lifecycle.deliver(message, response)
+  conclude(message, "delivered", "DELIVERED", response)
+end
+
+-- Returns the id of the dead letter.
+function lifecycle.give_up(message, response)
+  conclude(message, "dead", "FAILED")
+  return dead_letters.add(message, response)
+end
+
+function lifecycle.try_again(message, due)
+  message.due = due or call.now
+  enter(message, "waiting")
+  history.log(message, "RETRY", nil, message.due)
+  timers.set(message)
+end
+
+-- Returns whether this call is the one that cancelled the message.
+function lifecycle.cancel(message)
+  if message.phase == "waiting" then
+    history.log(message, "CANCEL_REQUESTED")
+    timers.clear(message)
+    conclude(message, "cancelled", "CANCELED")
+  elseif message.phase == "in-flight" then
+    history.log(message, "CANCEL_REQUESTED")
+    enter(message, "cancelling")
+    notify("cancel")
+  else
+    return false
+  end
+  return true
+end
+
+return lifecycle

@@ -1,0 +1,108 @@
+-- Messages, as two hashes keyed by id.
+--
+-- records  written once: format, first history entry, due time, route, content.
+--          The route is what scripts need to know; the content is opaque.
+-- states   written when something has happened, so a waiting message has none.
+
+local bulk = require("bulk")
+local call = require("call")
+local history = require("history")
+
+local RECORDS, STATES = call.key("records"), call.key("states")
+local OVERHEAD_BYTES = 240 -- Redis's own cost for a message, as measured
+
+local messages = { records_key = RECORDS, states_key = STATES }
+
+local records, states = bulk.hash(RECORDS), bulk.hash(STATES)
+local loaded, created, changed = {}, {}, {}
+
+local function new_message(id, record, route, first_entry, due)
+  return {
+    id = id,
+    record = record,
+    route = route,
+    bytes = OVERHEAD_BYTES + route.size,
+    phase = "waiting",
+    due = due,
+    last_entry = first_entry,
+    retried = 0,
+    lost_leases = 0,
+    lease = false,
+    logged = false,
+  }
+end
+
+local function decode(id, record, state)
+  local _, _, first_entry, due, route = cmsgpack.unpack_limit(record, 4)
+  local m = new_message(id, record, route, first_entry, due)
+  if state then
+    m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease = cmsgpack.unpack(state)
+  end
+  return m
+end
+
+local function encode_state(m)
+  return cmsgpack.pack(m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease)
+end
+
+-- Reads up to 1,000 messages in two commands, ahead of messages.get.
+function messages.load(ids)
+  if #ids == 0 then
+    return
+  end
+  local found_records = redis.call("HMGET", RECORDS, unpack(ids))
+  local found_states = redis.call("HMGET", STATES, unpack(ids))
+  for i, id in ipairs(ids) do
+    if loaded[id] == nil then
+      loaded[id] = found_records[i] and decode(id, found_records[i], found_states[i])
+    end
+  end
+end
+
+-- Returns a message, or false if there is none.
+function messages.get(id)
+  if loaded[id] == nil then
+    messages.load({ id })
+  end
+  return loaded[id]
+end
+
+-- Returns the route at the head of a draft's record.
+function messages.route_of(draft)
+  draft.route = draft.route or select(2, cmsgpack.unpack_one(draft.record))
+  return draft.route
+end
+
+function messages.create(draft, due)
+  local message = new_message(draft.id, draft.record, messages.route_of(draft), false, due)
+  loaded[draft.id], created[#created + 1] = message, message
+  return message
+end
+
+function messages.save(message)
+  changed[message.id] = message
+end
+
+function messages.delete(id)
+  records[id], states[id] = false, false
+end
+
+-- Describes a message to Go, which decodes the record itself.
+function messages.view(m)
+  return { m.id, m.record, m.phase, m.due, m.last_entry, m.retried, m.lost_leases }
+end
+
+call.on_commit(function()
+  local entry = history.seal()
+  for _, message in ipairs(created) do
+    records[message.id] = cmsgpack.pack(call.FORMAT, entry, message.due) .. message.record
+  end
+  for id, message in pairs(changed) do
+    if message.logged then
+      message.last_entry = entry
+    end
+    states[id] = encode_state(message)
+  end
+end)
+
+return messages

@@ -1,0 +1,44 @@
+-- The ready stream: ids of messages whose time has come, oldest first. A
+-- cancelled message's id stays until a claim reaches it and passes over it.
+
+local call = require("call")
+local notify = require("notify")
+
+local READY = call.key("ready")
+
+local ready = {}
+local arrivals = {}
+
+function ready.push(id)
+  arrivals[#arrivals + 1] = id
+end
+
+-- Returns up to limit ids from the front, without removing them.
+function ready.peek(limit)
+  local ids = {}
+  for i, entry in ipairs(redis.call("XRANGE", READY, "-", "+", "COUNT", limit)) do
+    ids[i] = entry[2][2]
+  end
+  return ids
+end
+
+-- Removes count ids from the front, and returns how many are left.
+function ready.drop(count)
+  local left = redis.call("XLEN", READY) - count
+  if count > 0 then
+    call.write("XTRIM", READY, "MAXLEN", left)
+  end
+  return left
+end
+
+call.on_commit(function()
+  -- Workers sleep only after finding the stream empty.
+  if #arrivals > 0 and redis.call("XLEN", READY) == 0 then
+    notify("ready")
+  end
+  for _, id in ipairs(arrivals) do
+    call.write("XADD", READY, "*", "id", id)
+  end
+end)
+
+return ready

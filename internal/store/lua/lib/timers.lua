@@ -1,0 +1,38 @@
+-- Timers: a sorted set of message ids, scored by the time they fall due.
+
+local bulk = require("bulk")
+local call = require("call")
+local notify = require("notify")
+local ready = require("ready")
+
+local timers = { key = call.key("timers") }
+
+local changes = bulk.sorted_set(timers.key)
+local earliest_set
+
+-- Returns the time that is at least delay_ms away, though call.now is rounded down.
+function timers.after(delay_ms)
+  return delay_ms > 0 and call.now + delay_ms + 1 or call.now
+end
+
+-- Makes a message ready at its due time, which may be now.
+function timers.set(message)
+  if message.due <= call.now then
+    ready.push(message.id)
+  else
+    changes[message.id] = message.due
+    earliest_set = math.min(earliest_set or message.due, message.due)
+  end
+end
+
+function timers.clear(message)
+  changes[message.id] = false
+end
+
+call.on_commit(function()
+  if earliest_set and earliest_set < (bulk.first_score(timers.key) or math.huge) then
+    notify("timer")
+  end
+end)
+
+return timers

@@ -1,0 +1,29 @@
+#!lua
+-- Stores each request whole or not at all. A refused request fails alone.
+--
+-- Input   [{drafts, replaces}]; replaces names a dead letter that must still
+--         exist, and is removed
+-- Result  [{ids} | {refusal}]
+
+local accept = require("accept")
+local call = require("call")
+local dead_letters = require("dead_letters")
+
+local function publish(request)
+  local refusal = accept.refusal(request.drafts)
+  if refusal then
+    return { refusal = refusal }
+  end
+  if request.replaces and not dead_letters.remove(request.replaces) then
+    return { refusal = "not-found" }
+  end
+  return { ids = accept.all(request.drafts) }
+end
+
+return call.once(function(requests)
+  local results = {}
+  for i, request in ipairs(requests) do
+    results[i] = publish(request)
+  end
+  return results
+end)

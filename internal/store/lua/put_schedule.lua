@@ -1,0 +1,40 @@
+#!lua
+-- Creates or replaces a schedule. Replacing one neither loses nor repeats a tick.
+--
+-- Input   {id, version, cron, plan, blob, next_tick, limit}
+-- Result  a refusal, or nil
+
+local blobs = require("blobs")
+local call = require("call")
+local notify = require("notify")
+local schedules = require("schedules")
+
+return call.once(function(new)
+  local old = schedules.get(new.id)
+  if not old and redis.call("HLEN", schedules.plans_key) >= new.limit then
+    return "too-many-schedules"
+  end
+  if new.blob then
+    if not blobs.exists(new.blob) then
+      return "body-missing"
+    end
+    blobs.hold(new.blob)
+  end
+  if old and old.blob then
+    blobs.release(old.blob)
+  end
+
+  local state = old or { created = call.now }
+  local tick = schedules.next_tick(new.id)
+  local tick_stands = tick and (tick <= call.now or state.cron == new.cron)
+  if not tick_stands then
+    call.write("ZADD", schedules.ticks_key, new.next_tick, new.id)
+    notify("tick")
+  end
+
+  state.version, state.cron, state.blob = new.version, new.cron, new.blob
+  state.paused, state.last_error = nil, nil
+  schedules.save(new.id, state)
+  call.write("HSET", schedules.plans_key, new.id, new.plan)
+  return nil
+end)

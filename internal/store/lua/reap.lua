@@ -1,0 +1,24 @@
+#!lua flags=allow-oom
+-- Makes messages ready again whose worker has gone silent. No retry is spent.
+--
+-- Input   the most leases to take back
+-- Result  how many were
+
+local bulk = require("bulk")
+local call = require("call")
+local leases = require("leases")
+local lifecycle = require("lifecycle")
+local messages = require("messages")
+
+return call.once(function(limit)
+  local ids = bulk.due(leases.key, limit)
+  messages.load(ids)
+  for _, id in ipairs(ids) do
+    local message = messages.get(id)
+    if lifecycle.end_attempt(message) then
+      message.lost_leases = message.lost_leases + 1
+      lifecycle.try_again(message)
+    end
+  end
+  return #ids
+end)

@@ -1,0 +1,15 @@
+#!lua flags=allow-oom
+-- Extends leases that are still held, even if their time has passed.
+--
+-- Input   {lease_ms, claims = [{id, lease}]}
+-- Result  for each claim, whether its request should go on
+
+local call = require("call")
+local leases = require("leases")
+
+return call.once(function(input)
+  return leases.each_held(input.claims, function(claim, message)
+    leases.grant(message, claim.lease, input.lease_ms)
+    return message.phase == "in-flight"
+  end)
+end)

@@ -1,0 +1,51 @@
+#!lua flags=allow-oom
+-- Drops the oldest history, with the messages that only it still needed, until
+-- what is left is young enough and small enough.
+--
+-- Input   {max_age, max_bytes}
+-- Result  whether there is more to drop
+
+local blobs = require("blobs")
+local call = require("call")
+local history = require("history")
+local messages = require("messages")
+local usage = require("usage")
+
+local ENTRIES_PER_READ = 8
+local WORK_PER_RUN = 1000 -- an entry, a message and a kilobyte read are one unit each
+
+-- Returns the work it took.
+local function drop(entry)
+  local _, events, _, packed_retired, _, bytes = unpack(entry[2])
+  local retired = cmsgpack.unpack(packed_retired)
+  for _, message in ipairs(retired) do
+    messages.delete(message[1])
+    if message[2] then
+      blobs.release(message[2])
+    end
+  end
+  usage.add("history", -bytes)
+  return 1 + #retired + #events / 1024, tonumber(bytes)
+end
+
+return call.once(function(bounds)
+  local excess = usage.of("history") - bounds.max_bytes
+  local length, work = redis.call("XLEN", history.key), 0
+
+  while work < WORK_PER_RUN do
+    local dropped = 0
+    for _, entry in ipairs(redis.call("XRANGE", history.key, "-", "+", "COUNT", ENTRIES_PER_READ)) do
+      if excess <= 0 and tonumber(entry[1]:match("^%d+")) > call.now - bounds.max_age then
+        break
+      end
+      local effort, freed = drop(entry)
+      work, excess, dropped = work + effort, excess - freed, dropped + 1
+    end
+    if dropped == 0 then
+      return false
+    end
+    length = length - dropped
+    call.write("XTRIM", history.key, "MAXLEN", length)
+  end
+  return true
+end)

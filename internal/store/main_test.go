@@ -1,0 +1,135 @@
+package store
+
+import (
+	"log/slog"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/testkit"
+	"github.com/duepost/duepost/signing"
+)
+
+func TestMain(m *testing.M) {
+	testkit.Main(m)
+}
+
+// fixture is an app with no worker or scheduler, so a test moves each message itself.
+type fixture struct {
+	*App
+	t testing.TB
+}
+
+func newFixture(t testing.TB) *fixture {
+	return openFixture(t, testkit.RedisURL(t), testkit.App(t), signing.Keys{})
+}
+
+func openFixture(t testing.TB, url, app string, keys signing.Keys) *fixture {
+	s, err := Open(t.Context(), Options{URL: url, Apps: map[string]signing.Keys{app: keys}, Log: slog.New(slog.DiscardHandler)})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, s.Close()) })
+	return &fixture{s.App(app), t}
+}
+
+func aDraft(changes ...func(*message.Draft)) *message.Draft {
+	d := &message.Draft{Content: message.Content{
+		Request: message.Request{URL: "https://receiver.test/hook", Method: http.MethodPost, Retries: 3},
+		Body:    []byte("hello"),
+	}}
+	for _, change := range changes {
+		change(d)
+	}
+	return d
+}
+
+func delayed(by time.Duration) func(*message.Draft) {
+	return func(d *message.Draft) { d.Delay = by }
+}
+
+func withBody(body []byte) func(*message.Draft) {
+	return func(d *message.Draft) { d.Body = body }
+}
+
+func withDedup(key string) func(*message.Draft) {
+	return func(d *message.Draft) { d.DedupKey, d.DedupWindow = key, time.Minute }
+}
+
+// must unwraps a call that is not expected to fail.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func (f *fixture) add(changes ...func(*message.Draft)) string {
+	return must(f.Publish(f.t.Context(), aDraft(changes...)))[0].ID
+}
+
+// claimAll claims until nothing more can start.
+func (f *fixture) claimAll() []Claim {
+	var claims []Claim
+	for more := true; more; {
+		claimed := must(f.Claim(f.t.Context(), Capacity{Slots: 4096, Bytes: 1 << 30}))
+		claims, more = append(claims, claimed.Claims...), claimed.More
+	}
+	return claims
+}
+
+func (f *fixture) claimOne() Claim {
+	f.t.Helper()
+	claims := f.claimAll()
+	require.Len(f.t, claims, 1)
+	return claims[0]
+}
+
+func (f *fixture) finish(claim Claim, verdict message.Verdict) bool {
+	return must(f.Finish(f.t.Context(), claim.Lease, &message.Outcome{Verdict: verdict, Response: message.Response{Status: 500}}))
+}
+
+func (f *fixture) phase(id string) message.Phase {
+	return must(f.Message(f.t.Context(), id)).Phase
+}
+
+// expire ends a lease now, as if its worker had been silent.
+func (f *fixture) expire(claim Claim) {
+	require.NoError(f.t, f.store.redis.ZAddXX(f.t.Context(), f.key("leases"), redis.Z{Member: claim.ID}).Err())
+}
+
+func (f *fixture) forgetHistory() {
+	for more := true; more; {
+		more = must(f.TrimHistory(f.t.Context(), 0, 0))
+	}
+}
+
+// requireNothingLeft checks that the app holds only what an unused one does,
+// apart from keys that expire by themselves.
+func (f *fixture) requireNothingLeft() {
+	f.t.Helper()
+	ctx, client := f.t.Context(), f.store.redis
+	for _, key := range must(client.Keys(ctx, f.prefix+"*").Result()) {
+		switch {
+		case key == f.key("meta") || client.TTL(ctx, key).Val() > 0:
+		case client.Type(ctx, key).Val() == "stream":
+			require.Zero(f.t, client.XLen(ctx, key).Val(), key)
+		default:
+			require.Fail(f.t, "a key was left behind", key)
+		}
+	}
+	for _, kind := range []string{"pending", "dead", "history"} {
+		bytes, _ := client.HGet(ctx, f.key("meta"), kind+"_bytes").Int()
+		require.Zero(f.t, bytes, kind)
+	}
+}
+
+func idsOf(claims []Claim) []string {
+	ids := make([]string, len(claims))
+	for i, claim := range claims {
+		ids[i] = claim.ID
+	}
+	return ids
+}

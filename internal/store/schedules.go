@@ -1,0 +1,161 @@
+package store
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/duepost/duepost/internal/cron"
+	"github.com/duepost/duepost/internal/message"
+)
+
+// scheduleView is a schedule as lua/lib/schedules.lua describes it.
+type scheduleView struct {
+	ID        string   `msgpack:"id"`
+	Plan      string   `msgpack:"plan"`
+	Version   string   `msgpack:"version"`
+	Created   int64    `msgpack:"created"`
+	Paused    bool     `msgpack:"paused"`
+	NextTick  int64    `msgpack:"next_tick"`
+	LastTick  int64    `msgpack:"last_tick"`
+	LastRun   []string `msgpack:"last_run"`
+	LastError string   `msgpack:"last_error"`
+}
+
+func decodeSchedules(views []scheduleView) ([]*message.Schedule, error) {
+	schedules := make([]*message.Schedule, len(views))
+	for i, v := range views {
+		schedules[i] = &message.Schedule{
+			ID:        v.ID,
+			Version:   v.Version,
+			CreatedAt: time.UnixMilli(v.Created),
+			Paused:    v.Paused,
+			NextTick:  optionalTime(v.NextTick),
+			LastTick:  optionalTime(v.LastTick),
+			LastRun:   v.LastRun,
+			LastError: v.LastError,
+		}
+		if err := decode(v.Plan, &schedules[i].Plan); err != nil {
+			return nil, err
+		}
+	}
+	return schedules, nil
+}
+
+// PutSchedule creates a schedule or replaces all of it, which also resumes it.
+func (a *App) PutSchedule(ctx context.Context, id string, plan message.Plan) error {
+	plan.Content.ScheduleID = id
+	next, err := a.nextTick(ctx, plan.Cron)
+	if err != nil {
+		return err
+	}
+	if err := a.detachBodies(ctx, &plan.Content); err != nil {
+		return err
+	}
+
+	input := map[string]any{
+		"id": id, "version": message.NewID(""), "cron": plan.Cron, "plan": string(encode(&plan)),
+		"next_tick": next.UnixMilli(), "limit": message.MaxSchedules,
+	}
+	if plan.Content.Blob != nil {
+		input["blob"] = plan.Content.Blob.ID
+	}
+	return a.runRefusable(ctx, putScheduleScript, input)
+}
+
+func (a *App) nextTick(ctx context.Context, expression string) (time.Time, error) {
+	parsed, err := cron.Parse(expression)
+	if err != nil {
+		return time.Time{}, err
+	}
+	now, err := a.Now(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return parsed.Next(now), nil
+}
+
+// PauseSchedule drops a schedule's ticks until it is resumed.
+func (a *App) PauseSchedule(ctx context.Context, id string) error {
+	return a.runRefusable(ctx, pauseScheduleScript, map[string]any{"id": id})
+}
+
+// ResumeSchedule lets a paused schedule fire again, from its next tick.
+func (a *App) ResumeSchedule(ctx context.Context, id string) error {
+	schedule, err := a.Schedule(ctx, id)
+	if err != nil {
+		return err
+	}
+	next, err := a.nextTick(ctx, schedule.Cron)
+	if err != nil {
+		return err
+	}
+	return a.runRefusable(ctx, pauseScheduleScript, map[string]any{"id": id, "version": schedule.Version, "next_tick": next.UnixMilli()})
+}
+
+// DeleteSchedule removes a schedule if it exists.
+func (a *App) DeleteSchedule(ctx context.Context, id string) error {
+	return a.run(ctx, deleteScheduleScript, id, nil)
+}
+
+// Schedule returns one schedule.
+func (a *App) Schedule(ctx context.Context, id string) (*message.Schedule, error) {
+	schedules, err := a.schedules(ctx, []string{id})
+	if err != nil {
+		return nil, err
+	}
+	if len(schedules) == 0 {
+		return nil, ErrNotFound
+	}
+	return schedules[0], nil
+}
+
+// Schedules yields every schedule, ordered by id. It reads a page at a time.
+func (a *App) Schedules(ctx context.Context) iter.Seq2[*message.Schedule, error] {
+	return func(yield func(*message.Schedule, error) bool) {
+		ids, err := a.fieldNames(ctx, "schedule-states")
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for page := range slices.Chunk(ids, scriptLimit.Count) {
+			schedules, err := a.schedules(ctx, page)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, schedule := range schedules {
+				if !yield(schedule, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (a *App) schedules(ctx context.Context, ids []string) ([]*message.Schedule, error) {
+	var views []scheduleView
+	if err := a.run(ctx, readSchedulesScript, ids, &views); err != nil {
+		return nil, err
+	}
+	return decodeSchedules(views)
+}
+
+// LastRun returns those messages of a schedule's last tick that the store still knows.
+func (a *App) LastRun(ctx context.Context, schedule *message.Schedule) (map[string]*message.Message, error) {
+	return a.messages(ctx, schedule.LastRun)
+}
+
+// fieldNames returns the sorted fields of a hash, reading it a page at a time.
+func (a *App) fieldNames(ctx context.Context, hash string) ([]string, error) {
+	var names []string
+	scan := a.store.redis.HScan(ctx, a.key(hash), 0, "", int64(scriptLimit.Count)).Iterator()
+	for isName := true; scan.Next(ctx); isName = !isName {
+		if isName {
+			names = append(names, scan.Val())
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), a.store.classify(scan.Err())
+}

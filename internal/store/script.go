@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"embed"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/duepost/duepost/internal/store/bundle"
+)
+
+//go:embed lua
+var luaSources embed.FS
+
+// callTimeout bounds a call with all its re-sends. It is well below how long
+// scripts keep their replies.
+const callTimeout = 5 * time.Second
+
+var (
+	cancelScript            = newScript("cancel")
+	claimScript             = newScript("claim")
+	deleteDeadLettersScript = newScript("delete_dead_letters")
+	deleteScheduleScript    = newScript("delete_schedule")
+	dueSchedulesScript      = newScript("due_schedules")
+	finishScript            = newScript("finish")
+	fireSchedulesScript     = newScript("fire_schedules")
+	pauseScheduleScript     = newScript("pause_schedule")
+	probeScript             = newScript("probe")
+	promoteScript           = newScript("promote")
+	publishScript           = newScript("publish")
+	putScheduleScript       = newScript("put_schedule")
+	readMessagesScript      = newScript("read_messages")
+	readSchedulesScript     = newScript("read_schedules")
+	reapScript              = newScript("reap")
+	renewScript             = newScript("renew")
+	rotateKeysScript        = newScript("rotate_keys")
+	setUpAppScript          = newScript("set_up_app")
+	signingKeysScript       = newScript("signing_keys")
+	trimHistoryScript       = newScript("trim_history")
+)
+
+type script struct {
+	*redis.Script
+}
+
+func newScript(name string) *script {
+	source, err := bundle.Script(luaSources, "lua/"+name+".lua")
+	if err != nil {
+		panic(err) // the sources are embedded, so any test finds this
+	}
+	return &script{redis.NewScript(source)}
+}
+
+// run calls a script with input and decodes its result. A store that has lost
+// the app's data is set up again, so that work goes on.
+func (a *App) run(ctx context.Context, s *script, input, result any) error {
+	err := a.runOnce(ctx, s, input, result)
+	if redis.HasErrorPrefix(err, "EMPTY") {
+		a.store.log.Error("the store has lost this app's data: its messages and schedules are gone; going on with the signing keys known at start",
+			"app", a.name)
+		if err = a.setUp(ctx); err == nil {
+			err = a.runOnce(ctx, s, input, result)
+		}
+	}
+	return a.store.classify(err)
+}
+
+func (a *App) runOnce(ctx context.Context, s *script, input, result any) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+
+	caller := a.store.callers.take()
+	defer a.store.callers.put(caller)
+
+	reply, err := s.Run(ctx, a.store.redis, a.scriptKeys, encode(input), caller.id, caller.calls).Text()
+	if err != nil {
+		return err
+	}
+	return decode(reply, result)
+}
+
+// A caller numbers its calls, which is how a script recognises one that the
+// client has sent twice. See lua/lib/call.lua.
+type caller struct {
+	id    string
+	calls int64
+}
+
+// callerPool reuses callers, as each has a kept reply in Redis.
+type callerPool struct {
+	mu   sync.Mutex
+	idle []caller
+}
+
+func (p *callerPool) take() caller {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == 0 {
+		return caller{id: rand.Text(), calls: 1}
+	}
+	c := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	c.calls++
+	return c
+}
+
+func (p *callerPool) put(c caller) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = append(p.idle, c)
+}
+
+// runRefusable calls a script whose result is a refusal or nothing.
+func (a *App) runRefusable(ctx context.Context, s *script, input any) error {
+	var refused refusal
+	if err := a.run(ctx, s, input, &refused); err != nil {
+		return err
+	}
+	return refused.err()
+}

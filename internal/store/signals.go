@@ -1,0 +1,41 @@
+package store
+
+import "context"
+
+// Signals carry scripts' notices to the loops that sleep between rounds of
+// work. A notice can be lost, so those loops also poll.
+type Signals struct {
+	Ready  chan struct{} // there are messages to claim
+	Timer  chan struct{} // a timer was set that is earlier than all others
+	Tick   chan struct{} // a schedule got a new next tick
+	Cancel chan struct{} // a message was cancelled in flight
+}
+
+func newSignals() Signals {
+	signal := func() chan struct{} { return make(chan struct{}, 1) }
+	return Signals{Ready: signal(), Timer: signal(), Tick: signal(), Cancel: signal()}
+}
+
+// listen passes notices on until the store closes. One subscription serves every app.
+func (s *Store) listen(ctx context.Context) {
+	var channels []string
+	signals := map[string]map[string]chan struct{}{}
+	for _, app := range s.apps {
+		channel := app.key("notices")
+		channels = append(channels, channel)
+		signals[channel] = map[string]chan struct{}{
+			"ready": app.Signals.Ready, "timer": app.Signals.Timer, "tick": app.Signals.Tick, "cancel": app.Signals.Cancel,
+		}
+	}
+
+	s.notices = s.redis.Subscribe(ctx, channels...)
+	notices := s.notices.Channel()
+	s.background.Go(func() {
+		for notice := range notices {
+			select {
+			case signals[notice.Channel][notice.Payload] <- struct{}{}:
+			default: // one is already waiting
+			}
+		}
+	})
+}

@@ -1,0 +1,60 @@
+package store
+
+import (
+	"log/slog"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/testkit"
+	"github.com/duepost/duepost/signing"
+)
+
+var seededKeys = signing.Keys{Current: "sig_seeded_current_key", Next: "sig_seeded_next_key"}
+
+func TestSeededKeysApplyOnlyWhileTheStoreHasNone(t *testing.T) {
+	t.Parallel()
+	url, app := testkit.RedisURL(t), testkit.App(t)
+	f := openFixture(t, url, app, seededKeys)
+	assert.Equal(t, seededKeys, must(f.SigningKeys(t.Context())))
+
+	rotated := must(f.RotateSigningKeys(t.Context()))
+
+	assert.Equal(t, rotated, must(openFixture(t, url, app, seededKeys).SigningKeys(t.Context())))
+	f.add()
+	assert.Equal(t, seededKeys.Next, f.claimOne().SigningKey)
+}
+
+func TestWorkGoesOnAfterTheStoreLosesItsDataAndScripts(t *testing.T) {
+	t.Parallel()
+	server := testkit.StartRedis(t)
+	f := openFixture(t, server.URL(), "app", seededKeys)
+	require.NoError(t, server.Client().FlushAll(t.Context()).Err())
+	require.NoError(t, server.Client().ScriptFlush(t.Context()).Err())
+
+	f.add()
+
+	assert.Equal(t, seededKeys.Current, f.claimOne().SigningKey)
+}
+
+func TestDataInANewerFormatIsRefused(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	require.NoError(t, f.store.redis.HSet(t.Context(), f.key("meta"), "format", format+1).Err())
+
+	_, err := f.Publish(t.Context(), aDraft())
+	assert.ErrorContains(t, err, "NEWER")
+
+	_, err = Open(t.Context(), Options{URL: testkit.RedisURL(t), Apps: map[string]signing.Keys{f.name: {}}, Log: slog.Default()})
+	assert.ErrorContains(t, err, "upgrade duepost")
+}
+
+func TestAPasswordStaysOutOfAURLError(t *testing.T) {
+	t.Parallel()
+
+	_, err := Open(t.Context(), Options{URL: "redis://user:hunter2%zz@127.0.0.1:1"})
+
+	require.ErrorContains(t, err, "REDIS_URL")
+	assert.NotContains(t, err.Error(), "hunter2")
+}

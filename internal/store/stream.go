@@ -1,0 +1,35 @@
+package store
+
+import (
+	"context"
+	"regexp"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Nineteen digits always fit the 64 bits that Redis allows each part.
+var entryIDPattern = regexp.MustCompile(`^\d{1,19}-\d{1,19}$`)
+
+func isEntryID(text string) bool {
+	return entryIDPattern.MatchString(text)
+}
+
+// readEntry returns one entry of a stream.
+func (a *App) readEntry(ctx context.Context, stream, id string) (redis.XMessage, error) {
+	if !isEntryID(id) {
+		return redis.XMessage{}, ErrNotFound
+	}
+	entries, err := a.store.redis.XRange(ctx, a.key(stream), id, id).Result()
+	if err != nil {
+		return redis.XMessage{}, a.store.classify(err)
+	}
+	if len(entries) == 0 {
+		return redis.XMessage{}, ErrNotFound
+	}
+	return entries[0], nil
+}
+
+func field(entry redis.XMessage, name string) string {
+	value, _ := entry.Values[name].(string)
+	return value
+}
