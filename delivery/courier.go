@@ -1,0 +1,152 @@
+package delivery
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/duepost/duepost/delivery/outbound"
+	"github.com/duepost/duepost/internal/loop"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+const (
+	renewInterval = store.LeaseDuration / 4
+	storeRetry    = 250 * time.Millisecond
+)
+
+// courier delivers one app's messages and keeps their leases alive.
+type courier struct {
+	app      *store.App
+	client   *outbound.Client
+	capacity *capacity
+	log      *slog.Logger
+
+	claiming *loop.Loop
+	// sending ends requests, and recording ends the tries to report on them.
+	sending, recording context.Context
+
+	attempts sync.WaitGroup
+	mu       sync.Mutex
+	aborts   map[store.Lease]context.CancelFunc
+}
+
+func newCourier(app *store.App, client *outbound.Client, shared *capacity, log *slog.Logger) *courier {
+	c := &courier{app: app, client: client, capacity: shared, log: log, aborts: map[store.Lease]context.CancelFunc{}}
+	c.claiming = loop.New(c.claim, app.Signals.Ready)
+	return c
+}
+
+// run claims until ctx ends, and returns once every attempt is over.
+func (c *courier) run(ctx, sending, recording context.Context) {
+	c.sending, c.recording = sending, recording
+
+	renewing, stopRenewing := context.WithCancel(recording)
+	var renewer sync.WaitGroup
+	renewer.Go(func() { c.keepRenewing(renewing) })
+
+	c.claiming.Run(ctx)
+	c.attempts.Wait()
+	stopRenewing()
+	renewer.Wait()
+}
+
+func (c *courier) claim(ctx context.Context) (time.Duration, error) {
+	reserved := c.capacity.reserve(c.app.Signals.Ready)
+	if reserved.Slots == 0 {
+		return loop.Poll, nil
+	}
+	claimed, err := c.app.Claim(ctx, reserved)
+	c.capacity.settle(reserved, claimed.Claims)
+
+	for i := range claimed.Claims {
+		c.start(&claimed.Claims[i])
+	}
+	if claimed.More {
+		return 0, err
+	}
+	return loop.Poll, err
+}
+
+func (c *courier) start(claim *store.Claim) {
+	ctx, abort := context.WithCancel(c.sending)
+	c.mu.Lock()
+	c.aborts[claim.Lease] = abort
+	c.mu.Unlock()
+
+	c.attempts.Go(func() {
+		c.record(claim, c.attempt(ctx, claim))
+
+		abort()
+		c.mu.Lock()
+		delete(c.aborts, claim.Lease)
+		c.mu.Unlock()
+		c.capacity.release(claim)
+	})
+}
+
+// record keeps trying through an outage of the store, so that a delivery made
+// meanwhile is not made again.
+func (c *courier) record(claim *store.Claim, outcome *message.Outcome) {
+	for {
+		held, err := c.app.Finish(c.recording, claim.Lease, outcome)
+		if err == nil {
+			c.logOutcome(claim, outcome, held)
+			return
+		}
+		if !pause(c.recording, storeRetry) {
+			return
+		}
+	}
+}
+
+func (c *courier) logOutcome(claim *store.Claim, outcome *message.Outcome, held bool) {
+	if c.log.Enabled(c.recording, slog.LevelDebug) {
+		c.log.Debug("attempt ended", "message", claim.ID, "verdict", outcome.Verdict,
+			"status", outcome.Response.Status, "retried", claim.Retried, "recorded", held)
+	}
+}
+
+// keepRenewing extends the open leases, and aborts the requests that the store
+// no longer wants.
+func (c *courier) keepRenewing(ctx context.Context) {
+	ticker := time.NewTicker(renewInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		case <-c.app.Signals.Cancel:
+		}
+
+		c.mu.Lock()
+		leases := slices.Collect(maps.Keys(c.aborts))
+		c.mu.Unlock()
+
+		// A failure is logged by the store, and the next round tries again.
+		unwanted, _ := c.app.Renew(ctx, leases)
+
+		c.mu.Lock()
+		for _, lease := range unwanted {
+			if abort := c.aborts[lease]; abort != nil {
+				abort()
+			}
+		}
+		c.mu.Unlock()
+	}
+}
+
+// pause waits for d, and reports false if ctx ended first.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

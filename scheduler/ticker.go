@@ -1,0 +1,52 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/duepost/duepost/internal/cron"
+	"github.com/duepost/duepost/internal/loop"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// ticker fires schedules.
+type ticker struct {
+	app *store.App
+	log *slog.Logger
+}
+
+func (t *ticker) round(ctx context.Context) (time.Duration, error) {
+	due, err := t.app.DueSchedules(ctx)
+	if err != nil || len(due.Schedules) == 0 {
+		return due.Wait, err
+	}
+
+	firings := make([]store.Firing, len(due.Schedules))
+	for i, schedule := range due.Schedules {
+		firings[i] = t.plan(schedule, due.Now)
+	}
+	_, err = t.app.Fire(ctx, firings)
+	if errors.Is(err, store.ErrFull) {
+		return loop.Poll, nil // the ticks stay due, and fire once there is room
+	}
+	return 0, err
+}
+
+// plan counts the next tick from now, not from this one, so that a schedule
+// fires once after downtime rather than once for each tick it missed.
+func (t *ticker) plan(schedule *message.Schedule, now time.Time) store.Firing {
+	expression, err := cron.Parse(schedule.Cron)
+	if err != nil {
+		// It parsed when it was stored, so this node lacks its time zone.
+		t.log.Error("cannot read a schedule; trying again in an hour", "schedule", schedule.ID, "error", err)
+		return store.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: err.Error()}
+	}
+	return store.Firing{
+		Schedule: schedule,
+		NextTick: expression.Next(now),
+		Drafts:   []*message.Draft{{Content: schedule.Content, Delay: schedule.Delay}},
+	}
+}
