@@ -1,0 +1,95 @@
+// Package api is duepost's HTTP server. Each protocol is a sub-package.
+package api
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/duepost/duepost/api/qstash"
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/guard"
+	"github.com/duepost/duepost/internal/store"
+)
+
+const (
+	maxHeaderBytes = 128 << 10
+	idleTimeout    = 2 * time.Minute
+	// exchangeTimeout ends a request whose client has stopped reading the answer.
+	exchangeTimeout = 15 * time.Minute
+)
+
+func init() {
+	gin.SetMode(gin.ReleaseMode)
+}
+
+// Options are what the server needs.
+type Options struct {
+	Store          *store.Store
+	Tokens         auth.Keyring
+	Guard          *guard.Guard
+	MaxBodyBytes   int64
+	TrustedProxies []string
+	// Stalled reports whether the node's background work has stopped.
+	Stalled func() bool
+	Log     *slog.Logger
+}
+
+// NewServer returns a server that is ready to Serve.
+func NewServer(options Options) (*http.Server, error) {
+	engine, err := newEngine(options.TrustedProxies)
+	if err != nil {
+		return nil, err
+	}
+	gate := &route.Gate{Tokens: options.Tokens, Store: options.Store, MaxBodyBytes: options.MaxBodyBytes, Log: options.Log}
+
+	health := &health{store: options.Store, stalled: options.Stalled}
+	engine.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", health.serve)
+	qstash.Mount(engine.Group("/v2"), gate, options.Guard)
+
+	return &http.Server{
+		// No ServeMux in front: it would clean the "//" out of destinations.
+		Handler: ignoreTrailingSlash(engine),
+		// Call.Body extends this for a body that keeps coming.
+		ReadTimeout:    route.BodyStallTimeout,
+		WriteTimeout:   exchangeTimeout,
+		IdleTimeout:    idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes,
+		ErrorLog:       slog.NewLogLogger(options.Log.Handler(), slog.LevelError),
+	}, nil
+}
+
+// newEngine returns an engine that never redirects, as some SDKs cannot follow,
+// and whose own errors are JSON.
+func newEngine(trustedProxies []string) (*gin.Engine, error) {
+	engine := gin.New()
+	engine.RedirectTrailingSlash = false
+	engine.HandleMethodNotAllowed = true
+	engine.RemoteIPHeaders = []string{"X-Forwarded-For"}
+	if err := engine.SetTrustedProxies(trustedProxies); err != nil {
+		return nil, fmt.Errorf("TRUSTED_PROXIES: %w", err)
+	}
+	engine.NoRoute(func(c *gin.Context) {
+		route.WriteError(c, http.StatusNotFound, "no such route")
+	})
+	engine.NoMethod(func(c *gin.Context) {
+		route.WriteError(c, http.StatusMethodNotAllowed, "this route takes "+c.Writer.Header().Get("Allow"))
+	})
+	return engine, nil
+}
+
+// ignoreTrailingSlash changes only the path that is routed on. Destinations are
+// read from the request target, which keeps its slash.
+func ignoreTrailingSlash(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if len(r.URL.Path) > 1 {
+			r.URL.Path = strings.TrimSuffix(r.URL.Path, "/")
+		}
+		next.ServeHTTP(w, r)
+	})
+}

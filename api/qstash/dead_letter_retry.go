@@ -1,0 +1,71 @@
+package qstash
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+func (p *publisher) retryDeadLetter(c *route.Call) error {
+	letter, err := c.App.DeadLetter(c.Ctx(), c.Param("id"))
+	if err != nil {
+		return route.Missing(err, "dead letter", c.Param("id"))
+	}
+	d, err := p.redraft(c, letter)
+	if err != nil {
+		return err
+	}
+	receipt, err := c.App.RetryDeadLetter(c.Ctx(), letter, d)
+	if err != nil {
+		return route.Missing(err, "dead letter", letter.ID)
+	}
+	return c.Reply(http.StatusCreated, receiptJSON{MessageID: receipt.ID})
+}
+
+func (p *publisher) retryDeadLetters(c *route.Call) error {
+	oldestFirst := deadLetterSelector
+	oldestFirst.order = store.OldestFirst // so that they go out in the order they failed
+	s, err := oldestFirst.read(c)
+	if err != nil {
+		return err
+	}
+	page, unknown, err := selectDeadLetters(c, s)
+	if err != nil {
+		return err
+	}
+	if len(unknown) > 0 {
+		return route.Missing(store.ErrNotFound, "dead letter", unknown[0])
+	}
+	drafts := make([]*message.Draft, len(page.Items))
+	for i, letter := range page.Items {
+		if drafts[i], err = p.redraft(c, letter); err != nil {
+			return err
+		}
+	}
+
+	reply := struct {
+		Responses []receiptJSON `json:"responses"`
+		Cursor    string        `json:"cursor,omitempty"`
+	}{[]receiptJSON{}, page.Cursor}
+	for i, letter := range page.Items {
+		receipt, err := c.App.RetryDeadLetter(c.Ctx(), letter, drafts[i])
+		if errors.Is(err, store.ErrNotFound) {
+			continue // someone else got to it first
+		} else if err != nil {
+			return err
+		}
+		reply.Responses = append(reply.Responses, receiptJSON{MessageID: receipt.ID})
+	}
+	return c.Reply(http.StatusCreated, reply)
+}
+
+// redraft copies a dead letter, with the call's options overriding its own.
+func (p *publisher) redraft(c *route.Call, letter *message.DeadLetter) (*message.Draft, error) {
+	d := &message.Draft{Content: letter.Message.Content}
+	o := newOptions(c.Request.Header.Clone())
+	o.header.Del("Content-Type") // it describes this call's body, not the message's
+	return d, p.applyOptions(o, d)
+}

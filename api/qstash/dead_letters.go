@@ -1,0 +1,112 @@
+package qstash
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+var deadLetterSelector = selector{
+	idsName:  "dlqIds",
+	extra:    []string{"cursor", "messageId", "order", "responseStatus"},
+	maxCount: 100,
+}
+
+type deadLetterJSON struct {
+	DlqID string `json:"dlqId"`
+	messageJSON
+	ResponseStatus     int         `json:"responseStatus"`
+	ResponseHeader     http.Header `json:"responseHeader,omitempty"`
+	ResponseBody       string      `json:"responseBody,omitempty"`
+	ResponseBodyBase64 []byte      `json:"responseBodyBase64,omitempty"`
+	Error              string      `json:"error,omitempty"`
+}
+
+func renderDeadLetter(c *route.Call, letter *message.DeadLetter) (*deadLetterJSON, error) {
+	m, err := renderMessage(c, letter.Message)
+	rendered := &deadLetterJSON{
+		DlqID:          letter.ID,
+		messageJSON:    m,
+		ResponseStatus: letter.Response.Status,
+		ResponseHeader: letter.Response.Header,
+		Error:          letter.Response.Failure,
+	}
+	rendered.ResponseBody, rendered.ResponseBodyBase64 = textOrBytes(letter.Response.Body)
+	return rendered, err
+}
+
+// selectDeadLetters returns a page of what s selects. Ids that name nothing are
+// returned apart, since only some routes mind them.
+func selectDeadLetters(c *route.Call, s *selection) (page store.Page[*message.DeadLetter], unknown []string, err error) {
+	if !s.byID {
+		page, err = c.App.DeadLetters(c.Ctx(), s.query())
+		return page, nil, err
+	}
+	for _, id := range s.ids {
+		letter, err := c.App.DeadLetter(c.Ctx(), id)
+		switch {
+		case errors.Is(err, store.ErrNotFound):
+			unknown = append(unknown, id)
+		case err != nil:
+			return page, nil, err
+		default:
+			page.Items = append(page.Items, letter)
+		}
+	}
+	return page, unknown, nil
+}
+
+func listDeadLetters(c *route.Call) error {
+	s, err := deadLetterSelector.read(c)
+	if err != nil {
+		return err
+	}
+	page, _, err := selectDeadLetters(c, s)
+	if err != nil {
+		return err
+	}
+	return route.StreamPage(c, "messages", page, renderDeadLetter)
+}
+
+func getDeadLetter(c *route.Call) error {
+	letter, err := c.App.DeadLetter(c.Ctx(), c.Param("id"))
+	if err != nil {
+		return route.Missing(err, "dead letter", c.Param("id"))
+	}
+	rendered, err := renderDeadLetter(c, letter)
+	if err != nil {
+		return err
+	}
+	return c.OK(rendered)
+}
+
+func deleteDeadLetter(c *route.Call) error {
+	deleted, err := c.App.DeleteDeadLetters(c.Ctx(), c.Param("id"))
+	if err == nil && deleted == 0 {
+		err = route.Missing(store.ErrNotFound, "dead letter", c.Param("id"))
+	}
+	return c.Done(err)
+}
+
+func deleteDeadLetters(c *route.Call) error {
+	s, err := deadLetterSelector.read(c)
+	if err != nil {
+		return err
+	}
+	var reply struct {
+		Deleted int    `json:"deleted"`
+		Cursor  string `json:"cursor,omitempty"`
+	}
+	if s.byID {
+		reply.Deleted, err = c.App.DeleteDeadLetters(c.Ctx(), s.ids...)
+	} else {
+		reply.Deleted, reply.Cursor, err = c.App.PurgeDeadLetters(c.Ctx(), s.query())
+	}
+	if err != nil {
+		return err
+	}
+	return c.OK(reply)
+}

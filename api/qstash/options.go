@@ -1,0 +1,110 @@
+package qstash
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/backoff"
+	"github.com/duepost/duepost/internal/message"
+)
+
+func isOption(canonicalName string) bool {
+	return strings.HasPrefix(canonicalName, "Upstash-") || strings.HasPrefix(canonicalName, "Duepost-")
+}
+
+// options reads the headers that say how to publish. It keeps the first error,
+// so that a run of reads needs one check.
+type options struct {
+	header http.Header
+	err    error
+}
+
+// newOptions layers headers, the first taking priority.
+func newOptions(first http.Header, fallbacks ...http.Header) *options {
+	header, cloned := first, false
+	for _, fallback := range fallbacks {
+		for name, values := range fallback {
+			if _, set := header[name]; !set {
+				if !cloned {
+					header, cloned = first.Clone(), true
+				}
+				header[name] = values
+			}
+		}
+	}
+	return &options{header: header}
+}
+
+// text returns the option with a canonical name, or "" if it is not set.
+func (o *options) text(name string) string {
+	if values := o.header[name]; len(values) > 0 {
+		return strings.TrimSpace(values[0])
+	}
+	return ""
+}
+
+func (o *options) fail(name string, err error) {
+	if err != nil && o.err == nil {
+		o.err = route.Invalid("%s: %v", name, err)
+	}
+}
+
+// read parses an option into *into, which keeps its value if the option is not set.
+func read[T any](o *options, name string, into *T, parse func(string) (T, error)) {
+	if text := o.text(name); text != "" {
+		value, err := parse(text)
+		o.fail(name, err)
+		*into = value
+	}
+}
+
+func parseBool(text string) (bool, error) {
+	value, err := strconv.ParseBool(strings.ToLower(text))
+	if err != nil {
+		return false, fmt.Errorf("%.40q is neither true nor false", text)
+	}
+	return value, nil
+}
+
+func integerIn(least, most int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		value, err := strconv.Atoi(text)
+		if err != nil || value < least || value > most {
+			return 0, fmt.Errorf("%.40q is not a whole number from %d to %d", text, least, most)
+		}
+		return value, nil
+	}
+}
+
+func durationUpTo(limit time.Duration) func(string) (time.Duration, error) {
+	return func(text string) (time.Duration, error) { return message.ParseDuration(text, limit) }
+}
+
+func parseNotBefore(text string) (time.Time, error) {
+	seconds, err := strconv.ParseFloat(text, 64)
+	latest := time.Now().Add(message.MaxDelay).Unix()
+	if inRange := seconds >= 0 && seconds <= float64(latest); err != nil || !inRange {
+		return time.Time{}, fmt.Errorf("%.40q is not a Unix time in seconds, at most ten years away", text)
+	}
+	return time.UnixMilli(int64(math.Ceil(seconds * 1000))), nil
+}
+
+func parseRetryDelay(text string) (string, error) {
+	return text, backoff.Check(text)
+}
+
+func parseName(text string) (string, error) {
+	return text, message.CheckName(text)
+}
+
+func parseKey(text string) (string, error) {
+	if len(text) > message.MaxKeyLength {
+		return "", fmt.Errorf("it is longer than the limit of %d bytes", message.MaxKeyLength)
+	}
+	return text, nil
+}

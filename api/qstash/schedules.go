@@ -1,0 +1,142 @@
+package qstash
+
+import (
+	"errors"
+	"regexp"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/cron"
+	"github.com/duepost/duepost/internal/message"
+)
+
+var scheduleAction = regexp.MustCompile(`^/([^/:]+)/(pause|resume)$`)
+
+type scheduleJSON struct {
+	ScheduleID  string `json:"scheduleId"`
+	Cron        string `json:"cron"`
+	Destination string `json:"destination"`
+	contentJSON
+	CreatedAt          int64             `json:"createdAt"`
+	Retries            int               `json:"retries"`
+	IsPaused           bool              `json:"isPaused"`
+	Delay              int64             `json:"delay,omitempty"`
+	Timeout            int64             `json:"timeout,omitempty"`
+	LastScheduleTime   int64             `json:"lastScheduleTime,omitempty"`
+	NextScheduleTime   int64             `json:"nextScheduleTime,omitempty"`
+	LastScheduleStates map[string]string `json:"lastScheduleStates,omitempty"`
+	Error              string            `json:"error,omitempty"`
+}
+
+var scheduleStates = map[message.Phase]string{
+	message.Waiting:    "IN_PROGRESS",
+	message.InFlight:   "IN_PROGRESS",
+	message.Delivered:  "SUCCESS",
+	message.Cancelling: "FAIL",
+	message.Cancelled:  "FAIL",
+	message.Dead:       "FAIL",
+}
+
+func renderSchedule(c *route.Call, s *message.Schedule) (*scheduleJSON, error) {
+	content, err := renderContent(c, &s.Content)
+	if err != nil {
+		return nil, err
+	}
+	lastRun, err := c.App.LastRun(c.Ctx(), s)
+	if err != nil {
+		return nil, err
+	}
+	states := make(map[string]string, len(lastRun))
+	for id, m := range lastRun {
+		states[id] = scheduleStates[m.Phase]
+	}
+	return &scheduleJSON{
+		ScheduleID:         s.ID,
+		Cron:               s.Cron,
+		Destination:        s.Content.URL,
+		contentJSON:        content,
+		CreatedAt:          s.CreatedAt.UnixMilli(),
+		Retries:            s.Content.Retries,
+		IsPaused:           s.Paused,
+		Delay:              wholeSeconds(s.Delay),
+		Timeout:            wholeSeconds(s.Content.Timeout),
+		LastScheduleTime:   optionalMilli(s.LastTick),
+		NextScheduleTime:   optionalMilli(s.NextTick),
+		LastScheduleStates: states,
+		Error:              s.LastError,
+	}, nil
+}
+
+// postSchedule tells an action from a destination itself, as gin cannot have a
+// catch-all beside other routes.
+func (p *publisher) postSchedule(c *route.Call) error {
+	action := scheduleAction.FindStringSubmatch(c.Param("destination"))
+	if action == nil {
+		return p.createSchedule(c)
+	}
+	c.AddParam("id", action[1])
+	if action[2] == "pause" {
+		return pauseSchedule(c)
+	}
+	return resumeSchedule(c)
+}
+
+func (p *publisher) createSchedule(c *route.Call) error {
+	d, o, err := p.readDraft(c)
+	if err != nil {
+		return err
+	}
+	id, plan := message.NewID("scd_"), message.Plan{Content: d.Content, Delay: d.Delay}
+	read(o, "Upstash-Schedule-Id", &id, parseName)
+	read(o, "Upstash-Cron", &plan.Cron, parseCron)
+	if plan.Cron == "" {
+		o.fail("Upstash-Cron", errors.New("a schedule needs a cron expression"))
+	}
+	if !d.NotBefore.IsZero() {
+		o.fail("Upstash-Not-Before", errors.New("a schedule takes Upstash-Delay instead"))
+	}
+	if o.err != nil {
+		return o.err
+	}
+
+	if err := c.App.PutSchedule(c.Ctx(), id, plan); err != nil {
+		return err
+	}
+	return c.OK(map[string]string{"scheduleId": id})
+}
+
+func parseCron(text string) (string, error) {
+	_, err := cron.Parse(text)
+	return text, err
+}
+
+func getSchedule(c *route.Call) error {
+	schedule, err := c.App.Schedule(c.Ctx(), c.Param("id"))
+	if err != nil {
+		return missingSchedule(c, err)
+	}
+	rendered, err := renderSchedule(c, schedule)
+	if err != nil {
+		return err
+	}
+	return c.OK(rendered)
+}
+
+func listSchedules(c *route.Call) error {
+	return route.StreamList(c, c.App.Schedules(c.Ctx()), renderSchedule)
+}
+
+func pauseSchedule(c *route.Call) error {
+	return c.Done(missingSchedule(c, c.App.PauseSchedule(c.Ctx(), c.Param("id"))))
+}
+
+func resumeSchedule(c *route.Call) error {
+	return c.Done(missingSchedule(c, c.App.ResumeSchedule(c.Ctx(), c.Param("id"))))
+}
+
+func deleteSchedule(c *route.Call) error {
+	return c.Done(c.App.DeleteSchedule(c.Ctx(), c.Param("id")))
+}
+
+func missingSchedule(c *route.Call, err error) error {
+	return route.Missing(err, "schedule", c.Param("id"))
+}

@@ -1,0 +1,61 @@
+package route
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"time"
+)
+
+// A body must keep coming, and must end.
+const (
+	BodyStallTimeout = 10 * time.Second
+	bodyTimeout      = 5 * time.Minute
+)
+
+// trustedLength is how much memory a Content-Length alone can make us set aside.
+const trustedLength = 128 << 10
+
+// Body reads the whole request body.
+func (c *Call) Body() ([]byte, error) {
+	limit := c.gate.MaxBodyBytes
+	if c.Request.ContentLength > limit {
+		return nil, c.refuseBody(&http.MaxBytesError{Limit: limit})
+	}
+
+	control := http.NewResponseController(c.Writer)
+	reader := &patientReader{http.MaxBytesReader(c.Writer, c.Request.Body, limit), control, time.Now().Add(bodyTimeout)}
+	body := bytes.NewBuffer(make([]byte, 0, min(c.Request.ContentLength, trustedLength)+bytes.MinRead))
+	if _, err := body.ReadFrom(reader); err != nil {
+		return nil, c.refuseBody(err)
+	}
+	return body.Bytes(), control.SetReadDeadline(time.Time{})
+}
+
+func (c *Call) refuseBody(err error) error {
+	c.Header("Connection", "close") // or the server would wait for the rest of it
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return Errorf(http.StatusRequestEntityTooLarge, "the body is larger than MAX_REQUEST_BYTES, %d bytes", tooLarge.Limit)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return Errorf(http.StatusRequestTimeout, "the body stalled for %s, or took over %s", BodyStallTimeout, bodyTimeout)
+	}
+	return Invalid("the body is incomplete: %v", err)
+}
+
+// patientReader waits BodyStallTimeout for each read, up to a deadline for all.
+type patientReader struct {
+	body     io.Reader
+	control  *http.ResponseController
+	deadline time.Time
+}
+
+func (r *patientReader) Read(p []byte) (int, error) {
+	wait := min(BodyStallTimeout, time.Until(r.deadline))
+	if err := r.control.SetReadDeadline(time.Now().Add(wait)); err != nil {
+		return 0, err
+	}
+	return r.body.Read(p)
+}

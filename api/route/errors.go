@@ -1,0 +1,78 @@
+package route
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/duepost/duepost/internal/store"
+)
+
+// statusError gives its status to any error that wraps it.
+type statusError struct {
+	error
+	status int
+}
+
+// Errorf returns an error that the caller is shown, with an HTTP status.
+func Errorf(status int, format string, args ...any) error {
+	return &statusError{fmt.Errorf(format, args...), status}
+}
+
+// Invalid returns a 400.
+func Invalid(format string, args ...any) error {
+	return Errorf(http.StatusBadRequest, format, args...)
+}
+
+// Missing turns store.ErrNotFound into a 404 that names what was not found. Any
+// other error, and nil, pass through.
+func Missing(err error, kind, name string) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return Errorf(http.StatusNotFound, "%s %.300s not found", kind, name)
+	}
+	return err
+}
+
+// WriteError answers in the shape that every SDK reads.
+func WriteError(c *gin.Context, status int, text string) {
+	c.AbortWithStatusJSON(status, gin.H{"error": text})
+}
+
+func (g *Gate) fail(c *gin.Context, err error) {
+	if c.Writer.Written() {
+		// Breaking the connection is the only way left to say that a list is cut short.
+		panic(http.ErrAbortHandler)
+	}
+	status, text := g.explain(c, err)
+	if status == http.StatusServiceUnavailable {
+		c.Header("Retry-After", "1")
+	}
+	WriteError(c, status, text)
+}
+
+// explain decides what the caller is told. Causes inside duepost go to the log.
+func (g *Gate) explain(c *gin.Context, err error) (status int, text string) {
+	if known, ok := errors.AsType[*statusError](err); ok {
+		return known.status, err.Error()
+	}
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return http.StatusNotFound, err.Error()
+	case errors.Is(err, store.ErrBadCursor):
+		return http.StatusBadRequest, err.Error()
+	case errors.Is(err, store.ErrLimit):
+		return http.StatusPreconditionFailed, err.Error()
+	case errors.Is(err, store.ErrFull):
+		return http.StatusServiceUnavailable, err.Error()
+	case errors.Is(err, store.ErrUnavailable), errors.Is(err, context.Canceled):
+		return http.StatusServiceUnavailable,
+			"the store is unavailable, and a write may or may not have happened: repeat the request, with a deduplication id if it publishes"
+	default:
+		// The route's pattern, because the URL may hold a token.
+		g.Log.Error("request failed", "method", c.Request.Method, "route", c.FullPath(), "error", err)
+		return http.StatusInternalServerError, "internal error"
+	}
+}

@@ -1,0 +1,105 @@
+// Package route is what the API's protocols share: who is calling, what they may
+// do, reading their request within limits, and answering errors in one shape.
+package route
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// TokenParameter carries the token for callers that cannot set a header.
+const TokenParameter = "qstash_token"
+
+// Gate admits calls to handlers.
+type Gate struct {
+	Tokens       auth.Keyring
+	Store        *store.Store
+	MaxBodyBytes int64
+	Log          *slog.Logger
+}
+
+// Call is an authenticated request. App is the only data it can reach.
+type Call struct {
+	*gin.Context
+	Token *auth.Token
+	App   *store.App
+
+	gate *Gate
+}
+
+// Ctx is the request's context.
+func (c *Call) Ctx() context.Context {
+	return c.Request.Context()
+}
+
+// OK answers 200 with body as JSON.
+func (c *Call) OK(body any) error {
+	return c.Reply(http.StatusOK, body)
+}
+
+// Reply answers with body as JSON.
+func (c *Call) Reply(status int, body any) error {
+	c.JSON(status, body)
+	return nil
+}
+
+// Done answers 200 with an empty object, unless err says that the work failed.
+func (c *Call) Done(err error) error {
+	if err != nil {
+		return err
+	}
+	return c.OK(struct{}{})
+}
+
+// Handler answers a call, or returns the error to answer it with.
+type Handler func(*Call) error
+
+// Require runs handler for callers whose token has scope.
+func (g *Gate) Require(scope auth.Scope, handler Handler) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		call, err := g.admit(c, scope)
+		if err == nil {
+			err = handler(call)
+		}
+		if err != nil {
+			g.fail(c, err)
+		}
+	}
+}
+
+func (g *Gate) admit(c *gin.Context, scope auth.Scope) (*Call, error) {
+	secret := presentedSecret(c)
+	if secret == "" {
+		return nil, Errorf(http.StatusUnauthorized, "no token: send the header Authorization: Bearer <token>")
+	}
+	token, known := g.Tokens.Lookup(secret)
+	if !known {
+		return nil, Errorf(http.StatusUnauthorized, "invalid token")
+	}
+	if !token.Can(scope) {
+		return nil, Errorf(http.StatusForbidden, "this token lacks the %s scope", scope)
+	}
+	return &Call{Context: c, Token: token, App: g.Store.App(token.App), gate: g}, nil
+}
+
+// presentedSecret prefers the query's token: a webhook sender that uses it may
+// have an Authorization header of its own, meant for the destination.
+func presentedSecret(c *gin.Context) string {
+	if c.Request.URL.RawQuery != "" {
+		if secret := c.Query(TokenParameter); secret != "" {
+			return strings.ReplaceAll(secret, " ", "+") // pasted into a URL unescaped
+		}
+	}
+	scheme, secret, _ := strings.Cut(c.GetHeader("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(secret)
+}

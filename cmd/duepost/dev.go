@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/config"
+	"github.com/duepost/duepost/internal/node"
+)
+
+func newDevCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "dev",
+		Short: "Serve on a laptop: make a token, allow loopback destinations, print the lines to paste",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			settings, err := config.Load()
+			if err != nil {
+				return err
+			}
+			if settings, err = config.ForDev(settings); err != nil {
+				return err
+			}
+			n, err := node.Start(cmd.Context(), settings, newLogger(settings))
+			if err != nil {
+				return err
+			}
+			if err := printCredentials(cmd.Context(), cmd.OutOrStdout(), n, settings.Tokens.Tokens()[0]); err != nil {
+				return errors.Join(err, n.Close())
+			}
+			return n.Run(cmd.Context())
+		},
+	}
+}
+
+// printCredentials asks the store for the keys, as they may have been rotated.
+func printCredentials(ctx context.Context, out io.Writer, n *node.Node, token *auth.Token) error {
+	keys, err := n.Store.App(token.App).SigningKeys(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, `
+Give these to your app:
+
+QSTASH_URL=%s
+QSTASH_TOKEN=%s
+QSTASH_CURRENT_SIGNING_KEY=%s
+QSTASH_NEXT_SIGNING_KEY=%s
+
+`, n.BaseURL, token.Secret(), keys.Current, keys.Next)
+	return err
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/duepost/duepost/internal/config"
+	"github.com/duepost/duepost/internal/node"
+)
+
+func newServeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "serve",
+		Short: "Run the API, the scheduler and delivery",
+		Long:  "Run the API, the scheduler and delivery, with settings from the environment and then .env.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			settings, err := config.Load()
+			if err != nil {
+				return err
+			}
+			if len(settings.Tokens.Apps()) == 0 {
+				return errors.New("HTTP_TOKENS is not set: run `duepost init` to write a .env, or `duepost dev` to try duepost out")
+			}
+			n, err := node.Start(cmd.Context(), settings, newLogger(settings))
+			if err != nil {
+				return err
+			}
+			return n.Run(cmd.Context())
+		},
+	}
+}

@@ -1,0 +1,117 @@
+// Package node wires one running duepost together: store, API, scheduler and
+// delivery. The last three meet only in the store.
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/duepost/duepost/api"
+	"github.com/duepost/duepost/delivery"
+	"github.com/duepost/duepost/delivery/outbound"
+	"github.com/duepost/duepost/internal/config"
+	"github.com/duepost/duepost/internal/guard"
+	"github.com/duepost/duepost/scheduler"
+)
+
+// Node is a duepost that has its store and its port.
+type Node struct {
+	*Storage
+	// BaseURL is the address that clients are to use.
+	BaseURL string
+
+	log       *slog.Logger
+	grace     time.Duration
+	listener  net.Listener
+	server    *http.Server
+	client    *outbound.Client
+	worker    *delivery.Worker
+	scheduler *scheduler.Scheduler
+}
+
+// Start does everything that can fail before serving. Follow it with Run, or
+// with Close to give up.
+func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*Node, error) {
+	storage, err := OpenStorage(ctx, settings, log)
+	if err != nil {
+		return nil, err
+	}
+
+	destinations := guard.New(settings.AllowDestinations)
+	n := &Node{Storage: storage, log: log, grace: settings.ShutdownGrace, client: outbound.NewClient(destinations.DialContext)}
+	n.worker = delivery.NewWorker(delivery.Options{Store: n.Store, Client: n.client, Grace: n.grace, Log: log})
+	n.scheduler = scheduler.New(n.Store, scheduler.Retention{
+		History:     time.Duration(settings.HistoryRetention),
+		DeadLetters: time.Duration(settings.DeadLetterRetention),
+	}, log)
+	n.server, err = api.NewServer(api.Options{
+		Store:          n.Store,
+		Tokens:         settings.Tokens,
+		Guard:          destinations,
+		MaxBodyBytes:   int64(settings.MaxRequestBytes),
+		TrustedProxies: settings.TrustedProxies,
+		Stalled:        func() bool { return n.worker.Stalled() || n.scheduler.Stalled() },
+		Log:            log,
+	})
+	if err == nil {
+		err = n.listen(ctx, settings)
+	}
+	if err != nil {
+		return nil, errors.Join(err, storage.Close())
+	}
+	return n, nil
+}
+
+func (n *Node) listen(ctx context.Context, settings config.Settings) (err error) {
+	if n.listener, err = new(net.ListenConfig).Listen(ctx, "tcp", settings.ListenAddr); err != nil {
+		return fmt.Errorf("LISTEN_ADDR: %w", err)
+	}
+	n.BaseURL = settings.BaseURL
+	if base, anyPort := strings.CutSuffix(n.BaseURL, ":0"); anyPort {
+		n.BaseURL = fmt.Sprintf("%s:%d", base, n.listener.Addr().(*net.TCPAddr).Port)
+	}
+	return nil
+}
+
+// Run serves until ctx ends, then stops gracefully. The API and delivery drain
+// side by side, and the store goes last because both need it to finish.
+func (n *Node) Run(ctx context.Context) error {
+	running, ctx := errgroup.WithContext(ctx)
+	running.Go(func() error { n.worker.Run(ctx); return nil })
+	running.Go(func() error { n.scheduler.Run(ctx); return nil })
+	running.Go(func() error {
+		if err := n.server.Serve(n.listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	n.log.Info("listening", "address", n.listener.Addr().String())
+
+	<-ctx.Done()
+	n.log.Info("stopping", "grace", n.grace.String())
+	n.drainAPI()
+	return errors.Join(running.Wait(), n.Close())
+}
+
+func (n *Node) drainAPI() {
+	ctx, cancel := context.WithTimeout(context.Background(), n.grace)
+	defer cancel()
+	if n.server.Shutdown(ctx) != nil {
+		_ = n.server.Close() // the grace is over; whoever is left has had no answer
+	}
+}
+
+// Close releases the port and the store.
+func (n *Node) Close() error {
+	_ = n.listener.Close() // already closed if the node has served
+	n.client.Close()
+	return n.Storage.Close()
+}
