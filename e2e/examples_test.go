@@ -1,0 +1,71 @@
+package e2e_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/testkit/duepost"
+)
+
+func TestExamples(t *testing.T) {
+	t.Parallel()
+	for from, to := range map[string]string{"go": "node", "node": "go"} {
+		t.Run(from+" publishes to "+to, func(t *testing.T) {
+			t.Parallel()
+			server := duepost.Dev(t, duepost.Options{})
+			receiver, url := startExampleReceiver(t, to, server)
+
+			first := runExamplePublisher(t, from, server, url)
+			second := runExamplePublisher(t, from, server, url)
+
+			receiver.AwaitLine(first["invoice"] + ` /invoices \{"invoice":42\}`)
+			receiver.AwaitLine(first["reminder"] + ` /reminders \{"user":7\}`)
+			receiver.AwaitLine(second["reminder"] + ` /reminders \{"user":7\}`)
+			receiver.AwaitLine(`msg_\S+ /reports \{"report":"sales"\}`)
+
+			assert.NotEqual(t, first["reminder"], second["reminder"])
+			assert.Equal(t, first["invoice"], second["invoice"])
+			assert.Equal(t, 1, strings.Count(receiver.Stdout(), "/invoices"))
+			type schedule struct{ ScheduleID string }
+			assert.Equal(t, []schedule{{"example-report"}}, call[[]schedule](t, server, http.MethodGet, "/v2/schedules", ""))
+		})
+	}
+}
+
+func TestExampleReceiversRefuseStrangers(t *testing.T) {
+	t.Parallel()
+	for _, language := range []string{"go", "node"} {
+		t.Run(language, func(t *testing.T) {
+			t.Parallel()
+			server := duepost.Dev(t, duepost.Options{})
+			receiver, url := startExampleReceiver(t, language, server)
+			elsewhere := startDestination(t, server)
+			publish(t, server, elsewhere.URL, "{}")
+
+			for name, header := range map[string]http.Header{
+				"unsigned":               {},
+				"signed for another URL": {"Upstash-Signature": {elsewhere.next().signature}},
+			} {
+				status, _ := send(t, http.MethodPost, url+"/jobs", "{}", header)
+				assert.Equal(t, http.StatusUnauthorized, status, name)
+			}
+			assert.NotContains(t, receiver.Stdout(), "/jobs")
+		})
+	}
+}
+
+// runExamplePublisher returns the ids that the publisher printed, by job.
+func runExamplePublisher(t *testing.T, language string, server *duepost.Server, url string) map[string]string {
+	t.Helper()
+	ids := map[string]string{}
+	for line := range strings.SplitSeq(outputOf(t, startExample(t, language, "publisher", server.Env(), url)), "\n") {
+		job, id, _ := strings.Cut(line, " ")
+		ids[job] = id
+	}
+	require.Len(t, ids, 3)
+	return ids
+}

@@ -1,0 +1,149 @@
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { describe, it } from "node:test";
+import { assertBetween, assertFields, assertNotBefore } from "./support/assert.js";
+import { assertRefused, client } from "./support/client.js";
+import { outwait, startEndpoint } from "./support/endpoint.js";
+import { waitFor } from "./support/wait.js";
+
+const EVERY_SECOND = "* * * * * *";
+const ON_LEAP_DAYS = "0 0 29 2 *";
+const DAY_MS = 86_400_000;
+
+describe("schedules", { concurrency: true }, () => {
+  it("are read back as they were created", async (t) => {
+    const before = Date.now();
+    const { scheduleId, endpoint } = await createSchedule(t, {
+      cron: ON_LEAP_DAYS,
+      method: "PUT",
+      body: '{"report":"leap"}',
+      headers: { "x-shop": "north" },
+      retries: 5,
+      retryDelay: "1000 * retried",
+      delay: 90,
+    });
+
+    const schedule = await client.schedules.get(scheduleId);
+
+    assert.match(scheduleId, /^scd_/);
+    assertFields(schedule, {
+      scheduleId,
+      destination: endpoint.url,
+      cron: ON_LEAP_DAYS,
+      method: "PUT",
+      body: '{"report":"leap"}',
+      header: { "Content-Type": ["application/json"], "X-Shop": ["north"] },
+      retries: 5,
+      retryDelayExpression: "1000 * retried",
+      delay: 90,
+      isPaused: false,
+    });
+    assertBetween(schedule.createdAt, before, Date.now());
+    assert.deepEqual(await listed(scheduleId), [schedule]);
+  });
+
+  it("deliver a signed message of its own at each tick", async (t) => {
+    const { scheduleId, endpoint } = await createSchedule(t, {
+      cron: EVERY_SECOND,
+      method: "PUT",
+      body: "tick",
+      headers: { "x-shop": "north" },
+    });
+
+    const [first, second] = await endpoint.received(2);
+
+    assert.notEqual(first.messageId, second.messageId);
+    for (const request of [first, second]) {
+      assertFields(request, { method: "PUT", body: "tick" });
+      assertFields(request.headers, { "upstash-schedule-id": scheduleId, "x-shop": "north" });
+    }
+    const { createdAt, lastScheduleTime } = await client.schedules.get(scheduleId);
+    assertBetween(lastScheduleTime, createdAt, Date.now());
+  });
+
+  it("apply their delay to each message", async (t) => {
+    const due = Date.now() + 2000;
+    const { endpoint } = await createSchedule(t, { cron: EVERY_SECOND, delay: 2 });
+
+    const [request] = await endpoint.received(1);
+
+    assertNotBefore(request.arrivedAt, due);
+  });
+
+  it("are replaced whole when an id is used again", async (t) => {
+    const scheduleId = `report-${randomUUID()}`;
+    await createSchedule(t, { scheduleId, cron: ON_LEAP_DAYS, body: "old", retries: 5 });
+
+    const replacement = await createSchedule(t, { scheduleId, cron: EVERY_SECOND });
+
+    assert.equal(replacement.scheduleId, scheduleId);
+    const [schedule, ...others] = await listed(scheduleId);
+    assertFields(schedule, { cron: EVERY_SECOND, destination: replacement.endpoint.url, body: undefined, retries: 3 });
+    assert.deepEqual(others, []);
+    const [request] = await replacement.endpoint.received(1);
+    assert.equal(request.body, "");
+  });
+
+  it("are silent from pause until resume", async (t) => {
+    const { scheduleId, endpoint } = await createSchedule(t, { cron: EVERY_SECOND });
+    await endpoint.received(1);
+
+    await client.schedules.pause({ schedule: scheduleId });
+    assert.equal((await client.schedules.get(scheduleId)).isPaused, true);
+    await assertFallsSilent(t, endpoint);
+
+    const resumedAt = Date.now();
+    await client.schedules.resume({ schedule: scheduleId });
+    assert.equal((await client.schedules.get(scheduleId)).isPaused, false);
+    await waitFor("a tick after resuming", () => endpoint.requests.at(-1).arrivedAt >= resumedAt);
+  });
+
+  it("are gone once deleted", async (t) => {
+    const { scheduleId, endpoint } = await createSchedule(t, { cron: EVERY_SECOND });
+    await endpoint.received(1);
+
+    await client.schedules.delete(scheduleId);
+
+    await assertRefused(client.schedules.get(scheduleId), 404);
+    assert.deepEqual(await listed(scheduleId), []);
+    await assertFallsSilent(t, endpoint);
+    await assert.doesNotReject(client.schedules.delete(scheduleId));
+  });
+
+  for (const timeZone of [undefined, "America/New_York", "Asia/Kathmandu"]) {
+    it(`keep the time of ${timeZone ?? "UTC by default"}`, async (t) => {
+      const cron = timeZone ? `CRON_TZ=${timeZone} 30 9 * * *` : "30 9 * * *";
+      const { scheduleId } = await createSchedule(t, { cron });
+
+      const schedule = await client.schedules.get(scheduleId);
+
+      assert.equal(schedule.cron, cron);
+      const next = new Date(schedule.nextScheduleTime);
+      assert.equal(next.toLocaleTimeString("en-GB", { timeZone: timeZone ?? "UTC" }), "09:30:00");
+      assertBetween(schedule.nextScheduleTime, schedule.createdAt, Date.now() + 1.1 * DAY_MS);
+    });
+  }
+});
+
+/** Creates a schedule with an endpoint of its own. Both end with the test. */
+async function createSchedule(t, options) {
+  const scheduleIds = [];
+  // Hooks run in order, and the ticks should stop before the endpoint does.
+  t.after(() => Promise.all(scheduleIds.map((id) => client.schedules.delete(id))));
+  const endpoint = await startEndpoint(t);
+  const { scheduleId } = await client.schedules.create({ destination: endpoint.url, ...options });
+  scheduleIds.push(scheduleId);
+  return { scheduleId, endpoint };
+}
+
+async function listed(scheduleId) {
+  return (await client.schedules.list()).filter((schedule) => schedule.scheduleId === scheduleId);
+}
+
+/** Lets a tick that is under way arrive, then asserts that the next two do not. */
+async function assertFallsSilent(t, endpoint) {
+  await outwait(t, "1s");
+  const count = endpoint.requests.length;
+  await outwait(t, "2s");
+  assert.equal(endpoint.requests.length, count);
+}
