@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run test lint fuzz clean need-server need-node
+.PHONY: help build run test lint bench fuzz clean need-server need-node
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 10s
@@ -29,6 +29,9 @@ lint: $(GOLANGCI_LINT) node_modules/.package-lock.json ## Install what is missin
 	$(GOLANGCI_LINT) run
 	luacheck --quiet internal/store
 	npm run --silent lint
+
+bench: need-server ## Measure latency on the embedded store
+	go test ./internal/node -run '^$$' -bench . -benchtime 1000x
 
 fuzz: need-server ## Run each fuzz target for FUZZTIME (10s)
 	@scripts/fuzz.sh $(FUZZTIME)

@@ -47,7 +47,6 @@ func TestDefaults(t *testing.T) {
 		BaseURL:          "http://127.0.0.1:8080",
 		DataDir:          "./data",
 		HistoryRetention: config.Retention(7 * 24 * time.Hour),
-		HistoryRetention: config.Retention(7 * 24 * time.Hour),
 		MaxRequestBytes:  10 << 20,
 		ShutdownGrace:    25 * time.Second,
 		LogLevel:         slog.LevelInfo,
