@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// AnyURL, given in place of a URL, turns the URL check off. A request signed
+	// AnyURL in place of a URL turns the URL check off. A request signed
 	// for one endpoint then passes at every other that shares its keys.
 	AnyURL = "*"
 

@@ -16,7 +16,7 @@ var durations = map[string]time.Duration{
 	"250ms":      250 * time.Millisecond,
 	"1.5s":       1500 * time.Millisecond,
 	"1d10h30m":   34*time.Hour + 30*time.Minute,
-	" 1H 30 M\r": 90 * time.Minute,
+	" 1H 30 M\r": 90 * time.Minute, //nolint:gocritic // the spaces are the point
 	"3653d":      message.MaxDelay,
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -114,12 +115,12 @@ func (a *App) Schedule(ctx context.Context, id string) (*message.Schedule, error
 // Schedules yields every schedule, ordered by id. It reads a page at a time.
 func (a *App) Schedules(ctx context.Context) iter.Seq2[*message.Schedule, error] {
 	return func(yield func(*message.Schedule, error) bool) {
-		ids, err := a.fieldNames(ctx, "schedule-states")
+		states, err := a.readHash(ctx, "schedule-states")
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		for page := range slices.Chunk(ids, scriptLimit.Count) {
+		for page := range slices.Chunk(slices.Sorted(maps.Keys(states)), scriptLimit.Count) {
 			schedules, err := a.schedules(ctx, page)
 			if err != nil {
 				yield(nil, err)
@@ -145,17 +146,4 @@ func (a *App) schedules(ctx context.Context, ids []string) ([]*message.Schedule,
 // LastRun returns those messages of a schedule's last tick that the store still knows.
 func (a *App) LastRun(ctx context.Context, schedule *message.Schedule) (map[string]*message.Message, error) {
 	return a.messages(ctx, schedule.LastRun)
-}
-
-// fieldNames returns the sorted fields of a hash, reading it a page at a time.
-func (a *App) fieldNames(ctx context.Context, hash string) ([]string, error) {
-	var names []string
-	scan := a.store.redis.HScan(ctx, a.key(hash), 0, "", int64(scriptLimit.Count)).Iterator()
-	for isName := true; scan.Next(ctx); isName = !isName {
-		if isName {
-			names = append(names, scan.Val())
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), a.store.classify(scan.Err())
 }
