@@ -10,6 +10,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/duepost/duepost/api/native"
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/auth"
@@ -30,11 +31,13 @@ func init() {
 
 // Options are what the server needs.
 type Options struct {
-	Store          *store.Store
-	Tokens         auth.Keyring
-	Guard          *guard.Guard
-	MaxBodyBytes   int64
-	TrustedProxies []string
+	Store           *store.Store
+	Tokens          auth.Keyring
+	Guard           *guard.Guard
+	MaxBodyBytes    int64
+	RateLimit       int
+	MaxOpenRequests int
+	TrustedProxies  []string
 	// Stalled reports whether the node's background work has stopped.
 	Stalled func() bool
 	Log     *slog.Logger
@@ -46,11 +49,14 @@ func NewServer(options Options) (*http.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	gate := &route.Gate{Tokens: options.Tokens, Store: options.Store, MaxBodyBytes: options.MaxBodyBytes, Log: options.Log}
+	gate := &route.Gate{
+		Tokens: options.Tokens, Store: options.Store, MaxBodyBytes: options.MaxBodyBytes, RateLimit: options.RateLimit, Log: options.Log,
+	}
 
 	health := &health{store: options.Store, stalled: options.Stalled}
 	engine.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", health.serve)
-	qstash.Mount(engine.Group("/v2"), gate, options.Guard)
+	qstash.Mount(engine.Group("/v2"), gate, options.Guard, options.MaxOpenRequests)
+	native.Mount(engine.Group("/v1"), gate)
 
 	return &http.Server{
 		// No ServeMux in front: it would clean the "//" out of destinations.

@@ -66,10 +66,7 @@ func (c *courier) claim(ctx context.Context) (time.Duration, error) {
 	for i := range claimed.Claims {
 		c.start(&claimed.Claims[i])
 	}
-	if claimed.More {
-		return 0, err
-	}
-	return loop.Poll, err
+	return claimed.Wait, err
 }
 
 func (c *courier) start(claim *store.Claim) {

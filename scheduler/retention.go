@@ -18,6 +18,9 @@ type Retention struct {
 // historyShare is the part of the store's memory that history may take.
 const historyShare = 0.25
 
+// idleFlowLifetime is how long a flow-control key can be read after its last use.
+const idleFlowLifetime = 10 * time.Minute
+
 // deadLettersPerRound bounds one round's share of Redis's time.
 const deadLettersPerRound = 200
 
@@ -29,7 +32,7 @@ type trimmer struct {
 }
 
 func (t *trimmer) round(ctx context.Context) (time.Duration, error) {
-	for _, trim := range []func(context.Context) (bool, error){t.trimHistory, t.trimDeadLetters} {
+	for _, trim := range []func(context.Context) (bool, error){t.trimHistory, t.trimDeadLetters, t.forgetFlows} {
 		if more, err := trim(ctx); more || err != nil {
 			return 0, err
 		}
@@ -59,4 +62,8 @@ func (t *trimmer) trimDeadLetters(ctx context.Context) (more bool, err error) {
 		Count:  deadLettersPerRound,
 	})
 	return cursor != "", err
+}
+
+func (t *trimmer) forgetFlows(ctx context.Context) (more bool, err error) {
+	return t.app.ForgetIdleFlows(ctx, min(idleFlowLifetime, t.retention.History))
 }

@@ -26,7 +26,9 @@ func (t *ticker) round(ctx context.Context) (time.Duration, error) {
 
 	firings := make([]store.Firing, len(due.Schedules))
 	for i, schedule := range due.Schedules {
-		firings[i] = t.plan(schedule, due.Now)
+		if firings[i], err = t.plan(ctx, schedule, due.Now); err != nil {
+			return 0, err
+		}
 	}
 	_, err = t.app.Fire(ctx, firings)
 	if errors.Is(err, store.ErrFull) {
@@ -37,16 +39,27 @@ func (t *ticker) round(ctx context.Context) (time.Duration, error) {
 
 // plan counts the next tick from now, not from this one, so that a schedule
 // fires once after downtime rather than once for each tick it missed.
-func (t *ticker) plan(schedule *message.Schedule, now time.Time) store.Firing {
+func (t *ticker) plan(ctx context.Context, schedule *message.Schedule, now time.Time) (store.Firing, error) {
 	expression, err := cron.Parse(schedule.Cron)
 	if err != nil {
 		// It parsed when it was stored, so this node lacks its time zone.
 		t.log.Error("cannot read a schedule; trying again in an hour", "schedule", schedule.ID, "error", err)
-		return store.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: err.Error()}
+		return store.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: err.Error()}, nil
 	}
-	return store.Firing{
-		Schedule: schedule,
-		NextTick: expression.Next(now),
-		Drafts:   []*message.Draft{{Content: schedule.Content, Delay: schedule.Delay}},
+
+	firing := store.Firing{Schedule: schedule, NextTick: expression.Next(now)}
+	draft := &message.Draft{Content: schedule.Content, Delay: schedule.Delay}
+	if draft.Group == "" {
+		firing.Drafts = []*message.Draft{draft}
+		return firing, nil
 	}
+	switch group, err := t.app.Group(ctx, draft.Group); {
+	case errors.Is(err, store.ErrNotFound):
+		firing.Failure = "topic " + draft.Group + " not found"
+	case err != nil:
+		return firing, err
+	default:
+		firing.Drafts = group.FanOut(draft)
+	}
+	return firing, nil
 }

@@ -1,37 +1,76 @@
 package qstash
 
 import (
+	"errors"
 	"net/http"
 	"time"
 	"unicode/utf8"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
 )
 
-// contentJSON is what messages, dead letters and schedules have in common. Where
-// the SDKs disagree on a name, both are sent.
-type contentJSON struct {
-	Method      string      `json:"method"`
-	Header      http.Header `json:"header,omitempty"`
-	Body        string      `json:"body,omitempty"`
-	BodyBase64  []byte      `json:"bodyBase64,omitempty"`
-	RetryDelay  string      `json:"retryDelayExpression,omitempty"`
-	CallerIP    string      `json:"callerIP,omitempty"`
-	CallerIPAlt string      `json:"callerIp,omitempty"`
+// optionsJSON is what messages, dead letters, schedules and logs have in common.
+// Where the SDKs disagree on a name, both are sent.
+type optionsJSON struct {
+	Method          string      `json:"method"`
+	Header          http.Header `json:"header,omitempty"`
+	RetryDelay      string      `json:"retryDelayExpression,omitempty"`
+	Callback        string      `json:"callback,omitempty"`
+	FailureCallback string      `json:"failureCallback,omitempty"`
+	QueueName       string      `json:"queueName,omitempty"`
+	Label           string      `json:"label,omitempty"`
+	Labels          []string    `json:"labels,omitempty"`
+	FlowControlKey  string      `json:"flowControlKey,omitempty"`
+	Parallelism     int         `json:"parallelism,omitempty"`
+	Rate            int         `json:"rate,omitempty"`
+	Period          int64       `json:"period,omitempty"`
+	CallerIP        string      `json:"callerIP,omitempty"`
+	CallerIPAlt     string      `json:"callerIp,omitempty"`
 }
 
+// contentJSON adds what logs spell in their own way.
+type contentJSON struct {
+	optionsJSON
+	Body                  string      `json:"body,omitempty"`
+	BodyBase64            []byte      `json:"bodyBase64,omitempty"`
+	CallbackHeader        http.Header `json:"callbackHeader,omitempty"`
+	FailureCallbackHeader http.Header `json:"failureCallbackHeader,omitempty"`
+}
+
+// renderContent is the one way from stored content to a response, and so the
+// place where values are redacted.
 func renderContent(c *route.Call, content *message.Content) (contentJSON, error) {
 	body, err := c.App.Body(c.Ctx(), content)
-	rendered := contentJSON{
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil // trimmed since its message was read; the rest of a list still stands
+	}
+	redaction := content.Redaction
+
+	r := contentJSON{optionsJSON: optionsJSON{
 		Method:      content.Method,
-		Header:      content.Header,
+		Header:      redaction.ShowHeader(content.Header),
 		RetryDelay:  content.RetryDelay,
+		QueueName:   content.Queue,
+		Labels:      content.Labels,
 		CallerIP:    content.CallerIP,
 		CallerIPAlt: content.CallerIP,
+	}}
+	r.Body, r.BodyBase64 = textOrBytes(redaction.ShowBody(body))
+	if len(content.Labels) > 0 {
+		r.Label = content.Labels[0]
 	}
-	rendered.Body, rendered.BodyBase64 = textOrBytes(body)
-	return rendered, err
+	if flow := content.Flow; flow != nil {
+		r.FlowControlKey, r.Parallelism, r.Rate, r.Period = flow.Key, flow.Parallelism, flow.Rate, wholeSeconds(flow.Period)
+	}
+	if callback := content.Callback; callback != nil {
+		r.Callback, r.CallbackHeader = callback.URL, redaction.ShowHeader(callback.Header)
+	}
+	if callback := content.FailureCallback; callback != nil {
+		r.FailureCallback, r.FailureCallbackHeader = callback.URL, redaction.ShowHeader(callback.Header)
+	}
+	return r, err
 }
 
 // textOrBytes returns body as text if JSON can carry it unchanged.

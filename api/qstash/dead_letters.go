@@ -73,14 +73,7 @@ func listDeadLetters(c *route.Call) error {
 
 func getDeadLetter(c *route.Call) error {
 	letter, err := c.App.DeadLetter(c.Ctx(), c.Param("id"))
-	if err != nil {
-		return route.Missing(err, "dead letter", c.Param("id"))
-	}
-	rendered, err := renderDeadLetter(c, letter)
-	if err != nil {
-		return err
-	}
-	return c.OK(rendered)
+	return route.One(c, letter, route.Missing(err, "dead letter", c.Param("id")), renderDeadLetter)
 }
 
 func deleteDeadLetter(c *route.Call) error {

@@ -2,25 +2,34 @@ package qstash
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/internal/destination"
 	"github.com/duepost/duepost/internal/message"
 )
-
-// unservedOptions would change what a message does, so they cannot be ignored.
-var unservedOptions = []string{
-	"Upstash-Callback", "Upstash-Failure-Callback", "Upstash-Flow-Control-Key", "Upstash-Header-Forward",
-	"Upstash-Label", "Upstash-Queue-Name", "Upstash-Redact-Fields", "Upstash-Workflow-Runid",
-}
 
 // connectionHeaders describe one hop, and so cannot be forwarded.
 var connectionHeaders = map[string]bool{
 	"Connection": true, "Content-Length": true, "Expect": true, "Keep-Alive": true, "Proxy-Authorization": true,
 	"Proxy-Connection": true, "Te": true, "Trailer": true, "Transfer-Encoding": true, "Upgrade": true,
 }
+
+// requestOptions names the options that shape one request.
+type requestOptions struct {
+	url, method, timeout, retries, retryDelay, delay, forward string
+}
+
+func newRequestOptions(stem string) requestOptions {
+	return requestOptions{stem, stem + "-Method", stem + "-Timeout", stem + "-Retries", stem + "-Retry-Delay", stem + "-Delay", stem + "-Forward-"}
+}
+
+var (
+	messageOptions         = newRequestOptions("Upstash")
+	callbackOptions        = newRequestOptions("Upstash-Callback")
+	failureCallbackOptions = newRequestOptions("Upstash-Failure-Callback")
+)
 
 // newDraft returns a draft with the defaults.
 func newDraft(c *route.Call, body []byte) *message.Draft {
@@ -31,46 +40,38 @@ func newDraft(c *route.Call, body []byte) *message.Draft {
 	}}
 }
 
-// parseURL accepts a URL that the guard does not already know to be forbidden.
-func (p *publisher) parseURL(text string) (string, error) {
-	url, err := destination.Parse(text)
-	if err != nil {
-		return "", err
-	}
-	return url.Text, p.guard.CheckHost(url.Host)
-}
-
 // applyOptions changes d where an option is set.
 func (p *publisher) applyOptions(o *options, d *message.Draft) error {
-	for _, name := range unservedOptions {
-		if o.text(name) != "" {
-			o.fail(name, errors.New("duepost does not serve this feature"))
-		}
+	if o.text("Upstash-Workflow-Runid") != "" {
+		o.fail("Upstash-Workflow-Runid", errors.New("duepost does not serve Upstash Workflow"))
 	}
-
 	if contentType := o.text("Content-Type"); contentType != "" {
 		d.Header = withHeader(d.Header, "Content-Type", []string{contentType})
 	}
-	o.readRequest("Upstash-", &d.Request)
-	read(o, "Upstash-Delay", &d.Delay, durationUpTo(message.MaxDelay))
+	o.readRequest(&messageOptions, &d.Request)
+	read(o, messageOptions.delay, &d.Delay, parseDelay)
 	read(o, "Upstash-Not-Before", &d.NotBefore, parseNotBefore)
+	read(o, "Duepost-Signature", &d.StandardWebhook, parseSignature)
+	o.readFlow(d)
+	o.readLabels(d)
+	o.readRedaction(&d.Redaction)
+	p.readCallback(o, &callbackOptions, &d.Callback, d.Retries)
+	p.readCallback(o, &failureCallbackOptions, &d.FailureCallback, d.Retries)
 	return o.err
 }
 
-// readRequest reads the options, named with prefix, that shape one request.
-func (o *options) readRequest(prefix string, r *message.Request) {
-	read(o, prefix+"Method", &r.Method, message.ParseMethod)
-	read(o, prefix+"Timeout", &r.Timeout, durationUpTo(message.MaxTimeout))
-	read(o, prefix+"Retries", &r.Retries, integerIn(0, message.MaxRetries))
-	read(o, prefix+"Retry-Delay", &r.RetryDelay, parseRetryDelay)
+func (o *options) readRequest(names *requestOptions, r *message.Request) {
+	read(o, names.method, &r.Method, message.ParseMethod)
+	read(o, names.timeout, &r.Timeout, durationUpTo(message.MaxTimeout))
+	read(o, names.retries, &r.Retries, integerIn(0, message.MaxRetries))
+	read(o, names.retryDelay, &r.RetryDelay, parseRetryDelay)
 
-	forward := prefix + "Forward-"
 	for name, values := range o.header {
-		if name, ok := strings.CutPrefix(name, forward); ok && !connectionHeaders[name] {
+		if name, ok := strings.CutPrefix(name, names.forward); ok && !connectionHeaders[name] {
 			r.Header = withHeader(r.Header, name, values)
 		}
 	}
-	o.fail(forward+"*", message.CheckHeader(r.Header))
+	o.fail(names.forward, message.CheckHeader(r.Header))
 }
 
 func withHeader(header http.Header, name string, values []string) http.Header {
@@ -81,19 +82,79 @@ func withHeader(header http.Header, name string, values []string) http.Header {
 	return header
 }
 
-// readDedup comes last, since the content it may be keyed on must be complete.
-func (o *options) readDedup(d *message.Draft) error {
-	var id string
-	var byContent bool
-	read(o, "Upstash-Deduplication-Id", &id, parseKey)
-	read(o, "Upstash-Content-Based-Deduplication", &byContent, parseBool)
+func (p *publisher) readCallback(o *options, names *requestOptions, callback **message.Callback, retries int) {
+	if *callback == nil {
+		if o.text(names.url) == "" {
+			return
+		}
+		*callback = &message.Callback{Request: message.Request{Method: http.MethodPost, Retries: retries}}
+	}
+	read(o, names.url, &(*callback).URL, p.parseURL)
+	read(o, names.delay, &(*callback).Delay, parseDelay)
+	o.readRequest(names, &(*callback).Request)
+}
 
-	d.DedupWindow = message.DefaultDedupWindow
-	switch {
-	case id != "":
-		d.DedupKey = "id:" + id
-	case byContent:
-		d.DedupKey = "content:" + d.Fingerprint()
+func parseSignature(text string) (standardWebhook bool, err error) {
+	switch strings.ToLower(text) {
+	case "standard-webhooks":
+		return true, nil
+	case "jwt":
+		return false, nil
+	}
+	return false, fmt.Errorf("%.40q is neither jwt nor standard-webhooks", text)
+}
+
+func (o *options) readLabels(d *message.Draft) {
+	const name = "Upstash-Label"
+	labels := splitLists(o.header[name])
+	if len(labels) == 0 {
+		return
+	}
+	if len(labels) > message.MaxLabels || len(strings.Join(labels, "")) > message.MaxKeyLength {
+		o.fail(name, fmt.Errorf("a message may have %d labels, in %d bytes", message.MaxLabels, message.MaxKeyLength))
+	}
+	d.Labels = labels
+}
+
+// readRedaction only adds, so that retrying a dead letter cannot reveal it.
+func (o *options) readRedaction(r *message.Redaction) {
+	const name = "Upstash-Redact-Fields"
+	for _, field := range splitLists(o.header[name]) {
+		kind, header, named := strings.Cut(strings.TrimSuffix(field, "]"), "[")
+		kind = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(kind)), "s")
+		header = http.CanonicalHeaderKey(strings.TrimSpace(header))
+		switch {
+		case kind == "body" && !named:
+			r.Body = true
+		case kind == "header" && !named:
+			r.AllHeaders = true
+		case kind == "header" && message.CheckHeader(http.Header{header: nil}) == nil:
+			// Publishers write the name both as they set it and as it is delivered.
+			r.Headers = append(r.Headers, strings.TrimPrefix(header, messageOptions.forward))
+		default:
+			o.fail(name, fmt.Errorf("%.60q is not body, header or header[Name]", field))
+		}
+	}
+}
+
+// readMerging reads the options by which publishes become one message.
+func (o *options) readMerging(d *message.Draft) error {
+	d.Dedup.Window = message.DefaultDedupWindow
+	read(o, "Upstash-Deduplication-Id", &d.Dedup.ID, parseKey)
+	read(o, "Upstash-Content-Based-Deduplication", &d.Dedup.ByContent, parseBool)
+	read(o, "Duepost-Deduplication-Window", &d.Dedup.Window, positiveDurationUpTo(message.MaxDedupWindow))
+
+	read(o, "Duepost-Debounce-Key", &d.Debounce.Key, parseKey)
+	read(o, "Duepost-Debounce-Quiet", &d.Debounce.Quiet, positiveDurationUpTo(message.MaxDelay))
+	read(o, "Duepost-Debounce-Max-Wait", &d.Debounce.MaxWait, positiveDurationUpTo(message.MaxDelay))
+	switch debounce := &d.Debounce; {
+	case *debounce == message.Debounce{}:
+	case debounce.Key == "" || debounce.Quiet == 0:
+		o.fail("Duepost-Debounce-Key", errors.New("debouncing needs both it and Duepost-Debounce-Quiet"))
+	case d.Delay != 0 || !d.NotBefore.IsZero():
+		o.fail("Duepost-Debounce-Key", errors.New("a debounced message cannot also have a delay"))
+	case debounce.MaxWait == 0:
+		debounce.MaxWait = message.MaxDelay
 	}
 	return o.err
 }

@@ -2,7 +2,7 @@ package qstash
 
 import (
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/signing"
+	"github.com/duepost/duepost/internal/store"
 )
 
 type keysJSON struct {
@@ -11,19 +11,16 @@ type keysJSON struct {
 }
 
 func getKeys(c *route.Call) error {
-	keys, err := c.App.SigningKeys(c.Ctx())
-	return replyKeys(c, keys, err)
+	keys, err := c.App.Keys(c.Ctx())
+	return route.One(c, keys, err, renderKeys)
 }
 
 func rotateKeys(c *route.Call) error {
-	keys, err := c.App.RotateSigningKeys(c.Ctx())
-	return replyKeys(c, keys, err)
+	keys, err := c.App.RotateKeys(c.Ctx(), store.JWTKeys)
+	return route.One(c, keys, err, renderKeys)
 }
 
-func replyKeys(c *route.Call, keys signing.Keys, err error) error {
-	if err != nil {
-		return err
-	}
+func renderKeys(c *route.Call, keys store.Keys) (keysJSON, error) {
 	c.Header("Cache-Control", "no-store")
-	return c.OK(keysJSON(keys))
+	return keysJSON(keys.JWT), nil
 }

@@ -1,6 +1,7 @@
 package qstash
 
 import (
+	"errors"
 	"net/http"
 	"time"
 
@@ -13,14 +14,19 @@ import (
 // however quickly that was delivered.
 const readableAfterEnd = 10 * time.Second
 
+var cancelSelector = selector{idsName: "messageIds", extra: []string{"async", "cursor", "host", "path"}}
+
 type messageJSON struct {
 	MessageID string `json:"messageId"`
 	URL       string `json:"url"`
 	contentJSON
-	MaxRetries int    `json:"maxRetries"`
-	NotBefore  int64  `json:"notBefore"`
-	CreatedAt  int64  `json:"createdAt"`
-	ScheduleID string `json:"scheduleId,omitempty"`
+	MaxRetries   int    `json:"maxRetries"`
+	NotBefore    int64  `json:"notBefore"`
+	CreatedAt    int64  `json:"createdAt"`
+	ScheduleID   string `json:"scheduleId,omitempty"`
+	TopicName    string `json:"topicName,omitempty"`
+	URLGroup     string `json:"urlGroup,omitempty"`
+	EndpointName string `json:"endpointName,omitempty"`
 }
 
 type cancelledJSON struct {
@@ -30,13 +36,16 @@ type cancelledJSON struct {
 func renderMessage(c *route.Call, m *message.Message) (messageJSON, error) {
 	content, err := renderContent(c, &m.Content)
 	return messageJSON{
-		MessageID:   m.ID,
-		URL:         m.URL,
-		contentJSON: content,
-		MaxRetries:  m.Retries,
-		NotBefore:   m.NotBefore.UnixMilli(),
-		CreatedAt:   m.CreatedAt.UnixMilli(),
-		ScheduleID:  m.ScheduleID,
+		MessageID:    m.ID,
+		URL:          m.URL,
+		contentJSON:  content,
+		MaxRetries:   m.Retries,
+		NotBefore:    m.NotBefore.UnixMilli(),
+		CreatedAt:    m.CreatedAt.UnixMilli(),
+		ScheduleID:   m.ScheduleID,
+		TopicName:    m.Group,
+		URLGroup:     m.Group,
+		EndpointName: m.Endpoint,
 	}, err
 }
 
@@ -46,14 +55,7 @@ func getMessage(c *route.Call) error {
 	if err == nil && !readable(m) {
 		err = store.ErrNotFound
 	}
-	if err != nil {
-		return route.Missing(err, "message", id)
-	}
-	rendered, err := renderMessage(c, m)
-	if err != nil {
-		return err
-	}
-	return c.OK(rendered)
+	return route.One(c, m, route.Missing(err, "message", id), renderMessage)
 }
 
 func readable(m *message.Message) bool {
@@ -77,4 +79,36 @@ func cancelMessage(c *route.Call) error {
 		return route.Missing(store.ErrNotFound, "message", id)
 	}
 	return c.Reply(http.StatusAccepted, cancelledJSON{cancelled})
+}
+
+func cancelMessages(c *route.Call) error {
+	s, err := cancelSelector.read(c)
+	if err != nil {
+		return err
+	}
+	var reply cancelledJSON
+	if s.byID {
+		reply.Cancelled, err = c.App.Cancel(c.Ctx(), s.ids...)
+	} else {
+		reply.Cancelled, err = c.App.CancelMatching(c.Ctx(), s.filter)
+	}
+	if err != nil {
+		return err
+	}
+	return c.Reply(http.StatusAccepted, reply)
+}
+
+func runMessageNow(c *route.Call) error {
+	id := c.Param("id")
+	m, err := c.App.Message(c.Ctx(), id)
+	if err != nil {
+		return route.Missing(err, "message", id)
+	}
+	if m.Queue != "" {
+		return route.Invalid("message %s is in queue %s, which decides when it runs", id, m.Queue)
+	}
+	if err = c.App.RunNow(c.Ctx(), id); errors.Is(err, store.ErrNotWaiting) {
+		return route.Errorf(http.StatusNotFound, "message %s is not waiting out a delay or a backoff", id)
+	}
+	return c.Done(err)
 }

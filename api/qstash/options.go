@@ -1,7 +1,9 @@
 package qstash
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
 	"strconv"
@@ -24,20 +26,18 @@ type options struct {
 	err    error
 }
 
-// newOptions layers headers, the first taking priority.
-func newOptions(first http.Header, fallbacks ...http.Header) *options {
-	header, cloned := first, false
-	for _, fallback := range fallbacks {
-		for name, values := range fallback {
-			if _, set := header[name]; !set {
-				if !cloned {
-					header, cloned = first.Clone(), true
-				}
-				header[name] = values
-			}
-		}
-	}
+func newOptions(header http.Header) *options {
 	return &options{header: header}
+}
+
+// withDefaults returns header, with the fields of defaults that it lacks.
+func withDefaults(header, defaults http.Header) http.Header {
+	if len(defaults) == 0 {
+		return header
+	}
+	merged := maps.Clone(defaults)
+	maps.Copy(merged, header)
+	return merged
 }
 
 // text returns the option with a canonical name, or "" if it is not set.
@@ -107,4 +107,16 @@ func parseKey(text string) (string, error) {
 		return "", fmt.Errorf("it is longer than the limit of %d bytes", message.MaxKeyLength)
 	}
 	return text, nil
+}
+
+var parseDelay = durationUpTo(message.MaxDelay)
+
+func positiveDurationUpTo(limit time.Duration) func(string) (time.Duration, error) {
+	return func(text string) (time.Duration, error) {
+		duration, err := message.ParseDuration(text, limit)
+		if err == nil && duration == 0 {
+			return 0, errors.New("it must be above zero")
+		}
+		return duration, err
+	}
 }

@@ -2,6 +2,7 @@ package qstash
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
@@ -9,41 +10,68 @@ import (
 
 type receiptJSON struct {
 	MessageID    string `json:"messageId"`
+	URL          string `json:"url,omitempty"` // for a group's endpoint
 	Deduplicated bool   `json:"deduplicated,omitempty"`
 }
 
 func (p *publisher) publish(c *route.Call) error {
-	d, o, err := p.readDraft(c)
+	s, err := readSubmission(c, 2)
 	if err != nil {
 		return err
 	}
-	if err := o.readDedup(d); err != nil {
-		return err
-	}
-	receipts, err := c.App.Publish(c.Ctx(), d)
-	if err != nil {
-		return err
-	}
-	status := http.StatusOK
-	if receipts[0].Deduplicated {
-		status = http.StatusAccepted
-	}
-	return c.Reply(status, receiptJSON{receipts[0].ID, receipts[0].Deduplicated})
+	return p.submit(c, s)
 }
 
-// readDraft reads a request whose path ends in a destination.
-func (p *publisher) readDraft(c *route.Call) (*message.Draft, *options, error) {
-	body, err := c.Body()
+func (p *publisher) enqueue(c *route.Call) error {
+	s, err := readSubmission(c, 3)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	destination, query := splitTarget(c.Request.RequestURI, 2)
-	if destination == "" {
-		return nil, nil, route.Invalid("a non-empty destination must be provided")
+	if s.queue, err = queueName(c); err != nil {
+		return err
 	}
-	d, o := newDraft(c, body), newOptions(c.Request.Header, query)
-	if d.URL, err = p.parseURL(destination); err != nil {
-		return nil, nil, route.Invalid("%v", err)
+	return p.submit(c, s)
+}
+
+func (p *publisher) submit(c *route.Call, s *submission) error {
+	drafts, err := p.drafts(c, s)
+	if err != nil {
+		return err
 	}
-	return d, o, p.applyOptions(o, d)
+	receipts, err := c.App.Publish(c.Ctx(), drafts...)
+	if err != nil {
+		return err
+	}
+	status := http.StatusAccepted
+	if slices.ContainsFunc(receipts, func(r message.Receipt) bool { return !r.Deduplicated }) {
+		status = http.StatusOK
+	}
+	return c.Reply(status, renderReceipts(drafts, receipts))
+}
+
+// drafts returns the one message for a URL, or one for each endpoint of a group.
+func (p *publisher) drafts(c *route.Call, s *submission) ([]*message.Draft, error) {
+	d, group, o, err := p.compose(c, s)
+	if err == nil {
+		err = o.readMerging(d)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if group == nil {
+		return []*message.Draft{d}, nil
+	}
+	return group.FanOut(d), nil
+}
+
+// renderReceipts answers one submission: an object for a URL, an array for a group.
+func renderReceipts(drafts []*message.Draft, receipts []message.Receipt) any {
+	if drafts[0].Group == "" {
+		return receiptJSON{MessageID: receipts[0].ID, Deduplicated: receipts[0].Deduplicated}
+	}
+	rendered := make([]receiptJSON, len(drafts))
+	for i, d := range drafts {
+		rendered[i] = receiptJSON{MessageID: receipts[i].ID, URL: d.URL, Deduplicated: receipts[i].Deduplicated}
+	}
+	return rendered
 }

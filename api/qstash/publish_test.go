@@ -17,7 +17,7 @@ import (
 func TestTheBytesAreTheUsers(t *testing.T) {
 	t.Parallel()
 	r, receiver := rig.New(t), rig.NewReceiver(t)
-	keys, err := r.App.SigningKeys(t.Context())
+	keys, err := r.App.Keys(t.Context())
 	require.NoError(t, err)
 	const target = "/a%2Fb+c//d?x=1%262&x=0"
 
@@ -27,7 +27,7 @@ func TestTheBytesAreTheUsers(t *testing.T) {
 		got := receiver.Next()
 		assert.Equal(t, target, got.Target)
 		assert.True(t, body == string(got.Body), "the body changed")
-		assert.NoError(t, signing.Verify(keys, got.Header.Get(signing.Header), receiver.URL+target, got.Body, time.Now()))
+		assert.NoError(t, signing.Verify(keys.JWT, got.Header.Get(signing.Header), receiver.URL+target, got.Body, time.Now()))
 		assert.NotContains(t, got.Header, "Content-Type")
 	}
 }

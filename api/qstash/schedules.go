@@ -1,6 +1,7 @@
 package qstash
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 
@@ -10,6 +11,9 @@ import (
 )
 
 var scheduleAction = regexp.MustCompile(`^/([^/:]+)/(pause|resume)$`)
+
+// singleMessageOptions make no sense for a message that is published on every tick.
+var singleMessageOptions = []string{"Upstash-Not-Before", "Upstash-Deduplication-Id", "Duepost-Debounce-Key"}
 
 type scheduleJSON struct {
 	ScheduleID  string `json:"scheduleId"`
@@ -24,6 +28,7 @@ type scheduleJSON struct {
 	LastScheduleTime   int64             `json:"lastScheduleTime,omitempty"`
 	NextScheduleTime   int64             `json:"nextScheduleTime,omitempty"`
 	LastScheduleStates map[string]string `json:"lastScheduleStates,omitempty"`
+	SkipIfRunning      bool              `json:"skipIfRunning,omitempty"`
 	Error              string            `json:"error,omitempty"`
 }
 
@@ -52,7 +57,7 @@ func renderSchedule(c *route.Call, s *message.Schedule) (*scheduleJSON, error) {
 	return &scheduleJSON{
 		ScheduleID:         s.ID,
 		Cron:               s.Cron,
-		Destination:        s.Content.URL,
+		Destination:        cmp.Or(s.Content.URL, s.Content.Group),
 		contentJSON:        content,
 		CreatedAt:          s.CreatedAt.UnixMilli(),
 		Retries:            s.Content.Retries,
@@ -62,6 +67,7 @@ func renderSchedule(c *route.Call, s *message.Schedule) (*scheduleJSON, error) {
 		LastScheduleTime:   optionalMilli(s.LastTick),
 		NextScheduleTime:   optionalMilli(s.NextTick),
 		LastScheduleStates: states,
+		SkipIfRunning:      s.SkipIfRunning,
 		Error:              s.LastError,
 	}, nil
 }
@@ -81,18 +87,31 @@ func (p *publisher) postSchedule(c *route.Call) error {
 }
 
 func (p *publisher) createSchedule(c *route.Call) error {
-	d, o, err := p.readDraft(c)
+	s, err := readSubmission(c, 2)
+	if err != nil {
+		return err
+	}
+	own := newOptions(s.options)
+	read(own, "Upstash-Queue-Name", &s.queue, parseName)
+	for _, name := range singleMessageOptions {
+		if own.text(name) != "" {
+			own.fail(name, errors.New("a schedule does not take this option"))
+		}
+	}
+	if own.err != nil {
+		return own.err
+	}
+
+	d, _, o, err := p.compose(c, s)
 	if err != nil {
 		return err
 	}
 	id, plan := message.NewID("scd_"), message.Plan{Content: d.Content, Delay: d.Delay}
 	read(o, "Upstash-Schedule-Id", &id, parseName)
 	read(o, "Upstash-Cron", &plan.Cron, parseCron)
+	read(o, "Duepost-Skip-If-Running", &plan.SkipIfRunning, parseBool)
 	if plan.Cron == "" {
 		o.fail("Upstash-Cron", errors.New("a schedule needs a cron expression"))
-	}
-	if !d.NotBefore.IsZero() {
-		o.fail("Upstash-Not-Before", errors.New("a schedule takes Upstash-Delay instead"))
 	}
 	if o.err != nil {
 		return o.err
@@ -111,14 +130,7 @@ func parseCron(text string) (string, error) {
 
 func getSchedule(c *route.Call) error {
 	schedule, err := c.App.Schedule(c.Ctx(), c.Param("id"))
-	if err != nil {
-		return missingSchedule(c, err)
-	}
-	rendered, err := renderSchedule(c, schedule)
-	if err != nil {
-		return err
-	}
-	return c.OK(rendered)
+	return route.One(c, schedule, missingSchedule(c, err), renderSchedule)
 }
 
 func listSchedules(c *route.Call) error {

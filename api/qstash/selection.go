@@ -1,16 +1,11 @@
 package qstash
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
+	"errors"
 	"maps"
 	"math"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
@@ -41,7 +36,8 @@ type selector struct {
 }
 
 var commonParameters = []string{
-	"api", "callerIP", "callerIp", "count", "fromDate", "scheduleId", "toDate", "url", route.TokenParameter,
+	"api", "callerIP", "callerIp", "count", "flowControlKey", "fromDate", "label", "queueName", "scheduleId", "toDate",
+	"topicName", "url", route.TokenParameter,
 }
 
 func (r selector) read(c *route.Call) (*selection, error) {
@@ -52,7 +48,7 @@ func (r selector) read(c *route.Call) (*selection, error) {
 	s := &selection{count: r.maxCount, order: r.order}
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
 		values := parameters[name]
-		if name != "url" {
+		if name != "url" && name != "path" && name != "flowControlKey" { // which may hold commas
 			values = splitLists(values)
 		}
 
@@ -83,7 +79,7 @@ func (s *selection) set(name string, values []string) (err error) {
 		if name == "cursor" {
 			return nil
 		}
-		return fmt.Errorf("it has no value")
+		return errors.New("it has no value")
 	}
 
 	f, value := &s.filter, values[0]
@@ -94,6 +90,22 @@ func (s *selection) set(name string, values []string) (err error) {
 		f.Schedules = values
 	case "callerIp", "callerIP":
 		f.CallerIPs = append(f.CallerIPs, values...)
+	case "topicName":
+		f.Groups = values
+	case "queueName":
+		f.Queues = values
+	case "flowControlKey":
+		f.FlowKeys = values
+	case "label":
+		f.Labels = values
+	case "host":
+		f.Hosts = strings.Split(strings.ToLower(strings.Join(values, ",")), ",")
+	case "path":
+		f.Paths = values
+	case "state":
+		f.States, err = parseStates(values)
+	case "async":
+		err = refuseAsync(value)
 	case "messageId":
 		f.MessageIDs = values
 	case "responseStatus":
@@ -110,81 +122,6 @@ func (s *selection) set(name string, values []string) (err error) {
 		s.order, err = parseOrder(value)
 	}
 	return err
-}
-
-// readParameters merges the query with the JSON body, in which the Python and Go
-// SDKs send their ids.
-func readParameters(c *route.Call) (url.Values, error) {
-	parameters, err := url.ParseQuery(c.Request.URL.RawQuery)
-	if err != nil {
-		return nil, route.Invalid("the query cannot be read: %v", err)
-	}
-	body, err := c.Body()
-	if err != nil || len(bytes.TrimSpace(body)) == 0 {
-		return parameters, err
-	}
-
-	var fields map[string]any
-	if err := json.Unmarshal(body, &fields); err != nil || fields == nil {
-		return nil, route.Invalid("the body must be empty or a JSON object")
-	}
-	for name, value := range fields {
-		list, isList := value.([]any)
-		if !isList && value != nil {
-			list = []any{value}
-		}
-		values := parameters[name]
-		for _, item := range list {
-			if number, ok := item.(float64); ok {
-				item = strconv.FormatFloat(number, 'f', -1, 64)
-			}
-			values = append(values, fmt.Sprint(item))
-		}
-		parameters[name] = values
-	}
-	return parameters, nil
-}
-
-// splitLists flattens comma lists, dropping spaces and empty items.
-func splitLists(lists []string) []string {
-	var items []string
-	for _, list := range lists {
-		for item := range strings.SplitSeq(list, ",") {
-			if item = strings.TrimSpace(item); item != "" {
-				items = append(items, item)
-			}
-		}
-	}
-	return items
-}
-
-func parseEach[T any](texts []string, parse func(string) (T, error)) ([]T, error) {
-	values := make([]T, len(texts))
-	for i, text := range texts {
-		var err error
-		if values[i], err = parse(text); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
-}
-
-func parseMilli(text string) (time.Time, error) {
-	milli, err := strconv.ParseUint(text, 10, 48)
-	if err != nil {
-		return time.Time{}, fmt.Errorf("%.40q is not a Unix time in milliseconds", text)
-	}
-	return time.UnixMilli(int64(milli)), nil
-}
-
-func parseOrder(text string) (store.Order, error) {
-	switch strings.ToLower(text) {
-	case "latestfirst":
-		return store.NewestFirst, nil
-	case "earliestfirst":
-		return store.OldestFirst, nil
-	}
-	return store.NewestFirst, fmt.Errorf("%.40q is neither latestFirst nor earliestFirst", text)
 }
 
 func (s *selection) query() store.Query {

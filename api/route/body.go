@@ -2,11 +2,14 @@ package route
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"os"
 	"time"
+	"unicode/utf8"
 )
 
 // A body must keep coming, and must end.
@@ -32,6 +35,26 @@ func (c *Call) Body() ([]byte, error) {
 		return nil, c.refuseBody(err)
 	}
 	return body.Bytes(), control.SetReadDeadline(time.Time{})
+}
+
+// BindBody reads the request body as JSON. Unknown fields are ignored, as newer
+// SDKs may send them.
+func (c *Call) BindBody(into any) error {
+	body, err := c.Body()
+	if err != nil {
+		return err
+	}
+	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	if !utf8.Valid(body) { // which the decoder would mend in silence
+		return Invalid("the body is not valid UTF-8")
+	}
+	err = json.Unmarshal(body, into)
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return Invalid("%s cannot be a JSON %s", cmp.Or(mistyped.Field, "the body"), mistyped.Value)
+	} else if err != nil {
+		return Invalid("the body is not valid JSON: %v", err)
+	}
+	return nil
 }
 
 func (c *Call) refuseBody(err error) error {

@@ -63,6 +63,8 @@ func (g *Gate) explain(c *gin.Context, err error) (status int, text string) {
 		return http.StatusNotFound, err.Error()
 	case errors.Is(err, store.ErrBadCursor):
 		return http.StatusBadRequest, err.Error()
+	case errors.Is(err, store.ErrTooLarge):
+		return http.StatusRequestEntityTooLarge, err.Error()
 	case errors.Is(err, store.ErrLimit):
 		return http.StatusPreconditionFailed, err.Error()
 	case errors.Is(err, store.ErrFull):

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/gin-gonic/gin"
 
@@ -22,7 +23,11 @@ type Gate struct {
 	Tokens       auth.Keyring
 	Store        *store.Store
 	MaxBodyBytes int64
-	Log          *slog.Logger
+	// RateLimit is the requests a second that each token may make.
+	RateLimit int
+	Log       *slog.Logger
+
+	meters sync.Map // by token
 }
 
 // Call is an authenticated request. App is the only data it can reach.
@@ -61,10 +66,10 @@ func (c *Call) Done(err error) error {
 // Handler answers a call, or returns the error to answer it with.
 type Handler func(*Call) error
 
-// Require runs handler for callers whose token has scope.
-func (g *Gate) Require(scope auth.Scope, handler Handler) gin.HandlerFunc {
+// Require runs handler for callers whose token has any of scopes.
+func (g *Gate) Require(scopes auth.Scope, handler Handler) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		call, err := g.admit(c, scope)
+		call, err := g.admit(c, scopes)
 		if err == nil {
 			err = handler(call)
 		}
@@ -74,7 +79,7 @@ func (g *Gate) Require(scope auth.Scope, handler Handler) gin.HandlerFunc {
 	}
 }
 
-func (g *Gate) admit(c *gin.Context, scope auth.Scope) (*Call, error) {
+func (g *Gate) admit(c *gin.Context, scopes auth.Scope) (*Call, error) {
 	secret := presentedSecret(c)
 	if secret == "" {
 		return nil, Errorf(http.StatusUnauthorized, "no token: send the header Authorization: Bearer <token>")
@@ -83,10 +88,11 @@ func (g *Gate) admit(c *gin.Context, scope auth.Scope) (*Call, error) {
 	if !known {
 		return nil, Errorf(http.StatusUnauthorized, "invalid token")
 	}
-	if !token.Can(scope) {
-		return nil, Errorf(http.StatusForbidden, "this token lacks the %s scope", scope)
+	if token.Scopes&scopes == 0 {
+		return nil, Errorf(http.StatusForbidden, "this token lacks the %s scope", scopes&^auth.Hook)
 	}
-	return &Call{Context: c, Token: token, App: g.Store.App(token.App), gate: g}, nil
+	call := &Call{Context: c, Token: token, App: g.Store.App(token.App), gate: g}
+	return call, g.limitRate(call)
 }
 
 // presentedSecret prefers the query's token: a webhook sender that uses it may

@@ -12,6 +12,18 @@ import (
 // which is why lists are written one item at a time.
 type Render[T, J any] func(*Call, T) (J, error)
 
+// One answers with a single thing, unless err says that it could not be had.
+func One[T, J any](c *Call, item T, err error, render Render[T, J]) error {
+	if err != nil {
+		return err
+	}
+	rendered, err := render(c, item)
+	if err != nil {
+		return err
+	}
+	return c.OK(rendered)
+}
+
 // StreamList answers with a JSON array.
 func StreamList[T, J any](c *Call, items iter.Seq2[T, error], render Render[T, J]) error {
 	return streamArray(c, "[", items, render, "]")
@@ -23,14 +35,23 @@ func StreamPage[T, J any](c *Call, name string, page store.Page[T], render Rende
 	if page.Cursor != "" {
 		closing = fmt.Sprintf(`],"cursor":%q}`, page.Cursor)
 	}
-	items := func(yield func(T, error) bool) {
-		for _, item := range page.Items {
+	return streamArray(c, fmt.Sprintf(`{%q:[`, name), Each(page.Items, nil), render, closing)
+}
+
+// Each yields the items that a call returned, or its error.
+func Each[T any](items []T, err error) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		if err != nil {
+			var none T
+			yield(none, err)
+			return
+		}
+		for _, item := range items {
 			if !yield(item, nil) {
 				return
 			}
 		}
 	}
-	return streamArray(c, fmt.Sprintf(`{%q:[`, name), items, render, closing)
 }
 
 // streamArray writes nothing before its first item is ready, so that an early

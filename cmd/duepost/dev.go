@@ -47,7 +47,7 @@ func broadestToken(keyring auth.Keyring) *auth.Token {
 
 // printCredentials asks the store for the keys, as they may have been rotated.
 func printCredentials(ctx context.Context, out io.Writer, n *node.Node, token *auth.Token) error {
-	keys, err := n.Store.App(token.App).SigningKeys(ctx)
+	keys, err := n.Store.App(token.App).Keys(ctx)
 	if err != nil {
 		return err
 	}
@@ -59,6 +59,6 @@ QSTASH_TOKEN=%s
 QSTASH_CURRENT_SIGNING_KEY=%s
 QSTASH_NEXT_SIGNING_KEY=%s
 
-`, n.BaseURL, token.Secret(), keys.Current, keys.Next)
+`, n.BaseURL, token.Secret(), keys.JWT.Current, keys.JWT.Next)
 	return err
 }

@@ -74,7 +74,10 @@ func WriteFresh(path, app string) error {
 	if err != nil {
 		return fmt.Errorf("write settings: %w", err)
 	}
-	_, err = file.Write(formatSecrets(newTokenEntry(app), SigningKeys{app: newKeyPair()}))
+	_, err = fmt.Fprintf(file, `%s
+# app:current:next. Standard Webhooks secrets derive from these; give them to nobody.
+WEBHOOK_KEYS=%s
+`, formatSecrets(newTokenEntry(app), SigningKeys{app: newKeyPair()}), SigningKeys{app: newKeyPair()}.format())
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
 		// Half a file would stop the next attempt.
 		return fmt.Errorf("write settings: %w", errors.Join(err, os.Remove(path)))

@@ -45,6 +45,7 @@ func TestDefaults(t *testing.T) {
 	assert.Equal(t, config.Settings{
 		ListenAddr:       "127.0.0.1:8080",
 		BaseURL:          "http://127.0.0.1:8080",
+		APIRateLimit:     100_000,
 		DataDir:          "./data",
 		HistoryRetention: config.Retention(7 * 24 * time.Hour),
 		MaxRequestBytes:  10 << 20,

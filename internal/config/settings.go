@@ -31,6 +31,10 @@ type Settings struct {
 	Tokens auth.Keyring `env:"HTTP_TOKENS"`
 	// SigningKeys seeds the keys of apps for which the store has none.
 	SigningKeys SigningKeys `env:"SIGNING_KEYS"`
+	// WebhookKeys does the same for the keys that Standard Webhooks secrets derive from.
+	WebhookKeys SigningKeys `env:"WEBHOOK_KEYS"`
+	// APIRateLimit is the requests a second that each token may make, over all nodes.
+	APIRateLimit int `env:"API_RATE_LIMIT" envDefault:"100000" want:"a whole number"`
 
 	// RedisURL locates the store; empty means the embedded one. It may hold a password.
 	RedisURL string `env:"REDIS_URL"`
@@ -65,6 +69,7 @@ const (
 	maxRequestBytes  ByteSize = 256 * humanize.MiByte // half of the longest string Redis takes
 	minStoreMemory   ByteSize = 4 * humanize.MiByte
 	maxStoreMemory   ByteSize = 16 * humanize.TiByte
+	maxAPIRateLimit           = 1_000_000_000
 	maxShutdownGrace          = 12 * time.Hour // no attempt lasts longer
 )
 
@@ -75,6 +80,8 @@ func (s *Settings) tidy() map[string]error {
 		"LISTEN_ADDR":       checkListenAddr(s.ListenAddr),
 		"BASE_URL":          s.tidyBaseURL(),
 		"SIGNING_KEYS":      s.SigningKeys.checkApps(s.Tokens),
+		"WEBHOOK_KEYS":      s.WebhookKeys.checkApps(s.Tokens),
+		"API_RATE_LIMIT":    checkRange(s.APIRateLimit, 1, maxAPIRateLimit),
 		"REDIS_URL":         checkRedisURL(s.RedisURL),
 		"STORE_MAX_MEMORY":  checkStoreMemory(s.StoreMaxMemory),
 		"MAX_REQUEST_BYTES": checkRange(s.MaxRequestBytes, minRequestBytes, maxRequestBytes),
@@ -138,7 +145,7 @@ func checkStoreMemory(size ByteSize) error {
 	return checkRange(size, minStoreMemory, maxStoreMemory)
 }
 
-func checkRange[T ByteSize | time.Duration](value, least, most T) error {
+func checkRange[T ByteSize | time.Duration | int](value, least, most T) error {
 	if value < least || value > most {
 		return fmt.Errorf("must be between %v and %v, not %v", least, most, value)
 	}

@@ -2,7 +2,10 @@ package message
 
 import (
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/duepost/duepost/internal/destination"
 )
 
 // Filter selects messages. Its fields combine with AND and each field's values
@@ -12,7 +15,15 @@ type Filter struct {
 	URLs       []string
 	Schedules  []string
 	CallerIPs  []string
-	Statuses   []int
+	Groups     []string
+	Queues     []string
+	FlowKeys   []string
+	Labels     []string
+	Hosts      []string // in lower case, with or without a port
+	Paths      []string
+
+	Statuses []int   // of a dead letter's last response
+	States   []State // of an event
 
 	// From and To are inclusive. What they apply to depends on what is listed.
 	From, To time.Time
@@ -23,7 +34,31 @@ func (f *Filter) Matches(m *Message) bool {
 	return allows(f.MessageIDs, m.ID) &&
 		allows(f.URLs, m.URL) &&
 		allows(f.Schedules, m.ScheduleID) &&
-		allows(f.CallerIPs, m.CallerIP)
+		allows(f.CallerIPs, m.CallerIP) &&
+		allows(f.Groups, m.Group) &&
+		allows(f.Queues, m.Queue) &&
+		allows(f.FlowKeys, m.FlowKey()) &&
+		allows(f.Labels, m.Labels...) &&
+		f.matchesHostAndPath(m.URL)
+}
+
+func (f *Filter) matchesHostAndPath(text string) bool {
+	if len(f.Hosts)+len(f.Paths) == 0 {
+		return true
+	}
+	url, err := destination.Parse(text)
+	_, hostAndPort, _ := strings.Cut(url.Origin, "://")
+	return err == nil && allows(f.Hosts, url.Host, hostAndPort) && allows(f.Paths, url.Path)
+}
+
+// Covers reports whether t is within the filter's dates.
+func (f *Filter) Covers(t time.Time) bool {
+	return !t.Before(f.From) && (f.To.IsZero() || !t.After(f.To))
+}
+
+// MatchesEvent judges what is known of an event before its message is read.
+func (f *Filter) MatchesEvent(messageID string, state State) bool {
+	return allows(f.MessageIDs, messageID) && allows(f.States, state)
 }
 
 // MatchesDeadLetter judges a dead letter's message and last response.
@@ -31,6 +66,6 @@ func (f *Filter) MatchesDeadLetter(letter *DeadLetter) bool {
 	return f.Matches(letter.Message) && allows(f.Statuses, letter.Response.Status)
 }
 
-func allows[T comparable](wanted []T, value T) bool {
-	return len(wanted) == 0 || slices.Contains(wanted, value)
+func allows[T comparable](wanted []T, values ...T) bool {
+	return len(wanted) == 0 || slices.ContainsFunc(values, func(value T) bool { return slices.Contains(wanted, value) })
 }

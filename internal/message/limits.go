@@ -9,6 +9,7 @@ const Day = 24 * time.Hour
 const (
 	DefaultRetries     = 3
 	DefaultTimeout     = 15 * time.Minute
+	DefaultFlowPeriod  = time.Second
 	DefaultDedupWindow = 10 * time.Minute
 )
 
@@ -20,5 +21,13 @@ const (
 	MaxHeaderBytes = 32 << 10
 	MaxNameLength  = 256
 	MaxKeyLength   = 1024
-	MaxSchedules   = 100_000
+	MaxLabels      = 32
+	MaxDedupWindow = 90 * Day
+	MaxFlowPeriod  = 7 * Day
+	MaxLaneLimit   = 1_000_000_000 // of a parallelism or a rate
+
+	MaxMessagesPerRequest = 10_000 // after fan-out
+	MaxEndpoints          = 2000
+	MaxGroups             = 10_000
+	MaxSchedules          = 100_000
 )

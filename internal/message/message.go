@@ -6,6 +6,7 @@
 package message
 
 import (
+	"fmt"
 	"net/http"
 	"time"
 )
@@ -37,8 +38,38 @@ type Content struct {
 	Body []byte `msgpack:"b,omitempty"`
 	Blob *Blob  `msgpack:"B,omitempty"`
 
+	Queue string `msgpack:"q,omitempty"`
+	Flow  *Flow  `msgpack:"f,omitempty"`
+
+	Callback        *Callback `msgpack:"c,omitempty"` // after every attempt
+	FailureCallback *Callback `msgpack:"C,omitempty"` // once, on becoming a dead letter
+	// SourceDeadLetter is set on a failure callback's own message. See CompleteBody.
+	SourceDeadLetter string `msgpack:"D,omitempty"`
+
+	// StandardWebhook signs as Standard Webhooks does, in place of the JWT.
+	StandardWebhook bool      `msgpack:"w,omitempty"`
+	Labels          []string  `msgpack:"l,omitempty"`
+	Redaction       Redaction `msgpack:"x,omitempty"`
+
 	CallerIP   string `msgpack:"i,omitempty"`
 	ScheduleID string `msgpack:"s,omitempty"`
+	Group      string `msgpack:"g,omitempty"`
+	Endpoint   string `msgpack:"e,omitempty"` // its name in the group
+}
+
+// Callback is a request to make about an attempt.
+type Callback struct {
+	Request `msgpack:",inline"`
+	Delay   time.Duration `msgpack:"y,omitempty"`
+}
+
+// CompleteBody puts the dead letter's id into a failure callback's JSON, which
+// had to be written before the store chose that id.
+func (c *Content) CompleteBody(body []byte) []byte {
+	if c.SourceDeadLetter == "" || len(body) == 0 {
+		return body
+	}
+	return append(fmt.Appendf(nil, `{"dlqId":%q,`, c.SourceDeadLetter), body[1:]...)
 }
 
 // BodySize is the body's length, whether or not it is loaded.
@@ -62,9 +93,26 @@ type Draft struct {
 	Delay     time.Duration
 	NotBefore time.Time // beats Delay
 
-	// Drafts with one DedupKey become one message within DedupWindow.
-	DedupKey    string
-	DedupWindow time.Duration
+	Dedup    Dedup
+	Debounce Debounce
+
+	// HoldsUp names a queue whose next message waits for this one, a callback.
+	HoldsUp string
+}
+
+// Dedup makes drafts into one message for Window, if they have the same ID or,
+// with ByContent, the same Fingerprint. A group's endpoints count apart.
+type Dedup struct {
+	ID        string
+	ByContent bool
+	Window    time.Duration
+}
+
+// Debounce makes a draft replace the one still waiting with the same Key. It
+// falls due after Quiet, and at most MaxWait after the first of those it follows.
+type Debounce struct {
+	Key            string
+	Quiet, MaxWait time.Duration
 }
 
 // Receipt is the store's answer to a Draft.

@@ -18,4 +18,7 @@ type Outcome struct {
 	Verdict  Verdict
 	Wait     time.Duration // before the next attempt
 	Response Response
+
+	// The callbacks that the attempt calls for, if any.
+	Callback, FailureCallback *Draft
 }

@@ -2,11 +2,14 @@ package message
 
 import "time"
 
-// Plan is what a schedule's owner chose: when to publish, and what.
+// Plan is what a schedule's owner chose: when to publish, and what. Content
+// with a Group and no URL fans out to the endpoints that the group has then.
 type Plan struct {
 	Cron    string        `msgpack:"c"`
 	Content Content       `msgpack:"m"`
 	Delay   time.Duration `msgpack:"d,omitempty"` // of each message, after its tick
+	// SkipIfRunning drops a tick while a message of the one before is unfinished.
+	SkipIfRunning bool `msgpack:"s,omitempty"`
 }
 
 // Schedule is a stored Plan and how its ticks have gone.

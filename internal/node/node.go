@@ -53,13 +53,15 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 		DeadLetters: time.Duration(settings.DeadLetterRetention),
 	}, log)
 	n.server, err = api.NewServer(api.Options{
-		Store:          n.Store,
-		Tokens:         settings.Tokens,
-		Guard:          destinations,
-		MaxBodyBytes:   int64(settings.MaxRequestBytes),
-		TrustedProxies: settings.TrustedProxies,
-		Stalled:        func() bool { return n.worker.Stalled() || n.scheduler.Stalled() },
-		Log:            log,
+		Store:           n.Store,
+		Tokens:          settings.Tokens,
+		Guard:           destinations,
+		MaxBodyBytes:    int64(settings.MaxRequestBytes),
+		RateLimit:       settings.APIRateLimit,
+		MaxOpenRequests: delivery.MaxOpenRequests,
+		TrustedProxies:  settings.TrustedProxies,
+		Stalled:         func() bool { return n.worker.Stalled() || n.scheduler.Stalled() },
+		Log:             log,
 	})
 	if err == nil {
 		err = n.listen(ctx, settings)

@@ -20,9 +20,9 @@ type Storage struct {
 // OpenStorage opens the store that settings describe.
 func OpenStorage(ctx context.Context, settings config.Settings, log *slog.Logger) (_ *Storage, err error) {
 	s := &Storage{}
-	options := store.Options{URL: settings.RedisURL, AllowNoAOF: settings.RedisAllowNoAOF, Apps: map[string]signing.Keys{}, Log: log}
+	options := store.Options{URL: settings.RedisURL, AllowNoAOF: settings.RedisAllowNoAOF, Apps: map[string]store.Keys{}, Log: log}
 	for _, app := range settings.Tokens.Apps() {
-		options.Apps[app] = signing.Keys(settings.SigningKeys[app])
+		options.Apps[app] = store.Keys{JWT: signing.Keys(settings.SigningKeys[app]), Webhook: signing.Keys(settings.WebhookKeys[app])}
 	}
 
 	if options.URL == "" {

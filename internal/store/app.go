@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/store/batch"
-	"github.com/duepost/duepost/signing"
 )
 
 // format is the version of the stored data. lua/lib/call.lua has it too.
@@ -22,23 +21,20 @@ type App struct {
 	name       string
 	prefix     string
 	scriptKeys []string
-	seedKeys   signing.Keys
+	seedKeys   Keys
 
 	publishes *batch.Group[publishRequest, publishResult]
-	finishes  *batch.Group[finishRequest, bool]
+	finishes  *batch.Group[finishRequest, refusal]
 
 	// Signals say that another look is worth it. Each has one listener.
 	Signals Signals
 }
 
-func newApp(s *Store, name string, seedKeys signing.Keys) *App {
-	if seedKeys == (signing.Keys{}) {
-		seedKeys = signing.Keys{Current: signing.NewKey(), Next: signing.NewKey()}
-	}
-	a := &App{store: s, name: name, prefix: "duepost:{" + name + "}:", seedKeys: seedKeys, Signals: newSignals()}
+func newApp(s *Store, name string, seedKeys Keys) *App {
+	a := &App{store: s, name: name, prefix: "duepost:{" + name + "}:", seedKeys: seedKeys.orRandom(), Signals: newSignals()}
 	a.scriptKeys = []string{a.key("meta"), a.key("never-set")}
 	a.publishes = groupCommit[publishRequest, publishResult](a, publishScript)
-	a.finishes = groupCommit[finishRequest, bool](a, finishScript)
+	a.finishes = groupCommit[finishRequest, refusal](a, finishScript)
 	return a
 }
 
@@ -66,33 +62,13 @@ func (a *App) Now(ctx context.Context) (time.Time, error) {
 	return now, a.store.classify(err)
 }
 
-// keyPair is signing.Keys as scripts know them.
-type keyPair struct {
-	Current string `msgpack:"current"`
-	Next    string `msgpack:"next"`
-}
-
 func (a *App) setUp(ctx context.Context) error {
 	var found int
-	if err := a.runOnce(ctx, setUpAppScript, keyPair(a.seedKeys), &found); err != nil {
+	if err := a.runOnce(ctx, setUpAppScript, a.seedKeys.stored(), &found); err != nil {
 		return err
 	}
 	if found > format {
 		return fmt.Errorf("its data is in format %d and this duepost reads up to format %d: upgrade duepost", found, format)
 	}
 	return nil
-}
-
-// SigningKeys returns the keys that the app's deliveries are signed with.
-func (a *App) SigningKeys(ctx context.Context) (signing.Keys, error) {
-	var keys keyPair
-	err := a.run(ctx, signingKeysScript, nil, &keys)
-	return signing.Keys(keys), err
-}
-
-// RotateSigningKeys makes the next key current and makes a new next key.
-func (a *App) RotateSigningKeys(ctx context.Context) (signing.Keys, error) {
-	var keys keyPair
-	err := a.run(ctx, rotateKeysScript, signing.NewKey(), &keys)
-	return signing.Keys(keys), err
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
@@ -17,18 +18,26 @@ const (
 	unheldBlobLifetime = time.Minute
 )
 
-// detachBodies moves large bodies into blobs. Contents that share one slice
+// whenFull says what an upload does when Redis is at its memory limit.
+type whenFull bool
+
+const (
+	refuseWhenFull whenFull = false
+	forceWhenFull  whenFull = true
+)
+
+// detachBodies moves large bodies into blobs. Neighbours that share one slice
 // share one blob.
-func (a *App) detachBodies(ctx context.Context, contents ...*message.Content) error {
+func (a *App) detachBodies(ctx context.Context, full whenFull, contents ...*message.Content) error {
 	for len(contents) > 0 {
 		body, sharers := contents[0].Body, 1
 		for sharers < len(contents) && sameSlice(body, contents[sharers].Body) {
 			sharers++
 		}
 		if len(body) > maxInlineBody || len(body)*sharers > maxInlineCopies {
-			blob := &message.Blob{ID: message.NewID(""), Size: len(body)}
-			if err := a.store.redis.Set(ctx, a.blobKey(blob), body, unheldBlobLifetime).Err(); err != nil {
-				return a.store.classify(err)
+			blob, err := a.upload(ctx, body, full)
+			if err != nil {
+				return err
 			}
 			for _, content := range contents[:sharers] {
 				content.Body, content.Blob = nil, blob
@@ -39,6 +48,16 @@ func (a *App) detachBodies(ctx context.Context, contents ...*message.Content) er
 	return nil
 }
 
+func (a *App) upload(ctx context.Context, body []byte, full whenFull) (*message.Blob, error) {
+	blob := &message.Blob{ID: message.NewID(""), Size: len(body)}
+	err := a.store.classify(a.store.redis.Set(ctx, a.blobKey(blob), body, unheldBlobLifetime).Err())
+	if errors.Is(err, ErrFull) && full == forceWhenFull {
+		input := map[string]any{"id": blob.ID, "body": string(body), "lifetime": unheldBlobLifetime.Milliseconds()}
+		err = a.run(ctx, forceBlobScript, input, nil)
+	}
+	return blob, err
+}
+
 func sameSlice(a, b []byte) bool {
 	return len(a) > 0 && len(a) == len(b) && &a[0] == &b[0]
 }
@@ -46,10 +65,10 @@ func sameSlice(a, b []byte) bool {
 // Body returns content's body, fetching it if it is a blob.
 func (a *App) Body(ctx context.Context, content *message.Content) ([]byte, error) {
 	if content.Blob == nil {
-		return content.Body, nil
+		return content.CompleteBody(content.Body), nil
 	}
 	body, err := a.store.redis.Get(ctx, a.blobKey(content.Blob)).Bytes()
-	return body, a.store.classify(err)
+	return content.CompleteBody(body), a.store.classify(err)
 }
 
 func (a *App) blobKey(blob *message.Blob) string {

@@ -16,7 +16,9 @@ func (a *App) DeadLetters(ctx context.Context, query Query) (Page[*message.DeadL
 		letters, err := a.deadLetters(ctx, entries)
 		items := make([]listed[*message.DeadLetter], len(letters))
 		for i, letter := range letters {
-			items[i] = listed[*message.DeadLetter]{item: letter, entry: letter.ID, matches: query.Filter.MatchesDeadLetter(letter)}
+			items[i] = listed[*message.DeadLetter]{
+				item: letter, entry: letter.ID, bytes: letter.Message.BodySize(), matches: query.Filter.MatchesDeadLetter(letter),
+			}
 		}
 		return items, err
 	})

@@ -24,8 +24,14 @@ var (
 	ErrFull = errors.New("the store is full")
 	// ErrBadCursor means that a cursor did not come from an earlier page.
 	ErrBadCursor = errors.New("the cursor is not one that this list returned")
+	// ErrNotWaiting means that a message is in flight or has ended.
+	ErrNotWaiting = errors.New("the message is not waiting")
+	// ErrTooLarge means that one request would store too much.
+	ErrTooLarge = errors.New("too large")
 	// ErrLimit means that an app has as many of something as it may.
 	ErrLimit = errors.New("limit reached")
+
+	errChanged = errors.New("changed since it was read")
 )
 
 // refusal is a script's reason for doing nothing; empty if it did its work.
@@ -37,6 +43,14 @@ func (r refusal) err() error {
 		return nil
 	case "not-found":
 		return ErrNotFound
+	case "not-waiting":
+		return ErrNotWaiting
+	case "changed":
+		return errChanged
+	case "too-many-queues":
+		return fmt.Errorf("%w: an app may have 100000 queues", ErrLimit)
+	case "too-many-groups":
+		return fmt.Errorf("%w: an app may have %d URL groups", ErrLimit, message.MaxGroups)
 	case "too-many-schedules":
 		return fmt.Errorf("%w: an app may have %d schedules", ErrLimit, message.MaxSchedules)
 	default:

@@ -1,9 +1,151 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/duepost/duepost/internal/message"
 )
+
+// event is a step as lua/lib/history.lua logs it.
+type event struct {
+	MessageID   string
+	State       message.State
+	Previous    string // the entry with the message's previous step
+	Response    string
+	NextAttempt int64
+}
+
+// Events returns a page of the history. With a filter on message ids, its cost
+// does not depend on how long the history is.
+func (a *App) Events(ctx context.Context, query Query) (Page[*message.Event], error) {
+	expand := func(entries []redis.XMessage) ([]listed[*message.Event], error) {
+		return a.expandEvents(ctx, entries, query)
+	}
+	if len(query.Filter.MessageIDs) == 0 {
+		return readPage(ctx, a, "history", query, expand)
+	}
+
+	left, err := a.spanOf(ctx, query)
+	if err != nil {
+		return Page[*message.Event]{}, err
+	}
+	entries, err := a.entriesAbout(ctx, query.Filter.MessageIDs)
+	if err != nil {
+		return Page[*message.Event]{}, err
+	}
+	inOrder := func(a, b string) int { return query.Order.direction() * compareEntryIDs(a, b) }
+	entries = slices.DeleteFunc(entries, func(entry redis.XMessage) bool {
+		return !query.Filter.Covers(entryTime(entry.ID)) || (query.Cursor != "" && inOrder(entry.ID, left.start) < 0)
+	})
+	slices.SortFunc(entries, func(a, b redis.XMessage) int { return inOrder(a.ID, b.ID) })
+
+	items, err := expand(entries)
+	p := pager[*message.Event]{left: left, count: query.Count}
+	p.offer(items)
+	return p.Page, err
+}
+
+// entriesAbout follows each message's steps back from its last, until they reach
+// its creation or the part of the history that has been trimmed.
+func (a *App) entriesAbout(ctx context.Context, ids []string) ([]redis.XMessage, error) {
+	views, err := a.views(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	var entries []redis.XMessage
+	eventsIn := map[string][]event{}
+	for _, v := range views {
+		for id := v.LastEntry; id != ""; {
+			if _, read := eventsIn[id]; !read {
+				entry, err := a.readEntry(ctx, "history", id)
+				if errors.Is(err, ErrNotFound) {
+					break
+				} else if err != nil {
+					return nil, err
+				}
+				if eventsIn[id], err = decodeEvents(entry); err != nil {
+					return nil, err
+				}
+				entries = append(entries, entry)
+			}
+			id = previousEntry(eventsIn[id], v.ID)
+		}
+	}
+	return entries, nil
+}
+
+func previousEntry(events []event, messageID string) string {
+	for _, e := range events {
+		if e.MessageID == messageID {
+			return e.Previous
+		}
+	}
+	return ""
+}
+
+func decodeEvents(entry redis.XMessage) (events []event, err error) {
+	err = decode(field(entry, "events"), &events)
+	return events, err
+}
+
+// expandEvents joins entries' events with their messages, reading only the
+// messages of events that could match.
+func (a *App) expandEvents(ctx context.Context, entries []redis.XMessage, query Query) ([]listed[*message.Event], error) {
+	var items []listed[*message.Event]
+	var ids []string
+	for _, entry := range entries {
+		events, err := decodeEvents(entry)
+		if err != nil {
+			return nil, err
+		}
+		if query.Order == NewestFirst {
+			slices.Reverse(events)
+		}
+		for i, e := range events {
+			next := listed[*message.Event]{entry: entry.ID, index: i}
+			if next.matches = query.Filter.MatchesEvent(e.MessageID, e.State); next.matches {
+				if next.item, err = e.decode(entry.ID); err != nil {
+					return nil, err
+				}
+				ids = append(ids, e.MessageID)
+			}
+			items = append(items, next)
+		}
+	}
+
+	found, err := a.messages(ctx, slices.Compact(slices.Sorted(slices.Values(ids))))
+	for i := range items {
+		if next := &items[i]; next.matches {
+			m := found[next.item.Message.ID]
+			if next.matches = m != nil && query.Filter.Matches(m); next.matches {
+				next.item.Message, next.bytes = m, m.BodySize()
+			}
+		}
+	}
+	return items, err
+}
+
+// decode returns the event with only the id of its message.
+func (e *event) decode(entryID string) (*message.Event, error) {
+	decoded := &message.Event{
+		Time: entryTime(entryID), State: e.State, Message: &message.Message{ID: e.MessageID}, NextAttempt: optionalTime(e.NextAttempt),
+	}
+	if e.Response == "" {
+		return decoded, nil
+	}
+	return decoded, decode(e.Response, &decoded.Response)
+}
+
+func compareEntryIDs(a, b string) int {
+	// With equal times, the longer id has the larger sequence number.
+	return cmp.Or(entryTime(a).Compare(entryTime(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}
 
 // TrimHistory drops a page of the history that is older than maxAge or beyond
 // maxBytes, and reports whether more should go.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/batch"
 )
 
 // LeaseDuration is how long a message stays with a worker that is not heard
@@ -23,8 +22,8 @@ type Lease struct {
 // Claim is a message leased for one attempt.
 type Claim struct {
 	*message.Message
-	Lease      Lease
-	SigningKey string
+	Lease Lease
+	Keys  *Keys
 	// LostLeases counts the workers in a row that went silent holding it.
 	LostLeases int
 }
@@ -38,7 +37,8 @@ type Capacity struct {
 // Claimed is the result of one round of claiming.
 type Claimed struct {
 	Claims []Claim
-	More   bool // another round may find others at once
+	// Wait is the time until another round could find more, unless signalled sooner.
+	Wait time.Duration
 }
 
 // Claim leases ready messages, oldest first.
@@ -51,21 +51,22 @@ func (a *App) Claim(ctx context.Context, capacity Capacity) (Claimed, error) {
 	}{capacity, rand.Text()[:12], LeaseDuration.Milliseconds()}
 
 	var result struct {
-		SigningKey string `msgpack:"signing_key"`
-		Messages   []view `msgpack:"messages"`
-		More       bool   `msgpack:"more"`
+		Keys     storedKeys `msgpack:"keys"`
+		Messages []view     `msgpack:"messages"`
+		Wait     *int64     `msgpack:"wait"`
 	}
 	if err := a.run(ctx, claimScript, &input, &result); err != nil {
 		return Claimed{}, err
 	}
 
-	claimed := Claimed{Claims: make([]Claim, len(result.Messages)), More: result.More}
+	keys := result.Keys.keys()
+	claimed := Claimed{Claims: make([]Claim, len(result.Messages)), Wait: waitOrNever(result.Wait)}
 	for i, v := range result.Messages {
 		m, err := v.message()
 		if err != nil {
 			return Claimed{}, err
 		}
-		claimed.Claims[i] = Claim{Message: m, Lease: Lease{m.ID, input.Token}, SigningKey: result.SigningKey, LostLeases: v.LostLeases}
+		claimed.Claims[i] = Claim{Message: m, Lease: Lease{m.ID, input.Token}, Keys: &keys, LostLeases: v.LostLeases}
 	}
 	return claimed, nil
 }
@@ -86,29 +87,6 @@ func (a *App) Renew(ctx context.Context, leases []Lease) (stop []Lease, err erro
 		}
 	}
 	return stop, nil
-}
-
-type finishRequest struct {
-	Lease    `msgpack:",inline"`
-	Verdict  message.Verdict `msgpack:"verdict"`
-	Wait     int64           `msgpack:"wait,omitempty"`
-	Response string          `msgpack:"response"`
-}
-
-// Finish records how an attempt ended. It reports false, and changes nothing,
-// if the lease is no longer held.
-func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome) (bool, error) {
-	response := outcome.Response
-	if outcome.Verdict == message.Succeeded {
-		response = message.Response{Status: response.Status} // the rest would double the history
-	}
-	request := finishRequest{
-		Lease:    lease,
-		Verdict:  outcome.Verdict,
-		Wait:     ceilMilliseconds(outcome.Wait),
-		Response: string(encode(&response)),
-	}
-	return a.finishes.Do(ctx, request, batch.Size{Count: 1, Bytes: len(request.Response)})
 }
 
 // ReapLeases makes a page of messages with expired leases ready again, and

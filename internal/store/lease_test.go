@@ -68,7 +68,7 @@ func TestClaimsStayWithinTheWorkersCapacity(t *testing.T) {
 
 	assert.Equal(t, ids[:2], idsOf(bySlots.Claims))
 	assert.Equal(t, ids[2:5], idsOf(byBytes.Claims))
-	assert.True(t, byBytes.More)
+	assert.Zero(t, byBytes.Wait)
 }
 
 func TestCancellingInFlightStopsTheRequestAndAnyRetry(t *testing.T) {

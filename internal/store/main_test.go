@@ -29,7 +29,7 @@ func newFixture(t testing.TB) *fixture {
 }
 
 func openFixture(t testing.TB, url, app string, keys signing.Keys) *fixture {
-	s, err := Open(t.Context(), Options{URL: url, Apps: map[string]signing.Keys{app: keys}, Log: slog.New(slog.DiscardHandler)})
+	s, err := Open(t.Context(), Options{URL: url, Apps: map[string]Keys{app: {JWT: keys}}, Log: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, s.Close()) })
 	return &fixture{s.App(app), t}
@@ -55,7 +55,7 @@ func withBody(body []byte) func(*message.Draft) {
 }
 
 func withDedup(key string) func(*message.Draft) {
-	return func(d *message.Draft) { d.DedupKey, d.DedupWindow = key, time.Minute }
+	return func(d *message.Draft) { d.Dedup = message.Dedup{ID: key, Window: time.Minute} }
 }
 
 // must unwraps a call that is not expected to fail.
@@ -75,7 +75,7 @@ func (f *fixture) claimAll() []Claim {
 	var claims []Claim
 	for more := true; more; {
 		claimed := must(f.Claim(f.t.Context(), Capacity{Slots: 4096, Bytes: 1 << 30}))
-		claims, more = append(claims, claimed.Claims...), claimed.More
+		claims, more = append(claims, claimed.Claims...), claimed.Wait <= 0
 	}
 	return claims
 }

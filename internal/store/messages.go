@@ -21,27 +21,85 @@ func (a *App) Message(ctx context.Context, id string) (*message.Message, error) 
 
 // messages returns, by id, those of the messages that exist.
 func (a *App) messages(ctx context.Context, ids []string) (map[string]*message.Message, error) {
-	found := make(map[string]*message.Message, len(ids))
+	views, err := a.views(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	found := make(map[string]*message.Message, len(views))
+	for _, v := range views {
+		if found[v.ID], err = v.message(); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+func (a *App) views(ctx context.Context, ids []string) ([]view, error) {
+	var all []view
 	for page := range slices.Chunk(ids, scriptLimit.Count) {
 		var views []view
 		if err := a.run(ctx, readMessagesScript, page, &views); err != nil {
 			return nil, err
 		}
-		for _, v := range views {
-			m, err := v.message()
-			if err != nil {
-				return nil, err
-			}
-			found[m.ID] = m
-		}
+		all = append(all, views...)
 	}
-	return found, nil
+	return all, nil
+}
+
+// InFlight counts the app's open requests, on all nodes.
+func (a *App) InFlight(ctx context.Context) (int64, error) {
+	count, err := a.store.redis.ZCard(ctx, a.key("leases")).Result()
+	return count, a.store.classify(err)
 }
 
 // Cancel ends the messages that are waiting or in flight, and returns how many
 // those were. An open request is aborted.
 func (a *App) Cancel(ctx context.Context, ids ...string) (int, error) {
 	return a.countInPages(ctx, cancelScript, ids)
+}
+
+// CancelMatching cancels the messages that filter selects, a page at a time, and
+// returns how many. Its dates apply to their creation; those published after it
+// began are left alone.
+func (a *App) CancelMatching(ctx context.Context, filter message.Filter) (int, error) {
+	start, err := a.Now(ctx)
+	if err != nil {
+		return 0, err
+	}
+	total := 0
+	err = a.scanPending(ctx, func(page []*message.Message) error {
+		var ids []string
+		for _, m := range page {
+			if !m.CreatedAt.After(start) && filter.Covers(m.CreatedAt) && filter.Matches(m) {
+				ids = append(ids, m.ID)
+			}
+		}
+		cancelled, err := a.Cancel(ctx, ids...)
+		total += cancelled
+		return err
+	})
+	return total, err
+}
+
+// scanPending visits each message that stays unfinished throughout, at least once.
+func (a *App) scanPending(ctx context.Context, visit func([]*message.Message) error) error {
+	for cursor := "0"; ; {
+		var result struct {
+			Cursor   string `msgpack:"cursor"`
+			Messages []view `msgpack:"messages"`
+		}
+		err := a.run(ctx, scanPendingScript, map[string]any{"cursor": cursor, "count": scriptLimit.Count}, &result)
+		page := make([]*message.Message, len(result.Messages))
+		for i := 0; err == nil && i < len(page); i++ {
+			page[i], err = result.Messages[i].message()
+		}
+		if err == nil {
+			err = visit(page)
+		}
+		if cursor = result.Cursor; err != nil || cursor == "0" {
+			return err
+		}
+	}
 }
 
 // countInPages runs a script that takes ids and returns a count.

@@ -16,6 +16,10 @@ const (
 	// maxExamined bounds a page's search. A rare filter can give a short or empty
 	// page, with a cursor to search on from.
 	maxExamined = 50_000
+	// maxPageBytes ends a page early once its bodies are this large.
+	maxPageBytes = 32 << 20
+	// expandBytes is how much of a read is joined with its messages at a time.
+	expandBytes = 16 << 10
 )
 
 // Order is the direction in which a list is read.
@@ -26,6 +30,14 @@ const (
 	NewestFirst Order = false
 	OldestFirst Order = true
 )
+
+// direction turns an oldest-first comparison into one in this order.
+func (o Order) direction() int {
+	if o == OldestFirst {
+		return 1
+	}
+	return -1
+}
 
 // Query asks for one page of a list.
 type Query struct {
@@ -46,6 +58,7 @@ type listed[T any] struct {
 	item    T
 	entry   string
 	index   int // within the entry, in reading order
+	bytes   int
 	matches bool
 }
 
@@ -82,43 +95,73 @@ func (a *App) spanOf(ctx context.Context, query Query) (span, error) {
 	return span{start: strconv.FormatInt(newest, 10), end: oldest}, err
 }
 
+// pager fills a page with items in the order they are offered.
+type pager[T any] struct {
+	Page[T]
+	left  span
+	count int
+	bytes int
+}
+
+// offer takes what belongs on the page, and reports whether the page is full.
+func (p *pager[T]) offer(items []listed[T]) bool {
+	for _, next := range items {
+		if !next.matches || (next.entry == p.left.start && next.index < p.left.skip) {
+			continue
+		}
+		if len(p.Items) == p.count || p.bytes >= maxPageBytes {
+			p.Cursor = span{next.entry, next.index, p.left.end}.cursor()
+			return true
+		}
+		p.Items, p.bytes = append(p.Items, next.item), p.bytes+next.bytes
+	}
+	return false
+}
+
 // readPage pages through a stream whose entries expand into items.
 func readPage[T any](ctx context.Context, a *App, stream string, query Query, expand func([]redis.XMessage) ([]listed[T], error)) (Page[T], error) {
-	var page Page[T]
 	left, err := a.spanOf(ctx, query)
 	if err != nil {
-		return page, err
+		return Page[T]{}, err
 	}
+	p := pager[T]{left: left, count: query.Count}
 	read := a.store.redis.XRevRangeN
 	if query.Order == OldestFirst {
 		read = a.store.redis.XRangeN
 	}
 
 	for examined := 0; examined < maxExamined; {
-		entries, err := read(ctx, a.key(stream), left.start, strconv.FormatInt(left.end, 10), entriesPerRead+1).Result()
+		entries, err := read(ctx, a.key(stream), p.left.start, strconv.FormatInt(left.end, 10), entriesPerRead+1).Result()
 		if err != nil {
-			return page, a.store.classify(err)
+			return Page[T]{}, a.store.classify(err)
 		}
-		items, err := expand(entries[:min(len(entries), entriesPerRead)])
-		if err != nil {
-			return page, err
-		}
-		for _, next := range items {
-			if !next.matches || (next.entry == left.start && next.index < left.skip) {
-				continue
+		for _, run := range splitBySize(entries[:min(len(entries), entriesPerRead)]) {
+			items, err := expand(run)
+			if err != nil || p.offer(items) {
+				return p.Page, err
 			}
-			if len(page.Items) == query.Count {
-				page.Cursor = span{next.entry, next.index, left.end}.cursor()
-				return page, nil
-			}
-			page.Items = append(page.Items, next.item)
+			examined += max(len(items), len(run))
 		}
 		if len(entries) <= entriesPerRead {
-			return page, nil
+			return p.Page, nil
 		}
-		left.start, left.skip = entries[entriesPerRead].ID, 0
-		examined += max(len(items), entriesPerRead)
+		p.left.start, p.left.skip = entries[entriesPerRead].ID, 0
 	}
-	page.Cursor = left.cursor()
-	return page, nil
+	p.Cursor = p.left.cursor()
+	return p.Page, nil
+}
+
+// splitBySize keeps a short page from paying for all that large entries hold.
+func splitBySize(entries []redis.XMessage) [][]redis.XMessage {
+	var runs [][]redis.XMessage
+	first, bytes := 0, 0
+	for i, entry := range entries {
+		for name := range entry.Values {
+			bytes += len(field(entry, name))
+		}
+		if bytes >= expandBytes || i == len(entries)-1 {
+			runs, first, bytes = append(runs, entries[first:i+1]), i+1, 0
+		}
+	}
+	return runs
 }

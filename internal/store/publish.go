@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/batch"
 )
 
 type publishRequest struct {
@@ -17,17 +16,19 @@ type publishResult struct {
 	Refusal refusal  `msgpack:"refusal"`
 }
 
-// Publish stores all the drafts or none, and returns a receipt for each. It
-// takes the drafts over: a large body is replaced by its blob.
+// Publish stores all the drafts or none, and returns a receipt for each.
 func (a *App) Publish(ctx context.Context, drafts ...*message.Draft) ([]message.Receipt, error) {
 	return a.publish(ctx, drafts, "")
 }
 
 func (a *App) publish(ctx context.Context, drafts []*message.Draft, replacedDeadLetter string) ([]message.Receipt, error) {
+	if len(drafts) == 0 {
+		return nil, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 
-	encoded, size, err := a.prepare(ctx, drafts)
+	encoded, size, err := a.prepare(ctx, drafts, refuseWhenFull)
 	if err != nil {
 		return nil, err
 	}
@@ -46,20 +47,9 @@ func (a *App) publish(ctx context.Context, drafts []*message.Draft, replacedDead
 	return receipts, nil
 }
 
-// prepare uploads the drafts' large bodies and encodes the rest for a script.
-func (a *App) prepare(ctx context.Context, drafts []*message.Draft) ([]draft, batch.Size, error) {
-	contents := make([]*message.Content, len(drafts))
-	for i, d := range drafts {
-		contents[i] = &d.Content
-	}
-	if err := a.detachBodies(ctx, contents...); err != nil {
-		return nil, batch.Size{}, err
-	}
-
-	encoded, size := make([]draft, len(drafts)), batch.Size{Count: len(drafts)}
-	for i, d := range drafts {
-		encoded[i] = newDraft(d)
-		size.Bytes += len(encoded[i].Record)
-	}
-	return encoded, size, nil
+// ClearDedup lets the next message with a deduplication id through, and reports
+// whether the id was in use.
+func (a *App) ClearDedup(ctx context.Context, id string) (bool, error) {
+	deleted, err := a.store.redis.Del(ctx, a.key("dedup:"+dedupKey(id))).Result()
+	return deleted > 0, a.store.classify(err)
 }

@@ -1,8 +1,7 @@
 package store
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
+	"cmp"
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
@@ -10,45 +9,23 @@ import (
 
 // route is the head of a record: all that scripts know about a message.
 type route struct {
-	Size int    `msgpack:"size"` // of the content, blob included
-	Blob string `msgpack:"blob,omitempty"`
+	Size    int    `msgpack:"size"` // of the content, blob included
+	Blob    string `msgpack:"blob,omitempty"`
+	Queue   string `msgpack:"queue,omitempty"`
+	Flow    string `msgpack:"flow,omitempty"`
+	HoldsUp string `msgpack:"holds_up,omitempty"`
+	// DeadLetter is added to a failure callback by the script that stores it.
+	DeadLetter string `msgpack:"dead_letter,omitempty"`
 }
 
-// draft is a message.Draft as lua/lib/accept.lua takes it.
-type draft struct {
-	ID      string `msgpack:"id"`
-	Record  string `msgpack:"record"`
-	At      int64  `msgpack:"at,omitempty"`
-	Delay   int64  `msgpack:"delay,omitempty"`
-	Dedup   string `msgpack:"dedup,omitempty"`
-	DedupMS int64  `msgpack:"dedup_ms,omitempty"`
-}
-
-// newDraft gives d an id and encodes it. A large body must already be a blob.
-func newDraft(d *message.Draft) draft {
+func newRecord(d *message.Draft) string {
 	content := encode(&d.Content)
-	head := route{Size: len(content)}
+	head := route{Size: len(content), Queue: d.Queue, Flow: d.FlowKey(), HoldsUp: d.HoldsUp}
 	if d.Blob != nil {
 		head.Blob = d.Blob.ID
 		head.Size += d.Blob.Size
 	}
-
-	encoded := draft{ID: message.NewID("msg_"), Record: string(encode(&head)) + string(content)}
-	if d.NotBefore.IsZero() {
-		encoded.Delay = ceilMilliseconds(d.Delay)
-	} else {
-		encoded.At = d.NotBefore.UnixMilli()
-	}
-	if d.DedupKey != "" {
-		encoded.Dedup, encoded.DedupMS = digest(d.DedupKey, 18), ceilMilliseconds(d.DedupWindow)
-	}
-	return encoded
-}
-
-// digest makes a short name, safe in any key, from size bytes of text's hash.
-func digest(text string, size int) string {
-	sum := sha256.Sum256([]byte(text))
-	return base64.RawURLEncoding.EncodeToString(sum[:size])
+	return string(encode(&head)) + string(content)
 }
 
 // view is a message as lua/lib/messages.lua describes it.
@@ -71,7 +48,9 @@ func (v *view) message() (*message.Message, error) {
 		Retried:   v.Retried,
 	}
 	var firstEntry string
-	err := decode(v.Record, nil /* format */, &firstEntry, nil /* first due time */, nil /* route */, &m.Content)
+	var head route
+	err := decode(v.Record, nil /* format */, &firstEntry, nil /* first due time */, &head, &m.Content)
 	m.CreatedAt = entryTime(firstEntry)
+	m.SourceDeadLetter = cmp.Or(m.SourceDeadLetter, head.DeadLetter)
 	return m, err
 }

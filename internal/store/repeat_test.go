@@ -52,8 +52,8 @@ func TestAScriptSentTwiceTakesEffectOnce(t *testing.T) {
 
 	assert.Equal(t, 1, must(f.Cancel(ctx, f.add(delayed(time.Hour)))))
 
-	before := must(f.SigningKeys(ctx))
-	assert.Equal(t, before.Next, must(f.RotateSigningKeys(ctx)).Current)
+	before := must(f.Keys(ctx)).JWT
+	assert.Equal(t, before.Next, must(f.RotateKeys(ctx, JWTKeys)).JWT.Current)
 
 	f.forgetHistory()
 	f.requireNothingLeft()
@@ -63,7 +63,7 @@ func TestACallThatArrivesAfterItsSuccessorIsRefused(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	rotate := func(number int) error {
-		return rotateKeysScript.Run(t.Context(), f.store.redis, f.scriptKeys, encode("sig_new"), "caller", number).Err()
+		return rotateKeysScript.Run(t.Context(), f.store.redis, f.scriptKeys, encode(map[string]string{"kind": "jwt", "next": "sig_new"}), "caller", number).Err()
 	}
 
 	require.NoError(t, rotate(2))

@@ -51,7 +51,7 @@ func (a *App) PutSchedule(ctx context.Context, id string, plan message.Plan) err
 	if err != nil {
 		return err
 	}
-	if err := a.detachBodies(ctx, &plan.Content); err != nil {
+	if err := a.detachBodies(ctx, refuseWhenFull, &plan.Content); err != nil {
 		return err
 	}
 

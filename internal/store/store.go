@@ -16,16 +16,15 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/duepost/duepost/internal/store/conn"
-	"github.com/duepost/duepost/signing"
 )
 
 // Options say where the store is and whose data it holds.
 type Options struct {
 	URL        string
 	AllowNoAOF bool
-	// Apps maps each app to the signing keys it gets if the store has none for
-	// it. Zero keys are made at random.
-	Apps map[string]signing.Keys
+	// Apps maps each app to the keys it gets if the store has none for it. Those
+	// left out are made at random.
+	Apps map[string]Keys
 	Log  *slog.Logger
 }
 

@@ -17,13 +17,13 @@ func TestSeededKeysApplyOnlyWhileTheStoreHasNone(t *testing.T) {
 	t.Parallel()
 	url, app := testkit.RedisURL(t), testkit.App(t)
 	f := openFixture(t, url, app, seededKeys)
-	assert.Equal(t, seededKeys, must(f.SigningKeys(t.Context())))
+	assert.Equal(t, seededKeys, must(f.Keys(t.Context())).JWT)
 
-	rotated := must(f.RotateSigningKeys(t.Context()))
+	rotated := must(f.RotateKeys(t.Context(), JWTKeys)).JWT
 
-	assert.Equal(t, rotated, must(openFixture(t, url, app, seededKeys).SigningKeys(t.Context())))
+	assert.Equal(t, rotated, must(openFixture(t, url, app, seededKeys).Keys(t.Context())).JWT)
 	f.add()
-	assert.Equal(t, seededKeys.Next, f.claimOne().SigningKey)
+	assert.Equal(t, seededKeys.Next, f.claimOne().Keys.JWT.Current)
 }
 
 func TestWorkGoesOnAfterTheStoreLosesItsDataAndScripts(t *testing.T) {
@@ -35,7 +35,7 @@ func TestWorkGoesOnAfterTheStoreLosesItsDataAndScripts(t *testing.T) {
 
 	f.add()
 
-	assert.Equal(t, seededKeys.Current, f.claimOne().SigningKey)
+	assert.Equal(t, seededKeys.Current, f.claimOne().Keys.JWT.Current)
 }
 
 func TestDataInANewerFormatIsRefused(t *testing.T) {
@@ -46,7 +46,7 @@ func TestDataInANewerFormatIsRefused(t *testing.T) {
 	_, err := f.Publish(t.Context(), aDraft())
 	assert.ErrorContains(t, err, "NEWER")
 
-	_, err = Open(t.Context(), Options{URL: testkit.RedisURL(t), Apps: map[string]signing.Keys{f.name: {}}, Log: slog.Default()})
+	_, err = Open(t.Context(), Options{URL: testkit.RedisURL(t), Apps: map[string]Keys{f.name: {}}, Log: slog.Default()})
 	assert.ErrorContains(t, err, "upgrade duepost")
 }
 

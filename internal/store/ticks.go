@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
@@ -47,24 +48,40 @@ type firing struct {
 	Version  string  `msgpack:"version"`
 	Tick     int64   `msgpack:"tick"`
 	NextTick int64   `msgpack:"next_tick"`
-	Drafts   []draft `msgpack:"drafts"`
+	Drafts   []draft `msgpack:"drafts,omitempty"`
 	Failure  string  `msgpack:"failure,omitempty"`
+
+	SkipIfRunning bool `msgpack:"skip_if_running,omitempty"`
 }
 
 // Fire publishes each firing and advances its schedule, unless another node has
 // done so or the schedule has changed. It returns how many it fired.
 func (a *App) Fire(ctx context.Context, firings []Firing) (fired int, err error) {
-	input := make([]firing, len(firings))
-	for i, f := range firings {
-		drafts, _, err := a.prepare(ctx, f.Drafts)
-		if err != nil {
-			return 0, err
+	for len(firings) > 0 {
+		var input []firing
+		for drafts := 0; len(firings) > 0 && drafts < scriptLimit.Count; firings = firings[1:] {
+			encoded, err := a.prepareFiring(ctx, firings[0])
+			if err != nil {
+				return fired, err
+			}
+			input, drafts = append(input, encoded), drafts+len(encoded.Drafts)
 		}
-		input[i] = firing{
-			ID: f.Schedule.ID, Version: f.Schedule.Version, Tick: f.Schedule.NextTick.UnixMilli(),
-			NextTick: f.NextTick.UnixMilli(), Drafts: drafts, Failure: f.Failure,
+		var count int
+		if err := a.run(ctx, fireSchedulesScript, input, &count); err != nil {
+			return fired, err
 		}
+		fired += count
 	}
-	err = a.run(ctx, fireSchedulesScript, input, &fired)
-	return fired, err
+	return fired, nil
+}
+
+func (a *App) prepareFiring(ctx context.Context, f Firing) (firing, error) {
+	drafts, _, err := a.prepare(ctx, f.Drafts, refuseWhenFull)
+	if errors.Is(err, ErrTooLarge) {
+		f.Failure, err = err.Error(), nil // this schedule's trouble must not stop the others
+	}
+	return firing{
+		ID: f.Schedule.ID, Version: f.Schedule.Version, Tick: f.Schedule.NextTick.UnixMilli(), NextTick: f.NextTick.UnixMilli(),
+		Drafts: drafts, Failure: f.Failure, SkipIfRunning: f.Schedule.SkipIfRunning,
+	}, err
 }

@@ -16,8 +16,42 @@ const timersPerScript = 500
 // the next one is due.
 func (a *App) PromoteTimers(ctx context.Context) (time.Duration, error) {
 	var milliseconds *int64
-	if err := a.run(ctx, promoteScript, timersPerScript, &milliseconds); err != nil || milliseconds == nil {
-		return Never, err
+	err := a.run(ctx, promoteScript, timersPerScript, &milliseconds)
+	return waitOrNever(milliseconds), err
+}
+
+func waitOrNever(milliseconds *int64) time.Duration {
+	if milliseconds == nil {
+		return Never
 	}
-	return time.Duration(*milliseconds) * time.Millisecond, nil
+	return time.Duration(*milliseconds) * time.Millisecond
+}
+
+// Reschedule makes a waiting message fall due at a time or, if that is zero,
+// after a delay. It returns the new due time.
+func (a *App) Reschedule(ctx context.Context, id string, at time.Time, delay time.Duration) (time.Time, error) {
+	return a.reschedule(ctx, rescheduling{ID: id, dueTime: newDueTime(at, delay)})
+}
+
+// RunNow ends a message's delay or backoff. One without is ErrNotWaiting.
+func (a *App) RunNow(ctx context.Context, id string) error {
+	_, err := a.reschedule(ctx, rescheduling{ID: id, OnlyTimers: true})
+	return err
+}
+
+type rescheduling struct {
+	ID         string `msgpack:"id"`
+	dueTime    `msgpack:",inline"`
+	OnlyTimers bool `msgpack:"only_timers"`
+}
+
+func (a *App) reschedule(ctx context.Context, input rescheduling) (time.Time, error) {
+	var result struct {
+		Due     int64   `msgpack:"due"`
+		Refusal refusal `msgpack:"refusal"`
+	}
+	if err := a.run(ctx, rescheduleScript, input, &result); err != nil {
+		return time.Time{}, err
+	}
+	return time.UnixMilli(result.Due), result.Refusal.err()
 }

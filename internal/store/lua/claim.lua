@@ -1,43 +1,94 @@
 #!lua flags=allow-oom
--- Leases ready messages to a worker, oldest first.
+-- Leases messages to a worker: first from lanes that have room again, then from
+-- the ready stream. Limits are judged here, as a request is about to start, so a
+-- backlog never bursts past them. What a lane stops is parked on its wait list.
 --
--- Input   {lease, lease_ms, slots, bytes}: at most slots messages, and none
---         more once their sizes reach bytes
--- Result  {signing_key, messages, more}; more says that others may be ready
+-- Input   {lease, lease_ms, slots, bytes}: at most slots messages are looked at,
+--         and none is started once the sizes of those started reach bytes
+-- Result  {messages, keys, wait}; wait is the milliseconds until another claim
+--         could find something, or nil if only a notice can tell
 
+local admission = require("admission")
+local bulk = require("bulk")
 local call = require("call")
+local keys = require("keys")
+local lanes = require("lanes")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
 local ready = require("ready")
+local timers = require("timers")
 
-local function claim(worker)
-  local ids = ready.peek(worker.slots)
+local worker
+local claimed = {}
+
+local function start(message, from, ticket)
+  if admission.begin_attempt(message, from, ticket) then
+    lifecycle.start_attempt(message, worker.lease, worker.lease_ms)
+    claimed[#claimed + 1] = message.id
+    worker.bytes = worker.bytes - message.route.size
+  end
+end
+
+-- Shares budget among the lanes that are due a visit, and returns how much it used.
+local function claim_from_lanes(budget)
+  local due, used = lanes.visit(budget), 0
+  for i, lane in ipairs(due) do
+    local share = math.min(lanes.room(lane), lane.waiting, math.floor((budget - used) / (#due - i + 1)))
+    if share > 0 and worker.bytes > 0 then
+      local ids, tickets = lanes.pop(lane, share)
+      messages.load(ids)
+      for j, id in ipairs(ids) do
+        if worker.bytes > 0 then
+          start(messages.get(id), lane, tickets[j])
+        else
+          lanes.park(lane, id, tickets[j])
+        end
+      end
+      used = used + share
+    end
+  end
+  return used
+end
+
+local function claim_from_stream(budget)
+  local ids, seen = ready.peek(budget), 0
   messages.load(ids)
-
-  local claimed, seen = {}, 0
   while seen < #ids and worker.bytes > 0 do
     seen = seen + 1
     local message = messages.get(ids[seen])
     if message and message.phase == "waiting" then
-      lifecycle.start_attempt(message, worker.lease, worker.lease_ms)
-      claimed[#claimed + 1] = message.id
-      worker.bytes = worker.bytes - message.route.size
+      if message.due > call.now then
+        timers.set(message) -- rescheduled while it was in the stream
+      else
+        start(message)
+      end
     end
   end
-  return { ids = claimed, more = ready.drop(seen) > 0 }
+  ready.drop(seen)
+end
+
+local function claim(input)
+  worker = input
+  -- Half is kept for the stream, so that busy lanes cannot hold up new messages.
+  local kept = math.min(ready.length(), math.floor(worker.slots / 2))
+  local used = claim_from_lanes(worker.slots - kept)
+  if used < worker.slots and ready.length() > 0 then
+    claim_from_stream(worker.slots - used)
+  end
+  return claimed
+end
+
+local function wait()
+  local next_visit = ready.length() > 0 and call.now or bulk.first_score(lanes.visits_key)
+  return next_visit and next_visit - call.now
 end
 
 -- Only ids go in the kept reply, so that records are not written a second time.
-local result = cmsgpack.unpack(call.once(claim))
 local views = {}
-for _, id in ipairs(result.ids) do
+for _, id in ipairs(cmsgpack.unpack(call.once(claim))) do
   local message = messages.get(id)
   if message and message.lease then
     views[#views + 1] = messages.view(message)
   end
 end
-return cmsgpack.pack({
-  signing_key = redis.call("HGET", call.meta, "current_key"),
-  messages = views,
-  more = result.more,
-})
+return cmsgpack.pack({ messages = views, keys = #views > 0 and keys.read() or nil, wait = wait() })

@@ -1,14 +1,16 @@
 #!lua flags=allow-oom
--- Records how attempts ended. Only the holder of a message's lease is heard, so
--- a late worker cannot undo a newer attempt.
+-- Records how attempts ended, and publishes their callbacks. Only the holder of
+-- a message's lease is heard, so a late worker cannot undo a newer attempt.
 --
--- Input   [{id, lease, verdict, wait, response}]
--- Result  for each attempt, whether its lease was still held
+-- Input   [{id, lease, verdict, wait, response, callback, failure_callback}]
+-- Result  for each attempt a refusal, or "" if it was recorded
 
+local accept = require("accept")
 local call = require("call")
 local history = require("history")
 local leases = require("leases")
 local lifecycle = require("lifecycle")
+local messages = require("messages")
 local timers = require("timers")
 
 local function apply(attempt, message)
@@ -24,17 +26,26 @@ local function apply(attempt, message)
   history.log(message, "ERROR", attempt.response)
   if attempt.verdict == "try-again" then
     message.retried = message.retried + 1
-    lifecycle.try_again(message, timers.after(attempt.wait or 0))
-  else
-    lifecycle.give_up(message, attempt.response)
+    return lifecycle.try_again(message, timers.after(attempt.wait or 0))
+  end
+
+  local dead_letter = lifecycle.give_up(message, attempt.response)
+  if attempt.failure_callback then
+    messages.add_to_route(attempt.failure_callback, "dead_letter", dead_letter)
   end
 end
 
+local function finish(attempt, message)
+  local callbacks = { attempt.callback }
+  callbacks[#callbacks + 1] = attempt.failure_callback
+  local refusal = accept.refusal(callbacks)
+  if not refusal and lifecycle.end_attempt(message) then
+    apply(attempt, message)
+    accept.all(callbacks)
+  end
+  return refusal or ""
+end
+
 return call.once(function(attempts)
-  return leases.each_held(attempts, function(attempt, message)
-    if lifecycle.end_attempt(message) then
-      apply(attempt, message)
-    end
-    return true
-  end)
+  return leases.each_held(attempts, finish, "not-found")
 end)

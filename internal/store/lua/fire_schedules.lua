@@ -2,15 +2,25 @@
 -- Publishes ticks and advances their schedules, as one compare-and-set each: of
 -- all the nodes that try, one fires a tick, and only with the latest plan.
 --
--- Input   [{id, version, tick, next_tick, drafts, failure}]
+-- Input   [{id, version, tick, next_tick, drafts, failure, skip_if_running}]
 -- Result  how many ticks this call fired
 
 local accept = require("accept")
 local bulk = require("bulk")
 local call = require("call")
+local messages = require("messages")
 local schedules = require("schedules")
 
 local ticks = bulk.sorted_set(schedules.ticks_key)
+
+local function is_running(state)
+  for _, id in ipairs(state.last_run or {}) do
+    if messages.is_pending(messages.get(id)) then
+      return true
+    end
+  end
+  return false
+end
 
 local function fire(firing)
   local state = schedules.get(firing.id)
@@ -24,8 +34,10 @@ local function fire(firing)
     return false
   end
 
-  state.last_tick = firing.tick
-  state.last_error = firing.failure or accept.refusal(firing.drafts)
+  state.last_tick, firing.drafts = firing.tick, firing.drafts or {}
+  state.last_error = firing.failure
+    or (firing.skip_if_running and is_running(state) and "skipped: the previous run is unfinished")
+    or accept.refusal(firing.drafts)
   if not state.last_error then
     state.last_run = accept.all(firing.drafts)
   end

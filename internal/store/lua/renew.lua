@@ -8,8 +8,9 @@ local call = require("call")
 local leases = require("leases")
 
 return call.once(function(input)
-  return leases.each_held(input.claims, function(claim, message)
+  local function renew(claim, message)
     leases.grant(message, claim.lease, input.lease_ms)
     return message.phase == "in-flight"
-  end)
+  end
+  return leases.each_held(input.claims, renew, false)
 end)

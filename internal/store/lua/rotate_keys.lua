@@ -1,13 +1,13 @@
 #!lua flags=allow-oom
--- Makes the next signing key current.
+-- Makes one kind's next key current.
 --
--- Input   the new next key
--- Result  {current, next}
+-- Input   {kind, next}
+-- Result  {jwt, webhook}
 
 local call = require("call")
+local keys = require("keys")
 
-return call.once(function(new_key)
-  local promoted = redis.call("HGET", call.meta, "next_key")
-  call.write("HSET", call.meta, "current_key", promoted, "next_key", new_key)
-  return { current = promoted, next = new_key }
+return call.once(function(input)
+  keys.write("HSET", input.kind, { current = keys.read()[input.kind].next, next = input.next })
+  return keys.read()
 end)

@@ -1,12 +1,17 @@
--- How a draft becomes a message. A draft is
---   id, record         made in Go
---   at | delay         when it falls due
---   dedup, dedup_ms    optional: drafts with this key are one message for this long
+-- How a draft becomes a message. A draft has
+--   id, record   made in Go
+--   at | delay   when it falls due, unless it has
+--   debounce     {key, quiet, max_wait}
+--   dedup        {key, scope, window}: one message per key and scope in the window
+--   flow_limits  {limit, rate, period}, if its route has a flow-control key
 
+local admission = require("admission")
 local blobs = require("blobs")
 local call = require("call")
+local debounce = require("debounce")
 local history = require("history")
 local messages = require("messages")
+local queues = require("queues")
 local timers = require("timers")
 local usage = require("usage")
 
@@ -15,27 +20,40 @@ local accept = {}
 -- Returns why the drafts cannot all be stored, or nil if they can.
 function accept.refusal(drafts)
   for _, draft in ipairs(drafts) do
-    local blob = messages.route_of(draft).blob
-    if blob and not blobs.exists(blob) then
+    local route = messages.route_of(draft)
+    if route.blob and not blobs.exists(route.blob) then
       return "body-missing"
+    elseif route.queue and not queues.can_create(route.queue) then
+      return "too-many-queues"
     end
   end
+  return nil
+end
+
+-- Returns the id of the first message with this key, or notes that it is id.
+local function deduplicate(id, dedup)
+  local key = call.key("dedup:" .. dedup.key)
+  if call.write("HSETNX", key, dedup.scope, id) == 0 then
+    return redis.call("HGET", key, dedup.scope)
+  end
+  call.write("PEXPIRE", key, dedup.window, "NX")
+  return nil
 end
 
 -- Stores a draft and returns its id, or the id of the message it duplicates.
-function accept.draft(draft)
-  if draft.dedup then
-    local first = call.write("SET", call.key("dedup:" .. draft.dedup), draft.id, "NX", "GET", "PX", draft.dedup_ms)
-    if first then
-      return first
-    end
+local function store(draft)
+  local first = draft.dedup and deduplicate(draft.id, draft.dedup)
+  if first then
+    return first
   end
 
-  local message = messages.create(draft, draft.at or timers.after(draft.delay or 0))
+  local due = draft.debounce and debounce(draft.id, draft.debounce) or draft.at or timers.after(draft.delay or 0)
+  local message = messages.create(draft, due)
   if message.route.blob then
     blobs.hold(message.route.blob)
   end
   usage.add("pending", message.bytes)
+  admission.enter(message, draft.flow_limits)
   history.log(message, "CREATED", nil, message.due)
   timers.set(message)
   return message.id
@@ -44,7 +62,7 @@ end
 function accept.all(drafts)
   local ids = {}
   for i, draft in ipairs(drafts) do
-    ids[i] = accept.draft(draft)
+    ids[i] = store(draft)
   end
   return ids
 end

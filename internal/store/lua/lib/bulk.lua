@@ -58,9 +58,9 @@ function bulk.first_score(key)
   return tonumber(redis.call("ZRANGE", key, 0, 0, "WITHSCORES")[2])
 end
 
--- Returns up to limit members whose score, a time, has come.
-function bulk.due(key, limit)
-  return redis.call("ZRANGE", key, "-inf", call.now, "BYSCORE", "LIMIT", 0, limit)
+-- Returns up to limit members whose score, a time, has come by now or by as_of.
+function bulk.due(key, limit, as_of)
+  return redis.call("ZRANGE", key, "-inf", as_of or call.now, "BYSCORE", "LIMIT", 0, limit)
 end
 
 return bulk

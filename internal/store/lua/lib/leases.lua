@@ -20,8 +20,8 @@ function leases.revoke(message)
 end
 
 -- Calls visit(claim, message) for each {id, lease} that still holds its message,
--- and returns visit's results, with false for the claims that do not.
-function leases.each_held(claims, visit)
+-- and returns visit's results, with lost in place of those that do not.
+function leases.each_held(claims, visit, lost)
   local ids, results = {}, {}
   for i, claim in ipairs(claims) do
     ids[i] = claim.id
@@ -29,7 +29,11 @@ function leases.each_held(claims, visit)
   messages.load(ids)
   for i, claim in ipairs(claims) do
     local message = messages.get(claim.id)
-    results[i] = message and message.lease == claim.lease and visit(claim, message)
+    if message and message.lease == claim.lease then
+      results[i] = visit(claim, message)
+    else
+      results[i] = lost
+    end
   end
   return results
 end

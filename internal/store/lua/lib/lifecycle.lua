@@ -4,6 +4,7 @@
 --   waiting -> cancelled
 --   in-flight -> cancelling -> cancelled
 
+local admission = require("admission")
 local call = require("call")
 local dead_letters = require("dead_letters")
 local history = require("history")
@@ -24,6 +25,7 @@ local function conclude(message, phase, state, response)
   enter(message, phase)
   history.log(message, state, response)
   usage.add("pending", -message.bytes)
+  admission.leave(message)
   if phase ~= "dead" then
     history.retire(message)
   end
@@ -39,6 +41,7 @@ end
 -- message, because it had been cancelled meanwhile.
 function lifecycle.end_attempt(message)
   leases.revoke(message)
+  admission.end_attempt(message)
   if message.phase == "cancelling" then
     conclude(message, "cancelled", "CANCELED")
     return false
@@ -68,6 +71,7 @@ function lifecycle.cancel(message)
   if message.phase == "waiting" then
     history.log(message, "CANCEL_REQUESTED")
     timers.clear(message)
+    admission.withdraw(message)
     conclude(message, "cancelled", "CANCELED")
   elseif message.phase == "in-flight" then
     history.log(message, "CANCEL_REQUESTED")

@@ -11,7 +11,7 @@ local history = require("history")
 local RECORDS, STATES = call.key("records"), call.key("states")
 local OVERHEAD_BYTES = 240 -- Redis's own cost for a message, as measured
 
-local messages = { records_key = RECORDS, states_key = STATES }
+local messages = {}
 
 local records, states = bulk.hash(RECORDS), bulk.hash(STATES)
 local loaded, created, changed = {}, {}, {}
@@ -28,6 +28,7 @@ local function new_message(id, record, route, first_entry, due)
     retried = 0,
     lost_leases = 0,
     lease = false,
+    holds_queue = false,
     logged = false,
   }
 end
@@ -36,13 +37,13 @@ local function decode(id, record, state)
   local _, _, first_entry, due, route = cmsgpack.unpack_limit(record, 4)
   local m = new_message(id, record, route, first_entry, due)
   if state then
-    m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease = cmsgpack.unpack(state)
+    m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease, m.holds_queue = cmsgpack.unpack(state)
   end
   return m
 end
 
 local function encode_state(m)
-  return cmsgpack.pack(m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease)
+  return cmsgpack.pack(m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease, m.holds_queue)
 end
 
 -- Reads up to 1,000 messages in two commands, ahead of messages.get.
@@ -67,10 +68,32 @@ function messages.get(id)
   return loaded[id]
 end
 
+-- Returns the next cursor, and a page of the messages in any phase.
+function messages.scan(cursor, count)
+  local next_cursor, pairs_found = unpack(redis.call("HSCAN", RECORDS, cursor, "COUNT", count))
+  local found = {}
+  for i = 1, #pairs_found, 2 do
+    local id = pairs_found[i]
+    found[#found + 1] = decode(id, pairs_found[i + 1], redis.call("HGET", STATES, id))
+  end
+  return next_cursor, found
+end
+
+function messages.is_pending(message)
+  return message and (message.phase == "waiting" or message.phase == "in-flight")
+end
+
 -- Returns the route at the head of a draft's record.
 function messages.route_of(draft)
   draft.route = draft.route or select(2, cmsgpack.unpack_one(draft.record))
   return draft.route
+end
+
+-- Notes in a draft's route what could not be known before this script ran.
+function messages.add_to_route(draft, field, value)
+  local content_offset, route = cmsgpack.unpack_one(draft.record)
+  route[field] = value
+  draft.route, draft.record = route, cmsgpack.pack(route) .. draft.record:sub(content_offset + 1)
 end
 
 function messages.create(draft, due)

@@ -8,6 +8,13 @@ local READY = call.key("ready")
 
 local ready = {}
 local arrivals = {}
+local length
+
+-- Returns the stream's length, without this run's arrivals.
+function ready.length()
+  length = length or redis.call("XLEN", READY)
+  return length
+end
 
 function ready.push(id)
   arrivals[#arrivals + 1] = id
@@ -22,18 +29,17 @@ function ready.peek(limit)
   return ids
 end
 
--- Removes count ids from the front, and returns how many are left.
+-- Removes count ids from the front.
 function ready.drop(count)
-  local left = redis.call("XLEN", READY) - count
   if count > 0 then
-    call.write("XTRIM", READY, "MAXLEN", left)
+    length = ready.length() - count
+    call.write("XTRIM", READY, "MAXLEN", length)
   end
-  return left
 end
 
 call.on_commit(function()
   -- Workers sleep only after finding the stream empty.
-  if #arrivals > 0 and redis.call("XLEN", READY) == 0 then
+  if #arrivals > 0 and ready.length() == 0 then
     notify("ready")
   end
   for _, id in ipairs(arrivals) do

@@ -25,6 +25,10 @@ function timers.set(message)
   end
 end
 
+function timers.has(message)
+  return redis.call("ZSCORE", timers.key, message.id) ~= false
+end
+
 function timers.clear(message)
   changes[message.id] = false
 end

@@ -1,0 +1,67 @@
+package qstash
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
+)
+
+type batchItemJSON struct {
+	Destination string            `json:"destination"`
+	Headers     map[string]string `json:"headers"`
+	Body        string            `json:"body"`
+	Queue       string            `json:"queue"`
+}
+
+func (item *batchItemJSON) submission() (*submission, error) {
+	header := make(http.Header, len(item.Headers))
+	for name, value := range item.Headers {
+		header.Set(strings.TrimSpace(name), value)
+	}
+	if item.Queue != "" {
+		if err := message.CheckName(item.Queue); err != nil {
+			return nil, route.Invalid("queue: %v", err)
+		}
+	}
+	return &submission{
+		destination: strings.TrimSpace(item.Destination), queue: item.Queue, header: header, options: header, body: []byte(item.Body),
+	}, nil
+}
+
+// batch validates every item before it stores any.
+func (p *publisher) batch(c *route.Call) error {
+	var items []batchItemJSON
+	if err := c.BindBody(&items); err != nil {
+		return err
+	}
+
+	var all []*message.Draft
+	counts := make([]int, len(items))
+	for i := range items {
+		s, err := items[i].submission()
+		var drafts []*message.Draft
+		if err == nil {
+			drafts, err = p.drafts(c, s)
+		}
+		if err != nil {
+			return fmt.Errorf("item %d: %w", i, err)
+		}
+		if all, counts[i] = append(all, drafts...), len(drafts); len(all) > message.MaxMessagesPerRequest {
+			return route.Errorf(http.StatusRequestEntityTooLarge, "item %d: a request may make %d messages, after fan-out", i, message.MaxMessagesPerRequest)
+		}
+	}
+
+	receipts, err := c.App.Publish(c.Ctx(), all...)
+	if err != nil {
+		return err
+	}
+	reply := make([]any, len(items))
+	for i, count := range counts {
+		reply[i] = renderReceipts(all[:count], receipts[:count])
+		all, receipts = all[count:], receipts[count:]
+	}
+	return c.OK(reply)
+}

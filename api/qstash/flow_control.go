@@ -1,0 +1,161 @@
+package qstash
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
+)
+
+var parseLaneLimit = integerIn(1, message.MaxLaneLimit)
+
+type flowJSON struct {
+	FlowControlKey      string `json:"flowControlKey"`
+	WaitListSize        int    `json:"waitListSize"`
+	ParallelismMax      int    `json:"parallelismMax"`
+	ParallelismCount    int    `json:"parallelismCount"`
+	RateMax             int    `json:"rateMax"`
+	RateCount           int    `json:"rateCount"`
+	RatePeriod          int64  `json:"ratePeriod"`
+	RatePeriodStart     int64  `json:"ratePeriodStart"`
+	IsPaused            bool   `json:"isPaused"`
+	IsPinnedParallelism bool   `json:"isPinnedParallelism"`
+	IsPinnedRate        bool   `json:"isPinnedRate"`
+}
+
+func renderFlow(_ *route.Call, f *message.FlowState) (flowJSON, error) {
+	return flowJSON{
+		FlowControlKey: f.Key, WaitListSize: f.Waiting,
+		ParallelismMax: f.Parallelism, ParallelismCount: f.Open,
+		RateMax: f.Rate, RateCount: f.Started, RatePeriod: wholeSeconds(f.Period), RatePeriodStart: optionalMilli(f.PeriodStart) / 1000,
+		IsPaused: f.Paused, IsPinnedParallelism: f.ParallelismPinned, IsPinnedRate: f.RatePinned,
+	}, nil
+}
+
+// readFlow reads the pair of options that put a message under flow control.
+func (o *options) readFlow(d *message.Draft) {
+	const keyName, valueName = "Upstash-Flow-Control-Key", "Upstash-Flow-Control-Value"
+	if (o.text(keyName) == "") != (o.text(valueName) == "") {
+		o.fail(keyName, errors.New("it and "+valueName+" go together"))
+		return
+	}
+	read(o, valueName, &d.Flow, parseFlowValue)
+	if d.Flow != nil {
+		read(o, keyName, &d.Flow.Key, parseKey)
+	}
+}
+
+func parseFlowValue(text string) (*message.Flow, error) {
+	flow := &message.Flow{Period: message.DefaultFlowPeriod}
+	for _, pair := range splitLists([]string{text}) {
+		name, value, _ := strings.Cut(pair, "=")
+		if err := setFlowLimit(flow, strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value)); err != nil {
+			return nil, err
+		}
+	}
+	return flow, nil
+}
+
+func setFlowLimit(flow *message.Flow, name, value string) (err error) {
+	switch name {
+	case "parallelism":
+		flow.Parallelism, err = parseLaneLimit(value)
+	case "rate":
+		flow.Rate, err = parseLaneLimit(value)
+	case "period":
+		flow.Period, err = parsePeriod(value)
+	default:
+		return fmt.Errorf("%.40q is not parallelism, rate or period", name)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// parsePeriod takes a bare number as seconds, which is how SDKs pin one.
+func parsePeriod(text string) (time.Duration, error) {
+	if strings.Trim(text, "0123456789.") == "" {
+		text += "s"
+	}
+	return positiveDurationUpTo(message.MaxFlowPeriod)(text)
+}
+
+func listFlows(c *route.Call) error {
+	return route.StreamList(c, route.Each(c.App.Flows(c.Ctx(), c.Query("search"))), renderFlow)
+}
+
+func getFlow(c *route.Call) error {
+	key := strings.TrimPrefix(c.Param("key"), "/")
+	flow, err := c.App.Flow(c.Ctx(), key)
+	return route.One(c, flow, route.Missing(err, "flow control key", key), renderFlow)
+}
+
+// postFlow finds the action at the end of the path, since a key may hold slashes.
+func postFlow(c *route.Call) error {
+	path := strings.TrimPrefix(c.Param("key"), "/")
+	slash := strings.LastIndex(path, "/")
+	key, err := parseKey(path[:max(slash, 0)])
+	if err != nil {
+		return route.Invalid("flow control key: %v", err)
+	}
+
+	switch action := path[slash+1:]; {
+	case key == "":
+	case action == "pause" || action == "resume":
+		return c.Done(c.App.PauseFlow(c.Ctx(), key, action == "pause"))
+	// The count of open requests is exact, so a reset has only the rate to clear.
+	case action == "resetRate" || action == "reset":
+		return c.Done(c.App.ResetFlowRate(c.Ctx(), key))
+	case action == "pin":
+		return pinFlow(c, key)
+	case action == "unpin":
+		return unpinFlow(c, key)
+	}
+	return route.Errorf(http.StatusNotFound, "a flow control key is followed by pause, resume, pin, unpin, resetRate or reset")
+}
+
+func pinFlow(c *route.Call, key string) error {
+	var limits message.Flow
+	for name, values := range c.Request.URL.Query() {
+		if name == route.TokenParameter {
+			continue
+		}
+		if err := setFlowLimit(&limits, name, values[0]); err != nil {
+			return route.Invalid("%v", err)
+		}
+	}
+	if limits == (message.Flow{}) {
+		return route.Invalid("give the parallelism, rate or period to pin")
+	}
+	limits.Key = key
+	return c.Done(c.App.PinFlow(c.Ctx(), limits))
+}
+
+func unpinFlow(c *route.Call, key string) error {
+	var parallelism, rate bool
+	o := newOptions(http.Header(c.Request.URL.Query()))
+	read(o, "parallelism", &parallelism, parseBool)
+	read(o, "rate", &rate, parseBool)
+	if o.err != nil {
+		return o.err
+	}
+	if !parallelism && !rate {
+		return route.Invalid("give parallelism=true, rate=true or both")
+	}
+	return c.Done(c.App.UnpinFlow(c.Ctx(), key, parallelism, rate))
+}
+
+func getGlobalParallelism(maxOpenRequests int) route.Handler {
+	return func(c *route.Call) error {
+		open, err := c.App.InFlight(c.Ctx())
+		if err != nil {
+			return err
+		}
+		return c.OK(map[string]int64{"parallelismMax": int64(maxOpenRequests), "parallelismCount": open})
+	}
+}

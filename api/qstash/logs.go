@@ -1,0 +1,90 @@
+package qstash
+
+import (
+	"net/http"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// maxLoggedIDs is lower than for other calls, as each id's past is read in turn.
+const maxLoggedIDs = 1000
+
+var logSelector = selector{
+	idsName:  "messageIds",
+	extra:    []string{"cursor", "host", "messageId", "order", "path", "state"},
+	maxCount: 1000,
+}
+
+type logJSON struct {
+	Time      int64         `json:"time"`
+	MessageID string        `json:"messageId"`
+	State     message.State `json:"state"`
+	URL       string        `json:"url"`
+	optionsJSON
+	Body                   []byte      `json:"body,omitempty"`
+	Timeout                int64       `json:"timeout"`
+	MaxRetries             int         `json:"maxRetries"`
+	RetryDelayAlt          string      `json:"retryDelayExpr,omitempty"`
+	CallbackHeaders        http.Header `json:"callbackHeaders,omitempty"`
+	FailureCallbackHeaders http.Header `json:"failureCallbackHeaders,omitempty"`
+	TopicName              string      `json:"topicName,omitempty"`
+	EndpointName           string      `json:"endpointName,omitempty"`
+	ScheduleID             string      `json:"scheduleId,omitempty"`
+	NextDeliveryTime       int64       `json:"nextDeliveryTime,omitempty"`
+
+	Error           string      `json:"error,omitempty"`
+	ResponseStatus  int         `json:"responseStatus,omitempty"`
+	ResponseBody    []byte      `json:"responseBody,omitempty"`
+	ResponseHeader  http.Header `json:"responseHeader,omitempty"`
+	ResponseHeaders http.Header `json:"responseHeaders,omitempty"`
+}
+
+func renderLog(c *route.Call, event *message.Event) (*logJSON, error) {
+	m := event.Message
+	content, err := renderContent(c, &m.Content)
+	log := &logJSON{
+		Time: event.Time.UnixMilli(), MessageID: m.ID, State: event.State, URL: m.URL,
+		optionsJSON:            content.optionsJSON,
+		Body:                   append(content.BodyBase64, content.Body...), // one of them is empty
+		Timeout:                m.AttemptTimeout().Milliseconds(),
+		MaxRetries:             m.Retries,
+		RetryDelayAlt:          m.RetryDelay,
+		CallbackHeaders:        content.CallbackHeader,
+		FailureCallbackHeaders: content.FailureCallbackHeader,
+		TopicName:              m.Group,
+		EndpointName:           m.Endpoint,
+		ScheduleID:             m.ScheduleID,
+		NextDeliveryTime:       optionalMilli(event.NextAttempt),
+	}
+	if r := event.Response; r != nil {
+		log.Error, log.ResponseStatus, log.ResponseBody = r.Failure, r.Status, r.Body
+		log.ResponseHeader, log.ResponseHeaders = r.Header, r.Header
+	}
+	return log, err
+}
+
+// listLogs serves the history as a list with the given name.
+func listLogs(name string) route.Handler {
+	return func(c *route.Call) error {
+		s, err := logSelector.read(c)
+		if err != nil {
+			return err
+		}
+		if s.byID {
+			s.filter = message.Filter{MessageIDs: s.ids}
+		}
+		if len(s.filter.MessageIDs) > maxLoggedIDs {
+			return route.Invalid("logs can be read for %d message ids at a time", maxLoggedIDs)
+		}
+
+		var page store.Page[*message.Event]
+		if !s.byID || len(s.ids) > 0 {
+			if page, err = c.App.Events(c.Ctx(), s.query()); err != nil {
+				return err
+			}
+		}
+		return route.StreamPage(c, name, page, renderLog)
+	}
+}

@@ -1,0 +1,52 @@
+package route
+
+import (
+	"math"
+	"net/http"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/duepost/duepost/internal/store"
+)
+
+// reportsPerLimit sets how finely the rate is counted. A node tells the store
+// about a hundredth of the limit at a time, so nearly every request costs no
+// round trip, and a node lets at most that many too many through.
+const reportsPerLimit = 100
+
+// meter counts one token's requests on this node.
+type meter struct {
+	requests     atomic.Int64
+	refusedUntil atomic.Int64 // Unix milliseconds
+}
+
+func (g *Gate) limitRate(c *Call) error {
+	known, ok := g.meters.Load(c.Token)
+	if !ok {
+		known, _ = g.meters.LoadOrStore(c.Token, &meter{})
+	}
+	m := known.(*meter)
+
+	until := m.refusedUntil.Load()
+	if time.Now().UnixMilli() >= until {
+		share := max(g.RateLimit/reportsPerLimit, 1)
+		if m.requests.Add(1)%int64(share) != 0 {
+			return nil
+		}
+		rate := store.Rate{Name: "token:" + c.Token.ID(), Limit: g.RateLimit, Period: time.Second}
+		allowed, reset, err := c.App.SpendRate(c.Ctx(), rate, share)
+		if allowed || err != nil {
+			return err
+		}
+		until = time.Now().Add(reset).UnixMilli()
+		m.refusedUntil.Store(until)
+	}
+
+	// These names make the SDKs raise their burst error rather than the daily one.
+	c.Header("Burst-RateLimit-Limit", strconv.Itoa(g.RateLimit))
+	c.Header("Burst-RateLimit-Remaining", "0")
+	c.Header("Burst-RateLimit-Reset", strconv.Itoa(int(math.Ceil(float64(until)/1000))))
+	c.Header("Retry-After", "1")
+	return Errorf(http.StatusTooManyRequests, "this token has passed API_RATE_LIMIT, %d requests a second", g.RateLimit)
+}

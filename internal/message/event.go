@@ -1,0 +1,32 @@
+package message
+
+import "time"
+
+// State names a step in a message's history. The names are QStash's.
+type State string
+
+// The steps. Error follows a failed attempt, and is followed by Retry or Failed.
+const (
+	StateCreated         State = "CREATED"
+	StateActive          State = "ACTIVE"
+	StateDelivered       State = "DELIVERED"
+	StateError           State = "ERROR"
+	StateRetry           State = "RETRY"
+	StateFailed          State = "FAILED"
+	StateCancelRequested State = "CANCEL_REQUESTED"
+	StateCanceled        State = "CANCELED"
+)
+
+// States lists every State.
+var States = []State{
+	StateCreated, StateActive, StateDelivered, StateError, StateRetry, StateFailed, StateCancelRequested, StateCanceled,
+}
+
+// Event is one step in a message's history.
+type Event struct {
+	Time        time.Time
+	State       State
+	Message     *Message
+	Response    *Response // of a Delivered or Error step
+	NextAttempt time.Time // of a Created or Retry step
+}

@@ -1,0 +1,53 @@
+package message
+
+import (
+	"net/http"
+	"slices"
+	"time"
+)
+
+// Group is a named list of endpoints. Publishing to it makes a message for each.
+type Group struct {
+	Name      string     `msgpack:"n"`
+	Endpoints []Endpoint `msgpack:"e"`
+	// Defaults are publish options, as headers.
+	Defaults  http.Header `msgpack:"h,omitempty"`
+	CreatedAt time.Time   `msgpack:"c"`
+	UpdatedAt time.Time   `msgpack:"u"`
+}
+
+// Endpoint is a member of a Group. Its name is optional.
+type Endpoint struct {
+	URL  string `msgpack:"u"`
+	Name string `msgpack:"n,omitempty"`
+}
+
+func (e Endpoint) isSame(other Endpoint) bool {
+	return e.URL == other.URL || (e.Name != "" && e.Name == other.Name)
+}
+
+// Add appends an endpoint, or puts it in the place of one with its URL or name.
+func (g *Group) Add(endpoint Endpoint) {
+	place := slices.IndexFunc(g.Endpoints, endpoint.isSame)
+	if place < 0 {
+		place = len(g.Endpoints)
+	}
+	g.Remove(endpoint)
+	g.Endpoints = slices.Insert(g.Endpoints, place, endpoint)
+}
+
+// Remove drops the endpoints that have endpoint's URL or its name.
+func (g *Group) Remove(endpoint Endpoint) {
+	g.Endpoints = slices.DeleteFunc(g.Endpoints, endpoint.isSame)
+}
+
+// FanOut returns a copy of d for each endpoint. The copies share its body.
+func (g *Group) FanOut(d *Draft) []*Draft {
+	drafts := make([]*Draft, len(g.Endpoints))
+	for i, endpoint := range g.Endpoints {
+		one := *d
+		one.URL, one.Group, one.Endpoint = endpoint.URL, g.Name, endpoint.Name
+		drafts[i] = &one
+	}
+	return drafts
+}

@@ -1,0 +1,52 @@
+package message
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"slices"
+)
+
+// Redaction names the values that are delivered but never shown.
+type Redaction struct {
+	Body       bool     `msgpack:"b,omitempty"`
+	AllHeaders bool     `msgpack:"a,omitempty"`
+	Headers    []string `msgpack:"h,omitempty"` // canonical names
+}
+
+// IsZero reports whether everything may be shown.
+func (r Redaction) IsZero() bool {
+	return !r.Body && !r.AllHeaders && len(r.Headers) == 0
+}
+
+// HidesHeader reports whether the header with a canonical name is redacted.
+func (r Redaction) HidesHeader(name string) bool {
+	return r.AllHeaders || slices.Contains(r.Headers, name)
+}
+
+// ShowBody returns body as it may be shown.
+func (r Redaction) ShowBody(body []byte) []byte {
+	if r.Body && len(body) > 0 {
+		return []byte(Redacted(body))
+	}
+	return body
+}
+
+// ShowHeader returns header as it may be shown.
+func (r Redaction) ShowHeader(header http.Header) http.Header {
+	if r.IsZero() {
+		return header
+	}
+	shown := header.Clone()
+	for name, values := range shown {
+		for i := 0; r.HidesHeader(name) && i < len(values); i++ {
+			values[i] = Redacted([]byte(values[i]))
+		}
+	}
+	return shown
+}
+
+// Redacted stands in for value. Equal values have equal stand-ins.
+func Redacted(value []byte) string {
+	return fmt.Sprintf("REDACTED:%x", sha256.Sum256(value))
+}

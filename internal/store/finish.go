@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/batch"
+)
+
+type finishRequest struct {
+	Lease           `msgpack:",inline"`
+	Verdict         message.Verdict `msgpack:"verdict"`
+	Wait            int64           `msgpack:"wait,omitempty"`
+	Response        string          `msgpack:"response"`
+	Callback        *draft          `msgpack:"callback,omitempty"`
+	FailureCallback *draft          `msgpack:"failure_callback,omitempty"`
+}
+
+// Finish records how an attempt ended and publishes its callbacks, as one step.
+// It reports false, and changes nothing, if the lease is no longer held.
+func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome) (held bool, err error) {
+	response := outcome.Response
+	if outcome.Verdict == message.Succeeded {
+		response = message.Response{Status: response.Status} // the rest would double the history
+	}
+	request := finishRequest{
+		Lease:    lease,
+		Verdict:  outcome.Verdict,
+		Wait:     ceilMilliseconds(outcome.Wait),
+		Response: string(encode(&response)),
+	}
+	size := batch.Size{Count: 1, Bytes: len(request.Response)}
+	if request.Callback, err = a.prepareCallback(ctx, outcome.Callback, &size); err != nil {
+		return false, err
+	}
+	if request.FailureCallback, err = a.prepareCallback(ctx, outcome.FailureCallback, &size); err != nil {
+		return false, err
+	}
+
+	refused, err := a.finishes.Do(ctx, request, size)
+	if err == nil {
+		err = refused.err()
+	}
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (a *App) prepareCallback(ctx context.Context, callback *message.Draft, total *batch.Size) (*draft, error) {
+	if callback == nil {
+		return nil, nil
+	}
+	drafts, size, err := a.prepare(ctx, []*message.Draft{callback}, forceWhenFull)
+	if err != nil {
+		return nil, err
+	}
+	total.Count += size.Count
+	total.Bytes += size.Bytes
+	return &drafts[0], nil
+}

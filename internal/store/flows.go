@@ -1,0 +1,94 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+const flowKind = "flow"
+
+func (l *lane) flow(now time.Time) *message.FlowState {
+	state := &message.FlowState{
+		Flow: message.Flow{Key: l.name, Parallelism: l.Limit, Rate: l.Rate, Period: time.Duration(l.Period) * time.Millisecond},
+		Open: l.Open, Waiting: l.Waiting, PeriodStart: optionalTime(l.Window.Start),
+		Paused: l.Paused, ParallelismPinned: l.LimitPinned, RatePinned: l.RatePinned,
+	}
+	if now.Before(state.PeriodStart.Add(state.Period)) {
+		state.Started = l.Window.Used
+	}
+	return state
+}
+
+// Flow returns one flow-control key.
+func (a *App) Flow(ctx context.Context, key string) (*message.FlowState, error) {
+	l, err := a.lane(ctx, flowKind, key)
+	if err != nil {
+		return nil, err
+	}
+	now, err := a.Now(ctx)
+	return l.flow(now), err
+}
+
+// Flows returns the flow-control keys that contain search, in order.
+func (a *App) Flows(ctx context.Context, search string) ([]*message.FlowState, error) {
+	now, err := a.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	lanes, err := a.lanes(ctx, flowKind)
+	var flows []*message.FlowState
+	for _, l := range lanes {
+		if strings.Contains(l.name, search) {
+			flows = append(flows, l.flow(now))
+		}
+	}
+	return flows, err
+}
+
+// PauseFlow holds a key's messages back, or lets them go again.
+func (a *App) PauseFlow(ctx context.Context, key string, paused bool) error {
+	return a.configureLane(ctx, flowKind, key, laneFields{"paused": paused})
+}
+
+// ResetFlowRate ends a key's current period.
+func (a *App) ResetFlowRate(ctx context.Context, key string) error {
+	return a.configureLane(ctx, flowKind, key, laneFields{"window": false})
+}
+
+// PinFlow sets the limits that are not zero, and keeps messages from changing
+// them. Pinning a rate or a period starts a new period.
+func (a *App) PinFlow(ctx context.Context, limits message.Flow) error {
+	fields := laneFields{}
+	if limits.Parallelism != 0 {
+		fields["limit"], fields["limit_pinned"] = limits.Parallelism, true
+	}
+	if limits.Rate != 0 {
+		fields["rate"], fields["rate_pinned"], fields["window"] = limits.Rate, true, false
+	}
+	if limits.Period != 0 {
+		fields["period"], fields["rate_pinned"], fields["window"] = ceilMilliseconds(limits.Period), true, false
+	}
+	return a.configureLane(ctx, flowKind, limits.Key, fields)
+}
+
+// UnpinFlow lets the next message set the chosen limits again.
+func (a *App) UnpinFlow(ctx context.Context, key string, parallelism, rate bool) error {
+	fields := laneFields{}
+	if parallelism {
+		fields["limit_pinned"] = false
+	}
+	if rate {
+		fields["rate_pinned"] = false
+	}
+	return a.configureLane(ctx, flowKind, key, fields)
+}
+
+// ForgetIdleFlows drops a page of the keys that have been unused, unpinned and
+// unpaused for idle, and reports whether there may be more.
+func (a *App) ForgetIdleFlows(ctx context.Context, idle time.Duration) (more bool, err error) {
+	err = a.run(ctx, forgetFlowsScript, map[string]any{"idle": idle.Milliseconds(), "limit": scriptLimit.Count}, &more)
+	return more, err
+}

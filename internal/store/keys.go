@@ -1,0 +1,62 @@
+package store
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/duepost/duepost/signing"
+)
+
+// Keys are an app's secrets for signing deliveries.
+type Keys struct {
+	// JWT signs the Upstash-Signature header. The app's receivers hold it.
+	JWT signing.Keys
+	// Webhook is what Standard Webhooks secrets derive from. Nobody else holds it.
+	Webhook signing.Keys
+}
+
+// KeyKind picks one of the pairs in Keys.
+type KeyKind string
+
+// The kinds, as lua/lib/keys.lua names them.
+const (
+	JWTKeys     KeyKind = "jwt"
+	WebhookKeys KeyKind = "webhook"
+)
+
+type keyPair struct {
+	Current string `msgpack:"current"`
+	Next    string `msgpack:"next"`
+}
+
+type storedKeys struct {
+	JWT     keyPair `msgpack:"jwt"`
+	Webhook keyPair `msgpack:"webhook"`
+}
+
+func (k Keys) stored() storedKeys {
+	return storedKeys{keyPair(k.JWT), keyPair(k.Webhook)}
+}
+
+func (k storedKeys) keys() Keys {
+	return Keys{signing.Keys(k.JWT), signing.Keys(k.Webhook)}
+}
+
+func (k Keys) orRandom() Keys {
+	random := func() signing.Keys { return signing.Keys{Current: signing.NewKey(), Next: signing.NewKey()} }
+	return Keys{cmp.Or(k.JWT, random()), cmp.Or(k.Webhook, random())}
+}
+
+// Keys returns the keys that the app's deliveries are signed with.
+func (a *App) Keys(ctx context.Context) (Keys, error) {
+	var stored storedKeys
+	err := a.run(ctx, readKeysScript, nil, &stored)
+	return stored.keys(), err
+}
+
+// RotateKeys makes one kind's next key current, and makes a new next key.
+func (a *App) RotateKeys(ctx context.Context, kind KeyKind) (Keys, error) {
+	var stored storedKeys
+	err := a.run(ctx, rotateKeysScript, map[string]any{"kind": kind, "next": signing.NewKey()}, &stored)
+	return stored.keys(), err
+}

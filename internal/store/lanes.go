@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+)
+
+// lane is a queue or a flow-control key as lua/lib/lanes.lua stores it.
+type lane struct {
+	name string
+
+	Open    int   `msgpack:"open"`
+	Waiting int   `msgpack:"waiting"`
+	Size    int   `msgpack:"size"`
+	Limit   int   `msgpack:"limit"`
+	Rate    int   `msgpack:"rate"`
+	Period  int64 `msgpack:"period"`
+	Window  struct {
+		Start int64 `msgpack:"start"`
+		Used  int   `msgpack:"used"`
+	} `msgpack:"window"`
+	Paused bool `msgpack:"paused"`
+
+	Created     int64 `msgpack:"created"`
+	Updated     int64 `msgpack:"updated"`
+	LimitPinned bool  `msgpack:"limit_pinned"`
+	RatePinned  bool  `msgpack:"rate_pinned"`
+}
+
+// laneFields are changes to a lane. False removes a field.
+type laneFields map[string]any
+
+func (a *App) configureLane(ctx context.Context, kind, name string, fields laneFields) error {
+	return a.runRefusable(ctx, configureLaneScript, map[string]any{"kind": kind, "name": name, "fields": fields})
+}
+
+func (a *App) lane(ctx context.Context, kind, name string) (*lane, error) {
+	packed, err := a.store.redis.HGet(ctx, a.key(kind+"-lanes"), name).Result()
+	if err != nil {
+		return nil, a.store.classify(err)
+	}
+	l := &lane{name: name}
+	return l, decode(packed, l)
+}
+
+// lanes returns every lane of a kind, ordered by name.
+func (a *App) lanes(ctx context.Context, kind string) ([]*lane, error) {
+	packed, err := a.readHash(ctx, kind+"-lanes")
+	if err != nil {
+		return nil, err
+	}
+	all := make([]*lane, len(packed))
+	for i, name := range slices.Sorted(maps.Keys(packed)) {
+		all[i] = &lane{name: name}
+		if err := decode(packed[name], all[i]); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,31 @@
+#!lua flags=allow-oom
+-- Changes the settings of a queue or a flow-control key, creating it if need be.
+--
+-- Input   {kind, name, fields}; a field that is false is removed
+-- Result  a refusal, or nil
+
+local call = require("call")
+local flows = require("flows")
+local lanes = require("lanes")
+local queues = require("queues")
+
+local DEFAULT_PERIOD_MS = 1000
+
+return call.once(function(input)
+  local lane
+  if input.kind == "flow" then
+    lane = flows.get(input.name)
+    lane.period = lane.period or DEFAULT_PERIOD_MS
+  elseif queues.can_create(input.name) then
+    lane = queues.ensure(input.name)
+    lane.updated = call.now
+  else
+    return "too-many-queues"
+  end
+
+  for field, value in pairs(input.fields) do
+    lane[field] = value or nil
+  end
+  lanes.save(lane)
+  return nil
+end)

@@ -1,0 +1,126 @@
+-- Which lanes a message must pass, and when it takes and returns their slots.
+--
+-- Nothing can deadlock, because a message takes its queue's slot first and keeps
+-- it to its end, and takes its other lanes' slots all together or not at all,
+-- for one attempt. A callback is not in its message's queue, but is given a slot
+-- there beyond the limit, which makes the next message wait for it.
+
+local flows = require("flows")
+local lanes = require("lanes")
+local messages = require("messages")
+local queues = require("queues")
+
+local admission = {}
+
+local function attempt_lanes(route)
+  return { route.flow and flows.get(route.flow) }
+end
+
+local function all_lanes(route)
+  local all = attempt_lanes(route)
+  all[#all + 1] = route.queue and queues.get(route.queue)
+  return all
+end
+
+-- A message that has not waited yet may not pass those that have.
+local function stops(lane, has_waited)
+  return lanes.room(lane) == 0 or (lane.waiting > 0 and not has_waited)
+end
+
+local function set_holds_queue(message, holds)
+  message.holds_queue = holds
+  messages.save(message)
+end
+
+local function pass_queue(message, queue, ticket)
+  if message.holds_queue then
+    if queue.paused then
+      lanes.release(queue)
+      set_holds_queue(message, false)
+      lanes.park(queue, message.id, lanes.FRONT)
+    end
+  elseif stops(queue, ticket) then
+    lanes.park(queue, message.id, ticket)
+  else
+    lanes.take(queue)
+    set_holds_queue(message, true)
+  end
+  return message.holds_queue
+end
+
+-- Takes the slots for an attempt, or parks the message and returns false. One
+-- that comes off a wait list brings that lane, and its ticket there.
+function admission.begin_attempt(message, from, ticket)
+  local route = message.route
+  if route.queue then
+    local queue = queues.get(route.queue)
+    if not pass_queue(message, queue, from == queue and ticket or nil) then
+      return false
+    end
+    ticket = from ~= queue and ticket or nil
+  end
+
+  local needed = attempt_lanes(route)
+  for _, lane in ipairs(needed) do
+    if stops(lane, ticket) then
+      lanes.park(lane, message.id, ticket)
+      return false
+    end
+  end
+  for _, lane in ipairs(needed) do
+    lanes.take(lane)
+  end
+  return true
+end
+
+function admission.end_attempt(message)
+  for _, lane in ipairs(attempt_lanes(message.route)) do
+    lanes.release(lane)
+  end
+end
+
+-- Takes a message off whichever wait list it is on, and returns whether it was.
+function admission.withdraw(message)
+  for _, lane in ipairs(all_lanes(message.route)) do
+    if lanes.withdraw(lane, message.id) then
+      return true
+    end
+  end
+  return false
+end
+
+local function count(lane, change)
+  lane.size = lane.size + change
+  lanes.save(lane)
+end
+
+-- Counts a new message in its lanes.
+function admission.enter(message, flow_limits)
+  local route = message.route
+  if route.queue then
+    count(queues.ensure(route.queue), 1)
+  end
+  if route.flow then
+    count(flows.declare(route.flow, flow_limits), 1)
+  end
+  if route.holds_up then
+    lanes.take(queues.get(route.holds_up))
+  end
+end
+
+-- Undoes admission.enter for a message that has ended.
+function admission.leave(message)
+  local route = message.route
+  if route.queue then
+    count(queues.get(route.queue), -1)
+  end
+  if route.flow then
+    count(flows.get(route.flow), -1)
+  end
+  if message.holds_queue or route.holds_up then
+    lanes.release(queues.get(route.holds_up or route.queue))
+    message.holds_queue = false
+  end
+end
+
+return admission

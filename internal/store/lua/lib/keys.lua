@@ -1,0 +1,18 @@
+-- An app's keys: a {current, next} pair for JWTs, and one for Standard Webhooks.
+
+local call = require("call")
+
+local keys = {}
+
+function keys.read()
+  local found = redis.call("HMGET", call.meta, "jwt_current", "jwt_next", "webhook_current", "webhook_next")
+  return { jwt = { current = found[1], next = found[2] }, webhook = { current = found[3], next = found[4] } }
+end
+
+-- Writes one kind's pair with HSET, or with HSETNX to leave an existing one alone.
+function keys.write(command, kind, pair)
+  call.write(command, call.meta, kind .. "_current", pair.current)
+  call.write(command, call.meta, kind .. "_next", pair.next)
+end
+
+return keys

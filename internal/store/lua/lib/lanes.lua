@@ -1,0 +1,167 @@
+-- Lanes, the one way to wait. A queue, a flow-control key and a cap on open
+-- requests are the same thing: a limit, a count and an ordered wait list.
+--
+-- <kind>-lanes        a hash of lanes by name; an idle, unconfigured one is absent
+-- waiting:<kind>:…    a lane's wait list, scored by ticket
+-- lane-visits         lanes that have waiters and room, scored by when
+--
+-- A lane has these fields, all but the first three optional:
+--   open, waiting         slots taken, and the length of the wait list
+--   size                  unfinished messages that name it
+--   limit                 the most slots
+--   rate, period, window  the most starts in a period
+--   paused
+--   expected              it is on the visit list
+
+local bulk = require("bulk")
+local call = require("call")
+local limiter = require("limiter")
+local notify = require("notify")
+
+local VISITS = call.key("lane-visits")
+
+local lanes = {
+  FRONT = 0, -- a ticket ahead of all others
+  visits_key = VISITS,
+}
+
+local visits = bulk.sorted_set(VISITS)
+local kinds, changed = {}, {}
+local last_ticket, quiet
+
+-- Declares a kind of lane, and returns the function that gets one by name.
+-- keep(lane, name) says whether an idle lane is still worth storing.
+function lanes.kind(kind_name, keep)
+  local key = call.key(kind_name .. "-lanes")
+  local kind = { keep = keep, changes = bulk.hash(key) }
+  local loaded = {}
+
+  function kind.get(name)
+    local lane = loaded[name]
+    if not lane then
+      local packed = redis.call("HGET", key, name)
+      lane = packed and cmsgpack.unpack(packed) or { open = 0, waiting = 0, size = 0 }
+      lane.kind, lane.name = kind_name, name
+      loaded[name] = lane
+    end
+    return lane
+  end
+
+  kinds[kind_name] = kind
+  return kind.get
+end
+
+function lanes.save(lane)
+  changed[lane] = true
+end
+
+local function wait_list(lane)
+  return call.key("waiting:" .. lane.kind .. ":" .. lane.name)
+end
+
+-- Returns how many may start now and, if time alone will change a 0, when.
+function lanes.room(lane)
+  local room = lane.paused and 0 or (lane.limit or math.huge) - lane.open
+  if room <= 0 then
+    return 0
+  elseif not lane.rate then
+    return room
+  end
+  local remaining, reset = limiter.remaining(lane.window, lane.rate, lane.period)
+  return math.min(room, remaining), reset
+end
+
+function lanes.take(lane)
+  lane.open = lane.open + 1
+  if lane.rate then
+    lane.window = limiter.spend(lane.window, lane.period, 1)
+  end
+  changed[lane] = true
+end
+
+function lanes.release(lane)
+  lane.open = lane.open - 1
+  changed[lane] = true
+end
+
+local function next_ticket()
+  last_ticket = (last_ticket or tonumber(redis.call("HGET", call.meta, "last_ticket")) or lanes.FRONT) + 1
+  return last_ticket
+end
+
+-- Puts a message on the wait list: at the back, or where its ticket says.
+function lanes.park(lane, id, ticket)
+  lane.waiting = lane.waiting + call.write("ZADD", wait_list(lane), ticket or next_ticket(), id)
+  changed[lane] = true
+end
+
+-- Returns whether the message was on the wait list.
+function lanes.withdraw(lane, id)
+  if lane.waiting == 0 or call.write("ZREM", wait_list(lane), id) == 0 then
+    return false
+  end
+  lane.waiting = lane.waiting - 1
+  changed[lane] = true
+  return true
+end
+
+-- Takes up to count waiters from the front, and returns their ids and tickets.
+function lanes.pop(lane, count)
+  local ids, tickets = {}, {}
+  local popped = call.write("ZPOPMIN", wait_list(lane), count)
+  for i = 1, #popped / 2 do
+    ids[i], tickets[i] = popped[2 * i - 1], popped[2 * i]
+  end
+  lane.waiting = lane.waiting - #ids
+  changed[lane] = true
+  return ids, tickets
+end
+
+-- Returns up to limit lanes that are due a visit, longest overdue first. The
+-- visitor finds out itself when the next one is, so nobody is notified.
+function lanes.visit(limit)
+  quiet = true
+  local due = {}
+  for i, id in ipairs(bulk.due(VISITS, limit)) do
+    local kind_name, name = id:match("^(%a+):(.*)$")
+    due[i] = kinds[kind_name].get(name)
+    changed[due[i]] = true
+  end
+  return due
+end
+
+-- A lane is on the visit list for as long as it has both waiters and room, so no
+-- wake-up can be lost, whichever other lanes its waiters need.
+local function plan_visit(lane)
+  local at
+  if lane.waiting > 0 then
+    local room, reopens = lanes.room(lane)
+    at = room > 0 and call.now or reopens
+  end
+  if at or lane.expected then
+    visits[lane.kind .. ":" .. lane.name] = at or false
+  end
+  if at and not quiet then
+    notify("ready")
+  end
+  lane.expected = at and true
+end
+
+local function store(lane)
+  local kind, name = kinds[lane.kind], lane.name
+  local in_use = lane.open + lane.waiting + lane.size > 0
+  lane.kind, lane.name = nil, nil
+  kind.changes[name] = (in_use or kind.keep(lane, name)) and cmsgpack.pack(lane) or false
+end
+
+call.on_commit(function()
+  for lane in pairs(changed) do
+    plan_visit(lane)
+    store(lane)
+  end
+  if last_ticket then
+    call.write("HSET", call.meta, "last_ticket", last_ticket)
+  end
+end)
+
+return lanes

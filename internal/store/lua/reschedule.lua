@@ -1,0 +1,30 @@
+#!lua flags=allow-oom
+-- Changes when a waiting message falls due.
+--
+-- Input   {id, at | delay, only_timers}; only_timers refuses one that is already due
+-- Result  {due} or {refusal}
+
+local admission = require("admission")
+local call = require("call")
+local messages = require("messages")
+local timers = require("timers")
+
+return call.once(function(input)
+  local message = messages.get(input.id)
+  if not message then
+    return { refusal = "not-found" }
+  end
+  local has_timer = timers.has(message)
+  if message.phase ~= "waiting" or (input.only_timers and not has_timer) then
+    return { refusal = "not-waiting" }
+  end
+
+  message.due = input.at or timers.after(input.delay or 0)
+  messages.save(message)
+  -- Otherwise it is in the ready stream, where a claim will see the new time.
+  if has_timer or (message.due > call.now and admission.withdraw(message)) then
+    timers.clear(message)
+    timers.set(message)
+  end
+  return { due = message.due }
+end)

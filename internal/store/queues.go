@@ -1,0 +1,80 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+const queueKind = "queue"
+
+// isQueue is false for a deleted queue whose last messages are still ending.
+func (l *lane) isQueue() bool {
+	return l.Created != 0
+}
+
+func (l *lane) queue() *message.Queue {
+	return &message.Queue{
+		Name: l.name, Parallelism: l.Limit, Paused: l.Paused, Lag: l.Size,
+		CreatedAt: time.UnixMilli(l.Created), UpdatedAt: time.UnixMilli(l.Updated),
+	}
+}
+
+// Queue returns one queue.
+func (a *App) Queue(ctx context.Context, name string) (*message.Queue, error) {
+	l, err := a.lane(ctx, queueKind, name)
+	if err != nil {
+		return nil, err
+	}
+	if !l.isQueue() {
+		return nil, ErrNotFound
+	}
+	return l.queue(), nil
+}
+
+// Queues returns every queue, ordered by name.
+func (a *App) Queues(ctx context.Context) ([]*message.Queue, error) {
+	lanes, err := a.lanes(ctx, queueKind)
+	var queues []*message.Queue
+	for _, l := range lanes {
+		if l.isQueue() {
+			queues = append(queues, l.queue())
+		}
+	}
+	return queues, err
+}
+
+// QueueSettings are changes to a queue. Nil leaves a setting as it is.
+type QueueSettings struct {
+	Parallelism *int
+	Paused      *bool
+}
+
+// ConfigureQueue changes a queue, creating it if need be.
+func (a *App) ConfigureQueue(ctx context.Context, name string, settings QueueSettings) error {
+	fields := laneFields{}
+	if settings.Parallelism != nil {
+		fields["limit"] = *settings.Parallelism
+	}
+	if settings.Paused != nil {
+		fields["paused"] = *settings.Paused
+	}
+	return a.configureLane(ctx, queueKind, name, fields)
+}
+
+// DeleteQueue cancels a queue's messages and removes it, if it exists.
+func (a *App) DeleteQueue(ctx context.Context, name string) error {
+	queue, err := a.Queue(ctx, name)
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	if err == nil && queue.Lag > 0 {
+		_, err = a.CancelMatching(ctx, message.Filter{Queues: []string{name}})
+	}
+	if err != nil {
+		return err
+	}
+	return a.configureLane(ctx, queueKind, name, laneFields{"created": false, "paused": false})
+}
