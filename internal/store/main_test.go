@@ -70,11 +70,14 @@ func (f *fixture) add(changes ...func(*message.Draft)) string {
 	return must(f.Publish(f.t.Context(), aDraft(changes...)))[0].ID
 }
 
+// roomy is the capacity of a worker with nothing to do.
+var roomy = Capacity{Slots: 4096, Bytes: 1 << 30}
+
 // claimAll claims until nothing more can start.
 func (f *fixture) claimAll() []Claim {
 	var claims []Claim
 	for more := true; more; {
-		claimed := must(f.Claim(f.t.Context(), Capacity{Slots: 4096, Bytes: 1 << 30}))
+		claimed := must(f.Claim(f.t.Context(), roomy))
 		claims, more = append(claims, claimed.Claims...), claimed.Wait <= 0
 	}
 	return claims

@@ -1,0 +1,98 @@
+package store
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+func inQueue(name string) func(*message.Draft) {
+	return func(d *message.Draft) { d.Queue = name }
+}
+
+func underFlow(flow message.Flow) func(*message.Draft) {
+	return func(d *message.Draft) { d.Flow = &flow }
+}
+
+func (f *fixture) pauseQueue(name string, paused bool) {
+	require.NoError(f.t, f.ConfigureQueue(f.t.Context(), name, QueueSettings{Paused: &paused}))
+}
+
+func TestARetryInAPausedQueueWaitsAndKeepsItsPlace(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	first, second := f.add(inQueue("q")), f.add(inQueue("q"))
+	claim := f.claimOne()
+
+	f.pauseQueue("q", true)
+	f.finish(claim, message.TryAgain)
+	assert.Empty(t, f.claimAll())
+	f.pauseQueue("q", false)
+
+	for _, id := range []string{first, second} {
+		claim = f.claimOne()
+		assert.Equal(t, id, claim.ID)
+		f.finish(claim, message.Succeeded)
+	}
+}
+
+func TestARateHoldsABacklogAndSaysWhenToLookAgain(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	var ids []string
+	for range 10 {
+		ids = append(ids, f.add(underFlow(message.Flow{Key: "k", Rate: 3, Period: time.Hour})))
+	}
+
+	assert.Equal(t, ids[:3], idsOf(f.claimAll()))
+	idle := must(f.Claim(t.Context(), roomy))
+	assert.InDelta(t, time.Hour, idle.Wait, float64(time.Minute))
+
+	require.NoError(t, f.ResetFlowRate(t.Context(), "k"))
+	assert.Equal(t, ids[3:6], idsOf(f.claimAll()))
+}
+
+func TestABusyLaneDoesNotHoldUpNewMessages(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	require.NoError(t, f.PauseFlow(t.Context(), "k", true))
+	for range 30 {
+		f.add(underFlow(message.Flow{Key: "k", Period: time.Second}))
+	}
+	require.Empty(t, f.claimAll())
+	require.NoError(t, f.PauseFlow(t.Context(), "k", false))
+	fresh := f.add()
+
+	capacity := roomy
+	capacity.Slots = 10
+	assert.Contains(t, idsOf(must(f.Claim(t.Context(), capacity)).Claims), fresh)
+}
+
+func TestReschedulingWorksWhereverAMessageWaits(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.pauseQueue("q", true)
+	onTimer, parked := f.add(delayed(time.Hour)), f.add(inQueue("q"))
+	require.Empty(t, f.claimAll())
+	ids := []string{onTimer, parked, f.add()}
+	rescheduleAll := func(delay time.Duration) {
+		for _, id := range ids {
+			must(f.Reschedule(t.Context(), id, time.Time{}, delay))
+			must(f.Reschedule(t.Context(), id, time.Time{}, delay))
+		}
+	}
+
+	rescheduleAll(message.Day)
+	f.pauseQueue("q", false)
+	assert.Empty(t, f.claimAll())
+
+	rescheduleAll(0)
+	assert.Equal(t, ids, idsOf(f.claimAll()))
+	assert.Equal(t, Never, must(f.PromoteTimers(t.Context())))
+	_, err := f.Reschedule(t.Context(), onTimer, time.Time{}, time.Hour)
+	assert.ErrorIs(t, err, ErrNotWaiting)
+}
