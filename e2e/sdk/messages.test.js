@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { describe, it } from "node:test";
 import { assertBetween, assertFields } from "./support/assert.js";
 import { assertRefused, client } from "./support/client.js";
 import { findDeadLetter } from "./support/dead-letters.js";
 import { heldAnswer, NEVER, outwait, startEndpoint } from "./support/endpoint.js";
+import { logUntil } from "./support/logs.js";
 
 const DAY_MS = 86_400_000;
 
@@ -100,5 +102,39 @@ describe("messages.cancel", { concurrency: true }, () => {
     await client.messages.cancel(messageId);
 
     await assertRefused(client.messages.cancel(messageId), 404);
+  });
+});
+
+describe("messages.runNow", { concurrency: true }, () => {
+  it("ends a delay", async (t) => {
+    const endpoint = await startEndpoint(t);
+    const { messageId } = await client.publish({ url: endpoint.url, delay: "1d" });
+
+    await client.messages.runNow(messageId);
+
+    assertFields((await endpoint.received(1))[0], { messageId });
+  });
+
+  it("ends the wait for a retry", async (t) => {
+    const endpoint = await startEndpoint(t, [{ status: 500 }]);
+    const { messageId } = await client.publish({ url: endpoint.url, retryDelay: "3600000" });
+    await logUntil(messageId, "RETRY");
+
+    await client.messages.runNow(messageId);
+
+    const [, { headers }] = await endpoint.received(2);
+    assertFields(headers, { "upstash-message-id": messageId, "upstash-retried": "1" });
+  });
+
+  it("refuses a message that is in flight or in a queue", async (t) => {
+    const endpoint = await startEndpoint(t, [NEVER]);
+    const inFlight = await client.publish({ url: endpoint.url });
+    await endpoint.received(1);
+    const queue = client.queue({ queueName: randomUUID() });
+    await queue.pause();
+    const queued = await queue.enqueue({ url: endpoint.url });
+
+    await assertRefused(client.messages.runNow(inFlight.messageId), 404);
+    await assertRefused(client.messages.runNow(queued.messageId), 400, /queue/);
   });
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { Client } from "@upstash/qstash";
 import { assertFields, assertNotBefore } from "./support/assert.js";
 import { client } from "./support/client.js";
 import { startEndpoint } from "./support/endpoint.js";
@@ -113,5 +114,16 @@ describe("publish", { concurrency: true }, () => {
 
     const [request] = await endpoint.received(1);
     assert.equal(request.messageId, messageId);
+  });
+});
+
+describe("Client.fromEnv", () => {
+  it("makes a client whose own headers go with every message", async (t) => {
+    const endpoint = await startEndpoint(t);
+
+    await Client.fromEnv({ headers: { "x-shop": "north" } }).publish({ url: endpoint.url });
+
+    const [{ headers }] = await endpoint.received(1);
+    assert.equal(headers["x-shop"], "north");
   });
 });

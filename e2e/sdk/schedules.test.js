@@ -4,6 +4,7 @@ import { describe, it } from "node:test";
 import { assertBetween, assertFields, assertNotBefore } from "./support/assert.js";
 import { assertRefused, client } from "./support/client.js";
 import { outwait, startEndpoint } from "./support/endpoint.js";
+import { startGroup } from "./support/groups.js";
 import { waitFor } from "./support/wait.js";
 
 const EVERY_SECOND = "* * * * * *";
@@ -68,6 +69,52 @@ describe("schedules", { concurrency: true }, () => {
     const [request] = await endpoint.received(1);
 
     assertNotBefore(request.arrivedAt, due);
+  });
+
+  it("feed a queue", async (t) => {
+    const queueName = randomUUID();
+    const queue = client.queue({ queueName });
+    await queue.pause();
+    const { scheduleId, endpoint } = await createSchedule(t, { cron: EVERY_SECOND, queueName });
+
+    await waitFor("two ticks in the queue", async () => (await queue.get()).lag >= 2);
+    assert.deepEqual(endpoint.requests, []);
+    await queue.resume();
+
+    const [{ messageId }] = await endpoint.received(2);
+    const { logs } = await client.logs({ filter: { scheduleId, state: "CREATED" } });
+    assertFields(logs.at(-1), { messageId, scheduleId, queueName });
+    assertFields(await client.schedules.get(scheduleId), { queueName });
+  });
+
+  it("feed each endpoint that a group has at the tick", async (t) => {
+    const { name, north, south } = await startGroup(t);
+    const { scheduleId, endpoint } = await createSchedule(t, { cron: EVERY_SECOND, destination: name, body: "tick" });
+    await north.received(1);
+
+    await client.urlGroups.addEndpoints({ name, endpoints: [{ url: endpoint.url }] });
+
+    for (const member of [north, south, endpoint]) {
+      const [{ body, headers }] = await member.received(1);
+      assert.equal(body, "tick");
+      assertFields(headers, { "upstash-schedule-id": scheduleId, "upstash-topic-name": name });
+    }
+  });
+
+  it("give each message their labels, flow control and callback", async (t) => {
+    const callback = await startEndpoint(t);
+    const flowControl = { key: randomUUID(), rate: 10, period: "1m" };
+    const options = { cron: EVERY_SECOND, label: ["report", "daily"], flowControl, callback: callback.url };
+    const { scheduleId } = await createSchedule(t, options);
+
+    const [{ body }] = await callback.received(1);
+
+    const report = JSON.parse(body);
+    assertFields(report, { scheduleId, status: 200 });
+    const { logs } = await client.logs({ messageIds: [report.sourceMessageId] });
+    const expected = { labels: options.label, flowControlKey: flowControl.key, rate: 10, period: 60 };
+    assertFields(logs[0], expected);
+    assertFields(await client.schedules.get(scheduleId), expected);
   });
 
   it("are replaced whole when an id is used again", async (t) => {

@@ -15,3 +15,8 @@ export function assertBetween(value, low, high) {
 export function assertNotBefore(time, due) {
   assert.ok(time >= due, `${due - time} ms early`);
 }
+
+/** Returns one field of each item. */
+export function pluck(items, field) {
+  return items.map((item) => item[field]);
+}

@@ -47,6 +47,13 @@ export async function outwait(t, delay) {
   await endpoint.received(1);
 }
 
+/** Asserts that `endpoint` has had `count` requests, and that no other is about to come. */
+export async function assertStopsAt(t, endpoint, count) {
+  await endpoint.received(count);
+  await outwait(t, "300ms");
+  assert.equal(endpoint.requests.length, count);
+}
+
 class Endpoint {
   /** Where to publish. Anything may be appended. */
   url;
