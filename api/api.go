@@ -55,6 +55,7 @@ func NewServer(options Options) (*http.Server, error) {
 
 	health := &health{store: options.Store, stalled: options.Stalled}
 	engine.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", health.serve)
+	engine.GET("/openapi.yaml", serveOpenAPI)
 	qstash.Mount(engine.Group("/v2"), gate, options.Guard, options.MaxOpenRequests)
 	native.Mount(engine.Group("/v1"), gate)
 

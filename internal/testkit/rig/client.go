@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -20,19 +21,22 @@ type Header map[string]string
 // Object is a JSON object. Its numbers are float64.
 type Object = map[string]any
 
-// Client calls the API.
+// Client calls the API, and fails its test if a response departs from openapi.yaml.
 type Client struct {
 	URL   string
 	Token string
 
-	t    testing.TB
-	http *http.Client
+	t        testing.TB
+	http     *http.Client
+	contract *contract
 }
 
 func newClient(t testing.TB, url, token string) *Client {
+	contract, err := loadContract()
+	require.NoError(t, err)
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: Patience}
 	t.Cleanup(client.CloseIdleConnections)
-	return &Client{URL: url, Token: token, t: t, http: client}
+	return &Client{URL: url, Token: token, t: t, http: client, contract: contract}
 }
 
 // As returns a client that uses another token, or none.
@@ -69,6 +73,7 @@ func (c *Client) Do(method, path string, header Header, body string) *Reply {
 	reply := &Reply{Status: response.StatusCode, Header: response.Header, t: c.t}
 	reply.Body, err = io.ReadAll(response.Body)
 	require.NoError(c.t, err)
+	assert.NoError(c.t, c.contract.check(request, reply))
 	return reply
 }
 

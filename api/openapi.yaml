@@ -1,0 +1,1017 @@
+openapi: 3.0.3
+info:
+  title: duepost
+  version: "2"
+  description: |
+    Scheduled HTTP delivery. `/v2` speaks the QStash protocol; `/v1` and the `Duepost-*` headers are duepost's own.
+
+    - Each operation names the token scope that it needs in `x-scope`.
+    - A path parameter marked `x-slashes` may hold slashes, unescaped.
+    - Routing ignores a trailing slash. An unknown path is a 404 and a wrong method a 405, both as an `Error`.
+    - A duration is written like `30s` or `1h30m`, in the units ms, s, m, h and d.
+servers:
+  - url: /
+security:
+  - bearer: []
+  - query: []
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+    query:
+      type: apiKey
+      in: query
+      name: qstash_token
+      description: For callers that cannot set a header. When both are given, this one counts.
+
+  parameters:
+    Destination:
+      name: destination
+      in: path
+      required: true
+      x-slashes: true
+      description: An http or https URL, with its own query if it has one, or the name of a URL group.
+      schema: {type: string}
+    Id: {name: id, in: path, required: true, schema: {type: string}}
+    Queue: {name: queue, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+    Group: {name: group, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+    FlowKey: {name: key, in: path, required: true, x-slashes: true, schema: {$ref: "#/components/schemas/Key"}}
+
+  requestBodies:
+    Payload:
+      description: What the destination is sent, byte for byte and with the same Content-Type.
+      content: {"*/*": {schema: {type: string, format: binary}}}
+    Selection:
+      description: The query parameters, for callers that would rather send them as JSON. The two are merged.
+      content: {application/json: {schema: {type: object}, example: {label: [billing]}}}
+
+  schemas:
+    Name: {type: string, maxLength: 256, pattern: "^[A-Za-z0-9._-]+$"}
+    Key: {type: string, description: At most 1024 bytes.}
+    Duration: {type: string, example: 1h30m}
+    Time: {type: integer, format: int64, description: Unix milliseconds.}
+    Count: {type: integer, minimum: 0}
+    Limit: {type: integer, minimum: 1, maximum: 1000000000}
+    Retries: {type: integer, minimum: 0, maximum: 100}
+    Method: {type: string, enum: [GET, HEAD, POST, PUT, PATCH, DELETE, OPTIONS]}
+    Base64: {type: string, format: byte}
+    Strings: {type: array, items: {type: string}}
+    Headers: {type: object, additionalProperties: {$ref: "#/components/schemas/Strings"}}
+    Cursor:
+      type: string
+      minLength: 1
+      description: Present while there may be more, even after a short or empty page. Pass it back to go on.
+    Error:
+      type: object
+      additionalProperties: false
+      required: [error]
+      properties:
+        error: {type: string, minLength: 1, description: "The cause, in words."}
+
+    Receipt:
+      type: object
+      additionalProperties: false
+      required: [messageId]
+      properties: &receipt
+        messageId: {type: string}
+        deduplicated: {type: boolean, description: "Nothing was stored, and the id is the earlier message's."}
+    EndpointReceipt:
+      type: object
+      additionalProperties: false
+      required: [messageId, url]
+      properties:
+        <<: *receipt
+        url: {type: string}
+    Published:
+      description: One receipt for a URL; for a URL group, one for each endpoint.
+      oneOf:
+        - $ref: "#/components/schemas/Receipt"
+        - {type: array, minItems: 1, items: {$ref: "#/components/schemas/EndpointReceipt"}}
+    BatchItem:
+      type: object
+      required: [destination]
+      properties:
+        destination: {type: string, description: "A URL, or the name of a URL group."}
+        headers: {type: object, additionalProperties: {type: string}, description: Content-Type and any publish options.}
+        body: {type: string}
+        queue: {$ref: "#/components/schemas/Name"}
+
+    Log:
+      description: One step in the life of a message. A redacted value reads `REDACTED:` and its SHA-256.
+      type: object
+      additionalProperties: false
+      required: [time, messageId, state, url, method, timeout, maxRetries]
+      properties:
+        <<: &options
+          method: {$ref: "#/components/schemas/Method"}
+          header: {$ref: "#/components/schemas/Headers"}
+          retryDelayExpression: {type: string}
+          callback: {type: string}
+          failureCallback: {type: string}
+          queueName: {type: string}
+          label: {type: string, description: The first of `labels`.}
+          labels: {$ref: "#/components/schemas/Strings"}
+          flowControlKey: {type: string}
+          parallelism: {$ref: "#/components/schemas/Limit"}
+          rate: {$ref: "#/components/schemas/Limit"}
+          period: {type: integer, description: "Seconds, rounded up."}
+          callerIP: {type: string, description: The publisher's address.}
+          callerIp: {type: string, description: Same as `callerIP`.}
+        time: {$ref: "#/components/schemas/Time"}
+        messageId: {type: string}
+        state: {type: string, enum: [CREATED, ACTIVE, DELIVERED, ERROR, RETRY, FAILED, CANCEL_REQUESTED, CANCELED]}
+        url: {type: string}
+        body: {$ref: "#/components/schemas/Base64"}
+        timeout: {type: integer, description: Milliseconds that an attempt may take.}
+        maxRetries: {$ref: "#/components/schemas/Retries"}
+        retryDelayExpr: {type: string, description: Same as `retryDelayExpression`.}
+        callbackHeaders: {$ref: "#/components/schemas/Headers"}
+        failureCallbackHeaders: {$ref: "#/components/schemas/Headers"}
+        topicName: {type: string}
+        endpointName: {type: string}
+        scheduleId: {type: string}
+        nextDeliveryTime: {$ref: "#/components/schemas/Time"}
+        error: {type: string, description: Why the attempt failed.}
+        responseStatus: {type: integer}
+        responseBody: {$ref: "#/components/schemas/Base64"}
+        responseHeader: {$ref: "#/components/schemas/Headers"}
+        responseHeaders: {$ref: "#/components/schemas/Headers"}
+    Message:
+      description: A body that is valid UTF-8 is in `body`, and any other in `bodyBase64`.
+      type: object
+      additionalProperties: false
+      required: [messageId, url, method, maxRetries, notBefore, createdAt]
+      properties: &message
+        <<: &content
+          <<: *options
+          body: {type: string}
+          bodyBase64: {$ref: "#/components/schemas/Base64"}
+          callbackHeader: {$ref: "#/components/schemas/Headers"}
+          failureCallbackHeader: {$ref: "#/components/schemas/Headers"}
+        messageId: {type: string}
+        url: {type: string}
+        maxRetries: {$ref: "#/components/schemas/Retries"}
+        notBefore: {$ref: "#/components/schemas/Time"}
+        createdAt: {$ref: "#/components/schemas/Time"}
+        scheduleId: {type: string}
+        topicName: {type: string}
+        urlGroup: {type: string, description: Same as `topicName`.}
+        endpointName: {type: string}
+    DeadLetter:
+      description: A message that failed for good, with the outcome of its last attempt.
+      type: object
+      additionalProperties: false
+      required: [dlqId, messageId, url, method, maxRetries, notBefore, createdAt, responseStatus]
+      properties:
+        <<: *message
+        dlqId: {type: string}
+        responseStatus: {type: integer, description: 0 if no response came.}
+        responseHeader: {$ref: "#/components/schemas/Headers"}
+        responseBody: {type: string}
+        responseBodyBase64: {$ref: "#/components/schemas/Base64"}
+        error: {type: string, description: Why the attempt failed.}
+    Schedule:
+      type: object
+      additionalProperties: false
+      required: [scheduleId, cron, destination, method, createdAt, retries, isPaused]
+      properties:
+        <<: *content
+        scheduleId: {type: string}
+        cron: {type: string}
+        destination: {type: string, description: "A URL, or the name of a URL group."}
+        createdAt: {$ref: "#/components/schemas/Time"}
+        retries: {$ref: "#/components/schemas/Retries"}
+        isPaused: {type: boolean}
+        delay: {type: integer, description: "Seconds, rounded up."}
+        timeout: {type: integer, description: "Seconds, rounded up."}
+        lastScheduleTime: {$ref: "#/components/schemas/Time"}
+        nextScheduleTime: {$ref: "#/components/schemas/Time"}
+        lastScheduleStates:
+          description: How the last tick's messages stand, by message id.
+          type: object
+          additionalProperties: {type: string, enum: [IN_PROGRESS, SUCCESS, FAIL]}
+        skipIfRunning: {type: boolean}
+        error: {type: string, description: Why the last tick published nothing.}
+    Queue:
+      type: object
+      additionalProperties: false
+      required: [name, parallelism, createdAt, updatedAt, lag, paused]
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        parallelism: {$ref: "#/components/schemas/Limit"}
+        createdAt: {$ref: "#/components/schemas/Time"}
+        updatedAt: {$ref: "#/components/schemas/Time"}
+        lag: {type: integer, minimum: 0, description: Messages that have not ended.}
+        paused: {type: boolean}
+    Flow:
+      type: object
+      additionalProperties: false
+      required: [flowControlKey, waitListSize, parallelismMax, parallelismCount, rateMax, rateCount, ratePeriod,
+        ratePeriodStart, isPaused, isPinnedParallelism, isPinnedRate]
+      properties:
+        flowControlKey: {type: string}
+        waitListSize: {type: integer, minimum: 0, description: Messages that are due and held back by this key.}
+        parallelismMax: {type: integer, minimum: 0, description: 0 for no limit.}
+        parallelismCount: {type: integer, minimum: 0, description: Requests open now.}
+        rateMax: {type: integer, minimum: 0, description: 0 for no limit.}
+        rateCount: {type: integer, minimum: 0, description: Requests started in this period.}
+        ratePeriod: {type: integer, minimum: 0, description: "Seconds, rounded up."}
+        ratePeriodStart: {type: integer, format: int64, description: "Unix seconds, or 0 if no period is running."}
+        isPaused: {type: boolean}
+        isPinnedParallelism: {type: boolean}
+        isPinnedRate: {type: boolean}
+    Endpoint:
+      type: object
+      additionalProperties: false
+      required: [url]
+      properties: &endpoint
+        url: {type: string}
+        name: {$ref: "#/components/schemas/Key"}
+    Group:
+      description: A URL group. `headers` holds its default publish options.
+      type: object
+      additionalProperties: false
+      required: [name, createdAt, updatedAt, endpoints]
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        createdAt: {$ref: "#/components/schemas/Time"}
+        updatedAt: {$ref: "#/components/schemas/Time"}
+        endpoints: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Endpoint"}}
+        headers: {$ref: "#/components/schemas/Headers"}
+
+  responses:
+    Done:
+      description: Done.
+      content: {application/json: {schema: {type: object, additionalProperties: false}}}
+    Cancelled:
+      description: How many messages were cancelled.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [cancelled]
+            properties: {cancelled: {$ref: "#/components/schemas/Count"}}
+    Keys:
+      description: The keys that verify a delivery's Upstash-Signature.
+      headers: &uncached
+        Cache-Control: {required: true, schema: {type: string, enum: [no-store]}}
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [current, next]
+            properties: {current: {type: string}, next: {type: string}}
+    Invalid:
+      description: Something in the request is wrong, and the error says what.
+      content: &error {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+    Unauthorized: {description: The token is missing or unknown., content: *error}
+    Forbidden: {description: The token may not do this., content: *error}
+    NotFound: {description: Something that the request names does not exist., content: *error}
+    Stalled: {description: "The body stalled for 10 seconds, or took over 5 minutes.", content: *error}
+    AtLimit: {description: "There are as many queues, schedules, URL groups or endpoints as there may be.", content: *error}
+    TooLarge: {description: "The body passes MAX_REQUEST_BYTES, or would store too much after fan-out.", content: *error}
+    RateLimited:
+      description: The token has passed API_RATE_LIMIT.
+      headers:
+        Burst-RateLimit-Limit: {required: true, description: Requests a second., schema: {type: integer}}
+        Burst-RateLimit-Remaining: {required: true, schema: {type: integer}}
+        Burst-RateLimit-Reset: {required: true, description: Unix seconds., schema: {type: integer, format: int64}}
+        Retry-After: &retryAfter {required: true, description: Seconds., schema: {type: integer}}
+      content: *error
+    HeadTooLarge:
+      description: The request line and headers pass 128 KiB.
+      content: {text/plain: {schema: {type: string}}}
+    Internal: {description: A fault in duepost. Its log has the cause., content: *error}
+    Unavailable:
+      description: The store is full or out of reach. In the second case a write may still have happened.
+      headers: {Retry-After: *retryAfter}
+      content: *error
+
+# Responses that many operations share, merged in below.
+x-responses:
+  - &done {"200": {$ref: "#/components/responses/Done"}}
+  - &invalid {"400": {$ref: "#/components/responses/Invalid"}}
+  - &missing {"404": {$ref: "#/components/responses/NotFound"}}
+  - &atLimit {"412": {$ref: "#/components/responses/AtLimit"}}
+  - &gated
+    "401": {$ref: "#/components/responses/Unauthorized"}
+    "403": {$ref: "#/components/responses/Forbidden"}
+    "429": {$ref: "#/components/responses/RateLimited"}
+    "431": {$ref: "#/components/responses/HeadTooLarge"}
+    "500": {$ref: "#/components/responses/Internal"}
+    "503": {$ref: "#/components/responses/Unavailable"}
+  - &gatedWithBody
+    <<: [*gated, *invalid]
+    "408": {$ref: "#/components/responses/Stalled"}
+    "413": {$ref: "#/components/responses/TooLarge"}
+
+# The schemas that many parameters share.
+x-values:
+  - &text {type: string}
+  - &flag {type: boolean, default: false}
+  - &name {$ref: "#/components/schemas/Name"}
+  - &key {$ref: "#/components/schemas/Key"}
+  - &duration {$ref: "#/components/schemas/Duration"}
+  - &time {$ref: "#/components/schemas/Time"}
+  - &limit {$ref: "#/components/schemas/Limit"}
+  - &tries {$ref: "#/components/schemas/Retries"}
+  - &verb {$ref: "#/components/schemas/Method"}
+  - &strings {$ref: "#/components/schemas/Strings"}
+
+paths:
+  /v2/publish/{destination}:
+    parameters: [{$ref: "#/components/parameters/Destination"}]
+    post: &publish
+      operationId: publish
+      summary: Publish a message
+      description: |
+        Each option may also be a query parameter of the same name; a header beats it, and both beat a URL group's defaults.
+        A `hook` token may publish only to its own URL group, and the options that it sends are ignored.
+      tags: [Publishing]
+      x-scope: publish or hook
+      parameters:
+        - &method {name: Upstash-Method, in: header, schema: *verb, description: The delivery's method; POST if unset.}
+        - &timeout {name: Upstash-Timeout, in: header, schema: *duration, description: "Time for one attempt, up to 12h; 15m if unset."}
+        - &retries {name: Upstash-Retries, in: header, schema: *tries, description: Attempts after the first; 3 if unset.}
+        - &retryDelay {name: Upstash-Retry-Delay, in: header, schema: *text, description: "Milliseconds before a retry, as arithmetic on `retried`."}
+        - &delay {name: Upstash-Delay, in: header, schema: *duration, description: "Wait before the first attempt, up to ten years."}
+        - &notBefore {name: Upstash-Not-Before, in: header, schema: {type: number}, description: Unix seconds of the first attempt.}
+        - &forward {name: Upstash-Forward-*, in: header, schema: *text, description: Delivered as the header named in place of the star.}
+        - &label {name: Upstash-Label, in: header, schema: *text, description: "Up to 32 labels to filter by, with commas between."}
+        - &redact {name: Upstash-Redact-Fields, in: header, schema: *text, description: "What reads hide: a list of `body`, `header` and `header[Name]`."}
+        - &flowKey {name: Upstash-Flow-Control-Key, in: header, schema: *key, description: Messages with one key share its limits.}
+        - &flowValue {name: Upstash-Flow-Control-Value, in: header, schema: *text, description: "The key's limits, such as `parallelism=2, rate=10, period=1m`."}
+        - &signature {name: Duepost-Signature, in: header, schema: {type: string, enum: [jwt, standard-webhooks], default: jwt}}
+        - &callback {name: Upstash-Callback, in: header, schema: *text, description: A URL that is told the outcome of every attempt.}
+        - &callbackMethod {name: Upstash-Callback-Method, in: header, schema: *verb}
+        - &callbackTimeout {name: Upstash-Callback-Timeout, in: header, schema: *duration}
+        - &callbackRetries {name: Upstash-Callback-Retries, in: header, schema: *tries, description: The message's own number if unset.}
+        - &callbackRetryDelay {name: Upstash-Callback-Retry-Delay, in: header, schema: *text}
+        - &callbackDelay {name: Upstash-Callback-Delay, in: header, schema: *duration}
+        - &callbackForward {name: Upstash-Callback-Forward-*, in: header, schema: *text}
+        - &failure {name: Upstash-Failure-Callback, in: header, schema: *text, description: A URL that is told if the message fails for good.}
+        - &failureMethod {name: Upstash-Failure-Callback-Method, in: header, schema: *verb}
+        - &failureTimeout {name: Upstash-Failure-Callback-Timeout, in: header, schema: *duration}
+        - &failureRetries {name: Upstash-Failure-Callback-Retries, in: header, schema: *tries, description: The message's own number if unset.}
+        - &failureRetryDelay {name: Upstash-Failure-Callback-Retry-Delay, in: header, schema: *text}
+        - &failureDelay {name: Upstash-Failure-Callback-Delay, in: header, schema: *duration}
+        - &failureForward {name: Upstash-Failure-Callback-Forward-*, in: header, schema: *text}
+        - &forwardAll {name: Upstash-Header-Forward, in: header, schema: *flag, description: "Deliver this request's headers, except options and any that holds the token."}
+        - {name: Upstash-Deduplication-Id, in: header, schema: *key, description: A repeat of this id within the window is dropped.}
+        - {name: Upstash-Content-Based-Deduplication, in: header, schema: *flag, description: Tell repeats by their content.}
+        - {name: Duepost-Deduplication-Window, in: header, schema: *duration, description: Up to 90d; 10m if unset.}
+        - {name: Duepost-Debounce-Key, in: header, schema: *key, description: Replace the waiting message with this key. Needs a quiet time; excludes a delay.}
+        - {name: Duepost-Debounce-Quiet, in: header, schema: *duration, description: Deliver once the key has gone this long without a publish.}
+        - {name: Duepost-Debounce-Max-Wait, in: header, schema: *duration, description: "Deliver this long after the first publish, quiet or not."}
+      requestBody: &payload {$ref: "#/components/requestBodies/Payload"}
+      responses:
+        <<: [*gatedWithBody, *missing, *atLimit]
+        "200":
+          description: Stored.
+          content: &published {application/json: {schema: {$ref: "#/components/schemas/Published"}}}
+        "202": {description: "Every message was a duplicate, so nothing was stored.", content: *published}
+  /v2/enqueue/{queue}/{destination}:
+    parameters: [{$ref: "#/components/parameters/Queue"}, {$ref: "#/components/parameters/Destination"}]
+    post:
+      <<: *publish
+      operationId: enqueue
+      summary: Publish a message to the back of a queue
+      description: Creates a missing queue. A delayed message joins the queue when its delay ends.
+      x-scope: publish
+  /v2/publish:
+    post: &noDestination
+      operationId: publishNowhere
+      summary: Refuse a request that lacks its destination
+      tags: [Publishing]
+      x-scope: publish
+      responses: *gatedWithBody
+  /v2/enqueue/{queue}:
+    parameters: [{$ref: "#/components/parameters/Queue"}]
+    post: {<<: *noDestination, operationId: enqueueNowhere}
+  /v2/batch:
+    post:
+      operationId: batch
+      summary: Publish many messages, all or none
+      description: Up to 10,000 after fan-out. An error names the item at fault, counting from 0.
+      tags: [Publishing]
+      x-scope: publish
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/BatchItem"}}}}
+      responses:
+        <<: [*gatedWithBody, *missing, *atLimit]
+        "200":
+          description: An answer for each item, in order.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Published"}}}}
+  /v1/deduplication/{id}:
+    delete:
+      operationId: clearDeduplication
+      summary: Let a deduplication id be used again
+      tags: [Publishing]
+      x-scope: manage
+      parameters: [{name: id, in: path, required: true, x-slashes: true, schema: *key}]
+      responses:
+        <<: *gated
+        "200":
+          description: Whether the id was in use.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [cleared], properties: {cleared: {type: boolean}}}
+
+  /v2/messages:
+    delete:
+      operationId: cancelMessages
+      summary: Cancel messages by id or by filter
+      description: |
+        A message must match every filter, and any one of a filter's values; with no filter, all are cancelled.
+        Values may be repeated or, except for `url`, `path` and `flowControlKey`, joined with commas.
+        An unknown or empty filter is a 400. Dates apply to creation.
+      tags: [Messages]
+      x-scope: manage
+      parameters:
+        - &messageIds {name: messageIds, in: query, schema: *strings, description: "Replaces the filters; an empty list matches nothing. Up to 10,000, or 1,000 for logs."}
+        - &byURL {name: url, in: query, schema: *strings}
+        - &byHost {name: host, in: query, schema: *strings, description: "The destination's host, with or without its port."}
+        - &byPath {name: path, in: query, schema: *strings, description: The destination's path.}
+        - &byGroup {name: topicName, in: query, schema: *strings}
+        - &byQueue {name: queueName, in: query, schema: *strings}
+        - &bySchedule {name: scheduleId, in: query, schema: *strings}
+        - &byFlow {name: flowControlKey, in: query, schema: *strings}
+        - &byLabel {name: label, in: query, schema: *strings}
+        - &byCaller {name: callerIp, in: query, schema: *strings}
+        - &byCallerAlias {name: callerIP, in: query, schema: *strings, description: Same as `callerIp`.}
+        - &from {name: fromDate, in: query, schema: *time, description: Inclusive.}
+        - &to {name: toDate, in: query, schema: *time, description: Inclusive.}
+        - &api {name: api, in: query, schema: *text, description: "Accepted, and narrows nothing."}
+        - {name: count, in: query, schema: {type: integer, minimum: 1}, description: "Ignored, as one call cancels every match."}
+        - {name: cursor, in: query, schema: *text, description: Ignored.}
+        - {name: async, in: query, schema: {type: boolean, enum: [false]}, description: The reply always waits for the work.}
+      requestBody: &selection {$ref: "#/components/requestBodies/Selection"}
+      responses: {<<: *gatedWithBody, "202": {$ref: "#/components/responses/Cancelled"}}
+  /v2/messages/{id}:
+    parameters: &id [{$ref: "#/components/parameters/Id"}]
+    get:
+      operationId: getMessage
+      summary: Read a message
+      description: It can be read until it is cancelled, or for 10 seconds after it is delivered or fails.
+      tags: [Messages]
+      x-scope: read
+      responses:
+        <<: [*gated, *missing]
+        "200": {description: The message., content: {application/json: {schema: {$ref: "#/components/schemas/Message"}}}}
+    delete:
+      operationId: cancelMessage
+      summary: Cancel a message
+      tags: [Messages]
+      x-scope: manage
+      responses: {<<: [*gated, *missing], "202": {$ref: "#/components/responses/Cancelled"}}
+  /v2/messages/{id}/retry:
+    parameters: *id
+    post:
+      operationId: runMessageNow
+      summary: End a message's delay or backoff now
+      description: A message in a queue is a 400, and one that is not waiting a 404.
+      tags: [Messages]
+      x-scope: manage
+      responses: {<<: [*done, *gated, *invalid, *missing]}
+  /v1/messages/{id}/reschedule:
+    parameters: *id
+    post:
+      operationId: reschedule
+      summary: Move a waiting message to another time, keeping its id
+      tags: [Messages]
+      x-scope: manage
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - {type: object, required: [delay], properties: {delay: *duration}}
+                - {type: object, required: [notBefore], properties: {notBefore: *time}}
+      responses:
+        <<: [*gatedWithBody, *missing]
+        "200":
+          description: When it is now due.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [messageId, notBefore]
+                properties: {messageId: *text, notBefore: *time}
+        "409": {description: The message is in flight or has ended., content: *error}
+
+  /v2/logs:
+    get: &logs
+      operationId: listLogs
+      summary: Read the history of messages
+      description: Filters work as they do for cancelling. Dates apply to the entry's own time.
+      tags: [Logs]
+      x-scope: read
+      parameters:
+        - &byMessage {name: messageId, in: query, schema: *strings}
+        - {name: state, in: query, schema: *strings, description: "A log's state, or IN_PROGRESS for ACTIVE, RETRY and ERROR. CANCELLED is read as CANCELED."}
+        - {name: count, in: query, schema: {type: integer, minimum: 1, default: 1000}, description: Anything above 1000 counts as 1000.}
+        - &cursor {name: cursor, in: query, schema: *text, description: From the previous reply.}
+        - &order {name: order, in: query, schema: {type: string, enum: [latestFirst, earliestFirst]}, description: "Latest first if unset, but earliest for a retry."}
+        - *messageIds
+        - *byURL
+        - *byHost
+        - *byPath
+        - *byGroup
+        - *byQueue
+        - *bySchedule
+        - *byFlow
+        - *byLabel
+        - *byCaller
+        - *byCallerAlias
+        - *from
+        - *to
+        - *api
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: A page of entries.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [logs]
+                properties:
+                  logs: &entries {type: array, items: {$ref: "#/components/schemas/Log"}}
+                  cursor: &next {$ref: "#/components/schemas/Cursor"}
+  /v2/events:
+    get:
+      <<: *logs
+      operationId: listEvents
+      summary: Alias of /v2/logs, with the list named events
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: A page of entries.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [events], properties: {events: *entries, cursor: *next}}
+
+  /v2/dlq:
+    parameters: &deadLetterFilters
+      - {name: dlqIds, in: query, schema: *strings, description: "Replaces the filters; an empty list matches nothing. Up to 10,000."}
+      - {name: responseStatus, in: query, schema: {type: array, items: {type: integer, minimum: 0, maximum: 999}}}
+      - {name: count, in: query, schema: {type: integer, minimum: 1, default: 100}, description: Anything above 100 counts as 100.}
+      - *cursor
+      - *order
+      - *byMessage
+      - *byURL
+      - *byGroup
+      - *byQueue
+      - *bySchedule
+      - *byFlow
+      - *byLabel
+      - *byCaller
+      - *byCallerAlias
+      - *from
+      - *to
+      - *api
+    get:
+      operationId: listDeadLetters
+      summary: List dead letters
+      description: Filters work as they do for cancelling. Dates apply to the time of failure.
+      tags: [Dead letters]
+      x-scope: read
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: A page of dead letters.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [messages]
+                properties: {messages: {type: array, items: {$ref: "#/components/schemas/DeadLetter"}}, cursor: *next}
+    delete:
+      operationId: deleteDeadLetters
+      summary: Delete a page of dead letters, by id or by filter
+      tags: [Dead letters]
+      x-scope: manage
+      requestBody: *selection
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: How many were deleted.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [deleted]
+                properties: {deleted: {$ref: "#/components/schemas/Count"}, cursor: *next}
+  /v2/dlq/{id}:
+    parameters: *id
+    get:
+      operationId: getDeadLetter
+      summary: Read a dead letter
+      tags: [Dead letters]
+      x-scope: read
+      responses:
+        <<: [*gated, *missing]
+        "200": {description: The dead letter., content: {application/json: {schema: {$ref: "#/components/schemas/DeadLetter"}}}}
+    delete:
+      operationId: deleteDeadLetter
+      summary: Delete a dead letter
+      tags: [Dead letters]
+      x-scope: manage
+      responses: {<<: [*done, *gated, *missing]}
+  /v2/dlq/retry/{id}:
+    parameters: *id
+    post: &retry
+      operationId: retryDeadLetter
+      summary: Publish a dead letter again, as a new message
+      description: Options replace the dead letter's own, except that redaction can only grow.
+      tags: [Dead letters]
+      x-scope: manage
+      parameters: [*method, *timeout, *retries, *retryDelay, *delay, *notBefore, *forward, *label, *redact, *flowKey, *flowValue, *signature,
+        *callback, *callbackMethod, *callbackTimeout, *callbackRetries, *callbackRetryDelay, *callbackDelay, *callbackForward,
+        *failure, *failureMethod, *failureTimeout, *failureRetries, *failureRetryDelay, *failureDelay, *failureForward]
+      responses:
+        <<: [*gatedWithBody, *missing, *atLimit]
+        "201": {description: The new message., content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
+  /v2/dlq/retry:
+    parameters: *deadLetterFilters
+    post:
+      <<: *retry
+      operationId: retryDeadLetters
+      summary: Publish a page of dead letters again, by id or by filter
+      requestBody: *selection
+      responses:
+        <<: [*gatedWithBody, *missing, *atLimit]
+        "201":
+          description: The new messages.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [responses]
+                properties: {responses: {type: array, items: {$ref: "#/components/schemas/Receipt"}}, cursor: *next}
+
+  /v2/queues:
+    get:
+      operationId: listQueues
+      summary: List queues
+      tags: [Queues]
+      x-scope: read
+      responses:
+        <<: *gated
+        "200": {description: Every queue., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Queue"}}}}}
+    post:
+      operationId: upsertQueue
+      summary: Create or change a queue
+      description: A field that is left out keeps its value.
+      tags: [Queues]
+      x-scope: manage
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [queueName]
+              properties:
+                queueName: *name
+                parallelism: {type: integer, minimum: 0, maximum: 1000000000, description: 0 counts as 1.}
+                paused: {type: boolean}
+      responses: {<<: [*done, *gatedWithBody, *atLimit]}
+  /v2/queues/{queue}:
+    parameters: &queue [{$ref: "#/components/parameters/Queue"}]
+    get:
+      operationId: getQueue
+      summary: Read a queue
+      tags: [Queues]
+      x-scope: read
+      responses:
+        <<: [*gated, *invalid, *missing]
+        "200": {description: The queue., content: {application/json: {schema: {$ref: "#/components/schemas/Queue"}}}}
+    delete:
+      operationId: deleteQueue
+      summary: Delete a queue, if it exists, and cancel its messages
+      tags: [Queues]
+      x-scope: manage
+      responses: {<<: [*done, *gated]}
+  /v2/queues/{queue}/pause:
+    parameters: *queue
+    post: &pauseQueue
+      operationId: pauseQueue
+      summary: Pause a queue
+      description: Creates a missing queue.
+      tags: [Queues]
+      x-scope: manage
+      responses: {<<: [*done, *gated, *invalid, *atLimit]}
+  /v2/queues/{queue}/resume:
+    parameters: *queue
+    post: {<<: *pauseQueue, operationId: resumeQueue, summary: Resume a queue}
+
+  /v2/flowControl:
+    get:
+      operationId: listFlows
+      summary: List flow control keys
+      tags: [Flow control]
+      x-scope: read
+      parameters: [{name: search, in: query, schema: *text, description: Only keys that contain this text.}]
+      responses:
+        <<: *gated
+        "200": {description: The keys., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Flow"}}}}}
+  /v2/flowControl/{key}:
+    parameters: &flow [{$ref: "#/components/parameters/FlowKey"}]
+    get:
+      operationId: getFlow
+      summary: Read a key's limits and counts
+      tags: [Flow control]
+      x-scope: read
+      responses:
+        <<: [*gated, *missing]
+        "200": {description: The key., content: {application/json: {schema: {$ref: "#/components/schemas/Flow"}}}}
+  /v2/flowControl/{key}/pause:
+    parameters: *flow
+    post: &flowAction
+      operationId: pauseFlow
+      summary: Hold back a key's messages
+      tags: [Flow control]
+      x-scope: manage
+      responses: {<<: [*done, *gated, *invalid, *missing]}
+  /v2/flowControl/{key}/resume:
+    parameters: *flow
+    post: {<<: *flowAction, operationId: resumeFlow, summary: Let a key's messages go again}
+  /v2/flowControl/{key}/resetRate:
+    parameters: *flow
+    post: {<<: *flowAction, operationId: resetFlowRate, summary: End a key's current period}
+  /v2/flowControl/{key}/reset:
+    parameters: *flow
+    post: {<<: *flowAction, operationId: resetFlow, summary: Alias of resetRate}
+  /v2/flowControl/{key}/pin:
+    parameters: *flow
+    post:
+      <<: *flowAction
+      operationId: pinFlow
+      summary: Set one or more limits, and keep messages from changing them
+      parameters:
+        - {name: parallelism, in: query, schema: *limit}
+        - {name: rate, in: query, schema: *limit}
+        - {name: period, in: query, schema: *text, description: "A duration or a number of seconds, up to 7d."}
+  /v2/flowControl/{key}/unpin:
+    parameters: *flow
+    post:
+      <<: *flowAction
+      operationId: unpinFlow
+      summary: Let messages set one or both limits again
+      parameters: [{name: parallelism, in: query, schema: *flag}, {name: rate, in: query, schema: *flag}]
+  /v2/globalParallelism:
+    get:
+      operationId: getGlobalParallelism
+      summary: Count the deliveries in flight
+      tags: [Flow control]
+      x-scope: read
+      responses:
+        <<: *gated
+        "200":
+          description: How many requests this node may have open, and how many the app has open.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [parallelismMax, parallelismCount]
+                properties: {parallelismMax: *limit, parallelismCount: {$ref: "#/components/schemas/Count"}}
+
+  /v2/schedules:
+    get:
+      operationId: listSchedules
+      summary: List schedules
+      tags: [Schedules]
+      x-scope: read
+      responses:
+        <<: *gated
+        "200": {description: Every schedule., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Schedule"}}}}}
+    post: {<<: *noDestination, operationId: scheduleNowhere, tags: [Schedules], x-scope: manage}
+  /v2/schedules/{target}:
+    post: &putSchedule
+      operationId: putSchedule
+      summary: Create or replace a schedule
+      description: Options may be query parameters, as for a publish. Upstash-Not-Before, a deduplication id or a debounce key is a 400.
+      tags: [Schedules]
+      x-scope: manage
+      parameters: [
+        {name: target, in: path, required: true, x-slashes: true, schema: *text, description: "A URL, or the name of a URL group."},
+        {name: Upstash-Cron, in: header, required: true, schema: *text, description: "A cron expression, in UTC unless it starts with `CRON_TZ=<zone>`."},
+        {name: Upstash-Schedule-Id, in: header, schema: *name, description: The schedule to create or replace; a new id if unset.},
+        {name: Upstash-Queue-Name, in: header, schema: *name, description: A queue for each tick's messages to join.},
+        {name: Duepost-Skip-If-Running, in: header, schema: *flag, description: Skip a tick while the previous run is unfinished.},
+        *method, *timeout, *retries, *retryDelay, *delay, *forward, *forwardAll, *label, *redact, *flowKey, *flowValue, *signature,
+        *callback, *callbackMethod, *callbackTimeout, *callbackRetries, *callbackRetryDelay, *callbackDelay, *callbackForward,
+        *failure, *failureMethod, *failureTimeout, *failureRetries, *failureRetryDelay, *failureDelay, *failureForward]
+      requestBody: *payload
+      responses:
+        <<: [*gatedWithBody, *missing, *atLimit]
+        "200":
+          description: Stored.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [scheduleId], properties: {scheduleId: *name}}
+    get: &getSchedule
+      operationId: getSchedule
+      summary: Read a schedule
+      tags: [Schedules]
+      x-scope: read
+      parameters: &scheduleId [{name: target, in: path, required: true, schema: *name, description: The schedule's id.}]
+      responses:
+        <<: [*gated, *missing]
+        "200": {description: The schedule., content: {application/json: {schema: {$ref: "#/components/schemas/Schedule"}}}}
+    delete:
+      operationId: deleteSchedule
+      summary: Delete a schedule, if it exists
+      tags: [Schedules]
+      x-scope: manage
+      parameters: *scheduleId
+      responses: {<<: [*done, *gated]}
+  /v2/schedules/{id}/pause:
+    parameters: *id
+    post: &pauseSchedule
+      operationId: pauseSchedule
+      summary: Pause a schedule
+      tags: [Schedules]
+      x-scope: manage
+      responses: {<<: [*done, *gated, *missing]}
+    patch: {<<: *pauseSchedule, operationId: pauseScheduleByPatch}
+  /v2/schedules/{id}/resume:
+    parameters: *id
+    post: &resumeSchedule {<<: *pauseSchedule, operationId: resumeSchedule, summary: Resume a schedule}
+    patch: {<<: *resumeSchedule, operationId: resumeScheduleByPatch}
+  /v2/Schedules/{target}:
+    description: Alias of /v2/schedules/{target}.
+    post: {<<: *putSchedule, operationId: putScheduleAlias}
+    get: {<<: *getSchedule, operationId: getScheduleAlias}
+  /v2/Schedules/{id}/pause:
+    parameters: *id
+    post: {<<: *pauseSchedule, operationId: pauseScheduleAlias}
+  /v2/Schedules/{id}/resume:
+    parameters: *id
+    post: {<<: *resumeSchedule, operationId: resumeScheduleAlias}
+  /v1/cron/preview:
+    get:
+      operationId: previewCron
+      summary: List the next runs of a cron expression
+      tags: [Schedules]
+      x-scope: read
+      parameters:
+        - {name: cron, in: query, required: true, schema: *text}
+        - {name: count, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 5}}
+        - {name: after, in: query, schema: *time, description: Now if unset.}
+      responses:
+        <<: [*gated, *invalid]
+        "200":
+          description: The runs, soonest first.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [runs], properties: {runs: {type: array, items: *time}}}
+
+  /v2/topics:
+    get:
+      operationId: listGroups
+      summary: List URL groups
+      tags: [URL groups]
+      x-scope: read
+      responses:
+        <<: *gated
+        "200": {description: Every group., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Group"}}}}}
+  /v2/topics/{group}:
+    parameters: &group [{$ref: "#/components/parameters/Group"}]
+    get:
+      operationId: getGroup
+      summary: Read a URL group
+      tags: [URL groups]
+      x-scope: read
+      responses:
+        <<: [*gated, *invalid, *missing]
+        "200": {description: The group., content: {application/json: {schema: {$ref: "#/components/schemas/Group"}}}}
+    patch:
+      operationId: setGroupDefaults
+      summary: Replace a URL group's default publish options
+      tags: [URL groups]
+      x-scope: manage
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [headers]
+              properties:
+                headers:
+                  description: Content-Type and any publish options. An empty object removes the defaults.
+                  type: object
+                  additionalProperties: {oneOf: [*text, *strings]}
+      responses: &changedGroup {<<: [*done, *gatedWithBody, *missing, *atLimit]}
+    delete:
+      operationId: deleteGroup
+      summary: Delete a URL group
+      tags: [URL groups]
+      x-scope: manage
+      responses: {<<: [*done, *gated, *invalid, *missing]}
+  /v2/topics/{group}/endpoints:
+    parameters: *group
+    post:
+      operationId: addEndpoints
+      summary: Add endpoints to a URL group, creating it if need be
+      tags: [URL groups]
+      x-scope: manage
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [endpoints]
+              properties:
+                endpoints: {type: array, minItems: 1, maxItems: 2000, items: {$ref: "#/components/schemas/Endpoint"}}
+      responses: *changedGroup
+    delete:
+      operationId: removeEndpoints
+      summary: Remove endpoints, each by its URL or its name
+      description: A group goes with its last endpoint.
+      tags: [URL groups]
+      x-scope: manage
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [endpoints]
+              properties:
+                endpoints: {type: array, minItems: 1, maxItems: 2000, items: {type: object, minProperties: 1, properties: *endpoint}}
+      responses: *changedGroup
+
+  /v2/keys:
+    get: &keys
+      operationId: getKeys
+      summary: Read the JWT signing keys
+      tags: [Signing]
+      x-scope: manage
+      responses: {<<: *gated, "200": {$ref: "#/components/responses/Keys"}}
+  /v2/keys/rotate:
+    post: {<<: *keys, operationId: rotateKeys, summary: "Make the next key current, and generate another"}
+  /v2/rotate:
+    post: {<<: *keys, operationId: rotateKeysAlias, summary: Alias of /v2/keys/rotate}
+  /v1/webhook-secret:
+    get:
+      operationId: getWebhookSecret
+      summary: Read a destination's Standard Webhooks secret
+      description: Each origin and path has its own. It survives one rotation, but not two.
+      tags: [Signing]
+      x-scope: manage
+      parameters: [{name: url, in: query, required: true, schema: *text}]
+      responses:
+        <<: [*gated, *invalid]
+        "200":
+          description: The secret.
+          headers: *uncached
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [secret], properties: {secret: {type: string, pattern: ^whsec_}}}
+  /v1/webhook-keys/rotate:
+    post:
+      operationId: rotateWebhookKeys
+      summary: Rotate the keys that Standard Webhooks secrets come from
+      tags: [Signing]
+      x-scope: manage
+      responses: {<<: [*done, *gated]}
+
+  /healthz:
+    get: &health
+      operationId: getHealth
+      summary: Check the store and this node's background work
+      tags: [Server]
+      security: []
+      responses:
+        "200":
+          description: Healthy.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [status], properties: {status: {type: string, enum: [ok]}}}
+        "503": {description: Unhealthy., content: *error}
+    head:
+      <<: *health
+      operationId: probeHealth
+      responses: {"200": {description: Healthy.}, "503": {description: Unhealthy.}}
+  /openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      summary: Read this file
+      tags: [Server]
+      security: []
+      responses:
+        "200": {description: This file., content: {application/yaml: {}}}
