@@ -50,8 +50,12 @@ func (o *options) readFlow(d *message.Draft) {
 }
 
 func parseFlowValue(text string) (*message.Flow, error) {
+	pairs := splitLists([]string{text})
+	if len(pairs) == 0 {
+		return nil, errors.New("give parallelism, rate or period")
+	}
 	flow := &message.Flow{Period: message.DefaultFlowPeriod}
-	for _, pair := range splitLists([]string{text}) {
+	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
 		if err := setFlowLimit(flow, strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value)); err != nil {
 			return nil, err

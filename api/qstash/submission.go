@@ -30,7 +30,10 @@ func readSubmission(c *route.Call, segments int) (*submission, error) {
 			return nil, route.Errorf(http.StatusForbidden, "this token may publish only to the URL group %s", c.Token.HookGroup)
 		}
 		// A third party chooses what is said, but not how or where it is sent.
-		s.options = http.Header{"Content-Type": s.header["Content-Type"]}
+		s.options = http.Header{}
+		if contentType, given := s.header["Content-Type"]; given {
+			s.options["Content-Type"] = contentType
+		}
 	}
 
 	var err error
