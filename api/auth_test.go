@@ -23,37 +23,76 @@ func TestATokenIsRequired(t *testing.T) {
 	r.As("").Do("GET", "/v2/schedules", rig.Header{"Authorization": "bearer  " + r.Token}, "").OK()
 }
 
-func TestScopes(t *testing.T) {
+// routesByScope lists every route that takes a token, but for publishing to a hook's own group.
+var routesByScope = map[string][]string{
+	"publish": {"POST /v2/publish", "POST /v2/enqueue/q", "POST /v2/enqueue/q/g", "POST /v2/batch"},
+	"read": {
+		"GET /v2/messages/m", "GET /v2/queues", "GET /v2/queues/q", "GET /v2/flowControl", "GET /v2/flowControl/k",
+		"GET /v2/globalParallelism", "GET /v2/schedules", "GET /v2/schedules/s", "GET /v2/Schedules/s", "GET /v2/topics",
+		"GET /v2/topics/g", "GET /v2/dlq", "GET /v2/dlq/1-0", "GET /v2/logs", "GET /v2/events", "GET /v1/cron/preview",
+	},
+	"manage": {
+		"POST /v2/messages/m/retry", "DELETE /v2/messages", "DELETE /v2/messages/m",
+		"POST /v2/queues", "POST /v2/queues/q/pause", "POST /v2/queues/q/resume", "DELETE /v2/queues/q",
+		"POST /v2/flowControl/k/pause", "POST /v2/flowControl/k/resume", "POST /v2/flowControl/k/pin",
+		"POST /v2/flowControl/k/unpin", "POST /v2/flowControl/k/resetRate", "POST /v2/flowControl/k/reset",
+		"POST /v2/schedules", "POST /v2/schedules/g", "POST /v2/Schedules/g", "DELETE /v2/schedules/s",
+		"POST /v2/schedules/s/pause", "POST /v2/schedules/s/resume", "PATCH /v2/schedules/s/pause", "PATCH /v2/schedules/s/resume",
+		"PATCH /v2/topics/g", "POST /v2/topics/g/endpoints", "DELETE /v2/topics/g/endpoints", "DELETE /v2/topics/g",
+		"POST /v2/dlq/retry", "POST /v2/dlq/retry/1-0", "DELETE /v2/dlq", "DELETE /v2/dlq/1-0",
+		"GET /v2/keys", "POST /v2/keys/rotate", "POST /v2/rotate",
+		"POST /v1/messages/m/reschedule", "DELETE /v1/deduplication/d", "GET /v1/webhook-secret", "POST /v1/webhook-keys/rotate",
+	},
+}
+
+func TestEveryRouteNeedsItsScope(t *testing.T) {
 	t.Parallel()
 	app, secrets := testkit.App(t), map[string]string{}
 	var tokens []string
-	for _, scope := range []string{"publish", "read", "manage"} {
+	for _, scope := range []string{"publish", "read", "manage", "hook=g"} {
 		secrets[scope] = auth.GenerateSecret(app)
 		tokens = append(tokens, fmt.Sprintf("%s:%s:%s", app, secrets[scope], scope))
 	}
 	r := rig.New(t, rig.Settings{"HTTP_TOKENS": strings.Join(tokens, ",")})
 
-	for call, needed := range map[string]string{
-		"POST /v2/publish/":          "publish",
-		"GET /v2/messages/m":         "read",
-		"GET /v2/schedules":          "read",
-		"GET /v2/dlq":                "read",
-		"GET /v2/keys":               "manage",
-		"POST /v2/keys/rotate":       "manage",
-		"DELETE /v2/messages/m":      "manage",
-		"POST /v2/schedules/s/pause": "manage",
-		"POST /v2/dlq/retry":         "manage",
-		"DELETE /v2/dlq":             "manage",
-	} {
-		method, path, _ := strings.Cut(call, " ")
-		for scope, secret := range secrets {
-			if reply := r.As(secret).Do(method, path, nil, ""); scope == needed {
-				assert.NotContains(t, []int{401, 403}, reply.Status, call)
-			} else {
-				reply.Refused(403, needed)
+	for needed, calls := range routesByScope {
+		for _, call := range calls {
+			method, path, _ := strings.Cut(call, " ")
+			r.As("").Do(method, path, nil, "").Refused(401, "no token")
+			for scope, secret := range secrets {
+				if reply := r.As(secret).Do(method, path, nil, ""); scope == needed {
+					assert.NotContains(t, []int{401, 403, 405, 500}, reply.Status, call)
+				} else {
+					reply.Refused(403, needed)
+				}
 			}
 		}
 	}
+	r.As(secrets["read"]).Post("/v2/publish/g", nil, "").Refused(403, "publish")
+	r.As(secrets["manage"]).Post("/v2/publish/g", nil, "").Refused(403, "publish")
+}
+
+func TestATokenPastItsRateIsRefusedForAMoment(t *testing.T) {
+	t.Parallel()
+	app := testkit.App(t)
+	other := auth.GenerateSecret(app)
+	r := rig.New(t, rig.Settings{"API_RATE_LIMIT": "2", "HTTP_TOKENS": fmt.Sprintf("%s:%s,%[1]s:%[3]s", app, auth.GenerateSecret(app), other)})
+	r.Get("/v2/queues").OK()
+	r.Get("/v2/queues").OK()
+
+	var reply *rig.Reply
+	rig.Await(t, "a refusal", func() bool {
+		reply = r.Get("/v2/queues")
+		return reply.Status != 200
+	})
+
+	reply.Refused(429, "API_RATE_LIMIT")
+	assert.Equal(t, "2", reply.Header.Get("Burst-RateLimit-Limit"))
+	assert.Equal(t, "0", reply.Header.Get("Burst-RateLimit-Remaining"))
+	assert.Regexp(t, `^\d{10}$`, reply.Header.Get("Burst-RateLimit-Reset"))
+	assert.Empty(t, reply.Header.Get("RateLimit-Limit"), "SDKs would take it for a daily limit")
+	r.As(other).Get("/v2/queues").OK()
+	rig.Await(t, "the next window", func() bool { return r.Get("/v2/queues").Status == 200 })
 }
 
 func TestAppsCannotReachEachOther(t *testing.T) {

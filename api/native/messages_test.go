@@ -1,0 +1,116 @@
+package native_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/duepost/duepost/internal/testkit/rig"
+)
+
+func TestReschedulingMovesAMessageAndKeepsItsID(t *testing.T) {
+	t.Parallel()
+	r, receiver := rig.New(t), rig.NewReceiver(t, rig.Hold(nil))
+	id := r.Publish(receiver.URL, rig.Header{"Upstash-Delay": "1h"}, "")
+	path, later := "/v1/messages/"+id+"/reschedule", time.Now().Add(48*time.Hour).UnixMilli()
+
+	moved := r.Post(path, nil, fmt.Sprintf(`{"notBefore":%d}`, later)).Object()
+	assert.Equal(t, rig.Object{"messageId": id, "notBefore": float64(later)}, moved)
+	assert.Equal(t, moved["notBefore"], r.Get("/v2/messages/" + id).Object()["notBefore"])
+
+	moved = r.Post(path, nil, `{"delay":"0.1s"}`).Object()
+	got := receiver.Next()
+	assert.Equal(t, id, got.Header.Get("Upstash-Message-Id"))
+	assert.GreaterOrEqual(t, float64(got.At.UnixMilli()), moved["notBefore"])
+
+	r.Post(path, nil, `{"delay":"1h"}`).Refused(409, "in flight")
+	r.Delete("/v2/messages/" + id).OK()
+	r.Post(path, nil, `{"delay":"1h"}`).Refused(409, "ended")
+}
+
+func TestBadReschedulesAreRefused(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	const path = "/v1/messages/msg_unknown/reschedule"
+
+	for body, cause := range map[string]string{
+		`{}`: "either", `{"delay":"1s","notBefore":1}`: "either", `{"delay":"soon"}`: "delay", `{"delay":5}`: "delay",
+		`{"notBefore":1800000000}`: "milliseconds", `{"notBefore":99999999999999}`: "ten years", ``: "JSON",
+	} {
+		r.Post(path, nil, body).Refused(400, cause)
+	}
+	r.Post(path, nil, `{"delay":"1s"}`).Refused(404, "not found")
+}
+
+func TestDebouncingDeliversOnlyTheLatestBody(t *testing.T) {
+	t.Parallel()
+	r, receiver := rig.New(t), rig.NewReceiver(t)
+	publish := func(key, quiet, body string) string {
+		return r.Publish(receiver.URL, rig.Header{"Duepost-Debounce-Key": key, "Duepost-Debounce-Quiet": quiet}, body)
+	}
+	replaced, other := publish("k", "1h", "old"), publish("other", "1h", "other")
+
+	publish("k", "0.05s", "latest")
+
+	assert.Equal(t, "latest", string(receiver.Next().Body))
+	r.Get("/v2/messages/"+replaced).Refused(404, replaced)
+	r.Get("/v2/messages/" + other).OK()
+}
+
+func TestTheLongestWaitCountsFromTheFirstPublish(t *testing.T) {
+	t.Parallel()
+	r, receiver := rig.New(t), rig.NewReceiver(t)
+	header := rig.Header{"Duepost-Debounce-Key": "k", "Duepost-Debounce-Quiet": "2h", "Duepost-Debounce-Max-Wait": "1h"}
+	publish := func() rig.Object { return r.Get("/v2/messages/" + r.Publish(receiver.URL, header, "")).Object() }
+	first := publish()
+	rig.Await(t, "the clock to move", func() bool { return float64(time.Now().UnixMilli()) > first["createdAt"].(float64)+2 })
+
+	assert.Equal(t, first["notBefore"], publish()["notBefore"])
+	assert.InDelta(t, first["createdAt"].(float64)+3_600_000, first["notBefore"], 1)
+}
+
+func TestBadMergingOptionsAreRefused(t *testing.T) {
+	t.Parallel()
+	r, receiver := rig.New(t), rig.NewReceiver(t)
+
+	for query, cause := range map[string]string{
+		"duepost-debounce-key=k":    "needs both",
+		"duepost-debounce-quiet=1s": "needs both",
+		"duepost-debounce-key=k&duepost-debounce-quiet=1s&upstash-delay=1s": "delay",
+		"duepost-deduplication-window=91d":                                  "Duepost-Deduplication-Window",
+		"duepost-deduplication-window=0s":                                   "above zero",
+	} {
+		r.Post("/v2/publish/"+receiver.URL+"?"+query, nil, "").Refused(400, cause)
+	}
+}
+
+func TestADedupWindowEnds(t *testing.T) {
+	t.Parallel()
+	r, receiver := rig.New(t), rig.NewReceiver(t)
+	header := rig.Header{"Upstash-Deduplication-Id": "d", "Duepost-Deduplication-Window": "0.2s"}
+	start, first := time.Now(), r.Publish(receiver.URL, header, "")
+
+	rig.Await(t, "the window to end", func() bool { return r.Publish(receiver.URL, header, "") != first })
+
+	assert.GreaterOrEqual(t, time.Since(start), 199*time.Millisecond)
+}
+
+func TestClearingADedupIDFreesItForEveryEndpoint(t *testing.T) {
+	t.Parallel()
+	r, receiver := rig.New(t), rig.NewReceiver(t)
+	r.Post("/v2/topics/g/endpoints", nil, fmt.Sprintf(`{"endpoints":[{"url":"%s/a"},{"url":"%[1]s/b"}]}`, receiver.URL)).OK()
+	header := rig.Header{"Upstash-Deduplication-Id": "order/7", "Duepost-Deduplication-Window": "90d"}
+	duplicates := func() []any {
+		receipts := append(r.Post("/v2/publish/g", header, "").List(), r.Post("/v2/publish/"+receiver.URL, header, "").Object())
+		return rig.Column(receipts, "deduplicated")
+	}
+	duplicates()
+	assert.Equal(t, []any{true, true, true}, duplicates())
+
+	assert.Equal(t, rig.Object{"cleared": true}, r.Delete("/v1/deduplication/order/7").Object())
+
+	assert.Equal(t, rig.Object{"cleared": false}, r.Delete("/v1/deduplication/order/7").Object())
+	assert.Equal(t, []any{nil, nil, nil}, duplicates())
+}

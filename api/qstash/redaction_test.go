@@ -1,0 +1,70 @@
+package qstash_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/duepost/duepost/internal/testkit/rig"
+)
+
+func redacted(value string) string {
+	return fmt.Sprintf("REDACTED:%x", sha256.Sum256([]byte(value)))
+}
+
+func TestRedactedValuesAreDeliveredButNeverShown(t *testing.T) {
+	t.Parallel()
+	r, receiver, callbacks := rig.New(t), rig.NewReceiver(t, rig.Status(500)), rig.NewReceiver(t, rig.Status(500))
+	addGroup(r, "g", receiver.URL)
+	setDefaults(r, "g", `{
+		"Upstash-Redact-Fields":"body, headers[key]", "Upstash-Forward-Key":"hush-key", "Upstash-Forward-Open":"seen",
+		"Upstash-Retries":"0", "Upstash-Failure-Callback":"`+callbacks.URL+`", "Upstash-Failure-Callback-Forward-Key":"hush-callback"
+	}`).OK()
+	r.Post("/v2/schedules/g", rig.Header{"Upstash-Cron": "@yearly", "Upstash-Schedule-Id": "s"}, "hush-body").OK()
+	waiting := r.Post("/v2/publish/g", rig.Header{"Upstash-Delay": "1h"}, "hush-body").List()[0]["messageId"].(string)
+	r.Post("/v2/publish/g", nil, "hush-body").OK()
+	letter := r.AwaitDeadLetters(2)[1]["dlqId"].(string)
+
+	header := rig.Object{"Key": []any{redacted("hush-key")}, "Open": []any{"seen"}}
+	for _, path := range []string{"messages/" + waiting, "dlq/" + letter, "schedules/s"} {
+		assertFields(t, rig.Object{
+			"body": redacted("hush-body"), "header": header, "failureCallbackHeader": rig.Object{"Key": []any{redacted("hush-callback")}},
+		}, r.Get("/v2/"+path).Object())
+	}
+	assertFields(t, rig.Object{"body": encoded(redacted("hush-body")), "header": header}, awaitLogs(t, r, "messageId="+waiting, 1)[0])
+
+	r.Post("/v2/dlq/retry/"+letter, rig.Header{"Upstash-Redact-Fields": "header[Other]"}, "").OK()
+	r.AwaitDeadLetters(3)
+
+	for _, path := range []string{"dlq", "logs", "events", "schedules", "topics", "topics/g"} {
+		shown := string(r.Get("/v2/" + path).OK().Body)
+		assert.NotContains(t, shown, "hush", path)
+		assert.NotContains(t, shown, encoded("hush-body"), path)
+	}
+	for _, got := range receiver.Await(2) {
+		assert.Equal(t, "hush-body hush-key", string(got.Body)+" "+got.Header.Get("Key"))
+	}
+	callback := callbacks.Next()
+	assert.Equal(t, "hush-callback", callback.Header.Get("Key"))
+	assert.Equal(t, encoded("hush-body"), decodeReport(t, callback)["sourceBody"])
+}
+
+func TestACallbacksOwnMessageHidesTheHeadersItReports(t *testing.T) {
+	t.Parallel()
+	r, receiver, callbacks := rig.New(t), rig.NewReceiver(t), rig.NewReceiver(t, rig.Hold(nil))
+	source := r.Publish(receiver.URL, rig.Header{
+		"Upstash-Redact-Fields": "header", "Upstash-Forward-Key": "hush", "Upstash-Callback": callbacks.URL,
+	}, "open")
+
+	got := callbacks.Next()
+
+	id := got.Header.Get("Upstash-Message-Id")
+	assert.Contains(t, string(got.Body), "hush")
+	assert.Equal(t, redacted(string(got.Body)), r.Get("/v2/messages/" + id).Object()["body"])
+	assert.Equal(t, encoded(redacted(string(got.Body))), awaitLogs(t, r, "messageId="+id, 1)[0]["body"])
+	assertFields(t, rig.Object{"body": encoded("open"), "header": rig.Object{"Key": []any{redacted("hush")}}},
+		awaitLogs(t, r, "messageId="+source, 1)[0])
+	r.Post("/v2/publish/"+receiver.URL, rig.Header{"Upstash-Redact-Fields": "bdy"}, "").Refused(400, "Upstash-Redact-Fields")
+}
