@@ -444,7 +444,7 @@ paths:
         - &byCallerAlias {name: callerIP, in: query, schema: *strings, description: Same as `callerIp`.}
         - &from {name: fromDate, in: query, schema: *time, description: Inclusive.}
         - &to {name: toDate, in: query, schema: *time, description: Inclusive.}
-        - &api {name: api, in: query, schema: *text, description: "Accepted, and narrows nothing."}
+        - &api {name: api, in: query, schema: *text, description: "Narrows nothing; refused as the only filter of a bulk change."}
         - {name: count, in: query, schema: {type: integer, minimum: 1}, description: "Ignored, as one call cancels every match."}
         - {name: cursor, in: query, schema: *text, description: Ignored.}
         - {name: async, in: query, schema: {type: boolean, enum: [false]}, description: The reply always waits for the work.}

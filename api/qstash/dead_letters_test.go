@@ -71,7 +71,7 @@ func TestBulkDeleteNeverMistakesNothingForEverything(t *testing.T) {
 	assert.JSONEq(t, `{"deleted":0}`, deleted("", `{"dlqIds":[]}`))
 	assert.JSONEq(t, `{"deleted":0}`, deleted("", `{"dlqIds":null}`))
 	assert.JSONEq(t, `{"deleted":0}`, deleted("?dlqIds=", ""))
-	for _, query := range []string{"dlqId=1-0", "URL=x", "url=", "url=%zz", "a;b", "fromDate=today", "host=a.test"} {
+	for _, query := range []string{"dlqId=1-0", "URL=x", "url=", "url=%zz", "a;b", "fromDate=today", "host=a.test", "api=llm"} {
 		r.Delete("/v2/dlq?"+query).Refused(400, "")
 	}
 	for _, body := range []string{`{"ids":["1-0"]}`, `["1-0"]`, `null`, `{"url":[]}`} {

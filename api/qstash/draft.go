@@ -42,6 +42,7 @@ func newDraft(c *route.Call, body []byte) *message.Draft {
 
 // applyOptions changes d where an option is set.
 func (p *publisher) applyOptions(o *options, d *message.Draft) error {
+	o.refuseMisspelt()
 	if o.text("Upstash-Workflow-Runid") != "" {
 		o.fail("Upstash-Workflow-Runid", errors.New("duepost does not serve Upstash Workflow"))
 	}
@@ -62,7 +63,7 @@ func (p *publisher) applyOptions(o *options, d *message.Draft) error {
 
 func (o *options) readRequest(names *requestOptions, r *message.Request) {
 	read(o, names.method, &r.Method, message.ParseMethod)
-	read(o, names.timeout, &r.Timeout, durationUpTo(message.MaxTimeout))
+	read(o, names.timeout, &r.Timeout, positiveDurationUpTo(message.MaxTimeout))
 	read(o, names.retries, &r.Retries, integerIn(0, message.MaxRetries))
 	read(o, names.retryDelay, &r.RetryDelay, parseRetryDelay)
 

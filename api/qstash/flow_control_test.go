@@ -110,3 +110,8 @@ func TestBadFlowControlIsRefused(t *testing.T) {
 	r.Post("/v2/flowControl/k/halt", nil, "").Refused(404, "resetRate")
 	r.Get("/v2/flowControl/k").Refused(404, "k not found")
 }
+
+func TestAPeriodCannotBePinnedWithoutARate(t *testing.T) {
+	t.Parallel()
+	rig.New(t).Post("/v2/flowControl/k/pin?period=60", nil, "").Refused(400, "no rate")
+}

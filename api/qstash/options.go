@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -51,6 +52,31 @@ func (o *options) text(name string) string {
 func (o *options) fail(name string, err error) {
 	if err != nil && o.err == nil {
 		o.err = route.Invalid("%s: %v", name, err)
+	}
+}
+
+// refuse fails if any of the named options is switched on.
+func (o *options) refuse(names []string, reason string) error {
+	for _, name := range names {
+		if text := o.text(name); text != "" && !strings.EqualFold(text, "false") {
+			o.fail(name, errors.New(reason))
+		}
+	}
+	return o.err
+}
+
+// ownOptions are all that have our prefix, so any other is a misspelling. Unknown
+// Upstash ones are let pass, since the SDKs send some.
+var ownOptions = []string{
+	"Duepost-Debounce-Key", "Duepost-Debounce-Max-Wait", "Duepost-Debounce-Quiet", "Duepost-Deduplication-Window",
+	"Duepost-Signature", "Duepost-Skip-If-Running",
+}
+
+func (o *options) refuseMisspelt() {
+	for name := range o.header {
+		if strings.HasPrefix(name, "Duepost-") && !slices.Contains(ownOptions, name) {
+			o.fail(name, fmt.Errorf("it is not one of %s", strings.Join(ownOptions, ", ")))
+		}
 	}
 }
 

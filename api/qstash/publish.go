@@ -51,6 +51,9 @@ func (p *publisher) submit(c *route.Call, s *submission) error {
 
 // drafts returns the one message for a URL, or one for each endpoint of a group.
 func (p *publisher) drafts(c *route.Call, s *submission) ([]*message.Draft, error) {
+	if err := newOptions(s.options).refuse(scheduleOptions, "only a schedule takes this option"); err != nil {
+		return nil, err
+	}
 	d, group, o, err := p.compose(c, s)
 	if err == nil {
 		err = o.readMerging(d)

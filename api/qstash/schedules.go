@@ -13,7 +13,12 @@ import (
 var scheduleAction = regexp.MustCompile(`^/([^/:]+)/(pause|resume)$`)
 
 // singleMessageOptions make no sense for a message that is published on every tick.
-var singleMessageOptions = []string{"Upstash-Not-Before", "Upstash-Deduplication-Id", "Duepost-Debounce-Key"}
+var singleMessageOptions = []string{
+	"Upstash-Not-Before", "Upstash-Deduplication-Id", "Upstash-Content-Based-Deduplication", "Duepost-Debounce-Key",
+}
+
+// scheduleOptions would be ignored anywhere else.
+var scheduleOptions = []string{"Upstash-Cron", "Upstash-Schedule-Id", "Upstash-Queue-Name", "Duepost-Skip-If-Running"}
 
 type scheduleJSON struct {
 	ScheduleID  string `json:"scheduleId"`
@@ -93,13 +98,8 @@ func (p *publisher) createSchedule(c *route.Call) error {
 	}
 	own := newOptions(s.options)
 	read(own, "Upstash-Queue-Name", &s.queue, parseName)
-	for _, name := range singleMessageOptions {
-		if own.text(name) != "" {
-			own.fail(name, errors.New("a schedule does not take this option"))
-		}
-	}
-	if own.err != nil {
-		return own.err
+	if err := own.refuse(singleMessageOptions, "a schedule does not take this option"); err != nil {
+		return err
 	}
 
 	d, _, o, err := p.compose(c, s)

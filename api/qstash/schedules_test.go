@@ -64,5 +64,7 @@ func TestBadSchedulesAreRefused(t *testing.T) {
 	r.Post(path, rig.Header{"Upstash-Cron": "@daily", "Upstash-Schedule-Id": "a/b"}, "").Refused(400, "Upstash-Schedule-Id")
 	r.Post(path, rig.Header{"Upstash-Cron": "@daily", "Upstash-Not-Before": "1"}, "").Refused(400, "Upstash-Not-Before")
 
+	r.Post(path, rig.Header{"Upstash-Cron": "@daily", "Upstash-Content-Based-Deduplication": "true"}, "").Refused(400, "Deduplication")
+
 	assert.Empty(t, r.Get("/v2/schedules").List())
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"maps"
 	"math"
+	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -62,6 +64,10 @@ func (r selector) read(c *route.Call) (*selection, error) {
 				return nil, route.Invalid("%s: %v", name, err)
 			}
 		}
+	}
+	// QStash's filter for its api/ destinations narrows nothing here.
+	if parameters.Has("api") && c.Request.Method != http.MethodGet && !s.byID && reflect.ValueOf(s.filter).IsZero() {
+		return nil, route.Invalid("api: duepost has no api/ destinations, and this filter alone would select everything")
 	}
 	if len(s.ids) > maxSelectedIDs {
 		return nil, route.Invalid("%s: at most %d in one request", r.idsName, maxSelectedIDs)

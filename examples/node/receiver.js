@@ -24,7 +24,8 @@ server.on("request", async (request, response) => {
   try {
     body = await readBody(request);
     await receiver.verify({ signature: request.headers["upstash-signature"], body, url: baseUrl + request.url });
-  } catch {
+  } catch (error) {
+    console.error("refused a request:", JSON.stringify(error.message));
     return response.writeHead(401).end();
   }
   // A job can arrive twice; its message id tells a repeat from a new one.
