@@ -19,8 +19,8 @@ const claimSlots = 200
 // capacity counts what a node has in flight.
 type capacity struct {
 	mu       sync.Mutex
-	slots    int
-	bytes    int
+	open     store.Load
+	reserved int
 	starving []chan struct{}
 }
 
@@ -30,43 +30,45 @@ func (c *capacity) reserve(freed chan struct{}) store.Capacity {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	free := store.Capacity{Slots: min(MaxOpenRequests-c.slots, claimSlots), Bytes: MaxOpenBytes - c.bytes}
-	if free.Slots <= 0 || free.Bytes <= 0 {
+	slots := min(MaxOpenRequests-c.open.Requests-c.reserved, claimSlots)
+	if slots <= 0 || c.open.Bytes >= MaxOpenBytes {
 		if !slices.Contains(c.starving, freed) {
 			c.starving = append(c.starving, freed)
 		}
 		return store.Capacity{}
 	}
-	c.slots += free.Slots
-	return free
+	c.reserved += slots
+	return store.Capacity{Slots: slots, Open: c.open, Max: store.Load{Requests: MaxOpenRequests, Bytes: MaxOpenBytes}}
 }
 
 // settle turns a reservation into the claims that it brought.
-func (c *capacity) settle(reserved store.Capacity, claims []store.Claim) {
-	bytes := 0
-	for _, claim := range claims {
-		bytes += claim.BodySize()
-	}
-	c.add(len(claims)-reserved.Slots, bytes)
-}
-
-func (c *capacity) release(claim *store.Claim) {
-	c.add(-1, -claim.BodySize())
-}
-
-func (c *capacity) add(slots, bytes int) {
+func (c *capacity) settle(reservation store.Capacity, claims []store.Claim) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	c.slots += slots
-	c.bytes += bytes
-	if slots < 0 {
-		for _, freed := range c.starving {
-			select {
-			case freed <- struct{}{}:
-			default:
-			}
-		}
-		c.starving = c.starving[:0]
+	c.reserved -= reservation.Slots
+	for _, claim := range claims {
+		c.open.Requests++
+		c.open.Bytes += claim.Size
 	}
+	c.wakeStarving()
+}
+
+func (c *capacity) release(claim *store.Claim) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	c.open.Requests--
+	c.open.Bytes -= claim.Size
+	c.wakeStarving()
+}
+
+func (c *capacity) wakeStarving() {
+	for _, freed := range c.starving {
+		select {
+		case freed <- struct{}{}:
+		default:
+		}
+	}
+	c.starving = c.starving[:0]
 }

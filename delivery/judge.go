@@ -15,6 +15,7 @@ const statusNonRetryable = 489
 // judge is the retry policy.
 func judge(m *message.Message, result *outbound.Result, now time.Time) *message.Outcome {
 	outcome := &message.Outcome{
+		Contact:  contactOf(result),
 		Response: message.Response{Status: result.Status, Header: result.Header, Body: result.Body, Failure: result.Failure},
 	}
 	switch {
@@ -27,6 +28,17 @@ func judge(m *message.Message, result *outbound.Result, now time.Time) *message.
 		outcome.Wait = backoff.Wait(m.Retried, m.RetryDelay, result.Header, now)
 	}
 	return outcome
+}
+
+func contactOf(result *outbound.Result) message.Contact {
+	switch {
+	case result.Status != 0:
+		return message.Answered
+	case result.Unreachable:
+		return message.Unreachable
+	default:
+		return message.Silent
+	}
 }
 
 func refusesRetries(result *outbound.Result) bool {

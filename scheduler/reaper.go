@@ -26,14 +26,16 @@ type reaper struct {
 }
 
 func (r *reaper) round(ctx context.Context) (time.Duration, error) {
-	if _, err := r.app.Now(ctx); err != nil {
+	// Read first, so that a call held up by an outage cannot reap what expired in it.
+	now, err := r.app.Now(ctx)
+	if err != nil {
 		return 0, err
 	}
 	if r.noteContact(time.Now()) < store.LeaseDuration {
 		return loop.Poll, nil
 	}
 
-	reaped, err := r.app.ReapLeases(ctx)
+	reaped, err := r.app.ReapLeases(ctx, now)
 	if reaped == 0 {
 		return loop.Poll, err
 	}

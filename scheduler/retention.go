@@ -2,6 +2,8 @@ package scheduler
 
 import (
 	"context"
+	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/duepost/duepost/internal/loop"
@@ -9,48 +11,60 @@ import (
 	"github.com/duepost/duepost/internal/store"
 )
 
-// Retention says how long finished work is remembered.
-type Retention struct {
-	History     time.Duration
-	DeadLetters time.Duration // zero means for ever
-}
-
-// historyShare is the part of the store's memory that history may take.
-const historyShare = 0.25
-
-// idleFlowLifetime is how long a flow-control key can be read after its last use.
-const idleFlowLifetime = 10 * time.Minute
-
-// deadLettersPerRound bounds one round's share of Redis's time.
-const deadLettersPerRound = 200
+const (
+	// idleLaneLifetime is how long a flow-control key, or what is known of a host,
+	// is remembered after its last use.
+	idleLaneLifetime = 10 * time.Minute
+	// deadLettersPerRound bounds one round's share of Redis's time.
+	deadLettersPerRound = 200
+)
 
 // trimmer drops what one app no longer keeps.
 type trimmer struct {
-	app       *store.App
-	retention Retention
-	sharers   int
+	app                 *store.App
+	historyRetention    time.Duration
+	deadLetterRetention time.Duration
+
+	historyBytes atomic.Int64
+	wake         chan struct{}
+}
+
+func newTrimmer(app *store.App, history, deadLetters time.Duration) *trimmer {
+	t := &trimmer{app: app, historyRetention: history, deadLetterRetention: deadLetters, wake: make(chan struct{}, 1)}
+	t.historyBytes.Store(math.MaxInt64)
+	return t
+}
+
+func (t *trimmer) limitHistory(limit, current int64) {
+	t.historyBytes.Store(limit)
+	if current > limit {
+		select {
+		case t.wake <- struct{}{}:
+		default:
+		}
+	}
 }
 
 func (t *trimmer) round(ctx context.Context) (time.Duration, error) {
-	for _, trim := range []func(context.Context) (bool, error){t.trimHistory, t.trimDeadLetters, t.forgetFlows} {
-		if more, err := trim(ctx); more || err != nil {
+	sleep := loop.Poll
+	for _, trim := range []func(context.Context) (bool, error){t.trimHistory, t.trimDeadLetters, t.forgetLanes} {
+		more, err := trim(ctx)
+		if err != nil {
 			return 0, err
 		}
+		if more {
+			sleep = 0
+		}
 	}
-	return loop.Poll, nil
+	return sleep, nil
 }
 
 func (t *trimmer) trimHistory(ctx context.Context) (more bool, err error) {
-	memory, err := t.app.Memory(ctx)
-	if err != nil {
-		return false, err
-	}
-	maxBytes := int64(float64(memory.Limit) * historyShare / float64(t.sharers))
-	return t.app.TrimHistory(ctx, t.retention.History, maxBytes)
+	return t.app.TrimHistory(ctx, t.historyRetention, t.historyBytes.Load())
 }
 
 func (t *trimmer) trimDeadLetters(ctx context.Context) (more bool, err error) {
-	if t.retention.DeadLetters == 0 {
+	if t.deadLetterRetention == 0 {
 		return false, nil
 	}
 	now, err := t.app.Now(ctx)
@@ -58,12 +72,12 @@ func (t *trimmer) trimDeadLetters(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	_, cursor, err := t.app.PurgeDeadLetters(ctx, store.Query{
-		Filter: message.Filter{To: now.Add(-t.retention.DeadLetters)},
+		Filter: message.Filter{To: now.Add(-t.deadLetterRetention)},
 		Count:  deadLettersPerRound,
 	})
 	return cursor != "", err
 }
 
-func (t *trimmer) forgetFlows(ctx context.Context) (more bool, err error) {
-	return t.app.ForgetIdleFlows(ctx, min(idleFlowLifetime, t.retention.History))
+func (t *trimmer) forgetLanes(ctx context.Context) (more bool, err error) {
+	return t.app.ForgetIdleLanes(ctx, min(idleLaneLifetime, t.historyRetention))
 }

@@ -1,6 +1,6 @@
 // Package scheduler does what happens because time has passed: timers run out,
-// schedules tick, leases expire and history ages. Every node runs one; the
-// store's scripts keep them from doing anything twice.
+// schedules tick, leases expire, history ages and the store fills. Every node
+// runs one; the store's scripts keep them from doing anything twice.
 package scheduler
 
 import (
@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/store"
@@ -18,17 +19,29 @@ type Scheduler struct {
 	loops []*loop.Loop
 }
 
-// New returns a scheduler for the apps in s.
-func New(s *store.Store, retention Retention, log *slog.Logger) *Scheduler {
-	apps := s.Apps()
-	var loops []*loop.Loop
-	for _, app := range apps {
-		log := log.With("app", app.Name())
+// Options are what a Scheduler needs.
+type Options struct {
+	Store               *store.Store
+	HistoryRetention    time.Duration
+	DeadLetterRetention time.Duration // zero means for ever
+	// FreeDisk, if set, reads the bytes left on the store's disk.
+	FreeDisk func() (int64, error)
+	Log      *slog.Logger
+}
+
+// New returns a scheduler for every app in the store.
+func New(options Options) *Scheduler {
+	room := &steward{store: options.Store, freeDisk: options.FreeDisk, log: options.Log, trimmers: map[*store.App]*trimmer{}}
+	loops := []*loop.Loop{loop.New(room.round, options.Store.Filling)}
+	for _, app := range options.Store.Apps() {
+		log := options.Log.With("app", app.Name())
+		trim := newTrimmer(app, options.HistoryRetention, options.DeadLetterRetention)
+		room.trimmers[app] = trim
 		loops = append(loops,
 			loop.New(app.PromoteTimers, app.Signals.Timer),
 			loop.New((&ticker{app: app, log: log}).round, app.Signals.Tick),
 			loop.New((&reaper{app: app, log: log}).round, nil),
-			loop.New((&trimmer{app: app, retention: retention, sharers: len(apps)}).round, nil),
+			loop.New(trim.round, trim.wake),
 		)
 	}
 	return &Scheduler{loops: loops}

@@ -67,7 +67,7 @@ func (g *Gate) explain(c *gin.Context, err error) (status int, text string) {
 		return http.StatusRequestEntityTooLarge, err.Error()
 	case errors.Is(err, store.ErrLimit):
 		return http.StatusPreconditionFailed, err.Error()
-	case errors.Is(err, store.ErrFull):
+	case errors.Is(err, store.ErrFull), errors.Is(err, store.ErrUnsafe):
 		return http.StatusServiceUnavailable, err.Error()
 	case errors.Is(err, store.ErrUnavailable), errors.Is(err, context.Canceled):
 		return http.StatusServiceUnavailable,

@@ -40,6 +40,8 @@ type Settings struct {
 	RedisURL string `env:"REDIS_URL"`
 	// RedisAllowNoAOF accepts a Redis that loses messages when it restarts.
 	RedisAllowNoAOF bool `env:"REDIS_ALLOW_NO_AOF" envDefault:"false" want:"true or false"`
+	// RedisMinReplicas must confirm a publish; nil leaves the choice to the store.
+	RedisMinReplicas *int `env:"REDIS_MIN_REPLICAS" want:"a whole number"`
 	// DataDir holds the embedded store's files and the secrets ForDev makes.
 	DataDir string `env:"DATA_DIR" envDefault:"./data"`
 	// StoreMaxMemory limits the embedded store; zero leaves the choice to it.
@@ -69,6 +71,7 @@ const (
 	maxRequestBytes  ByteSize = 256 * humanize.MiByte // half of the longest string Redis takes
 	minStoreMemory   ByteSize = 4 * humanize.MiByte
 	maxStoreMemory   ByteSize = 16 * humanize.TiByte
+	maxReplicas               = 16
 	maxAPIRateLimit           = 1_000_000_000
 	maxShutdownGrace          = 12 * time.Hour // no attempt lasts longer
 )
@@ -77,17 +80,18 @@ const (
 // follow from others. It returns each setting's error, or nil, by name.
 func (s *Settings) tidy() map[string]error {
 	return map[string]error{
-		"LISTEN_ADDR":       checkListenAddr(s.ListenAddr),
-		"BASE_URL":          s.tidyBaseURL(),
-		"SIGNING_KEYS":      s.SigningKeys.checkApps(s.Tokens),
-		"WEBHOOK_KEYS":      s.WebhookKeys.checkApps(s.Tokens),
-		"API_RATE_LIMIT":    checkRange(s.APIRateLimit, 1, maxAPIRateLimit),
-		"REDIS_URL":         checkRedisURL(s.RedisURL),
-		"STORE_MAX_MEMORY":  checkStoreMemory(s.StoreMaxMemory),
-		"MAX_REQUEST_BYTES": checkRange(s.MaxRequestBytes, minRequestBytes, maxRequestBytes),
-		"TRUSTED_PROXIES":   s.tidyTrustedProxies(),
-		"SHUTDOWN_GRACE":    checkRange(s.ShutdownGrace, 0, maxShutdownGrace),
-		"LOG_FORMAT":        s.tidyLogFormat(),
+		"LISTEN_ADDR":        checkListenAddr(s.ListenAddr),
+		"BASE_URL":           s.tidyBaseURL(),
+		"SIGNING_KEYS":       s.SigningKeys.checkApps(s.Tokens),
+		"WEBHOOK_KEYS":       s.WebhookKeys.checkApps(s.Tokens),
+		"API_RATE_LIMIT":     checkRange(s.APIRateLimit, 1, maxAPIRateLimit),
+		"REDIS_URL":          checkRedisURL(s.RedisURL),
+		"REDIS_MIN_REPLICAS": s.checkMinReplicas(),
+		"STORE_MAX_MEMORY":   checkStoreMemory(s.StoreMaxMemory),
+		"MAX_REQUEST_BYTES":  checkRange(s.MaxRequestBytes, minRequestBytes, maxRequestBytes),
+		"TRUSTED_PROXIES":    s.tidyTrustedProxies(),
+		"SHUTDOWN_GRACE":     checkRange(s.ShutdownGrace, 0, maxShutdownGrace),
+		"LOG_FORMAT":         s.tidyLogFormat(),
 	}
 }
 
@@ -136,6 +140,16 @@ func checkRedisURL(rawURL string) error {
 		return errors.New("must begin with redis://, rediss:// or unix://")
 	}
 	return nil
+}
+
+func (s *Settings) checkMinReplicas() error {
+	if s.RedisMinReplicas == nil {
+		return nil
+	}
+	if *s.RedisMinReplicas > 0 && s.RedisURL == "" {
+		return errors.New("needs REDIS_URL, as the embedded store has no replicas")
+	}
+	return checkRange(*s.RedisMinReplicas, 0, maxReplicas)
 }
 
 func checkStoreMemory(size ByteSize) error {

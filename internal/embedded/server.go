@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -115,6 +116,13 @@ func start(ctx context.Context, opts Options) (_ *Server, err error) {
 // use by this process.
 func (s *Server) URL() string {
 	return (&url.URL{Scheme: "unix", Path: s.dir.socket}).String()
+}
+
+// FreeDisk returns the bytes that the store can still write.
+func (s *Server) FreeDisk() (int64, error) {
+	var disk syscall.Statfs_t
+	err := syscall.Statfs(s.dir.path, &disk)
+	return int64(disk.Bavail * uint64(disk.Bsize)), err
 }
 
 // Stop shuts the store down and unlocks the data directory. It is safe to call twice.

@@ -13,9 +13,21 @@ const (
 	HandedBack Verdict = "handed-back" // the attempt was cut short by us, and does not count
 )
 
+// Contact is how far an attempt got. It is empty if the attempt says nothing
+// about its destination.
+type Contact string
+
+// The kinds of contact.
+const (
+	Answered    Contact = "answered"    // with any status
+	Silent      Contact = "silent"      // connected, but no response came
+	Unreachable Contact = "unreachable" // no connection
+)
+
 // Outcome is a judged attempt.
 type Outcome struct {
 	Verdict  Verdict
+	Contact  Contact
 	Wait     time.Duration // before the next attempt
 	Response Response
 

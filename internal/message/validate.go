@@ -31,6 +31,9 @@ func CheckName(name string) error {
 	if len(name) > MaxNameLength || !namePattern.MatchString(name) {
 		return fmt.Errorf("%.60q must be 1 to %d letters, digits, dots, hyphens or underscores", name, MaxNameLength)
 	}
+	if name == "." || name == ".." {
+		return fmt.Errorf("%q cannot be part of a URL's path", name)
+	}
 	return nil
 }
 

@@ -48,10 +48,13 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 	destinations := guard.New(settings.AllowDestinations)
 	n := &Node{Storage: storage, log: log, grace: settings.ShutdownGrace, client: outbound.NewClient(destinations.DialContext)}
 	n.worker = delivery.NewWorker(delivery.Options{Store: n.Store, Client: n.client, Grace: n.grace, Log: log})
-	n.scheduler = scheduler.New(n.Store, scheduler.Retention{
-		History:     time.Duration(settings.HistoryRetention),
-		DeadLetters: time.Duration(settings.DeadLetterRetention),
-	}, log)
+	n.scheduler = scheduler.New(scheduler.Options{
+		Store:               n.Store,
+		HistoryRetention:    time.Duration(settings.HistoryRetention),
+		DeadLetterRetention: time.Duration(settings.DeadLetterRetention),
+		FreeDisk:            storage.freeDisk(),
+		Log:                 log,
+	})
 	n.server, err = api.NewServer(api.Options{
 		Store:           n.Store,
 		Tokens:          settings.Tokens,

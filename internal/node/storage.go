@@ -20,7 +20,10 @@ type Storage struct {
 // OpenStorage opens the store that settings describe.
 func OpenStorage(ctx context.Context, settings config.Settings, log *slog.Logger) (_ *Storage, err error) {
 	s := &Storage{}
-	options := store.Options{URL: settings.RedisURL, AllowNoAOF: settings.RedisAllowNoAOF, Apps: map[string]store.Keys{}, Log: log}
+	options := store.Options{
+		URL: settings.RedisURL, AllowNoAOF: settings.RedisAllowNoAOF, MinReplicas: settings.RedisMinReplicas,
+		Apps: map[string]store.Keys{}, Log: log,
+	}
 	for _, app := range settings.Tokens.Apps() {
 		options.Apps[app] = store.Keys{JWT: signing.Keys(settings.SigningKeys[app]), Webhook: signing.Keys(settings.WebhookKeys[app])}
 	}
@@ -36,6 +39,14 @@ func OpenStorage(ctx context.Context, settings config.Settings, log *slog.Logger
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+// freeDisk is nil for a server that is not ours, whose disk we cannot see.
+func (s *Storage) freeDisk() func() (int64, error) {
+	if s.embedded == nil {
+		return nil
+	}
+	return s.embedded.FreeDisk
 }
 
 // Close closes the store, then stops the embedded server.

@@ -3,7 +3,10 @@ package store
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/duepost/duepost/internal/store/batch"
 )
@@ -22,6 +25,10 @@ type App struct {
 	prefix     string
 	scriptKeys []string
 	seedKeys   Keys
+
+	minReplicas int
+	// refusal, while set, is why the app may store nothing new.
+	refusal atomic.Pointer[error]
 
 	publishes *batch.Group[publishRequest, publishResult]
 	finishes  *batch.Group[finishRequest, refusal]
@@ -58,8 +65,17 @@ func (a *App) key(name string) string {
 
 // Now reads the store's clock, which decides what is due.
 func (a *App) Now(ctx context.Context) (time.Time, error) {
-	now, err := a.store.redis.Time(ctx).Result()
+	primary, err := a.primary(ctx)
+	if err != nil {
+		return time.Time{}, a.store.classify(err)
+	}
+	now, err := primary.Time(ctx).Result()
 	return now, a.store.classify(err)
+}
+
+// primary is for commands that name no key, which a Cluster would send anywhere.
+func (a *App) primary(ctx context.Context) (*redis.Client, error) {
+	return a.store.redis.Primary(ctx, a.prefix)
 }
 
 func (a *App) setUp(ctx context.Context) error {

@@ -50,6 +50,7 @@ func (a *App) detachBodies(ctx context.Context, full whenFull, contents ...*mess
 
 func (a *App) upload(ctx context.Context, body []byte, full whenFull) (*message.Blob, error) {
 	blob := &message.Blob{ID: message.NewID(""), Size: len(body)}
+	a.store.noteWrite(len(body))
 	err := a.store.classify(a.store.redis.Set(ctx, a.blobKey(blob), body, unheldBlobLifetime).Err())
 	if errors.Is(err, ErrFull) && full == forceWhenFull {
 		input := map[string]any{"id": blob.ID, "body": string(body), "lifetime": unheldBlobLifetime.Milliseconds()}

@@ -22,6 +22,8 @@ var (
 	ErrUnavailable = errors.New("the store is unavailable")
 	// ErrFull means that a write was refused for want of room.
 	ErrFull = errors.New("the store is full")
+	// ErrUnsafe means that a write was refused because it could have been lost.
+	ErrUnsafe = errors.New("the store cannot keep a message safe")
 	// ErrBadCursor means that a cursor did not come from an earlier page.
 	ErrBadCursor = errors.New("the cursor is not one that this list returned")
 	// ErrNotWaiting means that a message is in flight or has ended.
@@ -69,9 +71,11 @@ func (s *Store) classify(err error) error {
 	case errors.Is(err, context.Canceled):
 		return err
 	case redis.HasErrorPrefix(err, "OOM"):
-		return ErrFull
+		notify(s.Filling)
+		return fmt.Errorf("%w: it is at its memory limit", ErrFull)
 	default:
 		s.outage.note(err)
+		s.redis.Rediscover()
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 }

@@ -11,6 +11,7 @@ import (
 type finishRequest struct {
 	Lease           `msgpack:",inline"`
 	Verdict         message.Verdict `msgpack:"verdict"`
+	Contact         message.Contact `msgpack:"contact,omitempty"`
 	Wait            int64           `msgpack:"wait,omitempty"`
 	Response        string          `msgpack:"response"`
 	Callback        *draft          `msgpack:"callback,omitempty"`
@@ -27,6 +28,7 @@ func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome)
 	request := finishRequest{
 		Lease:    lease,
 		Verdict:  outcome.Verdict,
+		Contact:  outcome.Contact,
 		Wait:     ceilMilliseconds(outcome.Wait),
 		Response: string(encode(&response)),
 	}

@@ -85,10 +85,3 @@ func (a *App) UnpinFlow(ctx context.Context, key string, parallelism, rate bool)
 	}
 	return a.configureLane(ctx, flowKind, key, fields)
 }
-
-// ForgetIdleFlows drops a page of the keys that have been unused, unpinned and
-// unpaused for idle, and reports whether there may be more.
-func (a *App) ForgetIdleFlows(ctx context.Context, idle time.Duration) (more bool, err error) {
-	err = a.run(ctx, forgetFlowsScript, map[string]any{"idle": idle.Milliseconds(), "limit": scriptLimit.Count}, &more)
-	return more, err
-}

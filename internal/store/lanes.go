@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 )
 
 // lane is a queue or a flow-control key as lua/lib/lanes.lua stores it.
@@ -58,4 +59,11 @@ func (a *App) lanes(ctx context.Context, kind string) ([]*lane, error) {
 		}
 	}
 	return all, nil
+}
+
+// ForgetIdleLanes drops a page of the flow-control keys and destinations that
+// have been unused for idle, and reports whether there may be more.
+func (a *App) ForgetIdleLanes(ctx context.Context, idle time.Duration) (more bool, err error) {
+	err = a.run(ctx, forgetLanesScript, map[string]any{"idle": idle.Milliseconds(), "limit": scriptLimit.Count}, &more)
+	return more, err
 }

@@ -46,7 +46,7 @@ func (m *laneModel) publish(r *rapid.T) {
 func (m *laneModel) claim(r *rapid.T) {
 	capacity := roomy
 	capacity.Slots = rapid.IntRange(1, 8).Draw(r, "slots")
-	capacity.Bytes = rapid.SampledFrom([]int{1, 1 << 20}).Draw(r, "bytes")
+	capacity.Max.Bytes = rapid.SampledFrom([]int{1, 1 << 20}).Draw(r, "bytes")
 	m.check(r, must(m.Claim(r.Context(), capacity)).Claims)
 }
 
@@ -120,7 +120,7 @@ func (m *laneModel) finishOne(r *rapid.T) {
 func (m *laneModel) crash(r *rapid.T) {
 	claim := m.takeOpen(r)
 	m.expire(claim)
-	must(m.ReapLeases(r.Context()))
+	m.reap()
 	if m.phase(claim.ID) == message.Cancelled {
 		m.forget(claim.ID)
 	}
@@ -194,7 +194,6 @@ func TestLanesKeepOrderAndLimitsAndReturnEverySlot(t *testing.T) {
 		}
 		_, _, err := m.PurgeDeadLetters(r.Context(), Query{Count: 1000})
 		require.NoError(r, err)
-		must(m.ForgetIdleFlows(r.Context(), -time.Hour))
 		m.forgetHistory()
 		m.requireNothingLeft()
 	})

@@ -23,15 +23,24 @@ type Lease struct {
 type Claim struct {
 	*message.Message
 	Lease Lease
+	Size  int // in bytes, as Load counts it
 	Keys  *Keys
 	// LostLeases counts the workers in a row that went silent holding it.
 	LostLeases int
 }
 
-// Capacity is how much a worker can take on.
+// Load is what a worker has in flight, or may have.
+type Load struct {
+	Requests int `msgpack:"requests"`
+	Bytes    int `msgpack:"bytes"`
+}
+
+// Capacity is how much a worker can take on. The fuller it is, the more it keeps
+// for destinations that answer.
 type Capacity struct {
-	Slots int `msgpack:"slots"`
-	Bytes int `msgpack:"bytes"` // the last message claimed may go past it
+	Slots int  `msgpack:"slots"` // the most to claim now
+	Open  Load `msgpack:"open"`
+	Max   Load `msgpack:"max"` // the last message claimed may go past its Bytes
 }
 
 // Claimed is the result of one round of claiming.
@@ -66,7 +75,7 @@ func (a *App) Claim(ctx context.Context, capacity Capacity) (Claimed, error) {
 		if err != nil {
 			return Claimed{}, err
 		}
-		claimed.Claims[i] = Claim{Message: m, Lease: Lease{m.ID, input.Token}, Keys: &keys, LostLeases: v.LostLeases}
+		claimed.Claims[i] = Claim{Message: m, Size: len(v.Record) + m.BodySize() - len(m.Body), Lease: Lease{m.ID, input.Token}, Keys: &keys, LostLeases: v.LostLeases}
 	}
 	return claimed, nil
 }
@@ -89,9 +98,9 @@ func (a *App) Renew(ctx context.Context, leases []Lease) (stop []Lease, err erro
 	return stop, nil
 }
 
-// ReapLeases makes a page of messages with expired leases ready again, and
-// returns how many. No retry is spent.
-func (a *App) ReapLeases(ctx context.Context) (reaped int, err error) {
-	err = a.run(ctx, reapScript, scriptLimit.Count, &reaped)
+// ReapLeases makes a page of messages ready again whose leases had expired by
+// asOf, and returns how many. No retry is spent.
+func (a *App) ReapLeases(ctx context.Context, asOf time.Time) (reaped int, err error) {
+	err = a.run(ctx, reapScript, map[string]any{"limit": scriptLimit.Count, "as_of": asOf.UnixMilli()}, &reaped)
 	return reaped, err
 }

@@ -15,10 +15,10 @@ func TestAnExpiredLeaseSpendsNoRetryAndItsWorkerIsNoLongerHeard(t *testing.T) {
 	f := newFixture(t)
 	id := f.add()
 	silent := f.claimOne()
-	assert.Zero(t, must(f.ReapLeases(t.Context())))
+	assert.Zero(t, f.reap())
 
 	f.expire(silent)
-	assert.Equal(t, 1, must(f.ReapLeases(t.Context())))
+	assert.Equal(t, 1, f.reap())
 	successor := f.claimOne()
 
 	assert.Zero(t, successor.Retried)
@@ -38,7 +38,7 @@ func TestRenewingSavesALeaseThatHasNotBeenReaped(t *testing.T) {
 	f.expire(claim)
 
 	assert.Empty(t, must(f.Renew(t.Context(), []Lease{claim.Lease})))
-	assert.Zero(t, must(f.ReapLeases(t.Context())))
+	assert.Zero(t, f.reap())
 }
 
 func TestOnlyAFailedAttemptSpendsARetry(t *testing.T) {
@@ -63,8 +63,8 @@ func TestClaimsStayWithinTheWorkersCapacity(t *testing.T) {
 		ids = append(ids, f.add(withBody(make([]byte, 10_000))))
 	}
 
-	bySlots := must(f.Claim(t.Context(), Capacity{Slots: 2, Bytes: 1 << 20}))
-	byBytes := must(f.Claim(t.Context(), Capacity{Slots: 100, Bytes: 25_000}))
+	bySlots := must(f.Claim(t.Context(), Capacity{Slots: 2, Max: roomy.Max}))
+	byBytes := must(f.Claim(t.Context(), Capacity{Slots: 100, Max: Load{Requests: 100, Bytes: 25_000}}))
 
 	assert.Equal(t, ids[:2], idsOf(bySlots.Claims))
 	assert.Equal(t, ids[2:5], idsOf(byBytes.Claims))

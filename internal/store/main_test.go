@@ -71,7 +71,7 @@ func (f *fixture) add(changes ...func(*message.Draft)) string {
 }
 
 // roomy is the capacity of a worker with nothing to do.
-var roomy = Capacity{Slots: 4096, Bytes: 1 << 30}
+var roomy = Capacity{Slots: 4096, Max: Load{Requests: 1 << 20, Bytes: 1 << 40}}
 
 // claimAll claims until nothing more can start.
 func (f *fixture) claimAll() []Claim {
@@ -103,10 +103,18 @@ func (f *fixture) expire(claim Claim) {
 	require.NoError(f.t, f.store.redis.ZAddXX(f.t.Context(), f.key("leases"), redis.Z{Member: claim.ID}).Err())
 }
 
+func (f *fixture) reap() int {
+	return must(f.ReapLeases(f.t.Context(), must(f.Now(f.t.Context()))))
+}
+
 func (f *fixture) forgetHistory() {
 	for more := true; more; {
-		more = must(f.TrimHistory(f.t.Context(), 0, 0))
+		more = must(f.TrimHistory(f.t.Context(), 0, 0)) || must(f.ForgetIdleLanes(f.t.Context(), -message.Day))
 	}
+}
+
+func (f *fixture) keys(pattern string) []string {
+	return must(must(f.store.redis.Primary(f.t.Context(), f.prefix)).Keys(f.t.Context(), f.prefix+pattern).Result())
 }
 
 // requireNothingLeft checks that the app holds only what an unused one does,
@@ -114,7 +122,7 @@ func (f *fixture) forgetHistory() {
 func (f *fixture) requireNothingLeft() {
 	f.t.Helper()
 	ctx, client := f.t.Context(), f.store.redis
-	for _, key := range must(client.Keys(ctx, f.prefix+"*").Result()) {
+	for _, key := range f.keys("*") {
 		switch {
 		case key == f.key("meta") || client.TTL(ctx, key).Val() > 0:
 		case client.Type(ctx, key).Val() == "stream":

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/duepost/duepost/internal/message"
 )
@@ -62,15 +63,19 @@ func (a *App) Cancel(ctx context.Context, ids ...string) (int, error) {
 // returns how many. Its dates apply to their creation; those published after it
 // began are left alone.
 func (a *App) CancelMatching(ctx context.Context, filter message.Filter) (int, error) {
-	start, err := a.Now(ctx)
+	start, err := a.nextMillisecond(ctx)
 	if err != nil {
 		return 0, err
 	}
 	total := 0
-	err = a.scanPending(ctx, func(page []*message.Message) error {
+	err = a.scanUnfinished(ctx, start, func(views []view) error {
 		var ids []string
-		for _, m := range page {
-			if !m.CreatedAt.After(start) && filter.Covers(m.CreatedAt) && filter.Matches(m) {
+		for _, v := range views {
+			m, err := v.message()
+			if err != nil {
+				return err
+			}
+			if filter.Covers(m.CreatedAt) && filter.Matches(m) {
 				ids = append(ids, m.ID)
 			}
 		}
@@ -81,22 +86,27 @@ func (a *App) CancelMatching(ctx context.Context, filter message.Filter) (int, e
 	return total, err
 }
 
-// scanPending visits each message that stays unfinished throughout, at least once.
-func (a *App) scanPending(ctx context.Context, visit func([]*message.Message) error) error {
+// nextMillisecond returns a moment that is after every earlier call and not
+// after any later one.
+func (a *App) nextMillisecond(ctx context.Context) (time.Time, error) {
+	now, err := a.Now(ctx)
+	time.Sleep(time.Millisecond)
+	return now.Truncate(time.Millisecond).Add(time.Millisecond), err
+}
+
+// scanUnfinished visits, at least once, each message that was waiting or in
+// flight at a moment, unless it has since ended and left the history.
+func (a *App) scanUnfinished(ctx context.Context, moment time.Time, visit func([]view) error) error {
 	for cursor := "0"; ; {
-		var result struct {
+		var page struct {
 			Cursor   string `msgpack:"cursor"`
 			Messages []view `msgpack:"messages"`
 		}
-		err := a.run(ctx, scanPendingScript, map[string]any{"cursor": cursor, "count": scriptLimit.Count}, &result)
-		page := make([]*message.Message, len(result.Messages))
-		for i := 0; err == nil && i < len(page); i++ {
-			page[i], err = result.Messages[i].message()
-		}
+		err := a.run(ctx, scanMessagesScript, map[string]any{"cursor": cursor, "count": scriptLimit.Count, "as_of": moment.UnixMilli()}, &page)
 		if err == nil {
-			err = visit(page)
+			err = visit(page.Messages)
 		}
-		if cursor = result.Cursor; err != nil || cursor == "0" {
+		if cursor = page.Cursor; err != nil || cursor == "0" {
 			return err
 		}
 	}

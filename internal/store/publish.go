@@ -25,6 +25,9 @@ func (a *App) publish(ctx context.Context, drafts []*message.Draft, replacedDead
 	if len(drafts) == 0 {
 		return nil, nil
 	}
+	if err := a.refused(); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 
@@ -32,6 +35,7 @@ func (a *App) publish(ctx context.Context, drafts []*message.Draft, replacedDead
 	if err != nil {
 		return nil, err
 	}
+	a.store.noteWrite(size.Bytes)
 	result, err := a.publishes.Do(ctx, publishRequest{Drafts: encoded, Replaces: replacedDeadLetter}, size)
 	if err != nil {
 		return nil, timeoutAsOutage(err)

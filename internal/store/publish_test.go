@@ -32,6 +32,17 @@ func TestCopiesOfALargeBodyShareOneBlobUntilTheLastIsForgotten(t *testing.T) {
 	assert.ErrorIs(t, err, ErrNotFound)
 }
 
+func TestADuplicatesLargeBodyTakesNoRoom(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+
+	for range 3 {
+		f.add(withBody(make([]byte, 100_000)), withDedup("k"))
+	}
+
+	assert.Len(t, f.keys("blob:*"), 1)
+}
+
 func TestARequestIsStoredWholeOrNotAtAll(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
@@ -88,7 +99,7 @@ func TestWhateverHappensEveryMessageEndsOnceAndLeavesNothing(t *testing.T) {
 			},
 			"claim":  func(*rapid.T) { claims = append(claims, f.claimAll()...) },
 			"finish": func(r *rapid.T) { finish(pick(), verdicts.Draw(r, "verdict")) },
-			"crash":  func(*rapid.T) { f.expire(pick()); must(f.ReapLeases(ctx)) },
+			"crash":  func(*rapid.T) { f.expire(pick()); f.reap() },
 			"cancel": func(*rapid.T) { id := pick().ID; ended[id] += must(f.Cancel(ctx, id)) },
 			"trim":   func(*rapid.T) { f.forgetHistory() },
 		})

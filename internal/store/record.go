@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/duepost/duepost/internal/destination"
 	"github.com/duepost/duepost/internal/message"
 )
 
 // route is the head of a record: all that scripts know about a message.
 type route struct {
 	Size    int    `msgpack:"size"` // of the content, blob included
+	Origin  string `msgpack:"origin"`
+	Path    string `msgpack:"path"`
 	Blob    string `msgpack:"blob,omitempty"`
 	Queue   string `msgpack:"queue,omitempty"`
 	Flow    string `msgpack:"flow,omitempty"`
@@ -20,12 +23,29 @@ type route struct {
 
 func newRecord(d *message.Draft) string {
 	content := encode(&d.Content)
-	head := route{Size: len(content), Queue: d.Queue, Flow: d.FlowKey(), HoldsUp: d.HoldsUp}
+	// Short digests keep records small. Two that collide would only share a lane.
+	url, _ := destination.Parse(d.URL) // a bad one fails its attempts, with the reason
+	head := route{Size: len(content), Origin: digest(url.Origin)[:8], Path: digest(url.Origin + url.Path)[:8], Queue: d.Queue, Flow: d.FlowKey(), HoldsUp: d.HoldsUp}
 	if d.Blob != nil {
 		head.Blob = d.Blob.ID
 		head.Size += d.Blob.Size
 	}
 	return string(encode(&head)) + string(content)
+}
+
+// record is a stored message. The script that stores it adds all before the route.
+type record struct {
+	firstEntry string
+	firstDue   int64
+	route      route
+	content    message.Content
+}
+
+func decodeRecord(packed string) (*record, error) {
+	var r record
+	err := decode(packed, nil /* format */, &r.firstEntry, &r.firstDue, &r.route, &r.content)
+	r.content.SourceDeadLetter = cmp.Or(r.content.SourceDeadLetter, r.route.DeadLetter)
+	return &r, err
 }
 
 // view is a message as lua/lib/messages.lua describes it.
@@ -40,17 +60,14 @@ type view struct {
 }
 
 func (v *view) message() (*message.Message, error) {
-	m := &message.Message{
+	r, err := decodeRecord(v.Record)
+	return &message.Message{
+		Content:   r.content,
 		ID:        v.ID,
+		CreatedAt: entryTime(r.firstEntry),
 		NotBefore: time.UnixMilli(v.Due),
 		UpdatedAt: entryTime(v.LastEntry),
 		Phase:     v.Phase,
 		Retried:   v.Retried,
-	}
-	var firstEntry string
-	var head route
-	err := decode(v.Record, nil /* format */, &firstEntry, nil /* first due time */, &head, &m.Content)
-	m.CreatedAt = entryTime(firstEntry)
-	m.SourceDeadLetter = cmp.Or(m.SourceDeadLetter, head.DeadLetter)
-	return m, err
+	}, err
 }

@@ -163,7 +163,6 @@ func TestAfterRetentionKeysAndMemoryAreBackWhereTheyBegan(t *testing.T) {
 		f.deliverAll()
 		peak = used()
 		f.forgetHistory()
-		must(f.ForgetIdleFlows(ctx, 0))
 		return peak
 	}
 	cycle(20) // loads the scripts

@@ -46,35 +46,43 @@ func decodeSchedules(views []scheduleView) ([]*message.Schedule, error) {
 
 // PutSchedule creates a schedule or replaces all of it, which also resumes it.
 func (a *App) PutSchedule(ctx context.Context, id string, plan message.Plan) error {
+	if err := a.refused(); err != nil {
+		return err
+	}
 	plan.Content.ScheduleID = id
-	next, err := a.nextTick(ctx, plan.Cron)
+	now, next, err := a.nextTick(ctx, plan.Cron)
 	if err != nil {
 		return err
 	}
 	if err := a.detachBodies(ctx, refuseWhenFull, &plan.Content); err != nil {
 		return err
 	}
+	return a.putSchedule(ctx, &scheduleItem{ID: id, Plan: plan, Created: now.UnixMilli(), NextTick: next.UnixMilli()})
+}
 
+func (a *App) putSchedule(ctx context.Context, s *scheduleItem) error {
 	input := map[string]any{
-		"id": id, "version": message.NewID(""), "cron": plan.Cron, "plan": string(encode(&plan)),
-		"next_tick": next.UnixMilli(), "limit": message.MaxSchedules,
+		"id": s.ID, "version": message.NewID(""), "cron": s.Plan.Cron, "plan": string(encode(&s.Plan)),
+		"created": s.Created, "limit": message.MaxSchedules,
 	}
-	if plan.Content.Blob != nil {
-		input["blob"] = plan.Content.Blob.ID
+	if s.NextTick != 0 {
+		input["next_tick"] = s.NextTick
+	}
+	if blob := s.Plan.Content.Blob; blob != nil {
+		input["blob"] = blob.ID
 	}
 	return a.runRefusable(ctx, putScheduleScript, input)
 }
 
-func (a *App) nextTick(ctx context.Context, expression string) (time.Time, error) {
+func (a *App) nextTick(ctx context.Context, expression string) (now, next time.Time, err error) {
 	parsed, err := cron.Parse(expression)
 	if err != nil {
-		return time.Time{}, err
+		return now, next, err
 	}
-	now, err := a.Now(ctx)
-	if err != nil {
-		return time.Time{}, err
+	if now, err = a.Now(ctx); err != nil {
+		return now, next, err
 	}
-	return parsed.Next(now), nil
+	return now, parsed.Next(now), nil
 }
 
 // PauseSchedule drops a schedule's ticks until it is resumed.
@@ -88,7 +96,7 @@ func (a *App) ResumeSchedule(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	next, err := a.nextTick(ctx, schedule.Cron)
+	_, next, err := a.nextTick(ctx, schedule.Cron)
 	if err != nil {
 		return err
 	}

@@ -29,28 +29,38 @@ var (
 	finishScript            = newScript("finish")
 	fireSchedulesScript     = newScript("fire_schedules")
 	forceBlobScript         = newScript("force_blob")
-	forgetFlowsScript       = newScript("forget_flows")
+	forgetLanesScript       = newScript("forget_lanes")
+	lockScript              = newScript("lock")
 	pauseScheduleScript     = newScript("pause_schedule")
 	probeScript             = newScript("probe")
 	promoteScript           = newScript("promote")
-	publishScript           = newScript("publish")
-	putScheduleScript       = newScript("put_schedule")
+	publishScript           = newScript("publish").confirmed()
+	putScheduleScript       = newScript("put_schedule").confirmed()
 	readKeysScript          = newScript("read_keys")
 	readMessagesScript      = newScript("read_messages")
 	readSchedulesScript     = newScript("read_schedules")
 	reapScript              = newScript("reap")
 	renewScript             = newScript("renew")
+	replaceKeysScript       = newScript("replace_keys")
 	rescheduleScript        = newScript("reschedule")
-	rotateKeysScript        = newScript("rotate_keys")
-	scanPendingScript       = newScript("scan_pending")
+	restoreMessagesScript   = newScript("restore_messages").confirmed()
+	rotateKeysScript        = newScript("rotate_keys").confirmed()
+	scanMessagesScript      = newScript("scan_messages")
 	setUpAppScript          = newScript("set_up_app")
 	spendRateScript         = newScript("spend_rate")
-	swapGroupScript         = newScript("swap_group")
+	swapGroupScript         = newScript("swap_group").confirmed()
 	trimHistoryScript       = newScript("trim_history")
 )
 
 type script struct {
 	*redis.Script
+	replicated bool
+}
+
+// confirmed marks a script whose writes must reach the replicas before it answers.
+func (s *script) confirmed() *script {
+	s.replicated = true
+	return s
 }
 
 func newScript(name string) *script {
@@ -58,7 +68,7 @@ func newScript(name string) *script {
 	if err != nil {
 		panic(err) // the sources are embedded, so any test finds this
 	}
-	return &script{redis.NewScript(source)}
+	return &script{Script: redis.NewScript(source)}
 }
 
 // run calls a script with input and decodes its result. A store that has lost
@@ -82,7 +92,13 @@ func (a *App) runOnce(ctx context.Context, s *script, input, result any) error {
 	caller := a.store.callers.take()
 	defer a.store.callers.put(caller)
 
-	reply, err := s.Run(ctx, a.store.redis, a.scriptKeys, encode(input), caller.id, caller.calls).Text()
+	var reply string
+	var err error
+	if args := []any{encode(input), caller.id, caller.calls}; s.replicated && a.minReplicas > 0 {
+		reply, err = a.store.redis.RunReplicated(ctx, a.minReplicas, s.Script, a.scriptKeys, args...)
+	} else {
+		reply, err = s.Run(ctx, a.store.redis, a.scriptKeys, args...).Text()
+	}
 	if err != nil {
 		return err
 	}

@@ -32,10 +32,14 @@ func (s *Store) listen(ctx context.Context) {
 	notices := s.notices.Channel()
 	s.background.Go(func() {
 		for notice := range notices {
-			select {
-			case signals[notice.Channel][notice.Payload] <- struct{}{}:
-			default: // one is already waiting
-			}
+			notify(signals[notice.Channel][notice.Payload])
 		}
 	})
+}
+
+func notify(signal chan struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default: // one is already waiting
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -22,6 +23,9 @@ import (
 type Options struct {
 	URL        string
 	AllowNoAOF bool
+	// MinReplicas must confirm a publish. Nil means one if the app's primary has
+	// replicas now, and none otherwise.
+	MinReplicas *int
 	// Apps maps each app to the keys it gets if the store has none for it. Those
 	// left out are made at random.
 	Apps map[string]Keys
@@ -30,11 +34,16 @@ type Options struct {
 
 // Store is a connection to Redis, shared by the apps it holds.
 type Store struct {
-	redis   *conn.Conn
-	log     *slog.Logger
-	apps    map[string]*App
-	callers callerPool
-	outage  outageLog
+	redis      *conn.Conn
+	allowNoAOF bool
+	log        *slog.Logger
+	apps       map[string]*App
+	callers    callerPool
+	outage     outageLog
+
+	// Filling signals that much has been published since the last Survey.
+	Filling        chan struct{}
+	writeAllowance atomic.Int64
 
 	notices    *redis.PubSub
 	background sync.WaitGroup
@@ -42,11 +51,14 @@ type Store struct {
 
 // Open connects, refuses a server that could lose messages, and sets up each app.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	client, err := conn.Dial(options.URL)
+	client, err := conn.Dial(ctx, options.URL)
 	if err != nil {
 		return nil, fmt.Errorf("REDIS_URL: %w", err)
 	}
-	s := &Store{redis: client, log: options.Log, apps: map[string]*App{}, outage: outageLog{log: options.Log}}
+	s := &Store{
+		redis: client, allowNoAOF: options.AllowNoAOF, log: options.Log, apps: map[string]*App{},
+		outage: outageLog{log: options.Log}, Filling: make(chan struct{}, 1),
+	}
 	for name, keys := range options.Apps {
 		s.apps[name] = newApp(s, name, keys)
 	}
@@ -57,14 +69,18 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 }
 
 func (s *Store) start(ctx context.Context, options Options) error {
-	info, err := s.awaitLoaded(ctx)
-	if err != nil {
-		return fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
-	}
-	if err := info.CheckDurable(options.AllowNoAOF); err != nil {
-		return err
-	}
 	for _, app := range s.apps {
+		info, err := app.awaitLoaded(ctx)
+		if err != nil {
+			return fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
+		}
+		if err := info.CheckDurable(options.AllowNoAOF); err != nil {
+			return err
+		}
+		app.minReplicas = min(int(info.Number("connected_slaves")), 1)
+		if options.MinReplicas != nil {
+			app.minReplicas = *options.MinReplicas
+		}
 		if err := app.setUp(ctx); err != nil {
 			return fmt.Errorf("setting up app %s (the store must be Valkey, or Redis 7.0 or later): %w", app.name, err)
 		}
@@ -73,11 +89,15 @@ func (s *Store) start(ctx context.Context, options Options) error {
 	return nil
 }
 
-// awaitLoaded waits while the server reads its data from disk.
-func (s *Store) awaitLoaded(ctx context.Context) (conn.Info, error) {
-	announce := sync.OnceFunc(func() { s.log.Info("waiting for the store to load its data") })
+// awaitLoaded waits while the app's primary reads its data from disk.
+func (a *App) awaitLoaded(ctx context.Context) (conn.Info, error) {
+	primary, err := a.primary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	announce := sync.OnceFunc(func() { a.store.log.Info("waiting for the store to load its data") })
 	for {
-		info, err := s.redis.Info(ctx)
+		info, err := conn.ReadInfo(ctx, primary)
 		if err != nil || info["loading"] != "1" {
 			return info, err
 		}

@@ -57,6 +57,9 @@ type firing struct {
 // Fire publishes each firing and advances its schedule, unless another node has
 // done so or the schedule has changed. It returns how many it fired.
 func (a *App) Fire(ctx context.Context, firings []Firing) (fired int, err error) {
+	if err := a.refused(); errors.Is(err, ErrFull) {
+		return 0, err
+	}
 	for len(firings) > 0 {
 		var input []firing
 		for drafts := 0; len(firings) > 0 && drafts < scriptLimit.Count; firings = firings[1:] {

@@ -1,4 +1,5 @@
-// Package conn connects to Redis and finds out what kind of server it is.
+// Package conn connects to Redis, be it one server, a Sentinel group or a
+// Cluster, and finds out how its primaries are doing.
 package conn
 
 import (
@@ -12,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
+// Failing fast matters more than trying hard: callers answer 503 or try again.
 const (
 	dialTimeout  = time.Second
 	replyTimeout = 3 * time.Second
@@ -35,23 +37,80 @@ type Conn struct {
 	redis.UniversalClient
 }
 
-// Dial returns a client for rawURL. It connects on first use.
-func Dial(rawURL string) (*Conn, error) {
-	options, err := redis.ParseURL(rawURL)
-	if err != nil {
-		return nil, withoutURL(err)
+// Dial connects to rawURL. With a master_name parameter it names Sentinels;
+// otherwise the server itself says whether it is part of a Cluster.
+func Dial(ctx context.Context, rawURL string) (*Conn, error) {
+	parsed, err := url.Parse(rawURL)
+	if err != nil { // which quotes the password
+		return nil, errors.New("not a valid URL; percent-encode any special characters in the password")
 	}
-	options.DialTimeout, options.DialerRetries = dialTimeout, 1
-	options.ReadTimeout, options.WriteTimeout = replyTimeout, replyTimeout
-	options.ContextTimeoutEnabled = true
-	options.PoolSize = poolSize
-	return &Conn{redis.NewClient(options)}, nil
+	switch query := parsed.Query(); {
+	case query.Has("master_name"):
+		return dialSentinel(rawURL)
+	case query.Has("addr"):
+		return dialCluster(rawURL)
+	}
+
+	client, err := dialServer(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	info, err := ReadInfo(ctx, client)
+	switch {
+	case err != nil:
+		return nil, errors.Join(fmt.Errorf("cannot reach the store: %w", err), client.Close())
+	case info["redis_mode"] == "sentinel" || info["server_mode"] == "sentinel":
+		return nil, errors.Join(errors.New("this is a Sentinel: add ?master_name=<the primary's name>"), client.Close())
+	case info["cluster_enabled"] == "1":
+		_ = client.Close() // it has served its purpose
+		return dialCluster(rawURL)
+	}
+	return &Conn{client}, nil
 }
 
-// withoutURL keeps the URL, and so the password, out of a parse error.
-func withoutURL(err error) error {
-	if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
-		return errors.New("not a valid URL; percent-encode any special characters in the password")
+func dialServer(rawURL string) (*redis.Client, error) {
+	o, err := redis.ParseURL(rawURL)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	o.DialTimeout, o.ReadTimeout, o.WriteTimeout = dialTimeout, replyTimeout, replyTimeout
+	o.DialerRetries, o.ContextTimeoutEnabled, o.PoolSize = 1, true, poolSize
+	return redis.NewClient(o), nil
+}
+
+func dialSentinel(rawURL string) (*Conn, error) {
+	o, err := redis.ParseFailoverURL(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	o.DialTimeout, o.ReadTimeout, o.WriteTimeout = dialTimeout, replyTimeout, replyTimeout
+	o.DialerRetries, o.ContextTimeoutEnabled, o.PoolSize = 1, true, poolSize
+	return &Conn{redis.NewFailoverClient(o)}, nil
+}
+
+func dialCluster(rawURL string) (*Conn, error) {
+	o, err := redis.ParseClusterURL(rawURL)
+	if err != nil {
+		return nil, err
+	}
+	o.DialTimeout, o.ReadTimeout, o.WriteTimeout = dialTimeout, replyTimeout, replyTimeout
+	o.DialerRetries, o.ContextTimeoutEnabled, o.PoolSize = 1, true, poolSize
+	return &Conn{redis.NewClusterClient(o)}, nil
+}
+
+// Primary returns a client for the one server that holds key. Keys of one
+// server get the same client.
+func (c *Conn) Primary(ctx context.Context, key string) (*redis.Client, error) {
+	if cluster, ok := c.UniversalClient.(*redis.ClusterClient); ok {
+		return cluster.MasterForKey(ctx, key)
+	}
+	return c.UniversalClient.(*redis.Client), nil
+}
+
+// Rediscover asks, in the background, which servers hold what. A dead primary
+// cannot say that it has been replaced, so a failure is the time to ask.
+func (c *Conn) Rediscover() {
+	if cluster, ok := c.UniversalClient.(*redis.ClusterClient); ok {
+		cluster.ReloadState(context.Background())
+	}
 }

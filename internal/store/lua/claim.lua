@@ -3,14 +3,15 @@
 -- the ready stream. Limits are judged here, as a request is about to start, so a
 -- backlog never bursts past them. What a lane stops is parked on its wait list.
 --
--- Input   {lease, lease_ms, slots, bytes}: at most slots messages are looked at,
---         and none is started once the sizes of those started reach bytes
+-- Input   {lease, lease_ms, slots, open, max}: at most slots messages are looked
+--         at. open and max are the worker's load and capacity, {requests, bytes}.
 -- Result  {messages, keys, wait}; wait is the milliseconds until another claim
 --         could find something, or nil if only a notice can tell
 
 local admission = require("admission")
 local bulk = require("bulk")
 local call = require("call")
+local destinations = require("destinations")
 local keys = require("keys")
 local lanes = require("lanes")
 local lifecycle = require("lifecycle")
@@ -21,11 +22,21 @@ local timers = require("timers")
 local worker
 local claimed = {}
 
+local function has_bytes()
+  return worker.open.bytes < worker.max.bytes
+end
+
+local function add_load(requests, bytes)
+  local open, max = worker.open, worker.max
+  open.requests, open.bytes = open.requests + requests, open.bytes + bytes
+  destinations.set_load(math.max(open.requests / max.requests, open.bytes / max.bytes))
+end
+
 local function start(message, from, ticket)
   if admission.begin_attempt(message, from, ticket) then
     lifecycle.start_attempt(message, worker.lease, worker.lease_ms)
     claimed[#claimed + 1] = message.id
-    worker.bytes = worker.bytes - message.route.size
+    add_load(1, message.route.size)
   end
 end
 
@@ -34,11 +45,11 @@ local function claim_from_lanes(budget)
   local due, used = lanes.visit(budget), 0
   for i, lane in ipairs(due) do
     local share = math.min(lanes.room(lane), lane.waiting, math.floor((budget - used) / (#due - i + 1)))
-    if share > 0 and worker.bytes > 0 then
+    if share > 0 and has_bytes() then
       local ids, tickets = lanes.pop(lane, share)
       messages.load(ids)
       for j, id in ipairs(ids) do
-        if worker.bytes > 0 then
+        if has_bytes() then
           start(messages.get(id), lane, tickets[j])
         else
           lanes.park(lane, id, tickets[j])
@@ -53,7 +64,7 @@ end
 local function claim_from_stream(budget)
   local ids, seen = ready.peek(budget), 0
   messages.load(ids)
-  while seen < #ids and worker.bytes > 0 do
+  while seen < #ids and has_bytes() do
     seen = seen + 1
     local message = messages.get(ids[seen])
     if message and message.phase == "waiting" then
@@ -69,6 +80,7 @@ end
 
 local function claim(input)
   worker = input
+  add_load(0, 0)
   -- Half is kept for the stream, so that busy lanes cannot hold up new messages.
   local kept = math.min(ready.length(), math.floor(worker.slots / 2))
   local used = claim_from_lanes(worker.slots - kept)

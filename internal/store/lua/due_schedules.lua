@@ -6,9 +6,13 @@
 
 local bulk = require("bulk")
 local call = require("call")
+local locks = require("locks")
 local schedules = require("schedules")
 
 return call.query(function(limit)
+  if locks.holder("import") then
+    return { now = call.now }
+  end
   return {
     now = call.now,
     due = schedules.views(bulk.due(schedules.ticks_key, limit)),

@@ -2,7 +2,7 @@
 -- Records how attempts ended, and publishes their callbacks. Only the holder of
 -- a message's lease is heard, so a late worker cannot undo a newer attempt.
 --
--- Input   [{id, lease, verdict, wait, response, callback, failure_callback}]
+-- Input   [{id, lease, verdict, contact, wait, response, callback, failure_callback}]
 -- Result  for each attempt a refusal, or "" if it was recorded
 
 local accept = require("accept")
@@ -39,7 +39,7 @@ local function finish(attempt, message)
   local callbacks = { attempt.callback }
   callbacks[#callbacks + 1] = attempt.failure_callback
   local refusal = accept.refusal(callbacks)
-  if not refusal and lifecycle.end_attempt(message) then
+  if not refusal and lifecycle.end_attempt(message, attempt.contact) then
     apply(attempt, message)
     accept.all(callbacks)
   end

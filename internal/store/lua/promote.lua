@@ -6,10 +6,15 @@
 
 local bulk = require("bulk")
 local call = require("call")
+local locks = require("locks")
 local ready = require("ready")
 local timers = require("timers")
 
 return call.once(function(limit)
+  if locks.holder("import") then
+    return nil
+  end
+
   local ids = bulk.due(timers.key, limit)
   for _, id in ipairs(ids) do
     ready.push(id)

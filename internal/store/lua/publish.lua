@@ -14,7 +14,7 @@ local function publish(request)
   if refusal then
     return { refusal = refusal }
   end
-  if request.replaces and not dead_letters.remove(request.replaces) then
+  if request.replaces and not dead_letters.replace(request.replaces) then
     return { refusal = "not-found" }
   end
   return { ids = accept.all(request.drafts) }

@@ -1,7 +1,8 @@
 #!lua
 -- Creates or replaces a schedule. Replacing one neither loses nor repeats a tick.
 --
--- Input   {id, version, cron, plan, blob, next_tick, limit}
+-- Input   {id, version, cron, plan, blob, created, next_tick, limit}; with no
+--         next_tick it is paused
 -- Result  a refusal, or nil
 
 local blobs = require("blobs")
@@ -24,16 +25,18 @@ return call.once(function(new)
     blobs.release(old.blob)
   end
 
-  local state = old or { created = call.now }
+  local state = old or { created = new.created }
   local tick = schedules.next_tick(new.id)
   local tick_stands = tick and (tick <= call.now or state.cron == new.cron)
-  if not tick_stands then
+  if not new.next_tick then
+    call.write("ZREM", schedules.ticks_key, new.id)
+  elseif not tick_stands then
     call.write("ZADD", schedules.ticks_key, new.next_tick, new.id)
     notify("tick")
   end
 
   state.version, state.cron, state.blob = new.version, new.cron, new.blob
-  state.paused, state.last_error = nil, nil
+  state.paused, state.last_error = not new.next_tick, nil
   schedules.save(new.id, state)
   call.write("HSET", schedules.plans_key, new.id, new.plan)
   return nil

@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Makes messages ready again whose worker has gone silent. No retry is spent.
 --
--- Input   the most leases to take back
+-- Input   {limit, as_of}: the most leases to take back, of those expired by then
 -- Result  how many were
 
 local bulk = require("bulk")
@@ -10,8 +10,8 @@ local leases = require("leases")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
 
-return call.once(function(limit)
-  local ids = bulk.due(leases.key, limit)
+return call.once(function(input)
+  local ids = bulk.due(leases.key, input.limit, input.as_of)
   messages.load(ids)
   for _, id in ipairs(ids) do
     local message = messages.get(id)

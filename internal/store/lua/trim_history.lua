@@ -1,6 +1,7 @@
 #!lua flags=allow-oom
 -- Drops the oldest history, with the messages that only it still needed, until
--- what is left is young enough and small enough.
+-- what is left is young enough and small enough. What has happened since a
+-- running export began is kept for it.
 --
 -- Input   {max_age, max_bytes}
 -- Result  whether there is more to drop
@@ -8,6 +9,7 @@
 local blobs = require("blobs")
 local call = require("call")
 local history = require("history")
+local locks = require("locks")
 local messages = require("messages")
 local usage = require("usage")
 
@@ -30,12 +32,15 @@ end
 
 return call.once(function(bounds)
   local excess = usage.of("history") - bounds.max_bytes
+  local export = locks.holder("export")
+  local kept_from = export and history.time_of(export) or math.huge
   local length, work = redis.call("XLEN", history.key), 0
 
   while work < WORK_PER_RUN do
     local dropped = 0
     for _, entry in ipairs(redis.call("XRANGE", history.key, "-", "+", "COUNT", ENTRIES_PER_READ)) do
-      if excess <= 0 and tonumber(entry[1]:match("^%d+")) > call.now - bounds.max_age then
+      local time = history.time_of(entry[1])
+      if time >= kept_from or (excess <= 0 and time > call.now - bounds.max_age) then
         break
       end
       local effort, freed = drop(entry)

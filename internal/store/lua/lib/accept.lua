@@ -40,14 +40,8 @@ local function deduplicate(id, dedup)
   return nil
 end
 
--- Stores a draft and returns its id, or the id of the message it duplicates.
-local function store(draft)
-  local first = draft.dedup and deduplicate(draft.id, draft.dedup)
-  if first then
-    return first
-  end
-
-  local due = draft.debounce and debounce(draft.id, draft.debounce) or draft.at or timers.after(draft.delay or 0)
+-- Returns the draft as a message that is counted and logged, but waits nowhere yet.
+function accept.create(draft, due)
   local message = messages.create(draft, due)
   if message.route.blob then
     blobs.hold(message.route.blob)
@@ -55,14 +49,30 @@ local function store(draft)
   usage.add("pending", message.bytes)
   admission.enter(message, draft.flow_limits)
   history.log(message, "CREATED", nil, message.due)
-  timers.set(message)
-  return message.id
+  return message
+end
+
+-- Stores a draft and returns its id, or the id of the message it duplicates.
+local function store(draft)
+  local first = draft.dedup and deduplicate(draft.id, draft.dedup)
+  if first then
+    return first
+  end
+  local due = draft.debounce and debounce(draft.id, draft.debounce) or draft.at or timers.after(draft.delay or 0)
+  timers.set(accept.create(draft, due))
+  return draft.id
 end
 
 function accept.all(drafts)
   local ids = {}
   for i, draft in ipairs(drafts) do
     ids[i] = store(draft)
+  end
+  for i, draft in ipairs(drafts) do
+    local blob = ids[i] ~= draft.id and messages.route_of(draft).blob
+    if blob then
+      blobs.drop_if_unheld(blob) -- a duplicate's
+    end
   end
   return ids
 end

@@ -5,6 +5,7 @@
 -- for one attempt. A callback is not in its message's queue, but is given a slot
 -- there beyond the limit, which makes the next message wait for it.
 
+local destinations = require("destinations")
 local flows = require("flows")
 local lanes = require("lanes")
 local messages = require("messages")
@@ -13,7 +14,11 @@ local queues = require("queues")
 local admission = {}
 
 local function attempt_lanes(route)
-  return { route.flow and flows.get(route.flow) }
+  local path, origin = destinations.lanes(route)
+  if route.flow then
+    return { flows.get(route.flow), path, origin }
+  end
+  return { path, origin }
 end
 
 local function all_lanes(route)
@@ -70,10 +75,13 @@ function admission.begin_attempt(message, from, ticket)
   for _, lane in ipairs(needed) do
     lanes.take(lane)
   end
+  destinations.note_start(route)
   return true
 end
 
-function admission.end_attempt(message)
+-- contact is how far the request got; see destinations.note_end.
+function admission.end_attempt(message, contact)
+  destinations.note_end(message.route, contact)
   for _, lane in ipairs(attempt_lanes(message.route)) do
     lanes.release(lane)
   end

@@ -17,6 +17,13 @@ function blobs.hold(id)
   end
 end
 
+-- Frees the room now rather than when the blob expires.
+function blobs.drop_if_unheld(id)
+  if redis.call("HEXISTS", HOLDERS, id) == 0 then
+    call.write("UNLINK", call.key("blob:" .. id))
+  end
+end
+
 function blobs.release(id)
   if call.write("HINCRBY", HOLDERS, id, -1) <= 0 then
     call.write("HDEL", HOLDERS, id)

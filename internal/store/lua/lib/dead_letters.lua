@@ -10,12 +10,14 @@ local DEAD = call.key("dead")
 
 local dead_letters = {}
 
-function dead_letters.add(message, response)
+-- Returns the dead letter's id: wanted_id, if given and the stream can still take it.
+function dead_letters.add(message, response, wanted_id)
   usage.add("dead", message.bytes + #response)
-  return call.write("XADD", DEAD, "*", "id", message.id, "response", response)
+  local id = wanted_id and redis.pcall("XADD", DEAD, wanted_id, "id", message.id, "response", response)
+  return type(id) == "string" and id or call.write("XADD", DEAD, "*", "id", message.id, "response", response)
 end
 
--- Returns whether there was such a dead letter.
+-- Returns the dead letter's message, or false if there is no such dead letter.
 function dead_letters.remove(dead_letter_id)
   local entry = redis.call("XRANGE", DEAD, dead_letter_id, dead_letter_id)[1]
   if not entry then
@@ -26,7 +28,17 @@ function dead_letters.remove(dead_letter_id)
   usage.add("dead", -message.bytes - #response)
   history.retire(message)
   call.write("XDEL", DEAD, dead_letter_id)
-  return true
+  return message
+end
+
+-- Removes a dead letter that is being retried, and notes when as its due time.
+function dead_letters.replace(dead_letter_id)
+  local message = dead_letters.remove(dead_letter_id)
+  if message then
+    message.due = call.now
+    messages.save(message)
+  end
+  return message
 end
 
 return dead_letters

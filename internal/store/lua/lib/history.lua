@@ -21,6 +21,10 @@ function history.log(message, state, response, next_attempt)
   message.logged = true
 end
 
+function history.time_of(entry)
+  return tonumber(entry:match("^%d+"))
+end
+
 function history.retire(message)
   retired[#retired + 1] = { message.id, message.route.blob }
   retired_bytes = retired_bytes + message.bytes

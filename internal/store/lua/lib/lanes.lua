@@ -4,6 +4,7 @@
 -- <kind>-lanes        a hash of lanes by name; an idle, unconfigured one is absent
 -- waiting:<kind>:…    a lane's wait list, scored by ticket
 -- lane-visits         lanes that have waiters and room, scored by when
+-- idle-lanes          lanes that are kept for a while after their last use
 --
 -- A lane has these fields, all but the first three optional:
 --   open, waiting         slots taken, and the length of the wait list
@@ -18,23 +19,25 @@ local call = require("call")
 local limiter = require("limiter")
 local notify = require("notify")
 
-local VISITS = call.key("lane-visits")
+local VISITS, IDLE = call.key("lane-visits"), call.key("idle-lanes")
 
 local lanes = {
   FRONT = 0, -- a ticket ahead of all others
+  FOR_EVER = math.huge,
   visits_key = VISITS,
 }
 
-local visits = bulk.sorted_set(VISITS)
-local kinds, changed = {}, {}
+local visits, idle = bulk.sorted_set(VISITS), bulk.sorted_set(IDLE)
+local kinds, changed, expired = {}, {}, {}
 local last_ticket, quiet
 
 -- Declares a kind of lane, and returns the function that gets one by name.
--- keep(lane, name) says whether an idle lane is still worth storing.
-function lanes.kind(kind_name, keep)
+--   kind.needed_until(lane)  for an idle lane: a time, FOR_EVER, or nil to drop it
+--   kind.room(lane)          optional, in place of the limit and rate; see lanes.room
+function lanes.kind(kind_name, kind)
   local key = call.key(kind_name .. "-lanes")
-  local kind = { keep = keep, changes = bulk.hash(key) }
   local loaded = {}
+  kind.changes = bulk.hash(key)
 
   function kind.get(name)
     local lane = loaded[name]
@@ -55,12 +58,20 @@ function lanes.save(lane)
   changed[lane] = true
 end
 
+local function id_of(lane)
+  return lane.kind .. ":" .. lane.name
+end
+
 local function wait_list(lane)
-  return call.key("waiting:" .. lane.kind .. ":" .. lane.name)
+  return call.key("waiting:" .. id_of(lane))
 end
 
 -- Returns how many may start now and, if time alone will change a 0, when.
 function lanes.room(lane)
+  local own_rule = kinds[lane.kind].room
+  if own_rule then
+    return own_rule(lane)
+  end
   local room = lane.paused and 0 or (lane.limit or math.huge) - lane.open
   if room <= 0 then
     return 0
@@ -117,17 +128,31 @@ function lanes.pop(lane, count)
   return ids, tickets
 end
 
--- Returns up to limit lanes that are due a visit, longest overdue first. The
--- visitor finds out itself when the next one is, so nobody is notified.
-function lanes.visit(limit)
-  quiet = true
+local function due_lanes(list, limit, as_of)
   local due = {}
-  for i, id in ipairs(bulk.due(VISITS, limit)) do
+  for i, id in ipairs(bulk.due(list, limit, as_of)) do
     local kind_name, name = id:match("^(%a+):(.*)$")
     due[i] = kinds[kind_name].get(name)
     changed[due[i]] = true
   end
   return due
+end
+
+-- Returns up to limit lanes that are due a visit, longest overdue first. The
+-- visitor finds out itself when the next one is, so nobody is notified.
+function lanes.visit(limit)
+  quiet = true
+  return due_lanes(VISITS, limit)
+end
+
+-- Drops up to limit lanes that were last needed before as_of, unless they have
+-- come back into use. Returns how many it looked at.
+function lanes.forget_idle(limit, as_of)
+  local due = due_lanes(IDLE, limit, as_of)
+  for _, lane in ipairs(due) do
+    expired[lane], idle[id_of(lane)] = true, false
+  end
+  return #due
 end
 
 -- A lane is on the visit list for as long as it has both waiters and room, so no
@@ -139,7 +164,7 @@ local function plan_visit(lane)
     at = room > 0 and call.now or reopens
   end
   if at or lane.expected then
-    visits[lane.kind .. ":" .. lane.name] = at or false
+    visits[id_of(lane)] = at or false
   end
   if at and not quiet then
     notify("ready")
@@ -147,16 +172,31 @@ local function plan_visit(lane)
   lane.expected = at and true
 end
 
+local function is_worth_storing(lane)
+  if lane.open + lane.waiting + lane.size > 0 then
+    return true
+  end
+  local needed_until = kinds[lane.kind].needed_until(lane)
+  if needed_until == lanes.FOR_EVER then
+    return true
+  elseif needed_until and not expired[lane] then
+    idle[id_of(lane)] = needed_until
+    return true
+  end
+  return false
+end
+
 local function store(lane)
-  local kind, name = kinds[lane.kind], lane.name
-  local in_use = lane.open + lane.waiting + lane.size > 0
+  local changes, name, keep = kinds[lane.kind].changes, lane.name, is_worth_storing(lane)
   lane.kind, lane.name = nil, nil
-  kind.changes[name] = (in_use or kind.keep(lane, name)) and cmsgpack.pack(lane) or false
+  changes[name] = keep and cmsgpack.pack(lane)
 end
 
 call.on_commit(function()
   for lane in pairs(changed) do
     plan_visit(lane)
+  end
+  for lane in pairs(changed) do
     store(lane)
   end
   if last_ticket then

@@ -39,9 +39,9 @@ end
 
 -- Takes back what an attempt held. Returns false if that was the end of the
 -- message, because it had been cancelled meanwhile.
-function lifecycle.end_attempt(message)
+function lifecycle.end_attempt(message, contact)
   leases.revoke(message)
-  admission.end_attempt(message)
+  admission.end_attempt(message, contact)
   if message.phase == "cancelling" then
     conclude(message, "cancelled", "CANCELED")
     return false
@@ -54,9 +54,9 @@ function lifecycle.deliver(message, response)
 end
 
 -- Returns the id of the dead letter.
-function lifecycle.give_up(message, response)
+function lifecycle.give_up(message, response, wanted_id)
   conclude(message, "dead", "FAILED")
-  return dead_letters.add(message, response)
+  return dead_letters.add(message, response, wanted_id)
 end
 
 function lifecycle.try_again(message, due)

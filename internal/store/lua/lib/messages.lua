@@ -24,6 +24,7 @@ local function new_message(id, record, route, first_entry, due)
     bytes = OVERHEAD_BYTES + route.size,
     phase = "waiting",
     due = due,
+    first_entry = first_entry,
     last_entry = first_entry,
     retried = 0,
     lost_leases = 0,
@@ -118,7 +119,7 @@ end
 call.on_commit(function()
   local entry = history.seal()
   for _, message in ipairs(created) do
-    records[message.id] = cmsgpack.pack(call.FORMAT, entry, message.due) .. message.record
+    records[message.id] = cmsgpack.pack(call.FORMAT, message.first_entry or entry, message.due) .. message.record
   end
   for id, message in pairs(changed) do
     if message.logged then

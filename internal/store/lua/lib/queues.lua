@@ -8,9 +8,11 @@ local MAX_QUEUES = 100000
 
 local queues = {}
 
-queues.get = lanes.kind("queue", function(queue)
-  return queue.created
-end)
+queues.get = lanes.kind("queue", {
+  needed_until = function(queue)
+    return queue.created and lanes.FOR_EVER
+  end,
+})
 
 function queues.can_create(name)
   return queues.get(name).created or redis.call("HLEN", call.key("queue-lanes")) < MAX_QUEUES

@@ -15,13 +15,18 @@ function timers.after(delay_ms)
   return delay_ms > 0 and call.now + delay_ms + 1 or call.now
 end
 
+-- Gives a message a timer, even if its time has passed.
+function timers.hold(message)
+  changes[message.id] = message.due
+  earliest_set = math.min(earliest_set or message.due, message.due)
+end
+
 -- Makes a message ready at its due time, which may be now.
 function timers.set(message)
   if message.due <= call.now then
     ready.push(message.id)
   else
-    changes[message.id] = message.due
-    earliest_set = math.min(earliest_set or message.due, message.due)
+    timers.hold(message)
   end
 end
 

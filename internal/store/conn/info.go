@@ -4,15 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // Info is the answer to INFO, which works where CONFIG is disabled.
 type Info map[string]string
 
-// Info asks the server for its default INFO sections.
-func (c *Conn) Info(ctx context.Context) (Info, error) {
-	text, err := c.UniversalClient.Info(ctx).Result()
+// ReadInfo asks one server for its default INFO sections.
+func ReadInfo(ctx context.Context, server *redis.Client) (Info, error) {
+	text, err := server.Info(ctx).Result()
 	if err != nil {
 		return nil, err
 	}
@@ -23,6 +26,22 @@ func (c *Conn) Info(ctx context.Context) (Info, error) {
 		}
 	}
 	return info, nil
+}
+
+// Number returns a numeric field, or zero if there is none.
+func (info Info) Number(name string) int64 {
+	number, _ := strconv.ParseInt(info[name], 10, 64)
+	return number
+}
+
+// OnlineReplicas counts the replicas that have finished their first sync.
+func (info Info) OnlineReplicas() (count int) {
+	for i := range info.Number("connected_slaves") {
+		if strings.Contains(info[fmt.Sprint("slave", i)], "state=online") {
+			count++
+		}
+	}
+	return count
 }
 
 // CheckDurable returns what would let the server lose accepted messages, and

@@ -1,0 +1,158 @@
+package store
+
+import (
+	"fmt"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+func to(url string) func(*message.Draft) {
+	return func(d *message.Draft) { d.URL = url }
+}
+
+// node is a worker of a given size whose requests stay open until it ends them.
+type node struct {
+	*fixture
+	open, max Load
+}
+
+func (n *node) claimAll() (claims []Claim) {
+	for n.open.Requests < n.max.Requests {
+		claimed := must(n.Claim(n.t.Context(), Capacity{Slots: n.max.Requests - n.open.Requests, Open: n.open, Max: n.max}))
+		for _, claim := range claimed.Claims {
+			n.open.Requests, n.open.Bytes = n.open.Requests+1, n.open.Bytes+claim.Size
+		}
+		if claims = append(claims, claimed.Claims...); claimed.Wait > 0 {
+			break
+		}
+	}
+	return claims
+}
+
+func (n *node) end(contact message.Contact, claims ...Claim) {
+	outcome := &message.Outcome{Verdict: message.TryAgain, Wait: time.Hour, Contact: contact}
+	for _, claim := range claims {
+		require.True(n.t, must(n.Finish(n.t.Context(), claim.Lease, outcome)))
+		n.open.Requests, n.open.Bytes = n.open.Requests-1, n.open.Bytes-claim.Size
+	}
+}
+
+func TestAPathNeverTakesMoreOfItsOriginThanItLeaves(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+
+	for path, want := range []int{512, 256, 128} {
+		f.addMany(600, to(fmt.Sprint("https://a.test/", path, "?ignored")))
+		assert.Len(t, f.claimAll(), want)
+	}
+	for path := range 200 {
+		f.add(to(fmt.Sprint("https://A.test:443/unique/", path)))
+	}
+	assert.Len(t, f.claimAll(), 1024-512-256-128)
+
+	f.add(to("https://b.test/0"))
+	assert.Len(t, f.claimAll(), 1)
+}
+
+func TestHostsThatHangCannotFillANode(t *testing.T) {
+	t.Parallel()
+	for name, bodySize := range map[string]int{"requests": 0, "bytes": 100_000} {
+		t.Run(name, func(t *testing.T) {
+			n := &node{fixture: newFixture(t), max: Load{Requests: 256, Bytes: 10 << 20}}
+			n.add(to("https://healthy.test/"))
+			n.end(message.Answered, n.claimAll()...)
+
+			for host := range 300 {
+				n.addMany(10, to(fmt.Sprintf("https://%d.hangs.test/", host)), withBody(make([]byte, bodySize)))
+			}
+			n.claimAll()
+			require.LessOrEqual(t, n.open.Requests, 256*7/8)
+
+			// The healthy host gets through, and each answer earns it more.
+			n.addMany(100, to("https://healthy.test/"))
+			var rounds []int
+			for claims := n.claimAll(); len(claims) > 0; claims = n.claimAll() {
+				rounds = append(rounds, len(claims))
+				n.end(message.Answered, claims...)
+			}
+			require.Greater(t, len(rounds), 2)
+			assert.Equal(t, []int{4, 8, 16}, rounds[:3])
+		})
+	}
+}
+
+func TestANewHostGetsThroughACrowdedNode(t *testing.T) {
+	t.Parallel()
+	n := &node{fixture: newFixture(t), max: Load{Requests: 4096, Bytes: 1 << 30}}
+	for host := range 10 {
+		n.addMany(600, to(fmt.Sprintf("https://%d.hangs.test/", host)))
+		n.claimAll()
+	}
+
+	ids := []string{n.add(to("https://new.test/")), n.add(to("https://0.hangs.test/healthy"))}
+
+	assert.Equal(t, ids, idsOf(n.claimAll()))
+}
+
+// ageOutage moves a host's outage into the past, and makes its lane due a visit.
+func (f *fixture) ageOutage(by time.Duration) {
+	ctx, key := f.t.Context(), f.key("origin-lanes")
+	for name, packed := range must(f.readHash(ctx, "origin-lanes")) {
+		var origin map[string]any
+		require.NoError(f.t, decode(packed, &origin))
+		for _, field := range []string{"down_since", "probe_at", "held_since"} {
+			origin[field] = must(strconv.ParseInt(fmt.Sprint(origin[field]), 10, 64)) - by.Milliseconds()
+		}
+		require.NoError(f.t, f.store.redis.HSet(ctx, key, name, encode(origin)).Err())
+		require.NoError(f.t, f.store.redis.ZAdd(ctx, f.key("lane-visits"), redis.Z{Member: "origin:" + name}).Err())
+	}
+}
+
+// newOutage returns a node whose only host has just been found down, with 50
+// messages held.
+func newOutage(t *testing.T) *node {
+	n := &node{fixture: newFixture(t), max: roomy.Max}
+	for range 20 {
+		n.add()
+		n.end(message.Unreachable, n.claimAll()...)
+	}
+	n.ageOutage(-time.Minute) // so that no probe falls due by itself
+	n.addMany(50)
+	require.Empty(t, n.claimAll())
+	return n
+}
+
+func TestADownHostIsProbedAndItsBacklogResumesWithNoRetrySpent(t *testing.T) {
+	t.Parallel()
+	n := newOutage(t)
+
+	n.ageOutage(2 * time.Minute)
+	probe := n.claimAll()
+	require.Len(t, probe, 1)
+	n.end(message.Answered, probe...)
+
+	backlog := n.claimAll()
+	assert.Len(t, backlog, 49)
+	for _, claim := range backlog {
+		assert.Zero(t, claim.Retried)
+	}
+}
+
+func TestMessagesForADownHostAreNotHeldForEver(t *testing.T) {
+	t.Parallel()
+	n := newOutage(t)
+
+	n.ageOutage(7 * time.Minute)
+	n.end(message.Unreachable, n.claimAll()...)
+
+	assert.Len(t, n.claimAll(), 49)
+	n.add()
+	assert.Empty(t, n.claimAll())
+}

@@ -1,0 +1,91 @@
+package store
+
+import "github.com/duepost/duepost/internal/message"
+
+// Item is one part of an app's export. Exactly one field is set. The tags are
+// the export format: add fields freely, but never reuse or retype a tag. Times
+// are Unix milliseconds.
+type Item struct {
+	Keys     *storedKeys    `msgpack:"keys,omitempty"`
+	Group    *message.Group `msgpack:"group,omitempty"`
+	Lane     *laneItem      `msgpack:"lane,omitempty"`
+	Dedup    *dedupItem     `msgpack:"dedup,omitempty"`
+	Debounce *debounceItem  `msgpack:"debounce,omitempty"`
+	// A Blob comes before the first schedule or message that refers to it.
+	Blob     *blobItem     `msgpack:"blob,omitempty"`
+	Schedule *scheduleItem `msgpack:"schedule,omitempty"`
+	Message  *messageItem  `msgpack:"message,omitempty"`
+}
+
+// Kind names what the item is, in the plural, for a summary.
+func (i *Item) Kind() string {
+	switch {
+	case i.Keys != nil:
+		return "key sets"
+	case i.Group != nil:
+		return "URL groups"
+	case i.Lane != nil && i.Lane.Kind == queueKind:
+		return "queues"
+	case i.Lane != nil:
+		return "flow-control keys"
+	case i.Dedup != nil:
+		return "deduplication keys"
+	case i.Debounce != nil:
+		return "debounce keys"
+	case i.Blob != nil:
+		return "large bodies"
+	case i.Schedule != nil:
+		return "schedules"
+	case i.Message != nil && i.Message.DeadLetter != nil:
+		return "dead letters"
+	case i.Message != nil:
+		return "messages"
+	}
+	return ""
+}
+
+type laneItem struct {
+	Kind   string     `msgpack:"kind"`
+	Name   string     `msgpack:"name"`
+	Fields laneFields `msgpack:"fields"`
+}
+
+type dedupItem struct {
+	Key     string            `msgpack:"key"`
+	Expires int64             `msgpack:"expires"`
+	IDs     map[string]string `msgpack:"ids"` // by scope
+}
+
+type debounceItem struct {
+	Key       string `msgpack:"key"`
+	Expires   int64  `msgpack:"expires"`
+	MessageID string `msgpack:"message_id"`
+	Deadline  int64  `msgpack:"deadline"`
+}
+
+type blobItem struct {
+	ID   string `msgpack:"id"`
+	Body []byte `msgpack:"body"`
+}
+
+type scheduleItem struct {
+	ID       string       `msgpack:"id"`
+	Plan     message.Plan `msgpack:"plan"`
+	Created  int64        `msgpack:"created"`
+	NextTick int64        `msgpack:"next_tick,omitempty"` // absent while paused
+}
+
+type messageItem struct {
+	ID         string          `msgpack:"id"`
+	Content    message.Content `msgpack:"content"`
+	Created    int64           `msgpack:"created"`
+	Due        int64           `msgpack:"due"`
+	Retried    int             `msgpack:"retried,omitempty"`
+	HoldsUp    string          `msgpack:"holds_up,omitempty"`
+	DeadLetter *deadLetterItem `msgpack:"dead_letter,omitempty"`
+}
+
+type deadLetterItem struct {
+	ID       string           `msgpack:"id"`
+	Response message.Response `msgpack:"response"`
+}

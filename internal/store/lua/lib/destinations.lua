@@ -1,0 +1,107 @@
+-- The lanes of a destination's origin and path, which keep one that hangs from
+-- delaying any other.
+--
+-- Within an origin, a path never takes more slots than it leaves.
+--
+-- On a worker that is half full, slots go by evidence: a lane spends a credit to
+-- start a request and earns two when one is answered, so one that hangs stops
+-- growing. The last eighth is only for origins whose last request was answered.
+--
+-- These lanes add the fields credit, answered (an origin's) and origin (a path's).
+
+local call = require("call")
+local lanes = require("lanes")
+local outage = require("outage")
+
+local ORIGIN_LIMIT, PATH_LIMIT = 1024, 512
+local CROWDED, NEARLY_FULL = 1 / 2, 7 / 8
+local FIRST_CREDIT = { origin = 16, path = 4 }
+local MAX_CREDIT = 64
+local LOOK_AGAIN_MS = 1000 -- in case this worker, or another, has more room by then
+
+local destinations = {}
+local load = 0
+
+-- Says how full the claiming worker is, from 0 to 1.
+function destinations.set_load(fraction)
+  load = fraction
+end
+
+local function credit(lane)
+  return lane.credit or FIRST_CREDIT[lane.kind]
+end
+
+-- Narrows a lane's room to what a crowded worker can spare.
+local function ration(lane, room)
+  if room <= 0 then
+    return 0
+  elseif load < CROWDED then
+    return room
+  end
+  local spare = math.max(credit(lane), lane.open == 0 and 1 or 0)
+  if load >= NEARLY_FULL and lane.kind == "origin" and not lane.answered then
+    spare = 0
+  end
+  return math.min(room, spare), call.now + LOOK_AGAIN_MS
+end
+
+local get_origin = lanes.kind("origin", {
+  room = function(origin)
+    local room, reopens = outage.room(origin)
+    if room == 0 then
+      return 0, reopens
+    end
+    return ration(origin, math.min(room, ORIGIN_LIMIT - origin.open))
+  end,
+  -- What is known of a host outlasts a pause in its traffic.
+  needed_until = function()
+    return call.now
+  end,
+})
+
+local get_path = lanes.kind("path", {
+  room = function(path)
+    if path.open == 0 then
+      return ration(path, PATH_LIMIT) -- with no request to end, nothing else would wake it
+    end
+    local left_for_others = ORIGIN_LIMIT - get_origin(path.origin).open
+    return ration(path, math.min(PATH_LIMIT - path.open, math.ceil((left_for_others - path.open) / 2)))
+  end,
+  needed_until = function()
+    return nil
+  end,
+})
+
+-- The path comes first, so that one that hangs does not spend its origin's credit.
+function destinations.lanes(route)
+  local path = get_path(route.path)
+  path.origin = route.origin
+  return path, get_origin(route.origin)
+end
+
+function destinations.note_start(route)
+  local path, origin = destinations.lanes(route)
+  outage.note_start(origin)
+  if load >= CROWDED then
+    path.credit, origin.credit = math.max(credit(path) - 1, 0), math.max(credit(origin) - 1, 0)
+  end
+end
+
+-- contact is "answered", "silent", "unreachable", or nil if nothing was learnt.
+function destinations.note_end(route, contact)
+  if not contact then
+    return
+  end
+  local path, origin = destinations.lanes(route)
+  origin.answered = contact == "answered" or nil
+  if origin.answered then
+    path.credit, origin.credit = math.min(credit(path) + 2, MAX_CREDIT), math.min(credit(origin) + 2, MAX_CREDIT)
+  end
+  if contact == "unreachable" then
+    outage.note_refused(origin)
+  elseif origin.refusals then
+    outage.note_connected(origin)
+  end
+end
+
+return destinations

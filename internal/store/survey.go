@@ -1,0 +1,141 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/duepost/duepost/internal/store/conn"
+)
+
+// Primary is one Redis server and the apps on it.
+type Primary struct {
+	UsedMemory int64
+	// MaxMemory is the server's limit, or its machine's memory if it has none.
+	MaxMemory int64
+	// LogBytes is the size of the append-only file.
+	LogBytes int64
+	Tenants  []Tenant
+
+	client *redis.Client
+}
+
+// Tenant is an app, with estimates of the bytes it holds.
+type Tenant struct {
+	App *App
+
+	Pending int64 `redis:"pending_bytes"`
+	Dead    int64 `redis:"dead_bytes"`
+	History int64 `redis:"history_bytes"`
+
+	// Unsafe says why a message stored now could be lost, if it could.
+	Unsafe error
+}
+
+// Survey looks at every primary that holds an app. Apps whose primary does not
+// answer are returned apart, each with the error.
+func (s *Store) Survey(ctx context.Context) (primaries []*Primary, unreachable map[*App]error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+
+	unreachable = map[*App]error{}
+	appsOn := map[*redis.Client][]*App{}
+	for _, app := range s.apps {
+		if client, err := app.primary(ctx); err != nil {
+			unreachable[app] = s.classify(err)
+		} else {
+			appsOn[client] = append(appsOn[client], app)
+		}
+	}
+
+	// Side by side, so that a primary that hangs does not use up the others' time.
+	var mu sync.Mutex
+	var surveys sync.WaitGroup
+	for client, apps := range appsOn {
+		surveys.Go(func() {
+			primary, err := s.survey(ctx, client, apps)
+			mu.Lock()
+			defer mu.Unlock()
+			if err == nil {
+				primaries = append(primaries, primary)
+				return
+			}
+			for _, app := range apps {
+				unreachable[app] = s.classify(err)
+			}
+		})
+	}
+	surveys.Wait()
+	return primaries, unreachable
+}
+
+func (s *Store) survey(ctx context.Context, client *redis.Client, apps []*App) (*Primary, error) {
+	info, err := conn.ReadInfo(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	primary := &Primary{
+		UsedMemory: info.Number("used_memory") - info.Number("mem_not_counted_for_evict"),
+		MaxMemory:  cmp.Or(info.Number("maxmemory"), info.Number("total_system_memory")),
+		LogBytes:   info.Number("aof_current_size"),
+		Tenants:    make([]Tenant, len(apps)),
+		client:     client,
+	}
+	for i, app := range apps {
+		tenant := &primary.Tenants[i]
+		tenant.App, tenant.Unsafe = app, app.checkSafe(info)
+		if err := app.readUsage(ctx, tenant); err != nil {
+			return nil, err
+		}
+	}
+	return primary, nil
+}
+
+func (a *App) readUsage(ctx context.Context, into *Tenant) error {
+	return a.store.redis.HMGet(ctx, a.key("meta"), "pending_bytes", "dead_bytes", "history_bytes").Scan(into)
+}
+
+// checkSafe repeats the checks of start-up, as a failover or an operator can
+// change the answers.
+func (a *App) checkSafe(info conn.Info) error {
+	if err := info.CheckDurable(a.store.allowNoAOF); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnsafe, err)
+	}
+	if online := info.OnlineReplicas(); online < a.minReplicas {
+		return fmt.Errorf("%w: it has %d replicas online, and REDIS_MIN_REPLICAS is %d", ErrUnsafe, online, a.minReplicas)
+	}
+	return nil
+}
+
+// CompactLog starts a rewrite of the append-only file, unless one is under way.
+func (p *Primary) CompactLog(ctx context.Context) {
+	_ = p.client.BgRewriteAOF(ctx).Err() // the next survey shows whether it is still needed
+}
+
+// Refuse makes publishing fail with reason, or work again if that is nil. It
+// reports whether the app has gone from one to the other.
+func (a *App) Refuse(reason error) (changed bool) {
+	previous := a.refusal.Swap(&reason)
+	return (previous != nil && *previous != nil) != (reason != nil)
+}
+
+func (a *App) refused() error {
+	if reason := a.refusal.Load(); reason != nil {
+		return *reason
+	}
+	return nil
+}
+
+// SignalFillingAfter has Filling signalled once this node has published bytes more.
+func (s *Store) SignalFillingAfter(bytes int64) {
+	s.writeAllowance.Store(bytes)
+}
+
+func (s *Store) noteWrite(bytes int) {
+	if s.writeAllowance.Add(-int64(bytes)) < 0 {
+		notify(s.Filling)
+	}
+}

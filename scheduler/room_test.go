@@ -1,0 +1,43 @@
+package scheduler
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/duepost/duepost/internal/store"
+)
+
+// primaryOf has a limit of 1,000 bytes, and uses what its tenants hold.
+func primaryOf(tenants ...store.Tenant) *store.Primary {
+	p := &store.Primary{MaxMemory: 1000, Tenants: tenants}
+	for _, tenant := range tenants {
+		p.UsedMemory += tenant.Pending + tenant.Dead + tenant.History
+	}
+	return p
+}
+
+func TestHistoryHasAQuarterUntilMessagesNeedTheRoom(t *testing.T) {
+	assert.EqualValues(t, 250, historyLimit(primaryOf(store.Tenant{History: 400})))
+	assert.EqualValues(t, 50, historyLimit(primaryOf(store.Tenant{Pending: 700, History: 200})))
+	assert.EqualValues(t, 0, historyLimit(primaryOf(store.Tenant{Dead: 800, History: 100})))
+	assert.EqualValues(t, 120, historyLimit(primaryOf(store.Tenant{History: 300}, store.Tenant{History: 10}, store.Tenant{History: 200})))
+}
+
+func TestTheLargestAppIsRefusedFirstAndToldWhatItHolds(t *testing.T) {
+	large, small := store.Tenant{Pending: 700, Dead: 50, History: 100}, store.Tenant{Pending: 50}
+	assert.NoError(t, memoryRefusal(primaryOf(large, small), large))
+
+	small.Pending = 150
+	assert.ErrorIs(t, memoryRefusal(primaryOf(large, small), large), store.ErrFull)
+	assert.ErrorContains(t, memoryRefusal(primaryOf(large, small), large), "waiting messages hold 700 B and its dead letters 50 B")
+	assert.NoError(t, memoryRefusal(primaryOf(large, small), small))
+
+	small.Pending = 200
+	assert.ErrorIs(t, memoryRefusal(primaryOf(large, small), small), store.ErrFull)
+}
+
+func TestTheDiskReserveGrowsWithTheData(t *testing.T) {
+	assert.NoError(t, diskRefusal(&store.Primary{UsedMemory: 1 << 20}, 20<<20))
+	assert.ErrorIs(t, diskRefusal(&store.Primary{UsedMemory: 10 << 20}, 20<<20), store.ErrFull)
+}
