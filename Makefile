@@ -21,7 +21,7 @@ run: build ## Install what is missing, build, and run duepost dev
 	@exec bin/duepost dev
 
 test: need-server node_modules/.package-lock.json ## Install what is missing and run the tests
-	go test $(RACE) ./...
+	go test $(RACE) -parallel 16 ./...
 
 lint: $(GOLANGCI_LINT) node_modules/.package-lock.json ## Install what is missing and lint the Go, Lua and JavaScript
 	@scripts/need.sh luacheck
