@@ -1,11 +1,12 @@
 // Package testkit gives tests a real Redis: one server shared by a test binary,
-// or a private one to configure, kill and restart.
+// or private servers, Sentinel groups and Clusters to configure, kill and restart.
 //
 // The environment chooses the server:
 //
 //	DUEPOST_TEST_REDIS_URL  share this running server instead of starting one
 //	DUEPOST_TEST_SERVER     run this program, even where Docker is available
 //	DUEPOST_TEST_IMAGE      the image to run where Docker is available
+//	DUEPOST_TEST_TOPOLOGY   "cluster" shares a three-primary Cluster of local processes
 package testkit
 
 import (
@@ -81,15 +82,43 @@ func RedisURL(t testing.TB) string {
 	if url := os.Getenv("DUEPOST_TEST_REDIS_URL"); url != "" {
 		return url
 	}
+	isCluster := wantsCluster(t)
 	shared.once.Do(func() {
-		start := startSharedProcess
-		if os.Getenv("DUEPOST_TEST_SERVER") == "" && dockerAnswers() {
-			start = startContainer
+		switch {
+		case isCluster:
+			shared.url, shared.stop, shared.err = startLocal(clusterPrimaries)
+		case os.Getenv("DUEPOST_TEST_SERVER") == "" && dockerAnswers():
+			shared.url, shared.stop, shared.err = startContainer()
+		default:
+			shared.url, shared.stop, shared.err = startLocal(1)
 		}
-		shared.url, shared.stop, shared.err = start()
 	})
 	require.NoError(t, shared.err, "start the shared Redis")
 	return shared.url
+}
+
+// ChosenRedisURL starts a private store of the kind that the environment chooses,
+// for a test that cannot choose its app's name. It returns "" if the environment
+// chooses nothing, which leaves duepost to embed its store.
+func ChosenRedisURL(t testing.TB) string {
+	t.Helper()
+	primaries := 1
+	if wantsCluster(t) {
+		primaries = clusterPrimaries
+	} else if os.Getenv("DUEPOST_TEST_SERVER") == "" {
+		return ""
+	}
+	url, stop, err := startLocal(primaries)
+	require.NoError(t, err, "start a private store")
+	t.Cleanup(func() { require.NoError(t, stop()) })
+	return url
+}
+
+func wantsCluster(t testing.TB) bool {
+	t.Helper()
+	topology := strings.ToLower(strings.TrimSpace(os.Getenv("DUEPOST_TEST_TOPOLOGY")))
+	require.Contains(t, []string{"", "cluster"}, topology, "DUEPOST_TEST_TOPOLOGY is either unset or cluster")
+	return topology == "cluster"
 }
 
 // App returns an app name that no other test uses.
@@ -98,17 +127,34 @@ func App(t testing.TB) string {
 	return "test-" + strings.ToLower(rand.Text()[:12])
 }
 
-func startSharedProcess() (url string, stop func() error, err error) {
-	dir, err := os.MkdirTemp("", "duepost-test-")
-	if err != nil {
-		return "", nil, err
+// startLocal runs one server, or several as a Cluster that is in no hurry to fail over.
+func startLocal(primaries int) (url string, stop func() error, err error) {
+	var servers []*process
+	stop = func() (err error) {
+		for _, server := range servers {
+			server.kill()
+			err = errors.Join(err, os.RemoveAll(server.dir))
+		}
+		return err
 	}
-	server := &process{dir: dir}
-	if err := server.start(); err != nil {
-		return "", nil, errors.Join(err, os.RemoveAll(dir))
+	for range primaries {
+		dir, err := os.MkdirTemp("", "duepost-test-")
+		if err != nil {
+			return "", nil, errors.Join(err, stop())
+		}
+		server := &process{dir: dir}
+		if primaries > 1 {
+			server.role = clusterNode
+		}
+		if err := server.start(); err != nil {
+			return "", nil, errors.Join(err, os.RemoveAll(dir), stop())
+		}
+		servers = append(servers, server)
 	}
-	return "redis://" + server.addr, func() error {
-		server.kill()
-		return os.RemoveAll(dir)
-	}, nil
+	if primaries > 1 {
+		if err := formCluster(servers); err != nil {
+			return "", nil, errors.Join(err, stop())
+		}
+	}
+	return "redis://" + servers[0].addr, stop, nil
 }

@@ -1,6 +1,9 @@
 package testkit
 
 import (
+	"fmt"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -19,9 +22,14 @@ type Redis struct {
 // in StartRedis(t, "--appendonly", "no").
 func StartRedis(t testing.TB, args ...string) *Redis {
 	t.Helper()
-	server := &process{dir: t.TempDir(), args: args}
+	return startPrivate(t, &process{dir: t.TempDir(), args: args}, &redis.Options{})
+}
+
+func startPrivate(t testing.TB, server *process, options *redis.Options) *Redis {
+	t.Helper()
 	require.NoError(t, server.start(), "start a private Redis")
-	client := redis.NewClient(&redis.Options{Addr: server.addr, ReadTimeout: startTimeout})
+	options.Addr, options.ReadTimeout = server.addr, startTimeout
+	client := redis.NewClient(options)
 	t.Cleanup(func() {
 		_ = client.Close() // the test may have closed it
 		server.kill()
@@ -50,6 +58,37 @@ func (r *Redis) Start() {
 	r.t.Helper()
 	r.Kill()
 	require.NoError(r.t, r.process.start(), "restart a private Redis")
+}
+
+// Freeze stops the server with its connections open, as a hung machine would.
+func (r *Redis) Freeze() {
+	r.t.Helper()
+	require.NoError(r.t, r.process.child.Signal(syscall.SIGSTOP))
+}
+
+// Thaw lets a frozen server go on.
+func (r *Redis) Thaw() {
+	r.t.Helper()
+	require.NoError(r.t, r.process.child.Signal(syscall.SIGCONT))
+}
+
+// StartReplica starts a replica of the server, and waits until it is in step.
+func (r *Redis) StartReplica() *Redis {
+	r.t.Helper()
+	replica := StartRedis(r.t, "--replicaof", loopback, portOf(r.Addr()))
+	r.awaitReplica(replica)
+	return replica
+}
+
+func (r *Redis) awaitReplica(replica *Redis) {
+	r.t.Helper()
+	require.NoError(r.t, await(func() error {
+		info, err := r.client.Info(r.t.Context(), "replication").Result()
+		if err == nil && !strings.Contains(info, "port="+portOf(replica.Addr())+",state=online") {
+			return fmt.Errorf("%s is not online:\n%s", replica.Addr(), info)
+		}
+		return err
+	}))
 }
 
 // FreeAddr returns a loopback host and port on which nothing listens just now.

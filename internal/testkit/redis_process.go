@@ -14,15 +14,29 @@ import (
 	"time"
 )
 
+const loopback = "127.0.0.1"
+
 var errPortTaken = errors.New("the port is taken")
+
+// role is the part that a process plays.
+type role int
+
+const (
+	plainServer role = iota
+	tlsServer
+	clusterNode
+	sentinel
+)
 
 // process is a server running as a child of the test binary.
 type process struct {
-	dir    string
-	args   []string
-	addr   string // chosen by the first start
-	child  *os.Process
-	exited chan struct{}
+	dir     string
+	role    role
+	args    []string
+	addr    string // chosen by the first start
+	busAddr string // where a Cluster node hears from its peers
+	child   *os.Process
+	exited  chan struct{}
 }
 
 // start launches the server. Another program may take its port first: a new
@@ -32,6 +46,9 @@ func (p *process) start() (err error) {
 	for deadline := time.Now().Add(startTimeout); ; time.Sleep(50 * time.Millisecond) {
 		if isNew {
 			if p.addr, err = freeAddr(); err != nil {
+				return err
+			}
+			if p.busAddr, err = freeAddr(); err != nil {
 				return err
 			}
 		}
@@ -46,17 +63,13 @@ func (p *process) launch() error {
 	if err != nil {
 		return err
 	}
-	host, port, err := net.SplitHostPort(p.addr)
-	if err != nil {
-		return err
-	}
 	log, err := os.Create(filepath.Join(p.dir, "server.log"))
 	if err != nil {
 		return err
 	}
 	defer log.Close()
 
-	cmd := exec.Command(program, slices.Concat([]string{"--bind", host, "--port", port}, durableArgs, p.args)...)
+	cmd := exec.Command(program, p.commandLine()...)
 	cmd.Dir = p.dir
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = dieWithParent()
@@ -81,6 +94,21 @@ func (p *process) launch() error {
 	return nil
 }
 
+func (p *process) commandLine() []string {
+	port := portOf(p.addr)
+	args := slices.Concat([]string{"--bind", loopback, "--port", port, "--repl-diskless-sync-delay", "0"}, durableArgs)
+	switch p.role {
+	case plainServer:
+	case tlsServer:
+		args = append(args, "--port", "0", "--tls-port", port)
+	case clusterNode:
+		args = append(args, "--cluster-enabled", "yes", "--cluster-port", portOf(p.busAddr))
+	case sentinel:
+		args = []string{sentinelConfig, "--sentinel", "--bind", loopback, "--port", port}
+	}
+	return append(args, p.args...)
+}
+
 // awaitReady watches the log rather than the port, where a stranger might answer.
 func (p *process) awaitReady(logPath string) error {
 	for deadline := time.Now().Add(startTimeout); ; time.Sleep(5 * time.Millisecond) {
@@ -89,7 +117,7 @@ func (p *process) awaitReady(logPath string) error {
 		switch log := string(output); {
 		case err != nil:
 			return err
-		case strings.Contains(log, readyLine):
+		case strings.Contains(log, readyLine), strings.Contains(log, sentinelReadyLine):
 			return nil
 		case strings.Contains(strings.ToLower(log), syscall.EADDRINUSE.Error()):
 			return errPortTaken
@@ -128,9 +156,22 @@ func serverProgram() (string, error) {
 }
 
 func freeAddr() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", loopback+":0")
 	if err != nil {
 		return "", err
 	}
 	return listener.Addr().String(), listener.Close()
+}
+
+func portOf(addr string) string {
+	return strings.TrimPrefix(addr, loopback+":")
+}
+
+// await polls until check passes, and returns its last error if it never does.
+func await(check func() error) error {
+	for deadline := time.Now().Add(startTimeout); ; time.Sleep(50 * time.Millisecond) {
+		if err := check(); err == nil || time.Now().After(deadline) {
+			return err
+		}
+	}
 }

@@ -20,6 +20,9 @@ func TestSharedServerIsDurable(t *testing.T) {
 	info, err := client.Info(t.Context()).Result()
 	require.NoError(t, err)
 	require.Contains(t, info, "aof_enabled:1")
+	if wantsCluster(t) {
+		require.Len(t, client.ClusterSlots(t.Context()).Val(), clusterPrimaries)
+	}
 	require.Contains(t, info, "maxmemory_policy:noeviction")
 }
 
