@@ -1,0 +1,88 @@
+package ledger
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/duepost/duepost/internal/testkit/duepost"
+)
+
+// requestTimeout is how soon a frozen node is given up for another.
+const requestTimeout = 3 * time.Second
+
+// errUnavailable is a 503 or a broken connection: the outcome is unknown.
+var errUnavailable = errors.New("unavailable")
+
+func (l *Ledger) call(ctx context.Context, node duepost.Credentials, method, path string, headers map[string]string, content []byte, reply any) error {
+	request, err := http.NewRequestWithContext(ctx, method, node.URL+path, bytes.NewReader(content))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+node.Token)
+	for name, value := range headers {
+		request.Header.Set(name, value)
+	}
+	response, err := l.client.Do(request)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errUnavailable, err)
+	}
+	defer response.Body.Close()
+
+	switch answer, err := io.ReadAll(response.Body); {
+	case err != nil:
+		return fmt.Errorf("%w: %w", errUnavailable, err)
+	case response.StatusCode == http.StatusServiceUnavailable:
+		return fmt.Errorf("%w: %s", errUnavailable, answer)
+	case response.StatusCode >= http.StatusMultipleChoices:
+		return fmt.Errorf("%s: %s", response.Status, answer)
+	default:
+		return json.Unmarshal(answer, reply)
+	}
+}
+
+// get asks the first node that is available.
+func (l *Ledger) get(path string, reply any) (err error) {
+	for _, node := range l.options.Nodes {
+		if err = l.call(l.t.Context(), node, http.MethodGet, path, nil, nil, reply); !errors.Is(err, errUnavailable) {
+			break
+		}
+	}
+	return err
+}
+
+// leftovers describes what the app still holds: slots, waiting messages and dead letters.
+func (l *Ledger) leftovers() error {
+	var (
+		global struct{ ParallelismCount int }
+		queues []struct{ Lag int }
+		flows  []struct{ ParallelismCount, WaitListSize int }
+		dead   struct{ Messages []struct{} }
+	)
+	if err := errors.Join(
+		l.get("/v2/globalParallelism", &global), l.get("/v2/queues", &queues),
+		l.get("/v2/flowControl", &flows), l.get("/v2/dlq", &dead),
+	); err != nil {
+		return err
+	}
+
+	left := struct{ InFlight, QueueLag, FlowSlots, FlowWaiting, DeadLetters int }{
+		InFlight: global.ParallelismCount, DeadLetters: len(dead.Messages),
+	}
+	for _, queue := range queues {
+		left.QueueLag += queue.Lag
+	}
+	for _, flow := range flows {
+		left.FlowSlots += flow.ParallelismCount
+		left.FlowWaiting += flow.WaitListSize
+	}
+	if max(left.InFlight, left.QueueLag, left.FlowSlots, left.FlowWaiting, left.DeadLetters) > 0 {
+		return fmt.Errorf("the store holds %+v", left)
+	}
+	return nil
+}

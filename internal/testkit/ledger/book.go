@@ -1,0 +1,188 @@
+package ledger
+
+import (
+	"hash/maphash"
+	"sync"
+	"time"
+)
+
+// Plan is what was asked of one message.
+type Plan struct {
+	Delay time.Duration
+	// Queue and Flow number the message's FIFO queue and flow-control key, from 1.
+	// Within a queue, messages must be published in the order of their numbers.
+	Queue, Flow uint16
+	// FailsOnce means that the consumer refuses the first attempt.
+	FailsOnce bool
+}
+
+// lastAttempt is the value of Upstash-Retried on the attempt that succeeds.
+func (p Plan) lastAttempt() int {
+	if p.FailsOnce {
+		return 1
+	}
+	return 0
+}
+
+// Receipt is one attempt, as its consumer saw it.
+type Receipt struct {
+	Number  int
+	ID      string
+	Retried int
+	// Start is when the attempt arrived, and End just before it was answered.
+	Start, End time.Time
+}
+
+// span is a stretch of time, counted from the book's epoch. The zero span never happened.
+type span struct{ start, end time.Duration }
+
+func (s span) happened() bool { return s != span{} }
+
+// entry holds no pointers, so a million cost the garbage collector nothing.
+type entry struct {
+	Plan
+	sent         time.Duration
+	attempts     [2]span // the first copy of each
+	id           uint64  // a hash of the first id seen
+	acknowledged bool
+	repeated     bool // some attempt arrived twice
+}
+
+func (e *entry) delivered() bool { return e.attempts[e.lastAttempt()].happened() }
+
+// duplicate is a further copy of an attempt.
+type duplicate struct {
+	number, retried int
+	span
+}
+
+type fault struct {
+	span
+	over bool
+}
+
+// Book records what was published, what was received and when faults struck, and
+// judges it. It does no I/O, so any kind of publisher or consumer can write in it.
+// Messages are numbered from 0. It is safe for concurrent use.
+type Book struct {
+	epoch time.Time
+	seed  maphash.Seed
+
+	mu          sync.Mutex
+	entries     []entry
+	duplicates  []duplicate
+	faults      []fault
+	outstanding int
+	republished int
+	violations  Violations
+}
+
+// NewBook returns a book with room for a number of messages.
+func NewBook(messages int) *Book {
+	return &Book{epoch: time.Now(), seed: maphash.MakeSeed(), entries: make([]entry, messages), violations: Violations{}}
+}
+
+// offset is never zero for a time since the book was made.
+func (b *Book) offset(at time.Time) time.Duration { return at.Sub(b.epoch) + 1 }
+
+// Send notes a message just before the first try to publish it.
+func (b *Book) Send(number int, plan Plan, at time.Time) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.entries[number] = entry{Plan: plan, sent: b.offset(at)}
+}
+
+// Acknowledge notes the answer that accepted a message, after a number of tries.
+func (b *Book) Acknowledge(number int, id string, deduplicated bool, tries int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	e := &b.entries[number]
+	e.acknowledged = true
+	b.identify(number, id)
+	if !e.delivered() {
+		b.outstanding++
+	}
+	if tries > 1 {
+		b.republished++
+	} else if deduplicated {
+		b.violations.add(OwnDuplicate, "message %d was called a duplicate when first published", number)
+	}
+}
+
+// Receive notes an attempt, and reports whether its consumer should accept it.
+func (b *Book) Receive(r Receipt) (accept bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if r.Number < 0 || r.Number >= len(b.entries) || b.entries[r.Number].sent == 0 || r.Retried < 0 {
+		b.violations.add(Garbled, "attempt %d of message %d was never asked for", r.Retried, r.Number)
+		return true
+	}
+	e := &b.entries[r.Number]
+	b.identify(r.Number, r.ID)
+
+	attempt := min(r.Retried, e.lastAttempt())
+	if r.Retried > attempt || (attempt > 0 && !e.attempts[0].happened()) {
+		b.violations.add(RetrySpent, "message %d came as retry %d, which no failure called for", r.Number, r.Retried)
+	}
+	accept = attempt == e.lastAttempt()
+
+	open := span{b.offset(r.Start), b.offset(r.End)}
+	if e.attempts[attempt].happened() {
+		e.repeated = true
+		b.duplicates = append(b.duplicates, duplicate{r.Number, attempt, open})
+		return accept
+	}
+	e.attempts[attempt] = open
+	if accept && e.acknowledged {
+		b.outstanding--
+	}
+	return accept
+}
+
+// Plan returns what was asked of a message, or the zero Plan for an unknown one.
+func (b *Book) Plan(number int) Plan {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if number < 0 || number >= len(b.entries) {
+		return Plan{}
+	}
+	return b.entries[number].Plan
+}
+
+// Fault notes the start of a fault that may cost duplicates, and returns the
+// function that notes its end. It excuses one more copy of each attempt that was
+// in flight meanwhile, so keep it short, and leave out faults that should cost none.
+func (b *Book) Fault() (end func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	i := len(b.faults)
+	b.faults = append(b.faults, fault{span: span{start: b.offset(time.Now())}})
+	return func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.faults[i].end, b.faults[i].over = b.offset(time.Now()), true
+	}
+}
+
+// Violate records a broken promise that the caller found.
+func (b *Book) Violate(check Check, format string, args ...any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.violations.add(check, format, args...)
+}
+
+// Outstanding counts the messages that are acknowledged but not yet delivered.
+func (b *Book) Outstanding() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.outstanding
+}
+
+func (b *Book) identify(number int, id string) {
+	e, hash := &b.entries[number], maphash.String(b.seed, id)
+	if e.id == 0 {
+		e.id = hash
+	} else if e.id != hash {
+		b.violations.add(StoredTwice, "message %d has a second id, %s", number, id)
+	}
+}

@@ -1,0 +1,154 @@
+package ledger
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+)
+
+// What the load asks for, and the book holds the product to.
+const (
+	retryDelay = 100 * time.Millisecond
+
+	flowParallelism = 3
+	flowRate        = 10
+	flowPeriod      = 200 * time.Millisecond
+)
+
+const (
+	// inFlightMargin is how long, on a busy machine, an attempt may be claimed
+	// before it arrives, or answered before its outcome is stored.
+	inFlightMargin = 2 * time.Second
+	// maxInFlight is the most that one fault can repeat: a node's open requests.
+	maxInFlight = 4096
+)
+
+// Report judges everything recorded so far. A message still on its way counts as lost.
+func (b *Book) Report() Report {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	r := Report{Republished: b.republished, Duplicates: len(b.duplicates), Violations: maps.Clone(b.violations)}
+	b.checkLoss(&r)
+	b.checkDuplicates(r.Violations)
+	b.checkTimes(r.Violations)
+	b.checkOrder(r.Violations)
+	b.checkFlows(r.Violations)
+	return r
+}
+
+func (b *Book) checkLoss(r *Report) {
+	for number, e := range b.entries {
+		if e.acknowledged {
+			r.Acknowledged++
+		}
+		if e.delivered() {
+			r.Delivered++
+		} else if e.acknowledged {
+			r.Violations.add(Lost, "message %d, %+v, published at %s, never arrived", number, e.Plan, e.sent)
+		}
+	}
+}
+
+// checkDuplicates wants a fault for each further copy. Either copy may be the one
+// that it caught in flight, since a frozen node sends its own late.
+func (b *Book) checkDuplicates(v Violations) {
+	type attempt struct{ number, retried int }
+	latest := map[attempt]span{}
+	excused := make([]map[attempt]bool, len(b.faults))
+	for i := range excused {
+		excused[i] = map[attempt]bool{}
+	}
+	excuse := func(a attempt, copies ...span) bool {
+		for i, f := range b.faults {
+			if !excused[i][a] && len(excused[i]) < maxInFlight && slices.ContainsFunc(copies, f.caught) {
+				excused[i][a] = true
+				return true
+			}
+		}
+		return false
+	}
+
+	for _, d := range b.duplicates {
+		a := attempt{d.number, d.retried}
+		before := cmp.Or(latest[a], b.entries[d.number].attempts[d.retried])
+		if !excuse(a, before, d.span) {
+			v.add(Duplicated, "message %d came at %s and again at %s", d.number, before.start, d.start)
+		}
+		latest[a] = d.span
+	}
+}
+
+func (f fault) caught(open span) bool {
+	return f.start <= open.end+inFlightMargin && (!f.over || open.start-inFlightMargin <= f.end)
+}
+
+func (b *Book) checkTimes(v Violations) {
+	for number, e := range b.entries {
+		first, retry := e.attempts[0], e.attempts[1]
+		if early := e.sent + e.Delay - first.start; first.happened() && early > 0 {
+			v.add(Early, "message %d came %s early", number, early)
+		}
+		if early := first.end + retryDelay - retry.start; retry.happened() && early > 0 {
+			v.add(Early, "the retry of message %d came %s early", number, early)
+		}
+	}
+}
+
+// checkOrder wants each queued message to start after the one before it succeeded.
+func (b *Book) checkOrder(v Violations) {
+	previous := map[uint16]int{}
+	for number, e := range b.entries {
+		if e.Queue == 0 || !e.acknowledged || !e.delivered() {
+			continue
+		}
+		if ahead, ok := previous[e.Queue]; ok {
+			done := b.entries[ahead].attempts[b.entries[ahead].lastAttempt()].end
+			if cmp.Or(e.attempts[0], e.attempts[1]).start < done {
+				v.add(OutOfOrder, "message %d did not wait for %d in queue %d", number, ahead, e.Queue)
+			}
+		}
+		previous[e.Queue] = number
+	}
+}
+
+// checkFlows leaves out repeated messages: a node that has lost its lease holds
+// no slot, yet may still send.
+func (b *Book) checkFlows(v Violations) {
+	flows := map[uint16][]span{}
+	for _, e := range b.entries {
+		for _, attempt := range e.attempts {
+			if e.Flow != 0 && !e.repeated && attempt.happened() {
+				flows[e.Flow] = append(flows[e.Flow], attempt)
+			}
+		}
+	}
+	for flow, attempts := range flows {
+		slices.SortFunc(attempts, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+		checkParallelism(v, flow, attempts)
+		checkRate(v, flow, attempts)
+	}
+}
+
+func checkParallelism(v Violations, flow uint16, attempts []span) {
+	var open []span
+	for _, attempt := range attempts {
+		open = append(slices.DeleteFunc(open, func(s span) bool { return s.end <= attempt.start }), attempt)
+		if len(open) > flowParallelism {
+			v.add(OverParallelism, "flow %d had %d requests open at %s", flow, len(open), attempt.start)
+		}
+	}
+}
+
+// checkRate needs no allowance for a slow machine. A stretch of some periods
+// touches one window more than that, and whatever was let through before it but
+// arrives within it was holding a slot.
+func checkRate(v Violations, flow uint16, attempts []span) {
+	const periods = 5
+	const most = (periods+1)*flowRate + flowParallelism
+	for i := most; i < len(attempts); i++ {
+		if took := attempts[i].start - attempts[i-most].start; took < periods*flowPeriod {
+			v.add(OverRate, "flow %d started %d requests in %s", flow, most+1, took)
+		}
+	}
+}

@@ -1,0 +1,127 @@
+// Package ledger puts duepost under load and keeps account of every message, so
+// that a test can inject faults and then ask which promises held:
+//
+//	load := ledger.Start(t, ledger.Options{Nodes: credentials, Messages: 2000, Rate: 200})
+//	end := load.Fault()
+//	node.Restart()
+//	end()
+//	load.Settle().RequireClean(t)
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/testkit/duepost"
+)
+
+const pollInterval = 50 * time.Millisecond
+
+// Options describe a load.
+type Options struct {
+	// Nodes serve one app, which nothing else uses, and may deliver to loopback.
+	Nodes []duepost.Credentials
+	// Messages is how many to publish, unless StopPublishing comes first.
+	Messages int
+	// Rate is the pace in messages a second. The load catches up after an outage.
+	Rate int
+	// Seed decides which message is of which kind.
+	Seed uint64
+	// Mix is the share of each kind. The zero Mix has some of all.
+	Mix Mix
+	// BatchSize is the size of every fourth request. The default is 10.
+	BatchSize int
+	// Hold is how long the receiver keeps open a request that is under no limit, so
+	// that faults find some in flight.
+	Hold time.Duration
+}
+
+// Ledger is a running load, its receiver, and the Book that both write in.
+type Ledger struct {
+	*Book
+
+	t           testing.TB
+	options     Options
+	client      *http.Client
+	destination string
+
+	stopPacing context.CancelFunc
+	published  chan struct{}
+}
+
+// Start begins to publish in the background. Everything stops when the test ends.
+func Start(t testing.TB, options Options) *Ledger {
+	t.Helper()
+	require.True(t, len(options.Nodes) > 0 && options.Messages > 0 && options.Rate > 0, "a load needs Nodes, Messages and Rate")
+	options.Mix = cmp.Or(options.Mix, Mix{Plain: 60, Delayed: 10, Queued: 10, FlowControlled: 10, FailOnce: 10})
+	options.BatchSize = cmp.Or(options.BatchSize, 10)
+
+	l := &Ledger{
+		Book: NewBook(options.Messages), t: t, options: options, published: make(chan struct{}),
+		client: &http.Client{Timeout: requestTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: publishers}},
+	}
+	receiver := httptest.NewUnstartedServer(http.HandlerFunc(l.receive))
+	l.destination = "http://" + receiver.Listener.Addr().String() + "/ledger"
+	receiver.Start()
+
+	pacing, stopPacing := context.WithCancel(t.Context())
+	l.stopPacing = stopPacing
+	go func() {
+		defer close(l.published)
+		l.generate(t.Context(), pacing)
+	}()
+	t.Cleanup(func() {
+		<-l.published
+		l.client.CloseIdleConnections()
+		receiver.CloseClientConnections()
+		receiver.Close()
+	})
+	return l
+}
+
+// Publishing reports whether messages remain to be published.
+func (l *Ledger) Publishing() bool {
+	select {
+	case <-l.published:
+		return false
+	default:
+		return true
+	}
+}
+
+// StopPublishing ends the load early. Publishes under way are seen through.
+func (l *Ledger) StopPublishing() { l.stopPacing() }
+
+// AwaitDelivered waits until count more messages have been delivered than when it was called.
+func (l *Ledger) AwaitDelivered(count int) {
+	l.t.Helper()
+	goal := l.Report().Delivered + count
+	require.Eventually(l.t, func() bool { return l.Report().Delivered >= goal }, duepost.Patience, pollInterval,
+		"%d more messages should have been delivered", count)
+}
+
+// Settle waits for the load to end, for its messages to arrive and for the store
+// to be at rest, and then reports. It gives up once nothing has moved for a minute.
+// At least one node must be running.
+func (l *Ledger) Settle() Report {
+	<-l.published
+	outstanding, deadline := -1, time.Time{}
+	for ; outstanding < 0 || time.Now().Before(deadline); time.Sleep(pollInterval) {
+		if now := l.Outstanding(); now != outstanding {
+			outstanding, deadline = now, time.Now().Add(duepost.Patience)
+		}
+		if outstanding == 0 && l.leftovers() == nil {
+			return l.Report()
+		}
+	}
+	if err := l.leftovers(); err != nil {
+		l.Violate(LeftBehind, "%v", err)
+	}
+	return l.Report()
+}
