@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -82,6 +83,10 @@ func newEngine(trustedProxies []string) (*gin.Engine, error) {
 		return nil, fmt.Errorf("TRUSTED_PROXIES: %w", err)
 	}
 	engine.NoRoute(func(c *gin.Context) {
+		if slices.Contains(missingID, c.Request.URL.Path) {
+			route.WriteError(c, http.StatusBadRequest, "the id at the end of the path is empty")
+			return
+		}
 		route.WriteError(c, http.StatusNotFound, "no such route")
 	})
 	engine.NoMethod(func(c *gin.Context) {
@@ -90,11 +95,15 @@ func newEngine(trustedProxies []string) (*gin.Engine, error) {
 	return engine, nil
 }
 
+// missingID are the paths of calls about one thing whose id was left empty.
+// Without their slash they would be the calls that change everything.
+var missingID = []string{"/v2/messages/", "/v2/dlq/", "/v2/dlq/retry/"}
+
 // ignoreTrailingSlash changes only the path that is routed on. Destinations are
 // read from the request target, which keeps its slash.
 func ignoreTrailingSlash(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if len(r.URL.Path) > 1 {
+		if len(r.URL.Path) > 1 && (r.Method == http.MethodGet || !slices.Contains(missingID, r.URL.Path)) {
 			r.URL.Path = strings.TrimSuffix(r.URL.Path, "/")
 		}
 		next.ServeHTTP(w, r)

@@ -1,8 +1,10 @@
 package qstash
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
@@ -65,7 +67,8 @@ func (p *publisher) retryDeadLetters(c *route.Call) error {
 // redraft copies a dead letter, with the call's options overriding its own.
 func (p *publisher) redraft(c *route.Call, letter *message.DeadLetter) (*message.Draft, error) {
 	d := &message.Draft{Content: letter.Message.Content}
-	o := newOptions(c.Request.Header.Clone())
+	query, _ := splitQuery(c.Request.URL.RawQuery)
+	o := newOptions(withDefaults(c.Request.Header.Clone(), query))
 	o.header.Del("Content-Type") // it describes this call's body, not the message's
-	return d, p.applyOptions(o, d)
+	return d, cmp.Or(o.refuse(slices.Concat(scheduleOptions, mergingOptions), "a retry does not take this option"), p.applyOptions(o, d))
 }

@@ -131,12 +131,17 @@ func (o *options) readRedaction(r *message.Redaction) {
 			r.AllHeaders = true
 		case kind == "header" && message.CheckHeader(http.Header{header: nil}) == nil:
 			// Publishers write the name both as they set it and as it is delivered.
-			r.Headers = append(r.Headers, strings.TrimPrefix(header, messageOptions.forward))
+			if header = strings.TrimPrefix(header, messageOptions.forward); !r.HidesHeader(header) {
+				r.Headers = append(r.Headers, header)
+			}
 		default:
 			o.fail(name, fmt.Errorf("%.60q is not body, header or header[Name]", field))
 		}
 	}
 }
+
+// mergingOptions switch on deduplication or debouncing.
+var mergingOptions = []string{"Upstash-Deduplication-Id", "Upstash-Content-Based-Deduplication", "Duepost-Debounce-Key"}
 
 // readMerging reads the options by which publishes become one message.
 func (o *options) readMerging(d *message.Draft) error {

@@ -156,7 +156,7 @@ func (p *publisher) setGroupDefaults(c *route.Call) error {
 	// A trial publish, so that a mistake shows now and not in every later one.
 	o, trial := newOptions(defaults), newDraft(c, nil)
 	read(o, "Upstash-Header-Forward", new(bool), parseBool)
-	if err := cmp.Or(p.applyOptions(o, trial), o.readMerging(trial)); err != nil {
+	if err := cmp.Or(o.refuse(scheduleOptions, "a group does not take this option"), p.applyOptions(o, trial), o.readMerging(trial)); err != nil {
 		return err
 	}
 	return updateGroup(c, func(g *message.Group) error {

@@ -13,9 +13,7 @@ import (
 var scheduleAction = regexp.MustCompile(`^/([^/:]+)/(pause|resume)$`)
 
 // singleMessageOptions make no sense for a message that is published on every tick.
-var singleMessageOptions = []string{
-	"Upstash-Not-Before", "Upstash-Deduplication-Id", "Upstash-Content-Based-Deduplication", "Duepost-Debounce-Key",
-}
+var singleMessageOptions = append([]string{"Upstash-Not-Before"}, mergingOptions...)
 
 // scheduleOptions would be ignored anywhere else.
 var scheduleOptions = []string{"Upstash-Cron", "Upstash-Schedule-Id", "Upstash-Queue-Name", "Duepost-Skip-If-Running"}

@@ -81,7 +81,7 @@ func (r selector) parameterNames() string {
 }
 
 func (s *selection) set(name string, values []string) (err error) {
-	if len(values) == 0 || values[0] == "" {
+	if len(values) == 0 || slices.Contains(values, "") {
 		if name == "cursor" {
 			return nil
 		}

@@ -58,6 +58,8 @@ func (p *publisher) compose(c *route.Call, s *submission) (d *message.Draft, gro
 	d.Queue = s.queue
 
 	switch name := groupName(s.destination); {
+	case holdsSecret(s.destination+o.text(callbackOptions.url)+o.text(failureCallbackOptions.url), c.Token.Secret()):
+		err = route.Invalid("a URL to deliver to holds this request's own token, which would be sent there and logged")
 	case s.destination == "":
 		err = route.Invalid("a non-empty destination must be provided")
 	case strings.HasPrefix(s.destination, "api/"):
@@ -67,6 +69,8 @@ func (p *publisher) compose(c *route.Call, s *submission) (d *message.Draft, gro
 	default:
 		if group, err = readGroup(c, name); err == nil {
 			d.Group, o = name, newOptions(withDefaults(s.options, group.Defaults))
+			// The publisher adds to what the group hides, and cannot reveal it.
+			newOptions(group.Defaults).readRedaction(&d.Redaction)
 		}
 	}
 	if err != nil {
@@ -95,15 +99,19 @@ func (p *publisher) parseURL(text string) (string, error) {
 // forwardable returns the headers that are the destination's business. Any that
 // holds our token is not, and proxies copy the request's URL into several.
 func forwardable(header http.Header, secret string) http.Header {
-	secret = strings.TrimRight(secret, "=")
 	forwarded := http.Header{}
 	for name, values := range header {
 		text := strings.Join(values, "\n")
-		decoded, _ := url.PathUnescape(text)
-		holdsToken := strings.Contains(text, secret) || strings.Contains(decoded, secret) || strings.Contains(text, route.TokenParameter)
+		holdsToken := holdsSecret(text, secret) || strings.Contains(text, route.TokenParameter)
 		if !isOption(name) && !connectionHeaders[name] && name != "Host" && !holdsToken {
 			forwarded[name] = values
 		}
 	}
 	return forwarded
+}
+
+func holdsSecret(text, secret string) bool {
+	secret = strings.TrimRight(secret, "=")
+	decoded, _ := url.PathUnescape(text)
+	return strings.Contains(text, secret) || strings.Contains(decoded, secret)
 }

@@ -37,8 +37,8 @@ func (c *Call) Body() ([]byte, error) {
 	return body.Bytes(), control.SetReadDeadline(time.Time{})
 }
 
-// BindBody reads the request body as JSON. Unknown fields are ignored, as newer
-// SDKs may send them.
+// BindBody reads the request body as JSON. An unknown field is refused, since it
+// is most likely a misspelt one.
 func (c *Call) BindBody(into any) error {
 	body, err := c.Body()
 	if err != nil {
@@ -48,7 +48,11 @@ func (c *Call) BindBody(into any) error {
 	if !utf8.Valid(body) { // which the decoder would mend in silence
 		return Invalid("the body is not valid UTF-8")
 	}
-	err = json.Unmarshal(body, into)
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(into); err == nil && len(bytes.TrimSpace(body[decoder.InputOffset():])) > 0 {
+		err = errors.New("something follows its end")
+	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return Invalid("%s cannot be a JSON %s", cmp.Or(mistyped.Field, "the body"), mistyped.Value)
 	} else if err != nil {
