@@ -130,7 +130,8 @@ type Message struct {
 	NotBefore time.Time // when its latest wait ends or ended
 	UpdatedAt time.Time
 	Phase     Phase
-	Retried   int // attempts that have failed
+	Retried   int    // attempts that have failed
+	HoldsUp   string // see Draft
 }
 
 // Phase is where a message is in its life.

@@ -96,3 +96,29 @@ func TestReschedulingWorksWhereverAMessageWaits(t *testing.T) {
 	_, err := f.Reschedule(t.Context(), onTimer, time.Time{}, time.Hour)
 	assert.ErrorIs(t, err, ErrNotWaiting)
 }
+
+func TestPostponingAMessageThatHasNotStartedFreesItsQueue(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	require.NoError(t, f.PauseFlow(t.Context(), "k", true))
+	first := f.add(inQueue("q"), underFlow(message.Flow{Key: "k", Period: time.Second}))
+	second := f.add(inQueue("q"))
+	require.Empty(t, f.claimAll())
+
+	must(f.Reschedule(t.Context(), first, time.Time{}, message.Day))
+
+	assert.Equal(t, second, f.claimOne().ID)
+}
+
+func TestACallbackThatHoldsAQueueUpIsInItsLagAndGoesWithIt(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.add(inQueue("q"))
+	callback := aDraft(delayed(time.Hour), func(d *message.Draft) { d.HoldsUp = "q" })
+	must(f.Finish(t.Context(), f.claimOne().Lease, &message.Outcome{Verdict: message.Succeeded, Callback: callback}))
+	assert.Equal(t, 1, must(f.Queue(t.Context(), "q")).Lag)
+
+	require.NoError(t, f.DeleteQueue(t.Context(), "q"))
+
+	assert.Equal(t, f.add(inQueue("q")), f.claimOne().ID)
+}

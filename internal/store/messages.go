@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -75,6 +76,7 @@ func (a *App) CancelMatching(ctx context.Context, filter message.Filter) (int, e
 			if err != nil {
 				return err
 			}
+			m.Queue = cmp.Or(m.Queue, m.HoldsUp) // emptying a queue must leave nothing in its way
 			if filter.Covers(m.CreatedAt) && filter.Matches(m) {
 				ids = append(ids, m.ID)
 			}

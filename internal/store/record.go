@@ -69,5 +69,6 @@ func (v *view) message() (*message.Message, error) {
 		UpdatedAt: entryTime(v.LastEntry),
 		Phase:     v.Phase,
 		Retried:   v.Retried,
+		HoldsUp:   r.route.HoldsUp,
 	}, err
 }

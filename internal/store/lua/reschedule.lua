@@ -21,6 +21,9 @@ return call.once(function(input)
 
   message.due = input.at or timers.after(input.delay or 0)
   messages.save(message)
+  if message.due > call.now and message.retried == 0 then
+    admission.give_up_turn(message) -- like any delayed message, it joins its queue when due
+  end
   -- Otherwise it is in the ready stream, where a claim will see the new time.
   if has_timer or (message.due > call.now and admission.withdraw(message)) then
     timers.clear(message)

@@ -37,11 +37,18 @@ local function set_holds_queue(message, holds)
   messages.save(message)
 end
 
+-- Returns a message's slot in its queue, if it has one.
+function admission.give_up_turn(message)
+  if message.holds_queue then
+    lanes.release(queues.get(message.route.queue))
+    set_holds_queue(message, false)
+  end
+end
+
 local function pass_queue(message, queue, ticket)
   if message.holds_queue then
     if queue.paused then
-      lanes.release(queue)
-      set_holds_queue(message, false)
+      admission.give_up_turn(message)
       lanes.park(queue, message.id, lanes.FRONT)
     end
   elseif stops(queue, ticket) then
@@ -107,12 +114,12 @@ function admission.enter(message, flow_limits)
   local route = message.route
   if route.queue then
     count(queues.ensure(route.queue), 1)
+  elseif route.holds_up then
+    count(queues.get(route.holds_up), 1)
+    lanes.take(queues.get(route.holds_up))
   end
   if route.flow then
     count(flows.declare(route.flow, flow_limits), 1)
-  end
-  if route.holds_up then
-    lanes.take(queues.get(route.holds_up))
   end
 end
 
@@ -121,13 +128,13 @@ function admission.leave(message)
   local route = message.route
   if route.queue then
     count(queues.get(route.queue), -1)
+    admission.give_up_turn(message)
+  elseif route.holds_up then
+    count(queues.get(route.holds_up), -1)
+    lanes.release(queues.get(route.holds_up))
   end
   if route.flow then
     count(flows.get(route.flow), -1)
-  end
-  if message.holds_queue or route.holds_up then
-    lanes.release(queues.get(route.holds_up or route.queue))
-    message.holds_queue = false
   end
 end
 
