@@ -72,7 +72,7 @@ type Book struct {
 	entries     []entry
 	duplicates  []duplicate
 	faults      []fault
-	outstanding int
+	progress    Progress
 	republished int
 	violations  Violations
 }
@@ -99,8 +99,9 @@ func (b *Book) Acknowledge(number int, id string, deduplicated bool, tries int) 
 	e := &b.entries[number]
 	e.acknowledged = true
 	b.identify(number, id)
+	b.progress.Acknowledged++
 	if !e.delivered() {
-		b.outstanding++
+		b.progress.Outstanding++
 	}
 	if tries > 1 {
 		b.republished++
@@ -133,8 +134,11 @@ func (b *Book) Receive(r Receipt) (accept bool) {
 		return accept
 	}
 	e.attempts[attempt] = open
+	if accept {
+		b.progress.Delivered++
+	}
 	if accept && e.acknowledged {
-		b.outstanding--
+		b.progress.Outstanding--
 	}
 	return accept
 }
@@ -171,11 +175,11 @@ func (b *Book) Violate(check Check, format string, args ...any) {
 	b.violations.add(check, format, args...)
 }
 
-// Outstanding counts the messages that are acknowledged but not yet delivered.
-func (b *Book) Outstanding() int {
+// Progress returns the counts so far. Unlike Report, it is cheap enough to poll.
+func (b *Book) Progress() Progress {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.outstanding
+	return b.progress
 }
 
 func (b *Book) identify(number int, id string) {

@@ -28,8 +28,8 @@ const (
 func (b *Book) Report() Report {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	r := Report{Republished: b.republished, Duplicates: len(b.duplicates), Violations: maps.Clone(b.violations)}
-	b.checkLoss(&r)
+	r := Report{Progress: b.progress, Republished: b.republished, Duplicates: len(b.duplicates), Violations: maps.Clone(b.violations)}
+	b.checkLoss(r.Violations)
 	b.checkDuplicates(r.Violations)
 	b.checkTimes(r.Violations)
 	b.checkOrder(r.Violations)
@@ -37,15 +37,10 @@ func (b *Book) Report() Report {
 	return r
 }
 
-func (b *Book) checkLoss(r *Report) {
+func (b *Book) checkLoss(v Violations) {
 	for number, e := range b.entries {
-		if e.acknowledged {
-			r.Acknowledged++
-		}
-		if e.delivered() {
-			r.Delivered++
-		} else if e.acknowledged {
-			r.Violations.add(Lost, "message %d, %+v, published at %s, never arrived", number, e.Plan, e.sent)
+		if e.acknowledged && !e.delivered() {
+			v.add(Lost, "message %d, %+v, published at %s, never arrived", number, e.Plan, e.sent)
 		}
 	}
 }

@@ -101,8 +101,8 @@ func (l *Ledger) StopPublishing() { l.stopPacing() }
 // AwaitDelivered waits until count more messages have been delivered than when it was called.
 func (l *Ledger) AwaitDelivered(count int) {
 	l.t.Helper()
-	goal := l.Report().Delivered + count
-	require.Eventually(l.t, func() bool { return l.Report().Delivered >= goal }, duepost.Patience, pollInterval,
+	goal := l.Progress().Delivered + count
+	require.Eventually(l.t, func() bool { return l.Progress().Delivered >= goal }, duepost.Patience, pollInterval,
 		"%d more messages should have been delivered", count)
 }
 
@@ -113,7 +113,7 @@ func (l *Ledger) Settle() Report {
 	<-l.published
 	outstanding, deadline := -1, time.Time{}
 	for ; outstanding < 0 || time.Now().Before(deadline); time.Sleep(pollInterval) {
-		if now := l.Outstanding(); now != outstanding {
+		if now := l.Progress().Outstanding; now != outstanding {
 			outstanding, deadline = now, time.Now().Add(duepost.Patience)
 		}
 		if outstanding == 0 && l.leftovers() == nil {

@@ -51,10 +51,17 @@ func (v Violations) add(check Check, format string, args ...any) {
 	v[check] = violation
 }
 
-// Report is the verdict on a run.
-type Report struct {
+// Progress counts messages.
+type Progress struct {
 	Acknowledged int
 	Delivered    int
+	// Outstanding ones are acknowledged but not yet delivered.
+	Outstanding int
+}
+
+// Report is the verdict on a run.
+type Report struct {
+	Progress
 	// Republished counts the messages that took more than one try to publish.
 	Republished int
 	// Duplicates counts further copies of attempts, excused by a fault or not.
