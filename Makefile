@@ -1,8 +1,9 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run test lint bench fuzz clean need-server need-node
+.PHONY: help build run test soak lint bench fuzz clean need-server need-node
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 10s
+SEED     ?= 1
 
 # The race detector needs cgo, which Go turns off where there is no C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
@@ -23,21 +24,27 @@ run: build ## Install what is missing, build, and run duepost dev
 test: need-server node_modules/.package-lock.json ## Install what is missing and run the tests
 	go test $(RACE) -parallel 16 ./...
 
+soak: need-server ## Deliver 1,000,000 messages through 104 faults, chosen by SEED (1)
+	go test ./faults -run '^TestSoak$$' -v -count 1 -timeout 30m -soak.messages 1000000 -soak.faults 104 -soak.seed $(SEED)
+
 lint: $(GOLANGCI_LINT) node_modules/.package-lock.json ## Install what is missing and lint the Go, Lua and JavaScript
 	@scripts/need.sh luacheck
 	go vet ./...
+	go -C bench vet ./...
 	$(GOLANGCI_LINT) run
+	cd bench && $(abspath $(GOLANGCI_LINT)) run
 	luacheck --quiet internal/store
 	npm run --silent lint
 
-bench: need-server ## Measure latency on the embedded store
-	go test ./internal/node -run '^$$' -bench . -benchtime 1000x
+bench: build need-server bench/node_modules/.package-lock.json ## Measure beside asynq and BullMQ; BENCHFLAGS=-h lists the options
+	go -C bench build -o ../bin/bench .
+	@cd bench && ../bin/bench $(BENCHFLAGS)
 
 fuzz: need-server ## Run each fuzz target for FUZZTIME (10s)
 	@scripts/fuzz.sh $(FUZZTIME)
 
 clean: ## Remove what was built or downloaded; data and .env stay
-	rm -rf bin node_modules
+	rm -rf bin node_modules bench/node_modules
 
 need-server:
 	@scripts/need.sh server
@@ -47,6 +54,9 @@ need-node:
 
 node_modules/.package-lock.json: package.json package-lock.json | need-node
 	npm ci --no-audit --no-fund
+
+bench/node_modules/.package-lock.json: bench/package.json bench/package-lock.json | need-node
+	cd bench && npm ci --no-audit --no-fund
 
 bin/golangci-lint:
 	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -1,0 +1,128 @@
+package faults_test
+
+import (
+	"math/rand/v2"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/Shopify/toxiproxy/v2"
+	"github.com/rs/zerolog"
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/testkit"
+	"github.com/duepost/duepost/internal/testkit/duepost"
+	"github.com/duepost/duepost/internal/testkit/ledger"
+	"github.com/duepost/duepost/internal/testkit/rig"
+)
+
+// deployment is three nodes, each with a link of its own to one Redis.
+type deployment struct {
+	redis *testkit.Redis
+	links []*toxiproxy.Proxy
+	nodes []*duepost.Server
+}
+
+func deployBehindProxies(t *testing.T) deployment {
+	d := deployment{redis: testkit.StartRedis(t, "--appendfsync", "always", "--maxmemory", "2gb")}
+	proxies, app := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), testkit.App(t)
+	for range 3 {
+		link := toxiproxy.NewProxy(proxies, "redis", "127.0.0.1:0", d.redis.Addr())
+		require.NoError(t, link.Start())
+		t.Cleanup(link.Stop)
+		d.links = append(d.links, link)
+		// A short history keeps Redis quick to restart, and is trimmed during the faults.
+		d.nodes = append(d.nodes, serveNode(t, app, "redis://"+link.Listen, duepost.Env{"HISTORY_RETENTION": "10s"}))
+	}
+	return d
+}
+
+type soak struct {
+	deployment
+	t      *testing.T
+	random *rand.Rand
+	load   *ledger.Ledger
+}
+
+// faultKind's strike does the harm, to one node if it needs one, and then undoes it.
+type faultKind struct {
+	name   string
+	strike func(s *soak, victim int)
+}
+
+// Only a killed or frozen node loses what it had in flight, so the ledger is told
+// of no other fault, and accepts no duplicate from them.
+var faultKinds = []faultKind{
+	{"kill -9 a node", (*soak).killNode},
+	{"SIGTERM a node", (*soak).stopNode},
+	{"freeze a node past its lease", (*soak).freezeNode},
+	{"kill -9 Redis", (*soak).killRedis},
+	{"SCRIPT FLUSH", (*soak).flushScripts},
+	{"cut a node off from Redis", (*soak).cutLink},
+	{"drop Redis's replies", (*soak).dropReplies},
+	{"slow Redis's replies", (*soak).slowReplies},
+}
+
+func (s *soak) killNode(victim int) {
+	end := s.load.Fault()
+	s.nodes[victim].Kill()
+	end()
+	s.endure()
+	s.nodes[victim].Restart()
+}
+
+func (s *soak) stopNode(victim int) {
+	require.Zero(s.t, s.nodes[victim].Stop(), "the exit code")
+	s.nodes[victim].Restart()
+}
+
+// freezeNode counts as two moments: between them, the other nodes have no excuse.
+func (s *soak) freezeNode(victim int) {
+	signal := func(signal syscall.Signal) {
+		defer s.load.Fault()()
+		s.nodes[victim].Signal(signal)
+	}
+	signal(syscall.SIGSTOP)
+	time.Sleep(store.LeaseDuration + 2*time.Second)
+	signal(syscall.SIGCONT)
+}
+
+func (s *soak) killRedis(int) {
+	s.redis.Kill()
+	s.endure()
+	s.redis.Start()
+}
+
+func (s *soak) flushScripts(int) {
+	require.NoError(s.t, s.redis.Client().ScriptFlush(s.t.Context()).Err())
+}
+
+func (s *soak) cutLink(victim int) {
+	s.links[victim].Stop()
+	s.endure()
+	rig.Await(s.t, "the link's port to be free", func() bool { return s.links[victim].Start() == nil })
+}
+
+// dropReplies lets commands run, swallows their replies, and then closes the connections.
+func (s *soak) dropReplies(victim int) {
+	s.poison(victim, `{"type": "timeout", "stream": "downstream", "attributes": {"timeout": 0}}`)
+}
+
+func (s *soak) slowReplies(victim int) {
+	s.poison(victim, `{"type": "latency", "stream": "downstream", "attributes": {"latency": 200, "jitter": 150}}`)
+}
+
+func (s *soak) poison(victim int, toxic string) {
+	toxics := s.links[victim].Toxics
+	_, err := toxics.AddToxicJson(strings.NewReader(toxic))
+	require.NoError(s.t, err)
+	s.endure()
+	toxics.ResetToxics(s.t.Context())
+}
+
+// endure lets a fault last from half a second to one and a half.
+func (s *soak) endure() {
+	time.Sleep(time.Second/2 + time.Duration(s.random.Int64N(int64(time.Second))))
+}
