@@ -29,6 +29,6 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServeCommand(), newDevCommand(), newInitCommand(), newVersionCommand())
+	root.AddCommand(newServeCommand(), newDevCommand(), newInitCommand(), newExportCommand(), newImportCommand(), newVersionCommand())
 	return root
 }

@@ -25,6 +25,8 @@ const (
 	socketName     = "store.sock"
 )
 
+var errInUse = errors.New("in use by another duepost; stop that one, or choose another DATA_DIR")
+
 // dataDir is the store's private directory, held by this process alone.
 type dataDir struct {
 	path       string
@@ -63,7 +65,7 @@ func (d *dataDir) acquire(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	if !locked {
-		return errors.New("in use by another duepost; stop that one, or choose another DATA_DIR")
+		return errInUse
 	}
 	d.releases = append(d.releases, owner.Unlock)
 

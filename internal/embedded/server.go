@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"math/bits"
-	"net/url"
 	"strconv"
 	"sync"
 	"syscall"
@@ -115,7 +114,7 @@ func start(ctx context.Context, opts Options) (_ *Server, err error) {
 // URL returns the store's unix:// URL, which holds across restarts. It is for
 // use by this process.
 func (s *Server) URL() string {
-	return (&url.URL{Scheme: "unix", Path: s.dir.socket}).String()
+	return socketURL(s.dir.socket)
 }
 
 // FreeDisk returns the bytes that the store can still write.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -64,6 +65,10 @@ func socketViaLink(dir string) (path string, release func() error, err error) {
 		return "", nil, errors.Join(err, release())
 	}
 	return path, release, nil
+}
+
+func socketURL(path string) string {
+	return (&url.URL{Scheme: "unix", Path: path}).String()
 }
 
 // serving reports whether the server answers and has loaded its data, until

@@ -15,25 +15,45 @@ import (
 type Storage struct {
 	Store    *store.Store
 	embedded *embedded.Server
+	release  func() error
 }
 
 // OpenStorage opens the store that settings describe.
-func OpenStorage(ctx context.Context, settings config.Settings, log *slog.Logger) (_ *Storage, err error) {
-	s := &Storage{}
+func OpenStorage(ctx context.Context, settings config.Settings, log *slog.Logger) (*Storage, error) {
+	if settings.RedisURL != "" {
+		return new(Storage).open(ctx, settings.RedisURL, settings, log)
+	}
+	server, err := embedded.Start(ctx, embeddedOptions(settings, log))
+	if err != nil {
+		return nil, err
+	}
+	return (&Storage{embedded: server, release: server.Stop}).open(ctx, server.URL(), settings, log)
+}
+
+// BorrowStorage is OpenStorage for a command that may run beside a server: it
+// shares an embedded store that is already running.
+func BorrowStorage(ctx context.Context, settings config.Settings, log *slog.Logger) (*Storage, error) {
+	if settings.RedisURL != "" {
+		return OpenStorage(ctx, settings, log)
+	}
+	loan, err := embedded.Borrow(ctx, embeddedOptions(settings, log))
+	if err != nil {
+		return nil, err
+	}
+	return (&Storage{release: loan.Return}).open(ctx, loan.URL, settings, log)
+}
+
+func embeddedOptions(settings config.Settings, log *slog.Logger) embedded.Options {
+	return embedded.Options{Dir: settings.DataDir, MaxMemory: int64(settings.StoreMaxMemory), Log: log}
+}
+
+func (s *Storage) open(ctx context.Context, url string, settings config.Settings, log *slog.Logger) (_ *Storage, err error) {
 	options := store.Options{
-		URL: settings.RedisURL, AllowNoAOF: settings.RedisAllowNoAOF, MinReplicas: settings.RedisMinReplicas,
+		URL: url, AllowNoAOF: settings.RedisAllowNoAOF, MinReplicas: settings.RedisMinReplicas,
 		Apps: map[string]store.Keys{}, Log: log,
 	}
 	for _, app := range settings.Tokens.Apps() {
 		options.Apps[app] = store.Keys{JWT: signing.Keys(settings.SigningKeys[app]), Webhook: signing.Keys(settings.WebhookKeys[app])}
-	}
-
-	if options.URL == "" {
-		s.embedded, err = embedded.Start(ctx, embedded.Options{Dir: settings.DataDir, MaxMemory: int64(settings.StoreMaxMemory), Log: log})
-		if err != nil {
-			return nil, err
-		}
-		options.URL = s.embedded.URL()
 	}
 	if s.Store, err = store.Open(ctx, options); err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -49,13 +69,13 @@ func (s *Storage) freeDisk() func() (int64, error) {
 	return s.embedded.FreeDisk
 }
 
-// Close closes the store, then stops the embedded server.
+// Close closes the store, then stops the embedded server if this process started it.
 func (s *Storage) Close() (err error) {
 	if s.Store != nil {
 		err = s.Store.Close()
 	}
-	if s.embedded != nil {
-		err = errors.Join(err, s.embedded.Stop())
+	if s.release != nil {
+		err = errors.Join(err, s.release())
 	}
 	return err
 }

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/joho/godotenv"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/duepost/duepost/internal/config"
+	"github.com/duepost/duepost/internal/node"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// standardStream is the FILE that stands for standard input or output.
+const standardStream = "-"
+
+// loadBackupSettings returns the settings of serve or, if they name no app and
+// dev has made one in DATA_DIR, those of dev.
+func loadBackupSettings() (config.Settings, error) {
+	settings, err := config.Load()
+	if err != nil || len(settings.Tokens.Apps()) > 0 {
+		return settings, err
+	}
+	kept, err := godotenv.Read(filepath.Join(settings.DataDir, "dev.env"))
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && kept["HTTP_TOKENS"] == "") {
+		return settings, nil
+	}
+	return config.ForDev(settings) // which reports a bad file without quoting its secrets
+}
+
+// chooseApps applies --app to the apps that source has.
+func chooseApps(available, only []string, source string) ([]string, error) {
+	if len(only) == 0 {
+		return available, nil
+	}
+	var chosen []string
+	for _, name := range only {
+		if name = strings.TrimSpace(name); !slices.Contains(available, name) {
+			return nil, fmt.Errorf("--app: %s has no app %q, only %q", source, name, available)
+		}
+		chosen = append(chosen, name)
+	}
+	slices.Sort(chosen)
+	return slices.Compact(chosen), nil
+}
+
+// withApps keeps the store open, and running, for the length of work.
+func withApps(ctx context.Context, settings config.Settings, names []string, work func([]*store.App) error) error {
+	storage, err := node.BorrowStorage(ctx, settings, newLogger(settings))
+	if err != nil {
+		return err
+	}
+	apps := make([]*store.App, len(names))
+	for i, name := range names {
+		apps[i] = storage.Store.App(name)
+	}
+	return errors.Join(work(apps), storage.Close())
+}
+
+// progress counts the bytes written to it, and shows a bar if stderr is a
+// terminal. Its total may be an estimate, and it never fails the work it shows.
+type progress struct {
+	bar  *progressbar.ProgressBar
+	left int64
+}
+
+func newProgress(title string, total int64) *progress {
+	return &progress{left: total, bar: progressbar.NewOptions64(total+1,
+		progressbar.OptionSetDescription(title),
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish(),
+	)}
+}
+
+func (p *progress) Write(bytes []byte) (int, error) {
+	step := min(int64(len(bytes)), p.left)
+	p.left -= step
+	_ = p.bar.Add64(step)
+	return len(bytes), nil
+}
+
+func (p *progress) clear() { _ = p.bar.Finish() }

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/duepost/duepost/internal/backup"
+	"github.com/duepost/duepost/internal/config"
+	"github.com/duepost/duepost/internal/embedded"
+	"github.com/duepost/duepost/internal/store"
+)
+
+func newExportCommand() *cobra.Command {
+	var only []string
+	command := &cobra.Command{
+		Use:   "export [FILE]",
+		Short: "Back up messages, dead letters, schedules, settings and keys",
+		Long: "Back up every app to FILE, or to standard output if FILE is - or left out.\n" +
+			"It takes the same settings as serve, and works whether or not duepost is running.",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path := standardStream
+			if len(args) > 0 {
+				path = args[0]
+			}
+			return runExport(cmd.Context(), path, only)
+		},
+	}
+	command.Flags().StringSliceVar(&only, "app", nil, "export only these apps")
+	return command
+}
+
+func runExport(ctx context.Context, path string, only []string) error {
+	if path == standardStream && term.IsTerminal(int(os.Stdout.Fd())) {
+		return errors.New("an export is binary: name a FILE, or redirect standard output")
+	}
+	settings, err := loadBackupSettings()
+	if err != nil {
+		return err
+	}
+	if err := requireSomethingToExport(settings); err != nil {
+		return err
+	}
+	names, err := chooseApps(settings.Tokens.Apps(), only, "HTTP_TOKENS")
+	if err != nil {
+		return err
+	}
+
+	var summary backup.Summary
+	write := func(out io.Writer) error {
+		return withApps(ctx, settings, names, func(apps []*store.App) (err error) {
+			summary, err = exportWithProgress(ctx, out, apps)
+			return err
+		})
+	}
+	if path == standardStream {
+		signal.Ignore(syscall.SIGPIPE) // a closed pipe must still release the export's lock
+		path, err = "standard output", write(os.Stdout)
+	} else {
+		err = backup.WriteFile(path, write)
+	}
+	if err == nil {
+		fmt.Fprintf(os.Stderr, "Exported to %s:\n%s", path, summary)
+	}
+	return err
+}
+
+// requireSomethingToExport keeps a wrong directory from making an empty backup.
+func requireSomethingToExport(settings config.Settings) error {
+	if settings.RedisURL == "" {
+		if exists, err := embedded.Exists(settings.DataDir); err != nil {
+			return fmt.Errorf("DATA_DIR: %w", err)
+		} else if !exists {
+			return fmt.Errorf("DATA_DIR %s holds no store: run this where duepost runs, or set DATA_DIR or REDIS_URL", settings.DataDir)
+		}
+	}
+	if len(settings.Tokens.Apps()) == 0 {
+		return errors.New("HTTP_TOKENS is not set, and it names the apps to export: use the settings that the server has")
+	}
+	return nil
+}
+
+func exportWithProgress(ctx context.Context, out io.Writer, apps []*store.App) (backup.Summary, error) {
+	var estimate int64
+	for _, app := range apps {
+		size, err := app.Size(ctx)
+		if err != nil {
+			return nil, err
+		}
+		estimate += size
+	}
+	bar := newProgress("Exporting", estimate)
+	defer bar.clear()
+	return backup.Export(ctx, out, apps, bar)
+}

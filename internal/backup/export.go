@@ -1,0 +1,57 @@
+package backup
+
+import (
+	"bufio"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/duepost/duepost/internal/store"
+)
+
+// Export writes the apps to out. It copies what it writes, uncompressed, to
+// progress. After an error out has no end marker, so it cannot be imported.
+func Export(ctx context.Context, out io.Writer, apps []*store.App, progress io.Writer) (Summary, error) {
+	zipped := gzip.NewWriter(out)
+	buffer := bufio.NewWriter(io.MultiWriter(zipped, progress))
+	summary, err := writeApps(ctx, buffer, apps)
+	if err != nil {
+		return nil, err
+	}
+	if err := buffer.Flush(); err != nil {
+		return nil, err
+	}
+	return summary, zipped.Close()
+}
+
+func writeApps(ctx context.Context, out io.Writer, apps []*store.App) (Summary, error) {
+	if _, err := io.WriteString(out, magic); err != nil {
+		return nil, err
+	}
+	encoder := msgpack.NewEncoder(out)
+	encoder.UseCompactInts(true)
+	if err := encoder.Encode(header{Version: version, Time: time.Now().UnixMilli()}); err != nil {
+		return nil, err
+	}
+
+	summary := Summary{}
+	for _, app := range apps {
+		if err := encoder.Encode(entry{App: app.Name()}); err != nil {
+			return nil, err
+		}
+		counts := map[string]int{}
+		err := app.Export(ctx, func(item *store.Item) error {
+			counts[item.Kind()]++
+			return encoder.Encode(entry{Item: item})
+		})
+		if err != nil {
+			return nil, fmt.Errorf("exporting app %q: %w", app.Name(), err)
+		}
+		summary[app.Name()] = counts
+	}
+	return summary, encoder.Encode(entry{End: true})
+}

@@ -1,0 +1,95 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/duepost/duepost/internal/store"
+)
+
+// Archive is an export that has been read to its end and found whole.
+type Archive struct {
+	Time     time.Time // when the export began
+	Contents Summary
+
+	file io.ReadSeeker
+}
+
+// Verify reads all of file. It copies the bytes of its main pass to progress.
+func Verify(ctx context.Context, file io.ReadSeeker, progress io.Writer) (*Archive, error) {
+	// The checksum goes first, so that a damaged length or version is never believed.
+	r, err := newReader(file, io.Discard)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.checkSum(); err != nil {
+		return nil, err
+	}
+
+	if r, err = newReader(file, progress); err != nil {
+		return nil, err
+	}
+	contents := Summary{}
+	err = r.eachApp(func(name string, items iter.Seq2[*store.Item, error]) error {
+		contents[name] = map[string]int{}
+		for item, err := range items {
+			if err := errors.Join(err, ctx.Err()); err != nil {
+				return err
+			}
+			contents[name][item.Kind()]++
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Archive{Time: time.UnixMilli(r.header.Time), Contents: contents, file: file}, nil
+}
+
+// Import restores each of apps from the archive's app of the same name. Unless
+// merge is set, it stores nothing if any of them is not empty. It copies the
+// file's bytes to progress.
+func (a *Archive) Import(ctx context.Context, apps []*store.App, merge bool, progress io.Writer) (Summary, error) {
+	if !merge {
+		if err := requireEmpty(ctx, apps); err != nil {
+			return nil, err
+		}
+	}
+	r, err := newReader(a.file, progress)
+	if err != nil {
+		return nil, err
+	}
+
+	imported := Summary{}
+	err = r.eachApp(func(name string, items iter.Seq2[*store.Item, error]) error {
+		i := slices.IndexFunc(apps, func(app *store.App) bool { return app.Name() == name })
+		if i < 0 {
+			return nil
+		}
+		if err := apps[i].Import(ctx, items); err != nil {
+			return fmt.Errorf("importing app %q: %w\nWhat was stored so far stays; to resume, import again with --merge", name, err)
+		}
+		imported[name] = a.Contents[name]
+		return nil
+	})
+	return imported, err
+}
+
+func requireEmpty(ctx context.Context, apps []*store.App) error {
+	var refusals []error
+	for _, app := range apps {
+		empty, err := app.IsEmpty(ctx)
+		if err != nil {
+			return err
+		}
+		if !empty {
+			refusals = append(refusals, fmt.Errorf("app %q is not empty: pass --merge to add to it, or to resume an import", app.Name()))
+		}
+	}
+	return errors.Join(refusals...)
+}

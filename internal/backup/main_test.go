@@ -1,0 +1,41 @@
+package backup
+
+import (
+	"log/slog"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/testkit"
+)
+
+func TestMain(m *testing.M) {
+	testkit.Main(m)
+}
+
+// openApp returns an app with no worker or scheduler, so nothing is ever dialled.
+func openApp(t *testing.T, url, name string, keys store.Keys) *store.App {
+	s, err := store.Open(t.Context(), store.Options{URL: url, Apps: map[string]store.Keys{name: keys}, Log: slog.New(slog.DiscardHandler)})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, s.Close()) })
+	return s.App(name)
+}
+
+// must unwraps a call that is not expected to fail.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func claimAll(t *testing.T, app *store.App) []store.Claim {
+	must(app.PromoteTimers(t.Context()))
+	var claims []store.Claim
+	for more := true; more; {
+		claimed := must(app.Claim(t.Context(), store.Capacity{Slots: 100, Max: store.Load{Requests: 1 << 20, Bytes: 1 << 40}}))
+		claims, more = append(claims, claimed.Claims...), claimed.Wait <= 0
+	}
+	return claims
+}
