@@ -4,6 +4,7 @@ package conn
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,7 +16,7 @@ import (
 
 // Failing fast matters more than trying hard: callers answer 503 or try again.
 const (
-	dialTimeout  = time.Second
+	dialTimeout  = 3 * time.Second // with a TLS handshake, and the first loads the trusted roots
 	replyTimeout = 3 * time.Second
 	poolSize     = 32
 )
@@ -44,28 +45,36 @@ func Dial(ctx context.Context, rawURL string) (*Conn, error) {
 	if err != nil { // which quotes the password
 		return nil, errors.New("not a valid URL; percent-encode any special characters in the password")
 	}
-	switch query := parsed.Query(); {
-	case query.Has("master_name"):
-		return dialSentinel(rawURL)
-	case query.Has("addr"):
-		return dialCluster(rawURL)
+	query := parsed.Query()
+	if query.Has("master_name") {
+		return dialSentinel(ctx, rawURL)
 	}
+	hasMoreSeeds := query.Has("addr")
+	query.Del("addr")
+	parsed.RawQuery = query.Encode()
 
-	client, err := dialServer(rawURL)
+	client, err := dialServer(parsed.String())
 	if err != nil {
 		return nil, err
 	}
 	info, err := ReadInfo(ctx, client)
 	switch {
-	case err != nil:
-		return nil, errors.Join(fmt.Errorf("cannot reach the store: %w", err), client.Close())
 	case info["redis_mode"] == "sentinel" || info["server_mode"] == "sentinel":
 		return nil, errors.Join(errors.New("this is a Sentinel: add ?master_name=<the primary's name>"), client.Close())
-	case info["cluster_enabled"] == "1":
+	case hasMoreSeeds || info["cluster_enabled"] == "1":
 		_ = client.Close() // it has served its purpose
 		return dialCluster(rawURL)
+	case err != nil:
+		return nil, errors.Join(unreachable(err), client.Close())
 	}
 	return &Conn{client}, nil
+}
+
+func unreachable(err error) error {
+	if _, isUntrusted := errors.AsType[x509.UnknownAuthorityError](err); isUntrusted {
+		return fmt.Errorf("cannot trust the store (set SSL_CERT_FILE to the certificate of its authority): %w", err)
+	}
+	return fmt.Errorf("cannot reach the store: %w", err)
 }
 
 func dialServer(rawURL string) (*redis.Client, error) {
@@ -78,14 +87,22 @@ func dialServer(rawURL string) (*redis.Client, error) {
 	return redis.NewClient(o), nil
 }
 
-func dialSentinel(rawURL string) (*Conn, error) {
+func dialSentinel(ctx context.Context, rawURL string) (*Conn, error) {
 	o, err := redis.ParseFailoverURL(rawURL)
 	if err != nil {
 		return nil, err
 	}
 	o.DialTimeout, o.ReadTimeout, o.WriteTimeout = dialTimeout, replyTimeout, replyTimeout
 	o.DialerRetries, o.ContextTimeoutEnabled, o.PoolSize = 1, true, poolSize
-	return &Conn{redis.NewFailoverClient(o)}, nil
+	client := redis.NewFailoverClient(o)
+
+	switch _, err := ReadInfo(ctx, client); {
+	case errors.Is(err, redis.Nil): // a Sentinel's answer to a name it does not know
+		return nil, errors.Join(fmt.Errorf("the Sentinels watch no primary named %q: check master_name", o.MasterName), client.Close())
+	case err != nil:
+		return nil, errors.Join(unreachable(err), client.Close())
+	}
+	return &Conn{client}, nil
 }
 
 func dialCluster(rawURL string) (*Conn, error) {
