@@ -136,6 +136,9 @@ func (s *Server) launch(abandon <-chan struct{}) (*child, error) {
 	if err := s.dir.removeUnfinishedRewrites(); err != nil {
 		return nil, err
 	}
+	if err := s.dir.dropTornTransaction(s.log); err != nil {
+		return nil, err
+	}
 	c, err := spawn(s.program.path, s.args, s.dir, s.relay)
 	if err != nil {
 		return nil, err
