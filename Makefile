@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run test soak lint bench fuzz clean need-server need-node
+.PHONY: help build run test test-disk soak lint bench fuzz clean need-server need-node
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 10s
@@ -12,7 +12,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),bin/golangci-lint)
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-6s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/duepost
 	CGO_ENABLED=0 go build -ldflags "-X main.version=$(VERSION)" -o bin/duepost ./cmd/duepost
@@ -26,6 +26,9 @@ test: need-server node_modules/.package-lock.json ## Install what is missing and
 
 soak: need-server ## Deliver 1,000,000 messages through 104 faults, chosen by SEED (1)
 	go test ./faults -run '^TestSoak$$' -v -count 1 -timeout 30m -soak.messages 1000000 -soak.faults 104 -soak.seed $(SEED)
+
+test-disk: need-server ## Fill a small disk under the embedded store (Linux, with user namespaces)
+	go test $(RACE) -tags tmpfs -run '^TestDisk' ./faults
 
 lint: $(GOLANGCI_LINT) node_modules/.package-lock.json ## Install what is missing and lint the Go, Lua and JavaScript
 	@scripts/need.sh luacheck
