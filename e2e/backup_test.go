@@ -92,6 +92,19 @@ func TestExportNeedsAStore(t *testing.T) {
 	assert.Empty(t, left)
 }
 
+func TestExportCoversTheStoresAppsWhateverTheTokens(t *testing.T) {
+	t.Parallel()
+	env := duepost.Env{"REDIS_URL": testkit.StartRedis(t).URL()}
+	options := duepost.Options{App: "configured", Env: env}
+	assert.Contains(t, complaintOf(t, duepost.Run(t, options, "export", "backup.gz")), "holds no duepost data")
+
+	duepost.Serve(t, duepost.Options{App: "forgotten", Env: env})
+	export := duepost.Run(t, options, "export", "backup.gz")
+
+	require.Zero(t, export.Wait())
+	assert.Contains(t, export.Log(), "forgotten")
+}
+
 func TestImportRefusals(t *testing.T) {
 	t.Parallel()
 	fixture := filepath.Join(duepost.Root(t), "internal/backup/testdata/export-1.gz")

@@ -53,9 +53,20 @@ func chooseApps(available, only []string, source string) ([]string, error) {
 	return slices.Compact(chosen), nil
 }
 
-// withApps keeps the store open, and running, for the length of work.
-func withApps(ctx context.Context, settings config.Settings, names []string, work func([]*store.App) error) error {
+// withApps keeps the store open, and running, for the length of work. With no
+// names, work gets every app.
+func withApps(ctx context.Context, settings config.Settings, only []string, work func([]*store.App) error) (err error) {
 	storage, err := node.BorrowStorage(ctx, settings, newLogger(settings))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, storage.Close()) }()
+
+	var available []string
+	for _, app := range storage.Store.Apps() {
+		available = append(available, app.Name())
+	}
+	names, err := chooseApps(available, only, "the store")
 	if err != nil {
 		return err
 	}
@@ -63,7 +74,7 @@ func withApps(ctx context.Context, settings config.Settings, names []string, wor
 	for i, name := range names {
 		apps[i] = storage.Store.App(name)
 	}
-	return errors.Join(work(apps), storage.Close())
+	return work(apps)
 }
 
 // progress counts the bytes written to it, and shows a bar if stderr is a

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/backup"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/embedded"
@@ -42,21 +43,18 @@ func runExport(ctx context.Context, path string, only []string) error {
 	if path == standardStream && term.IsTerminal(int(os.Stdout.Fd())) {
 		return errors.New("an export is binary: name a FILE, or redirect standard output")
 	}
-	settings, err := loadBackupSettings()
+	settings, err := config.Load()
 	if err != nil {
 		return err
 	}
 	if err := requireSomethingToExport(settings); err != nil {
 		return err
 	}
-	names, err := chooseApps(settings.Tokens.Apps(), only, "HTTP_TOKENS")
-	if err != nil {
-		return err
-	}
+	settings.Tokens = auth.Keyring{} // so that every app in the store is opened, with a token or not
 
 	var summary backup.Summary
 	write := func(out io.Writer) error {
-		return withApps(ctx, settings, names, func(apps []*store.App) (err error) {
+		return withApps(ctx, settings, only, func(apps []*store.App) (err error) {
 			summary, err = exportWithProgress(ctx, out, apps)
 			return err
 		})
@@ -81,9 +79,6 @@ func requireSomethingToExport(settings config.Settings) error {
 		} else if !exists {
 			return fmt.Errorf("DATA_DIR %s holds no store: run this where duepost runs, or set DATA_DIR or REDIS_URL", settings.DataDir)
 		}
-	}
-	if len(settings.Tokens.Apps()) == 0 {
-		return errors.New("HTTP_TOKENS is not set, and it names the apps to export: use the settings that the server has")
 	}
 	return nil
 }

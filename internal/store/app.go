@@ -37,8 +37,12 @@ type App struct {
 	Signals Signals
 }
 
+func appPrefix(name string) string {
+	return "duepost:{" + name + "}:"
+}
+
 func newApp(s *Store, name string, seedKeys Keys) *App {
-	a := &App{store: s, name: name, prefix: "duepost:{" + name + "}:", seedKeys: seedKeys.orRandom(), Signals: newSignals()}
+	a := &App{store: s, name: name, prefix: appPrefix(name), seedKeys: seedKeys.orRandom(), Signals: newSignals()}
 	a.scriptKeys = []string{a.key("meta"), a.key("never-set")}
 	a.publishes = groupCommit[publishRequest, publishResult](a, publishScript)
 	a.finishes = groupCommit[finishRequest, refusal](a, finishScript)

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,7 +28,7 @@ type Options struct {
 	// replicas now, and none otherwise.
 	MinReplicas *int
 	// Apps maps each app to the keys it gets if the store has none for it. Those
-	// left out are made at random.
+	// left out are made at random. With no apps, all that the store holds are opened.
 	Apps map[string]Keys
 	Log  *slog.Logger
 }
@@ -69,6 +70,11 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 }
 
 func (s *Store) start(ctx context.Context, options Options) error {
+	if len(s.apps) == 0 {
+		if err := s.discoverApps(ctx); err != nil {
+			return err
+		}
+	}
 	for _, app := range s.apps {
 		info, err := app.awaitLoaded(ctx)
 		if err != nil {
@@ -87,6 +93,18 @@ func (s *Store) start(ctx context.Context, options Options) error {
 	}
 	s.listen(ctx)
 	return nil
+}
+
+func (s *Store) discoverApps(ctx context.Context) error {
+	keys, err := s.redis.FindKeys(ctx, appPrefix("*")+"meta")
+	for _, key := range keys {
+		name := key[strings.Index(key, "{")+1 : strings.Index(key, "}")]
+		s.apps[name] = newApp(s, name, Keys{})
+	}
+	if err == nil && len(keys) == 0 {
+		return errors.New("the store holds no duepost data: check REDIS_URL or DATA_DIR")
+	}
+	return err
 }
 
 // awaitLoaded waits while the app's primary reads its data from disk.

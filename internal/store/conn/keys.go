@@ -1,0 +1,31 @@
+package conn
+
+import (
+	"context"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const keysPerScan = 1000
+
+// FindKeys returns the keys that match a pattern, on every primary. It reads
+// all of their keys, a page at a time.
+func (c *Conn) FindKeys(ctx context.Context, pattern string) (keys []string, err error) {
+	var mu sync.Mutex
+	find := func(ctx context.Context, primary *redis.Client) error {
+		scan := primary.Scan(ctx, 0, pattern, keysPerScan).Iterator()
+		for key := range scan.Vals(ctx) {
+			mu.Lock()
+			keys = append(keys, key)
+			mu.Unlock()
+		}
+		return scan.Err()
+	}
+	if cluster, ok := c.UniversalClient.(*redis.ClusterClient); ok {
+		err = cluster.ForEachMaster(ctx, find)
+	} else {
+		err = find(ctx, c.UniversalClient.(*redis.Client))
+	}
+	return keys, err
+}
