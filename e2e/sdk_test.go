@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/duepost"
 )
 
@@ -48,7 +49,8 @@ func TestSDK(t *testing.T) {
 		name := strings.TrimSuffix(filepath.Base(file), ".test.js")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			server := duepost.Dev(t, duepost.Options{Env: sdkSettings[name]})
+			settings := sdkSettings[name].With(duepost.Env{"REDIS_URL": testkit.ChosenRedisURL(t)})
+			server := duepost.Dev(t, duepost.Options{Env: settings})
 			callsFile := filepath.Join(t.TempDir(), "calls.json")
 
 			// Not `node --test`, which counts a file without tests as one that passed.

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -36,6 +37,9 @@ func (o Options) withDefaults(t testing.TB) Options {
 		o.Dir = t.TempDir()
 	}
 	defaults := Env{"LISTEN_ADDR": "127.0.0.1:0", "LOG_FORMAT": "json"}
+	if program := os.Getenv("DUEPOST_TEST_SERVER"); program != "" {
+		defaults["PATH"] = pathPreferring(t, program)
+	}
 	if o.App != "" {
 		secret := func(use string) [sha256.Size]byte { return sha256.Sum256([]byte(use + o.App)) }
 		defaults["HTTP_TOKENS"] = fmt.Sprintf("%s:%x", o.App, secret("token"))
@@ -43,6 +47,15 @@ func (o Options) withDefaults(t testing.TB) Options {
 	}
 	o.Env = defaults.With(o.Env)
 	return o
+}
+
+// pathPreferring returns a PATH on which program is the embedded store's first choice.
+func pathPreferring(t testing.TB, program string) string {
+	program, err := exec.LookPath(program)
+	require.NoError(t, err, "DUEPOST_TEST_SERVER")
+	dir := t.TempDir()
+	require.NoError(t, os.Symlink(program, filepath.Join(dir, "valkey-server")))
+	return dir + string(os.PathListSeparator) + os.Getenv("PATH")
 }
 
 // Run starts duepost with any arguments and waits for nothing. It suits
