@@ -34,9 +34,12 @@ func share(p *store.Primary, fraction float64) int64 {
 }
 
 // historyLimit is the most history that each app on p may keep. What small apps
-// do not use is left to the large ones.
-func historyLimit(p *store.Primary) int64 {
-	budget := max(0, min(share(p, maxHistoryShare), share(p, historyGivesWay)-heldMemory(p)))
+// do not use is left to the large ones. History adds to the disk's reserve, so it
+// also gives way as diskLeft, the bytes above that reserve, runs low.
+func historyLimit(p *store.Primary, diskLeft int64) int64 {
+	history := p.UsedMemory - heldMemory(p)
+	diskAffords := history + (diskLeft-minDiskReserve)/reservePerMemory
+	budget := max(0, min(share(p, maxHistoryShare), share(p, historyGivesWay)-heldMemory(p), diskAffords))
 
 	sizes := make([]int64, len(p.Tenants))
 	for i, tenant := range p.Tenants {

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,10 +19,10 @@ func primaryOf(tenants ...store.Tenant) *store.Primary {
 }
 
 func TestHistoryHasAQuarterUntilMessagesNeedTheRoom(t *testing.T) {
-	assert.EqualValues(t, 250, historyLimit(primaryOf(store.Tenant{History: 400})))
-	assert.EqualValues(t, 50, historyLimit(primaryOf(store.Tenant{Pending: 700, History: 200})))
-	assert.EqualValues(t, 0, historyLimit(primaryOf(store.Tenant{Dead: 800, History: 100})))
-	assert.EqualValues(t, 120, historyLimit(primaryOf(store.Tenant{History: 300}, store.Tenant{History: 10}, store.Tenant{History: 200})))
+	assert.EqualValues(t, 250, historyLimit(primaryOf(store.Tenant{History: 400}), math.MaxInt64))
+	assert.EqualValues(t, 50, historyLimit(primaryOf(store.Tenant{Pending: 700, History: 200}), math.MaxInt64))
+	assert.EqualValues(t, 0, historyLimit(primaryOf(store.Tenant{Dead: 800, History: 100}), math.MaxInt64))
+	assert.EqualValues(t, 120, historyLimit(primaryOf(store.Tenant{History: 300}, store.Tenant{History: 10}, store.Tenant{History: 200}), math.MaxInt64))
 }
 
 func TestTheLargestAppIsRefusedFirstAndToldWhatItHolds(t *testing.T) {
@@ -40,4 +41,11 @@ func TestTheLargestAppIsRefusedFirstAndToldWhatItHolds(t *testing.T) {
 func TestTheDiskReserveGrowsWithTheData(t *testing.T) {
 	assert.NoError(t, diskRefusal(&store.Primary{UsedMemory: 1 << 20}, 20<<20))
 	assert.ErrorIs(t, diskRefusal(&store.Primary{UsedMemory: 10 << 20}, 20<<20), store.ErrFull)
+}
+
+func TestHistoryGivesWayBeforeTheDiskReserveIsReached(t *testing.T) {
+	p := primaryOf(store.Tenant{History: 200})
+	assert.EqualValues(t, 200, historyLimit(p, minDiskReserve))
+	assert.EqualValues(t, 150, historyLimit(p, minDiskReserve-100))
+	assert.EqualValues(t, 0, historyLimit(p, 0))
 }

@@ -39,7 +39,7 @@ func (s *steward) round(ctx context.Context) (time.Duration, error) {
 		diskLeft, diskFull := s.checkDisk(ctx, primary)
 		headroom = min(headroom, diskLeft, primary.MaxMemory-primary.UsedMemory)
 
-		limit := historyLimit(primary)
+		limit := historyLimit(primary, diskLeft)
 		for _, tenant := range primary.Tenants {
 			s.trimmers[tenant.App].limitHistory(limit, tenant.History)
 			refusal := cmp.Or(tenant.Unsafe, diskFull, memoryRefusal(primary, tenant))
