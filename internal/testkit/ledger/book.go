@@ -31,6 +31,8 @@ type Receipt struct {
 	Retried int
 	// Start is when the attempt arrived, and End just before it was answered.
 	Start, End time.Time
+	// Abandoned means that the sender hung up first, so the message is still owed.
+	Abandoned bool
 }
 
 // span is a stretch of time, counted from the book's epoch. The zero span never happened.
@@ -45,10 +47,9 @@ type entry struct {
 	attempts     [2]span // the first copy of each
 	id           uint64  // a hash of the first id seen
 	acknowledged bool
+	delivered    bool
 	repeated     bool // some attempt arrived twice
 }
-
-func (e *entry) delivered() bool { return e.attempts[e.lastAttempt()].happened() }
 
 // duplicate is a further copy of an attempt.
 type duplicate struct {
@@ -100,7 +101,7 @@ func (b *Book) Acknowledge(number int, id string, deduplicated bool, tries int) 
 	e.acknowledged = true
 	b.identify(number, id)
 	b.progress.Acknowledged++
-	if !e.delivered() {
+	if !e.delivered {
 		b.progress.Outstanding++
 	}
 	if tries > 1 {
@@ -131,14 +132,15 @@ func (b *Book) Receive(r Receipt) (accept bool) {
 	if e.attempts[attempt].happened() {
 		e.repeated = true
 		b.duplicates = append(b.duplicates, duplicate{r.Number, attempt, open})
-		return accept
+	} else {
+		e.attempts[attempt] = open
 	}
-	e.attempts[attempt] = open
-	if accept {
+	if accept && !r.Abandoned && !e.delivered {
+		e.delivered = true
 		b.progress.Delivered++
-	}
-	if accept && e.acknowledged {
-		b.progress.Outstanding--
+		if e.acknowledged {
+			b.progress.Outstanding--
+		}
 	}
 	return accept
 }

@@ -24,7 +24,7 @@ func (s story) publish(plan Plan, numbers ...int) {
 
 // arrive records an attempt that stays open for 10 ms.
 func (s story) arrive(number, retried int, at time.Duration) {
-	s.Receive(Receipt{number, fmt.Sprint("msg_", number), retried, s.epoch.Add(at), s.epoch.Add(at + 10*ms)})
+	s.Receive(Receipt{number, fmt.Sprint("msg_", number), retried, s.epoch.Add(at), s.epoch.Add(at + 10*ms), false})
 }
 
 // repeat publishes a message and has it arrive at each of some times.
@@ -57,6 +57,10 @@ func TestEachCheckFailsOnItsOwnViolationAlone(t *testing.T) {
 		"delivered":     {clean, func(s story) { s.repeat(0, ms) }},
 		"never arrives": {Lost, func(s story) { s.repeat(0) }},
 		"never retried": {Lost, func(s story) { s.publish(Plan{FailsOnce: true}, 0); s.arrive(0, 0, ms) }},
+		"abandoned, and never sent again": {Lost, func(s story) {
+			s.publish(Plan{}, 0)
+			s.Receive(Receipt{ID: "msg_0", Start: s.epoch, End: s.epoch, Abandoned: true})
+		}},
 		"arrives before its acknowledgement": {clean, func(s story) {
 			s.Send(0, Plan{}, s.epoch)
 			s.arrive(0, 0, ms)
@@ -85,7 +89,7 @@ func TestEachCheckFailsOnItsOwnViolationAlone(t *testing.T) {
 		"a second id, even in a fault": {StoredTwice, func(s story) {
 			s.faultAt(ms)
 			s.repeat(0, ms)
-			s.Receive(Receipt{0, "msg_other", 0, s.epoch, s.epoch})
+			s.Receive(Receipt{ID: "msg_other", Start: s.epoch, End: s.epoch})
 		}},
 		"deduplicated on the first try": {OwnDuplicate, func(s story) {
 			s.Send(0, Plan{}, s.epoch)

@@ -39,8 +39,8 @@ func (b *Book) Report() Report {
 
 func (b *Book) checkLoss(v Violations) {
 	for number, e := range b.entries {
-		if e.acknowledged && !e.delivered() {
-			v.add(Lost, "message %d, %+v, published at %s, never arrived", number, e.Plan, e.sent)
+		if e.acknowledged && !e.delivered {
+			v.add(Lost, "message %d, %+v, published at %s, was never delivered", number, e.Plan, e.sent)
 		}
 	}
 }
@@ -94,7 +94,7 @@ func (b *Book) checkTimes(v Violations) {
 func (b *Book) checkOrder(v Violations) {
 	previous := map[uint16]int{}
 	for number, e := range b.entries {
-		if e.Queue == 0 || !e.acknowledged || !e.delivered() {
+		if e.Queue == 0 || !e.acknowledged || !e.delivered {
 			continue
 		}
 		if ahead, ok := previous[e.Queue]; ok {

@@ -41,7 +41,7 @@ func (l *Ledger) receive(w http.ResponseWriter, request *http.Request) {
 	case <-request.Context().Done():
 	}
 
-	receipt.Start, receipt.End = start, time.Now()
+	receipt.Start, receipt.End, receipt.Abandoned = start, time.Now(), request.Context().Err() != nil
 	if !l.Receive(receipt) {
 		w.WriteHeader(http.StatusInternalServerError)
 	}
