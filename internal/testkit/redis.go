@@ -50,13 +50,13 @@ var shared struct {
 
 // Main is the body of a package's TestMain. It runs the tests, stops the shared
 // server, fails the run if goroutines leaked, and exits.
-func Main(m *testing.M) {
+func Main(m *testing.M, leaks ...goleak.Option) {
 	shared.managed = true
 	// Property tests are repeatable; -rapid.seed on the command line explores further.
 	if seed := flag.Lookup("rapid.seed"); seed != nil {
 		_ = seed.Value.Set("1") // a valid number
 	}
-	goleak.VerifyTestMain(suite{m})
+	goleak.VerifyTestMain(suite{m}, leaks...)
 }
 
 // suite stops the shared server between the tests and the leak check.
