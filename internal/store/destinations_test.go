@@ -75,16 +75,45 @@ func TestHostsThatHangCannotFillANode(t *testing.T) {
 			n.claimAll()
 			require.LessOrEqual(t, n.open.Requests, 256*7/8)
 
-			// The healthy host gets through, and each answer earns it more.
-			n.addMany(100, to("https://healthy.test/"))
-			var rounds []int
-			for claims := n.claimAll(); len(claims) > 0; claims = n.claimAll() {
-				rounds = append(rounds, len(claims))
-				n.end(message.Answered, claims...)
-			}
-			require.Greater(t, len(rounds), 2)
-			assert.Equal(t, []int{4, 8, 16}, rounds[:3])
+			healthy := n.addMany(10, to("https://healthy.test/"))
+			assert.Equal(t, healthy[:4], idsOf(n.claimAll()))
 		})
+	}
+}
+
+func TestHostsThatWereHealthyAndThenHangCannotFillANodeEither(t *testing.T) {
+	t.Parallel()
+	for name, bodySize := range map[string]int{"requests": 0, "bytes": 1 << 20} {
+		t.Run(name, func(t *testing.T) {
+			n := &node{fixture: newFixture(t), max: Load{Requests: 1024, Bytes: 64 << 20}}
+			body, hosts := withBody(make([]byte, bodySize)), 12
+			for host := range hosts + 1 {
+				n.addMany(30, to(fmt.Sprintf("https://%d.test/", host)))
+				n.end(message.Answered, n.claimAll()...)
+			}
+			for host := range hosts {
+				for path := range 4 {
+					n.addMany(40, to(fmt.Sprintf("https://%d.test/%d", host+1, path)), body)
+				}
+				if n.claimAll(); n.open.Bytes >= n.max.Bytes*7/8 {
+					break // from here, each further host can add a message of its own
+				}
+			}
+
+			assert.Equal(t, []string{n.add(to("https://0.test/"))}, idsOf(n.claimAll()))
+		})
+	}
+}
+
+func TestOnACrowdedNodeEachAnswerEarnsMore(t *testing.T) {
+	t.Parallel()
+	n := &node{fixture: newFixture(t), open: Load{Requests: 2048}, max: Load{Requests: 4096, Bytes: 1 << 30}}
+	n.addMany(100)
+
+	for _, want := range []int{4, 8, 16} {
+		claims := n.claimAll()
+		require.Len(t, claims, want)
+		n.end(message.Answered, claims...)
 	}
 }
 
@@ -119,6 +148,8 @@ func (f *fixture) ageOutage(by time.Duration) {
 // messages held.
 func newOutage(t *testing.T) *node {
 	n := &node{fixture: newFixture(t), max: roomy.Max}
+	n.add(to("https://receiver.test/slow"))
+	n.claimOne() // stays open throughout, which must not stop the probes
 	for range 20 {
 		n.add()
 		n.end(message.Unreachable, n.claimAll()...)
@@ -153,6 +184,7 @@ func TestMessagesForADownHostAreNotHeldForEver(t *testing.T) {
 	n.end(message.Unreachable, n.claimAll()...)
 
 	assert.Len(t, n.claimAll(), 49)
+	n.ageOutage(-time.Minute)
 	n.add()
 	assert.Empty(t, n.claimAll())
 }

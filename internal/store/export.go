@@ -213,7 +213,7 @@ func (e *exporter) unfinished(ctx context.Context) error {
 	}
 	return e.scanUnfinished(ctx, moment, func(views []view) error {
 		for _, v := range views {
-			item, err := v.item()
+			item, err := v.item(moment)
 			if err == nil {
 				err = e.emitWithBlob(ctx, &Item{Message: item}, item.Content.Blob)
 			}
@@ -243,15 +243,19 @@ func (e *exporter) deadLettersBefore(ctx context.Context, moment time.Time) erro
 }
 
 // item describes the message as waiting. Due times restore a queue's order, so
-// one that has had its turn there goes back to the time at which it joined.
-func (v *view) item() (*messageItem, error) {
+// one that has had its turn there goes back to the time at which it joined. If it
+// has been waiting for a retry since before the moment, it keeps the turn instead.
+func (v *view) item(moment time.Time) (*messageItem, error) {
 	r, err := decodeRecord(v.Record)
-	due := v.Due
-	if hadTurn := v.LastEntry != r.firstEntry && v.Phase != message.Cancelled; hadTurn && r.route.Queue != "" {
-		due = min(due, r.firstDue)
-	}
 	created := entryTime(r.firstEntry).UnixMilli()
-	return &messageItem{
-		ID: v.ID, Content: r.content, Created: created, Due: max(due, created), Retried: v.Retried, HoldsUp: r.route.HoldsUp,
-	}, err
+	item := &messageItem{ID: v.ID, Content: r.content, Created: created, Due: v.Due, Retried: v.Retried, HoldsUp: r.route.HoldsUp}
+
+	if hadTurn := v.LastEntry != r.firstEntry && v.Phase != message.Cancelled; hadTurn && r.route.Queue != "" {
+		item.HasTurn = v.Phase == message.Waiting && v.Retried > 0 && entryTime(v.LastEntry).Before(moment)
+		if !item.HasTurn {
+			item.Due = min(item.Due, r.firstDue)
+		}
+	}
+	item.Due = max(item.Due, created)
+	return item, err
 }

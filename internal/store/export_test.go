@@ -121,3 +121,16 @@ func TestADeadLetterRetriedDuringAnExportIsNotLost(t *testing.T) {
 
 	assert.Equal(t, onTheSecondPage.Message.ID, restored.claimOne().ID)
 }
+
+func TestAQueuedRetryComesBackWithItsBackoffAndItsTurn(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	ids := f.addMany(2, inQueue("q"))
+	must(f.Finish(t.Context(), f.claimOne().Lease, &message.Outcome{Verdict: message.TryAgain, Wait: time.Hour}))
+
+	restored := f.copyOf(nil)
+
+	assert.Empty(t, restored.claimAll())
+	require.NoError(t, restored.RunNow(t.Context(), ids[0]))
+	assert.Equal(t, ids[0], restored.claimOne().ID)
+}

@@ -50,6 +50,7 @@ type restoredDraft struct {
 	draft      `msgpack:",inline"`
 	Created    int64             `msgpack:"created"`
 	Retried    int               `msgpack:"retried"`
+	HasTurn    bool              `msgpack:"has_turn"`
 	DeadLetter map[string]string `msgpack:"dead_letter,omitempty"`
 }
 
@@ -88,7 +89,7 @@ func (i *importer) restoreDedup(ctx context.Context, d *dedupItem) error {
 
 func (i *importer) restoreMessage(ctx context.Context, m *messageItem) error {
 	source := &message.Draft{Content: m.Content, NotBefore: time.UnixMilli(m.Due), HoldsUp: m.HoldsUp}
-	d := restoredDraft{draft: newDraft(source), Created: m.Created, Retried: m.Retried}
+	d := restoredDraft{draft: newDraft(source), Created: m.Created, Retried: m.Retried, HasTurn: m.HasTurn}
 	d.ID, d.Record = m.ID, newRecord(source)
 	if letter := m.DeadLetter; letter != nil {
 		d.DeadLetter = map[string]string{"id": letter.ID, "response": string(encode(&letter.Response))}

@@ -81,6 +81,7 @@ type messageItem struct {
 	Created    int64           `msgpack:"created"`
 	Due        int64           `msgpack:"due"`
 	Retried    int             `msgpack:"retried,omitempty"`
+	HasTurn    bool            `msgpack:"has_turn,omitempty"` // in its queue
 	HoldsUp    string          `msgpack:"holds_up,omitempty"`
 	DeadLetter *deadLetterItem `msgpack:"dead_letter,omitempty"`
 }

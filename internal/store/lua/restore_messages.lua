@@ -2,10 +2,12 @@
 -- Stores messages from an export, passing over those that the store has. Each
 -- goes on a timer, even if overdue, which sorts them back into their order.
 --
--- Input   [draft], each also with {created, retried, dead_letter = {id, response}}
+-- Input   [draft], each also with {created, retried, has_turn,
+--         dead_letter = {id, response}}
 -- Result  a refusal, or nil
 
 local accept = require("accept")
+local admission = require("admission")
 local call = require("call")
 local flows = require("flows")
 local lifecycle = require("lifecycle")
@@ -21,6 +23,9 @@ local function restore(draft)
   local message = accept.create(draft, draft.at)
   message.first_entry, message.retried = draft.created .. "-0", draft.retried
   messages.save(message)
+  if draft.has_turn then
+    admission.take_turn(message)
+  end
   if draft.dead_letter then
     lifecycle.give_up(message, draft.dead_letter.response, draft.dead_letter.id)
   else

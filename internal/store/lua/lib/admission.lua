@@ -37,6 +37,11 @@ local function set_holds_queue(message, holds)
   messages.save(message)
 end
 
+function admission.take_turn(message)
+  lanes.take(queues.get(message.route.queue))
+  set_holds_queue(message, true)
+end
+
 -- Returns a message's slot in its queue, if it has one.
 function admission.give_up_turn(message)
   if message.holds_queue then
@@ -54,8 +59,7 @@ local function pass_queue(message, queue, ticket)
   elseif stops(queue, ticket) then
     lanes.park(queue, message.id, ticket)
   else
-    lanes.take(queue)
-    set_holds_queue(message, true)
+    admission.take_turn(message)
   end
   return message.holds_queue
 end

@@ -3,9 +3,10 @@
 --
 -- Within an origin, a path never takes more slots than it leaves.
 --
--- On a worker that is half full, slots go by evidence: a lane spends a credit to
--- start a request and earns two when one is answered, so one that hangs stops
--- growing. The last eighth is only for origins whose last request was answered.
+-- On a worker that is half full, slots go by evidence: a lane spends credit to
+-- start a request and earns double when one is answered, so one that hangs stops
+-- growing. The last eighth is only for origins whose last request was answered,
+-- and that have few open.
 --
 -- These lanes add the fields credit, answered (an origin's) and origin (a path's).
 
@@ -17,6 +18,8 @@ local ORIGIN_LIMIT, PATH_LIMIT = 1024, 512
 local CROWDED, NEARLY_FULL = 1 / 2, 7 / 8
 local FIRST_CREDIT = { origin = 16, path = 4 }
 local MAX_CREDIT = 64
+local BYTES_PER_CREDIT = 65536 -- a slot's even share of a worker's bytes
+local FEW = 4
 local LOOK_AGAIN_MS = 1000 -- in case this worker, or another, has more room by then
 
 local destinations = {}
@@ -31,6 +34,13 @@ local function credit(lane)
   return lane.credit or FIRST_CREDIT[lane.kind]
 end
 
+local function add_credit(route, times, ...)
+  local change = times * math.ceil(route.size / BYTES_PER_CREDIT)
+  for _, lane in ipairs({ ... }) do
+    lane.credit = math.max(0, math.min(credit(lane) + change, MAX_CREDIT))
+  end
+end
+
 -- Narrows a lane's room to what a crowded worker can spare.
 local function ration(lane, room)
   if room <= 0 then
@@ -39,8 +49,8 @@ local function ration(lane, room)
     return room
   end
   local spare = math.max(credit(lane), lane.open == 0 and 1 or 0)
-  if load >= NEARLY_FULL and lane.kind == "origin" and not lane.answered then
-    spare = 0
+  if load >= NEARLY_FULL and lane.kind == "origin" then
+    spare = lane.answered and math.max(math.min(spare, FEW - lane.open), 0) or 0
   end
   return math.min(room, spare), call.now + LOOK_AGAIN_MS
 end
@@ -83,7 +93,7 @@ function destinations.note_start(route)
   local path, origin = destinations.lanes(route)
   outage.note_start(origin)
   if load >= CROWDED then
-    path.credit, origin.credit = math.max(credit(path) - 1, 0), math.max(credit(origin) - 1, 0)
+    add_credit(route, -1, path, origin)
   end
 end
 
@@ -95,7 +105,7 @@ function destinations.note_end(route, contact)
   local path, origin = destinations.lanes(route)
   origin.answered = contact == "answered" or nil
   if origin.answered then
-    path.credit, origin.credit = math.min(credit(path) + 2, MAX_CREDIT), math.min(credit(origin) + 2, MAX_CREDIT)
+    add_credit(route, 2, path, origin)
   end
   if contact == "unreachable" then
     outage.note_refused(origin)

@@ -23,14 +23,19 @@ function outage.room(origin)
     return math.huge
   elseif origin.let_through > 0 then
     return origin.let_through
-  elseif origin.open > 0 then
-    return 0
   end
   return origin.probe_at <= call.now and 1 or 0, origin.probe_at
 end
 
+local function plan_probe(origin)
+  local pause = math.floor((call.now - origin.down_since) / 4)
+  origin.probe_at = call.now + math.max(MIN_PROBE_MS, math.min(pause, MAX_PROBE_MS))
+end
+
+-- Probes go by the clock, not by each other: an open request may take hours.
 function outage.note_start(origin)
   if origin.down_since then
+    plan_probe(origin)
     origin.let_through = math.max(origin.let_through - 1, 0)
   end
 end
@@ -46,11 +51,10 @@ function outage.note_refused(origin)
   end
   if not origin.down_since then
     origin.down_since, origin.held_since, origin.let_through = call.now, call.now, 0
+    plan_probe(origin)
   elseif call.now - origin.held_since >= MAX_HOLD_MS then
     origin.held_since, origin.let_through = call.now, origin.waiting
   end
-  local pause = math.floor((call.now - origin.down_since) / 4)
-  origin.probe_at = call.now + math.max(MIN_PROBE_MS, math.min(pause, MAX_PROBE_MS))
 end
 
 return outage
