@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -14,7 +15,7 @@ const (
 )
 
 // claimSlots is the most that one app sets aside while its claim is on its way.
-const claimSlots = 200
+const claimSlots = 128
 
 // capacity counts what a node has in flight.
 type capacity struct {
@@ -41,6 +42,12 @@ func (c *capacity) reserve(freed chan struct{}) store.Capacity {
 	return store.Capacity{Slots: slots, Open: c.open, Max: store.Load{Requests: MaxOpenRequests, Bytes: MaxOpenBytes}}
 }
 
+func (c *capacity) crowded() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.open.Requests >= MaxOpenRequests/2 || c.open.Bytes >= MaxOpenBytes/2
+}
+
 // settle turns a reservation into the claims that it brought.
 func (c *capacity) settle(reservation store.Capacity, claims []store.Claim) {
 	c.mu.Lock()
@@ -65,10 +72,7 @@ func (c *capacity) release(claim *store.Claim) {
 
 func (c *capacity) wakeStarving() {
 	for _, freed := range c.starving {
-		select {
-		case freed <- struct{}{}:
-		default:
-		}
+		loop.Wake(freed)
 	}
 	c.starving = c.starving[:0]
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAFullNodeClaimsNothingUntilARequestEnds(t *testing.T) {
-	for size, want := range map[int]int{1: MaxOpenRequests, MaxOpenBytes / claimSlots / 2: 3 * claimSlots} {
+	for size, want := range map[int]int{1: MaxOpenRequests, MaxOpenBytes / claimSlots / 2: 2 * claimSlots} {
 		var c capacity
 		freed, open := make(chan struct{}, 1), 0
 		for reservation := c.reserve(freed); reservation.Slots > 0; reservation = c.reserve(freed) {

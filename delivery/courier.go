@@ -33,6 +33,7 @@ type courier struct {
 	attempts sync.WaitGroup
 	mu       sync.Mutex
 	aborts   map[store.Lease]context.CancelFunc
+	stopping bool
 }
 
 func newCourier(app *store.App, client *outbound.Client, shared *capacity, log *slog.Logger) *courier {
@@ -49,7 +50,12 @@ func (c *courier) run(ctx, sending, recording context.Context) {
 	var renewer sync.WaitGroup
 	renewer.Go(func() { c.keepRenewing(renewing) })
 
+	c.app.Employ(c)
 	c.claiming.Run(ctx)
+	c.mu.Lock()
+	c.stopping = true
+	c.mu.Unlock()
+
 	c.attempts.Wait()
 	stopRenewing()
 	renewer.Wait()
@@ -61,12 +67,39 @@ func (c *courier) claim(ctx context.Context) (time.Duration, error) {
 		return loop.Poll, nil
 	}
 	claimed, err := c.app.Claim(ctx, reserved)
-	c.capacity.settle(reserved, claimed.Claims)
-
-	for i := range claimed.Claims {
-		c.start(&claimed.Claims[i])
-	}
+	c.startAll(reserved, claimed.Claims)
 	return claimed.Wait, err
+}
+
+// Reserve implements store.Worker. A crowded node declines, which leaves the
+// messages to whichever node claims first.
+func (c *courier) Reserve() store.Capacity {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.stopping || c.capacity.crowded() {
+		return store.Capacity{}
+	}
+	reserved := c.capacity.reserve(c.app.Signals.Ready)
+	if reserved.Slots > 0 {
+		c.attempts.Add(1) // so that stopping waits for the Take
+	}
+	return reserved
+}
+
+// Take implements store.Worker.
+func (c *courier) Take(reserved store.Capacity, claimed store.Claimed) {
+	defer c.attempts.Done()
+	c.startAll(reserved, claimed.Claims)
+	if claimed.Wait < loop.Poll {
+		loop.Wake(c.app.Signals.Ready)
+	}
+}
+
+func (c *courier) startAll(reserved store.Capacity, claims []store.Claim) {
+	c.capacity.settle(reserved, claims)
+	for i := range claims {
+		c.start(&claims[i])
+	}
 }
 
 func (c *courier) start(claim *store.Claim) {

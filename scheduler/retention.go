@@ -38,10 +38,7 @@ func newTrimmer(app *store.App, history, deadLetters time.Duration) *trimmer {
 func (t *trimmer) limitHistory(limit, current int64) {
 	t.historyBytes.Store(limit)
 	if current > limit {
-		select {
-		case t.wake <- struct{}{}:
-		default:
-		}
+		loop.Wake(t.wake)
 	}
 }
 

@@ -6,12 +6,20 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
 )
 
+// The collector runs each time the heap doubles, which for our few megabytes
+// would be dozens of times a second under load. This raises the floor, and being
+// never touched it takes no memory itself.
+var heapFloor = make([]byte, 32<<20)
+
 func main() {
+	defer runtime.KeepAlive(heapFloor)
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a graceful stop; a second one ends the process.
 	context.AfterFunc(ctx, stop)

@@ -67,3 +67,11 @@ func (l *Loop) Run(ctx context.Context) {
 func (l *Loop) Stalled() bool {
 	return time.Since(*l.progress.Load()) > stalledAt
 }
+
+// Wake sends a signal, unless one is already waiting. signal must have room for one.
+func Wake(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}

@@ -15,7 +15,7 @@ import (
 const format = 1
 
 // scriptLimit bounds the work of one script, and so how long it holds Redis.
-var scriptLimit = batch.Size{Count: 200, Bytes: 512 << 10}
+var scriptLimit = batch.Size{Count: 128, Bytes: 256 << 10}
 
 // App is one tenant's part of the store. All its keys share a hash tag, so each
 // of its scripts is atomic on Cluster too, and none can reach another app.
@@ -26,6 +26,7 @@ type App struct {
 	scriptKeys []string
 	seedKeys   Keys
 
+	worker      atomic.Pointer[Worker]
 	minReplicas int
 	// refusal, while set, is why the app may store nothing new.
 	refusal atomic.Pointer[error]
@@ -49,12 +50,24 @@ func newApp(s *Store, name string, seedKeys Keys) *App {
 	return a
 }
 
-// groupCommit batches calls to a script that maps a list to a list.
+// groupCommit batches calls to a script that maps a list to a list. A claim for
+// this node's worker rides along.
 func groupCommit[In, Out any](a *App, s *script) *batch.Group[In, Out] {
-	return batch.NewGroup(scriptLimit, func(ins []In) (outs []Out, err error) {
+	return batch.NewGroup(scriptLimit, func(items []In) ([]Out, error) {
+		var reply struct {
+			Results []Out `msgpack:"results"`
+		}
+		var capacity Capacity
+		worker := a.worker.Load()
+		if worker != nil {
+			capacity = (*worker).Reserve()
+		}
 		// A batch serves many callers, so it outlives any one's context.
-		err = a.run(context.Background(), s, ins, &outs)
-		return outs, err
+		claimed, err := a.runAndClaim(context.Background(), s, items, &reply, capacity)
+		if capacity.Slots > 0 {
+			(*worker).Take(capacity, claimed)
+		}
+		return reply.Results, err
 	})
 }
 

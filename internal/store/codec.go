@@ -5,23 +5,28 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
 )
 
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // encode joins values as MessagePack. What Lua is to read must hold strings,
 // never []byte: Redis's decoder does not know the binary type.
-func encode(values ...any) []byte {
-	buffer := bytes.NewBuffer(make([]byte, 0, 512))
-	encoder := msgpack.GetEncoder()
+func encode(values ...any) string {
+	buffer, encoder := buffers.Get().(*bytes.Buffer), msgpack.GetEncoder()
+	defer buffers.Put(buffer)
 	defer msgpack.PutEncoder(encoder)
+
+	buffer.Reset()
 	encoder.Reset(buffer)
 	encoder.UseCompactInts(true)
 	if err := encoder.EncodeMulti(values...); err != nil {
 		panic(err) // only a type that cannot be encoded fails, whatever its value
 	}
-	return buffer.Bytes()
+	return buffer.String()
 }
 
 // decode reads consecutive values into targets. A nil target skips its value.

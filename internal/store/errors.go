@@ -11,6 +11,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
 )
 
@@ -71,7 +72,7 @@ func (s *Store) classify(err error) error {
 	case errors.Is(err, context.Canceled):
 		return err
 	case redis.HasErrorPrefix(err, "OOM"):
-		notify(s.Filling)
+		loop.Wake(s.Filling)
 		return fmt.Errorf("%w: it is at its memory limit", ErrFull)
 	default:
 		s.outage.note(err)

@@ -19,7 +19,7 @@ func (f *fixture) copyOf(meanwhile func()) *fixture {
 			meanwhile()
 			meanwhile = nil
 		}
-		packed = append(packed, string(encode(item)))
+		packed = append(packed, encode(item))
 		return nil
 	}))
 

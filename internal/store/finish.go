@@ -30,7 +30,7 @@ func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome)
 		Verdict:  outcome.Verdict,
 		Contact:  outcome.Contact,
 		Wait:     ceilMilliseconds(outcome.Wait),
-		Response: string(encode(&response)),
+		Response: encode(&response),
 	}
 	size := batch.Size{Count: 1, Bytes: len(request.Response)}
 	if request.Callback, err = a.prepareCallback(ctx, outcome.Callback, &size); err != nil {

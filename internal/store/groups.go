@@ -67,7 +67,7 @@ func (a *App) swapGroup(ctx context.Context, name string, change func(*message.G
 
 	var packed string
 	if len(group.Endpoints) > 0 {
-		packed = string(encode(group))
+		packed = encode(group)
 	}
 	if len(group.Endpoints) > message.MaxEndpoints || len(packed) > maxGroupBytes {
 		return fmt.Errorf("%w: a URL group may have %d endpoints, in %d bytes", ErrLimit, message.MaxEndpoints, maxGroupBytes)

@@ -92,7 +92,7 @@ func (i *importer) restoreMessage(ctx context.Context, m *messageItem) error {
 	d := restoredDraft{draft: newDraft(source), Created: m.Created, Retried: m.Retried, HasTurn: m.HasTurn}
 	d.ID, d.Record = m.ID, newRecord(source)
 	if letter := m.DeadLetter; letter != nil {
-		d.DeadLetter = map[string]string{"id": letter.ID, "response": string(encode(&letter.Response))}
+		d.DeadLetter = map[string]string{"id": letter.ID, "response": encode(&letter.Response)}
 	}
 
 	i.drafts, i.bytes = append(i.drafts, d), i.bytes+len(d.Record)+len(d.DeadLetter["response"])

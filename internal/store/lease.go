@@ -50,22 +50,47 @@ type Claimed struct {
 	Wait time.Duration
 }
 
+// Worker is offered what this node's own publishes and results make ready, in
+// the same script.
+type Worker interface {
+	// Reserve sets capacity aside. Unless it has no slots, a Take follows.
+	Reserve() Capacity
+	Take(Capacity, Claimed)
+}
+
+// Employ names this node's worker for the app.
+func (a *App) Employ(worker Worker) {
+	a.worker.Store(&worker)
+}
+
 // Claim leases ready messages, oldest first.
 func (a *App) Claim(ctx context.Context, capacity Capacity) (Claimed, error) {
-	capacity.Slots = min(capacity.Slots, scriptLimit.Count)
+	return a.runAndClaim(ctx, claimScript, nil, nil, capacity)
+}
+
+type claimant struct {
+	Capacity `msgpack:",inline"`
+	Token    string `msgpack:"lease"`
+	LeaseMS  int64  `msgpack:"lease_ms"`
+}
+
+// runAndClaim calls a script that ends in a claim, as lua/lib/claiming.lua describes.
+func (a *App) runAndClaim(ctx context.Context, s *script, items, reply any, capacity Capacity) (Claimed, error) {
 	input := struct {
-		Capacity `msgpack:",inline"`
-		Token    string `msgpack:"lease"`
-		LeaseMS  int64  `msgpack:"lease_ms"`
-	}{capacity, rand.Text()[:12], LeaseDuration.Milliseconds()}
+		Items  any       `msgpack:"items"`
+		Worker *claimant `msgpack:"worker"`
+	}{Items: items}
+	if capacity.Slots = min(capacity.Slots, scriptLimit.Count); capacity.Slots > 0 {
+		input.Worker = &claimant{capacity, rand.Text()[:12], LeaseDuration.Milliseconds()}
+	}
 
 	var result struct {
 		Keys     storedKeys `msgpack:"keys"`
 		Messages []view     `msgpack:"messages"`
 		Wait     *int64     `msgpack:"wait"`
 	}
-	if err := a.run(ctx, claimScript, &input, &result); err != nil {
-		return Claimed{}, err
+	if err := a.run(ctx, s, &input, reply, &result); err != nil {
+		return Claimed{Wait: Never}, err
 	}
 
 	keys := result.Keys.keys()
@@ -73,9 +98,12 @@ func (a *App) Claim(ctx context.Context, capacity Capacity) (Claimed, error) {
 	for i, v := range result.Messages {
 		m, err := v.message()
 		if err != nil {
-			return Claimed{}, err
+			return Claimed{Wait: Never}, err
 		}
-		claimed.Claims[i] = Claim{Message: m, Size: len(v.Record) + m.BodySize() - len(m.Body), Lease: Lease{m.ID, input.Token}, Keys: &keys, LostLeases: v.LostLeases}
+		claimed.Claims[i] = Claim{
+			Message: m, Lease: Lease{m.ID, input.Worker.Token}, Keys: &keys, LostLeases: v.LostLeases,
+			Size: len(v.Record) + m.BodySize() - len(m.Body),
+		}
 	}
 	return claimed, nil
 }

@@ -30,7 +30,7 @@ func newRecord(d *message.Draft) string {
 		head.Blob = d.Blob.ID
 		head.Size += d.Blob.Size
 	}
-	return string(encode(&head)) + string(content)
+	return encode(&head) + content
 }
 
 // record is a stored message. The script that stores it adds all before the route.

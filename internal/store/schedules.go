@@ -62,7 +62,7 @@ func (a *App) PutSchedule(ctx context.Context, id string, plan message.Plan) err
 
 func (a *App) putSchedule(ctx context.Context, s *scheduleItem) error {
 	input := map[string]any{
-		"id": s.ID, "version": message.NewID(""), "cron": s.Plan.Cron, "plan": string(encode(&s.Plan)),
+		"id": s.ID, "version": message.NewID(""), "cron": s.Plan.Cron, "plan": encode(&s.Plan),
 		"created": s.Created, "limit": message.MaxSchedules,
 	}
 	if s.NextTick != 0 {

@@ -71,21 +71,21 @@ func newScript(name string) *script {
 	return &script{Script: redis.NewScript(source)}
 }
 
-// run calls a script with input and decodes its result. A store that has lost
+// run calls a script with input and decodes its results. A store that has lost
 // the app's data is set up again, so that work goes on.
-func (a *App) run(ctx context.Context, s *script, input, result any) error {
-	err := a.runOnce(ctx, s, input, result)
+func (a *App) run(ctx context.Context, s *script, input any, results ...any) error {
+	err := a.runOnce(ctx, s, input, results...)
 	if redis.HasErrorPrefix(err, "EMPTY") {
 		a.store.log.Error("the store has lost this app's data: its messages and schedules are gone; going on with the signing keys known at start",
 			"app", a.name)
 		if err = a.setUp(ctx); err == nil {
-			err = a.runOnce(ctx, s, input, result)
+			err = a.runOnce(ctx, s, input, results...)
 		}
 	}
 	return a.store.classify(err)
 }
 
-func (a *App) runOnce(ctx context.Context, s *script, input, result any) error {
+func (a *App) runOnce(ctx context.Context, s *script, input any, results ...any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 
@@ -102,7 +102,7 @@ func (a *App) runOnce(ctx context.Context, s *script, input, result any) error {
 	if err != nil {
 		return err
 	}
-	return decode(reply, result)
+	return decode(reply, results...)
 }
 
 // A caller numbers its calls, which is how a script recognises one that the

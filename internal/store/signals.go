@@ -1,6 +1,10 @@
 package store
 
-import "context"
+import (
+	"context"
+
+	"github.com/duepost/duepost/internal/loop"
+)
 
 // Signals carry scripts' notices to the loops that sleep between rounds of
 // work. A notice can be lost, so those loops also poll.
@@ -32,14 +36,7 @@ func (s *Store) listen(ctx context.Context) {
 	notices := s.notices.Channel()
 	s.background.Go(func() {
 		for notice := range notices {
-			notify(signals[notice.Channel][notice.Payload])
+			loop.Wake(signals[notice.Channel][notice.Payload])
 		}
 	})
-}
-
-func notify(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default: // one is already waiting
-	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/store/conn"
 )
 
@@ -136,6 +137,6 @@ func (s *Store) SignalFillingAfter(bytes int64) {
 
 func (s *Store) noteWrite(bytes int) {
 	if s.writeAllowance.Add(-int64(bytes)) < 0 {
-		notify(s.Filling)
+		loop.Wake(s.Filling)
 	}
 }

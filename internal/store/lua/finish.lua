@@ -1,12 +1,13 @@
 #!lua flags=allow-oom
 -- Records how attempts ended, and publishes their callbacks. Only the holder of
 -- a message's lease is heard, so a late worker cannot undo a newer attempt.
+-- A claim follows; see lib/claiming.lua.
 --
--- Input   [{id, lease, verdict, contact, wait, response, callback, failure_callback}]
--- Result  for each attempt a refusal, or "" if it was recorded
+-- Items   [{id, lease, verdict, contact, wait, response, callback, failure_callback}]
+-- Results for each attempt a refusal, or "" if it was recorded
 
 local accept = require("accept")
-local call = require("call")
+local claiming = require("claiming")
 local history = require("history")
 local leases = require("leases")
 local lifecycle = require("lifecycle")
@@ -35,17 +36,25 @@ local function apply(attempt, message)
   end
 end
 
+local function callbacks_of(attempt)
+  if attempt.callback then
+    return { attempt.callback, attempt.failure_callback }
+  end
+  return attempt.failure_callback and { attempt.failure_callback }
+end
+
 local function finish(attempt, message)
-  local callbacks = { attempt.callback }
-  callbacks[#callbacks + 1] = attempt.failure_callback
-  local refusal = accept.refusal(callbacks)
+  local callbacks = callbacks_of(attempt)
+  local refusal = callbacks and accept.refusal(callbacks)
   if not refusal and lifecycle.end_attempt(message, attempt.contact) then
     apply(attempt, message)
-    accept.all(callbacks)
+    if callbacks then
+      accept.all(callbacks)
+    end
   end
   return refusal or ""
 end
 
-return call.once(function(attempts)
+return claiming.after(function(attempts)
   return leases.each_held(attempts, finish, "not-found")
 end)

@@ -1,12 +1,13 @@
 #!lua
 -- Stores each request whole or not at all. A refused request fails alone.
+-- A claim follows; see lib/claiming.lua.
 --
--- Input   [{drafts, replaces}]; replaces names a dead letter that must still
+-- Items   [{drafts, replaces}]; replaces names a dead letter that must still
 --         exist, and is removed
--- Result  [{ids} | {refusal}]
+-- Results [{ids} | {refusal}]
 
 local accept = require("accept")
-local call = require("call")
+local claiming = require("claiming")
 local dead_letters = require("dead_letters")
 
 local function publish(request)
@@ -20,7 +21,7 @@ local function publish(request)
   return { ids = accept.all(request.drafts) }
 end
 
-return call.once(function(requests)
+return claiming.after(function(requests)
   local results = {}
   for i, request in ipairs(requests) do
     results[i] = publish(request)

@@ -8,8 +8,9 @@ local call = require("call")
 local leases = require("leases")
 
 return call.once(function(input)
+  local expiry = leases.expiry(input.lease_ms)
   local function renew(claim, message)
-    leases.grant(message, claim.lease, input.lease_ms)
+    leases.grant(message, claim.lease, expiry)
     return message.phase == "in-flight"
   end
   return leases.each_held(input.claims, renew, false)

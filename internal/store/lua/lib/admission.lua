@@ -14,15 +14,15 @@ local queues = require("queues")
 local admission = {}
 
 local function attempt_lanes(route)
-  local path, origin = destinations.lanes(route)
+  local path_and_origin = destinations.lanes(route)
   if route.flow then
-    return { flows.get(route.flow), path, origin }
+    return { flows.get(route.flow), unpack(path_and_origin) }
   end
-  return { path, origin }
+  return path_and_origin
 end
 
 local function all_lanes(route)
-  local all = attempt_lanes(route)
+  local all = { unpack(attempt_lanes(route)) }
   all[#all + 1] = route.queue and queues.get(route.queue)
   return all
 end

@@ -54,6 +54,7 @@ function call.query(main)
 end
 
 -- Runs a script that writes, and keeps its reply for a caller that missed it.
+-- Returns the reply and, unless it is a kept one, the value that it encodes.
 function call.once(main)
   check_format()
 
@@ -70,14 +71,15 @@ function call.once(main)
     end
   end
 
-  local reply = cmsgpack.pack(main(cmsgpack.unpack(ARGV[1])))
+  local result = main(cmsgpack.unpack(ARGV[1]))
+  local reply = cmsgpack.pack(result)
   for i = #commit_steps, 1, -1 do
     commit_steps[i]()
   end
   if changed then
     redis.call("SET", reply_key, cmsgpack.pack(number, reply), "PX", REPLY_LIFETIME_MS)
   end
-  return reply
+  return reply, result
 end
 
 return call

@@ -34,11 +34,12 @@ local function credit(lane)
   return lane.credit or FIRST_CREDIT[lane.kind]
 end
 
-local function add_credit(route, times, ...)
-  local change = times * math.ceil(route.size / BYTES_PER_CREDIT)
-  for _, lane in ipairs({ ... }) do
-    lane.credit = math.max(0, math.min(credit(lane) + change, MAX_CREDIT))
-  end
+local function add_credit(lane, change)
+  lane.credit = math.max(0, math.min(credit(lane) + change, MAX_CREDIT))
+end
+
+local function cost(route)
+  return math.ceil(route.size / BYTES_PER_CREDIT)
 end
 
 -- Narrows a lane's room to what a crowded worker can spare.
@@ -82,18 +83,25 @@ local get_path = lanes.kind("path", {
   end,
 })
 
--- The path comes first, so that one that hangs does not spend its origin's credit.
+local by_path = {}
+
+-- Returns {path, origin}. The path comes first, so that one that hangs does not
+-- spend its origin's credit.
 function destinations.lanes(route)
-  local path = get_path(route.path)
-  path.origin = route.origin
-  return path, get_origin(route.origin)
+  local both = by_path[route.path]
+  if not both then
+    both = { get_path(route.path), get_origin(route.origin) }
+    both[1].origin, by_path[route.path] = route.origin, both
+  end
+  return both
 end
 
 function destinations.note_start(route)
-  local path, origin = destinations.lanes(route)
+  local path, origin = unpack(destinations.lanes(route))
   outage.note_start(origin)
   if load >= CROWDED then
-    add_credit(route, -1, path, origin)
+    add_credit(path, -cost(route))
+    add_credit(origin, -cost(route))
   end
 end
 
@@ -102,10 +110,11 @@ function destinations.note_end(route, contact)
   if not contact then
     return
   end
-  local path, origin = destinations.lanes(route)
+  local path, origin = unpack(destinations.lanes(route))
   origin.answered = contact == "answered" or nil
-  if origin.answered then
-    add_credit(route, 2, path, origin)
+  if origin.answered and not (path.credit == MAX_CREDIT and origin.credit == MAX_CREDIT) then
+    add_credit(path, 2 * cost(route))
+    add_credit(origin, 2 * cost(route))
   end
   if contact == "unreachable" then
     outage.note_refused(origin)

@@ -142,7 +142,16 @@ end
 -- visitor finds out itself when the next one is, so nobody is notified.
 function lanes.visit(limit)
   quiet = true
-  return due_lanes(VISITS, limit)
+  local due, listed = due_lanes(VISITS, limit), {}
+  for _, lane in ipairs(due) do
+    listed[lane] = true
+  end
+  for lane in pairs(changed) do -- this run may have given them room
+    if #due < limit and lane.waiting > 0 and not listed[lane] then
+      due[#due + 1] = lane
+    end
+  end
+  return due
 end
 
 -- Drops up to limit lanes that were last needed before as_of, unless they have

@@ -9,9 +9,14 @@ local leases = { key = call.key("leases") }
 
 local changes = bulk.sorted_set(leases.key)
 
-function leases.grant(message, token, duration_ms)
+-- Returns the expiry of leases granted now: as text, since Redis is slow to format a number.
+function leases.expiry(duration_ms)
+  return string.format("%d", call.now + duration_ms)
+end
+
+function leases.grant(message, token, expiry)
   message.lease = token
-  changes[message.id] = call.now + duration_ms
+  changes[message.id] = expiry
 end
 
 function leases.revoke(message)

@@ -31,8 +31,8 @@ local function conclude(message, phase, state, response)
   end
 end
 
-function lifecycle.start_attempt(message, lease, lease_ms)
-  leases.grant(message, lease, lease_ms)
+function lifecycle.start_attempt(message, lease, expiry)
+  leases.grant(message, lease, expiry)
   enter(message, "in-flight")
   history.log(message, "ACTIVE")
 end

@@ -49,15 +49,19 @@ end
 
 -- Reads up to 1,000 messages in two commands, ahead of messages.get.
 function messages.load(ids)
-  if #ids == 0 then
+  local unread = {}
+  for _, id in ipairs(ids) do
+    if loaded[id] == nil then
+      unread[#unread + 1] = id
+    end
+  end
+  if #unread == 0 then
     return
   end
-  local found_records = redis.call("HMGET", RECORDS, unpack(ids))
-  local found_states = redis.call("HMGET", STATES, unpack(ids))
-  for i, id in ipairs(ids) do
-    if loaded[id] == nil then
-      loaded[id] = found_records[i] and decode(id, found_records[i], found_states[i])
-    end
+  local found_records = redis.call("HMGET", RECORDS, unpack(unread))
+  local found_states = redis.call("HMGET", STATES, unpack(unread))
+  for i, id in ipairs(unread) do
+    loaded[id] = found_records[i] and decode(id, found_records[i], found_states[i])
   end
 end
 
@@ -119,7 +123,8 @@ end
 call.on_commit(function()
   local entry = history.seal()
   for _, message in ipairs(created) do
-    records[message.id] = cmsgpack.pack(call.FORMAT, message.first_entry or entry, message.due) .. message.record
+    message.record = cmsgpack.pack(call.FORMAT, message.first_entry or entry, message.due) .. message.record
+    records[message.id] = message.record
   end
   for id, message in pairs(changed) do
     if message.logged then

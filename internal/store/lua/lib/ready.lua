@@ -1,5 +1,8 @@
 -- The ready stream: ids of messages whose time has come, oldest first. A
 -- cancelled message's id stays until a claim reaches it and passes over it.
+--
+-- This run's arrivals count as the stream's tail, so one that is claimed in the
+-- same run is never written.
 
 local call = require("call")
 local notify = require("notify")
@@ -7,13 +10,16 @@ local notify = require("notify")
 local READY = call.key("ready")
 
 local ready = {}
-local arrivals = {}
-local length
+local arrivals, arrivals_taken = {}, 0
+local stored
 
--- Returns the stream's length, without this run's arrivals.
+local function stored_count()
+  stored = stored or redis.call("XLEN", READY)
+  return stored
+end
+
 function ready.length()
-  length = length or redis.call("XLEN", READY)
-  return length
+  return stored_count() + #arrivals - arrivals_taken
 end
 
 function ready.push(id)
@@ -23,27 +29,34 @@ end
 -- Returns up to limit ids from the front, without removing them.
 function ready.peek(limit)
   local ids = {}
-  for i, entry in ipairs(redis.call("XRANGE", READY, "-", "+", "COUNT", limit)) do
-    ids[i] = entry[2][2]
+  if stored_count() > 0 then
+    for i, entry in ipairs(redis.call("XRANGE", READY, "-", "+", "COUNT", limit)) do
+      ids[i] = entry[2][2]
+    end
+  end
+  for i = arrivals_taken + 1, math.min(#arrivals, arrivals_taken + limit - #ids) do
+    ids[#ids + 1] = arrivals[i]
   end
   return ids
 end
 
 -- Removes count ids from the front.
 function ready.drop(count)
-  if count > 0 then
-    length = ready.length() - count
-    call.write("XTRIM", READY, "MAXLEN", length)
+  local from_stream = math.min(count, stored_count())
+  if from_stream > 0 then
+    stored = stored - from_stream
+    call.write("XTRIM", READY, "MAXLEN", stored)
   end
+  arrivals_taken = arrivals_taken + count - from_stream
 end
 
 call.on_commit(function()
   -- Workers sleep only after finding the stream empty.
-  if #arrivals > 0 and ready.length() == 0 then
+  if #arrivals > arrivals_taken and stored_count() == 0 then
     notify("ready")
   end
-  for _, id in ipairs(arrivals) do
-    call.write("XADD", READY, "*", "id", id)
+  for i = arrivals_taken + 1, #arrivals do
+    call.write("XADD", READY, "*", "id", arrivals[i])
   end
 end)
 

@@ -1,0 +1,129 @@
+-- Leases messages to a worker: first from lanes that have room again, then from
+-- the ready stream. Limits are judged here, as a request is about to start, so a
+-- backlog never bursts past them. What a lane stops is parked on its wait list.
+--
+-- A claim can ride at the end of another script, and takes what that has just
+-- made ready without a second round trip, fsync or read.
+
+local admission = require("admission")
+local bulk = require("bulk")
+local call = require("call")
+local destinations = require("destinations")
+local keys = require("keys")
+local lanes = require("lanes")
+local leases = require("leases")
+local lifecycle = require("lifecycle")
+local messages = require("messages")
+local ready = require("ready")
+local timers = require("timers")
+
+local claiming = {}
+local worker
+local claimed = {}
+
+local function has_bytes()
+  return worker.open.bytes < worker.max.bytes
+end
+
+local function add_load(requests, bytes)
+  local open, max = worker.open, worker.max
+  open.requests, open.bytes = open.requests + requests, open.bytes + bytes
+  destinations.set_load(math.max(open.requests / max.requests, open.bytes / max.bytes))
+end
+
+local function start(message, from, ticket)
+  if admission.begin_attempt(message, from, ticket) then
+    lifecycle.start_attempt(message, worker.lease, worker.expiry)
+    claimed[#claimed + 1] = message.id
+    add_load(1, message.route.size)
+  end
+end
+
+-- Shares budget among the lanes that are due a visit, and returns how much it used.
+local function claim_from_lanes(budget)
+  local due, used = lanes.visit(budget), 0
+  for i, lane in ipairs(due) do
+    local share = math.min(lanes.room(lane), lane.waiting, math.floor((budget - used) / (#due - i + 1)))
+    if share > 0 and has_bytes() then
+      local ids, tickets = lanes.pop(lane, share)
+      messages.load(ids)
+      for j, id in ipairs(ids) do
+        if has_bytes() then
+          start(messages.get(id), lane, tickets[j])
+        else
+          lanes.park(lane, id, tickets[j])
+        end
+      end
+      used = used + share
+    end
+  end
+  return used
+end
+
+local function claim_from_stream(budget)
+  local ids, seen = ready.peek(budget), 0
+  messages.load(ids)
+  while seen < #ids and has_bytes() do
+    seen = seen + 1
+    local message = messages.get(ids[seen])
+    if message and message.phase == "waiting" then
+      if message.due > call.now then
+        timers.set(message) -- rescheduled while it was in the stream
+      else
+        start(message)
+      end
+    end
+  end
+  ready.drop(seen)
+end
+
+local function claim()
+  worker.expiry = leases.expiry(worker.lease_ms)
+  add_load(0, 0)
+  -- Half is kept for the stream, so that busy lanes cannot hold up new messages.
+  local kept = math.min(ready.length(), math.floor(worker.slots / 2))
+  local used = claim_from_lanes(worker.slots - kept)
+  if used < worker.slots and ready.length() > 0 then
+    claim_from_stream(worker.slots - used)
+  end
+end
+
+local function wait()
+  local next_visit = ready.length() > 0 and call.now or bulk.first_score(lanes.visits_key)
+  return next_visit and next_visit - call.now
+end
+
+local function describe(lease, ids)
+  local views = {}
+  for _, id in ipairs(ids) do
+    local message = messages.get(id)
+    if message and message.lease == lease then
+      views[#views + 1] = messages.view(message)
+    end
+  end
+  return { messages = views, keys = #views > 0 and keys.read() or nil, wait = wait() }
+end
+
+-- Runs a script as call.once does, and then a claim.
+--
+-- Input   {items, worker}. items go to main. worker is optional:
+--         {lease, lease_ms, slots, open, max}. At most slots messages are looked
+--         at; open and max are its load and capacity, {requests, bytes}.
+-- Result  {results}, from main, and then {messages, keys, wait}. wait is the
+--         milliseconds until another claim could find something, or nil if only
+--         a notice can tell.
+function claiming.after(main)
+  -- Only ids go in the kept reply, so that records are not written a second time.
+  local reply, outcome = call.once(function(input)
+    local results = main(input.items)
+    worker = input.worker
+    if worker then
+      claim()
+    end
+    return { results = results, lease = worker and worker.lease, claimed = claimed }
+  end)
+  outcome = outcome or cmsgpack.unpack(reply)
+  return reply .. cmsgpack.pack(outcome.lease and describe(outcome.lease, outcome.claimed) or {})
+end
+
+return claiming
