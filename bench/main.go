@@ -13,6 +13,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/duepost/duepost/bench/peer"
@@ -38,6 +39,8 @@ func run() error {
 	flag.Parse()
 
 	if *serve != "" {
+		// The same floor under the heap as duepost gives itself.
+		defer runtime.KeepAlive(make([]byte, 32<<20))
 		return peer.Serve(*serve)
 	}
 	if b.runs < 1 || b.runs > 100 || b.scale <= 0 || b.scale > 10 {

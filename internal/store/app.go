@@ -59,7 +59,8 @@ func groupCommit[In, Out any](a *App, s *script) *batch.Group[In, Out] {
 		}
 		var capacity Capacity
 		worker := a.worker.Load()
-		if worker != nil {
+		// A reply that the replicas fail to confirm is dropped, and claims must not go with it.
+		if worker != nil && !a.awaitsReplicas(s) {
 			capacity = (*worker).Reserve()
 		}
 		// A batch serves many callers, so it outlives any one's context.

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/testkit"
+	"github.com/duepost/duepost/signing"
 )
 
 func TestAnExpiredLeaseSpendsNoRetryAndItsWorkerIsNoLongerHeard(t *testing.T) {
@@ -107,4 +109,35 @@ func TestTimersAreNeverEarlyAndKeepPublishOrder(t *testing.T) {
 	if last := must(f.Message(t.Context(), ids[len(ids)-1])); last.CreatedAt.Before(due) {
 		assert.Equal(t, ids, idsOf(claims)) // on a slow machine the last ones were never timers
 	}
+}
+
+// eager is a worker that takes whatever it is offered.
+type eager struct{ claims []Claim }
+
+func (*eager) Reserve() Capacity { return roomy }
+
+func (e *eager) Take(_ Capacity, claimed Claimed) { e.claims = append(e.claims, claimed.Claims...) }
+
+func TestAPublishHandsItsMessageToThisNodesWorker(t *testing.T) {
+	t.Parallel()
+	f, worker := newFixture(t), &eager{}
+	older := f.add()
+	f.Employ(worker)
+
+	newer := f.add()
+
+	assert.Equal(t, []string{older, newer}, idsOf(worker.claims))
+}
+
+func TestAPublishThatNoReplicaConfirmsStrandsNoClaim(t *testing.T) {
+	t.Parallel()
+	f := openFixture(t, testkit.StartRedis(t).URL(), "app", signing.Keys{})
+	acknowledged := f.add()
+	f.minReplicas = 1
+	f.Employ(&eager{})
+
+	_, err := f.Publish(t.Context(), aDraft())
+
+	require.ErrorIs(t, err, ErrUnavailable)
+	assert.Contains(t, idsOf(f.claimAll()), acknowledged)
 }

@@ -94,7 +94,7 @@ func (a *App) runOnce(ctx context.Context, s *script, input any, results ...any)
 
 	var reply string
 	var err error
-	if args := []any{encode(input), caller.id, caller.calls}; s.replicated && a.minReplicas > 0 {
+	if args := []any{encode(input), caller.id, caller.calls}; a.awaitsReplicas(s) {
 		reply, err = a.store.redis.RunReplicated(ctx, a.minReplicas, s.Script, a.scriptKeys, args...)
 	} else {
 		reply, err = s.Run(ctx, a.store.redis, a.scriptKeys, args...).Text()
@@ -103,6 +103,10 @@ func (a *App) runOnce(ctx context.Context, s *script, input any, results ...any)
 		return err
 	}
 	return decode(reply, results...)
+}
+
+func (a *App) awaitsReplicas(s *script) bool {
+	return s.replicated && a.minReplicas > 0
 }
 
 // A caller numbers its calls, which is how a script recognises one that the
