@@ -75,7 +75,7 @@ func TestPipeBetweenStoppedEmbeddedStores(t *testing.T) {
 
 	there := duepost.Options{Dir: t.TempDir(), App: "shop", Env: allowLoopback}
 	env := duepost.Env{"HTTP_TOKENS": "shop:" + old.Token, "THERE": there.Dir}
-	outputOf(t, duepost.Start(t, old.Dir(), env, "sh", "-c", `"$0" export | (cd "$THERE" && "$0" import -)`, duepost.Build(t, "cmd/duepost")))
+	outputOf(t, duepost.Shell(t, duepost.Options{Dir: old.Dir(), Env: env}, `"$0" export | (cd "$THERE" && "$0" import -)`))
 
 	duepost.Serve(t, there)
 	assert.Equal(t, id, destination.next().MessageID)

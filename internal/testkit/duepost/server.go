@@ -66,6 +66,13 @@ func Run(t testing.TB, options Options, args ...string) *Process {
 	return Start(t, options.Dir, options.Env, Build(t, "cmd/duepost"), args...)
 }
 
+// Shell is Run for a shell script, in which "$0" is duepost.
+func Shell(t testing.TB, options Options, script string) *Process {
+	t.Helper()
+	options = options.withDefaults(t)
+	return Start(t, options.Dir, options.Env, "sh", "-c", script, Build(t, "cmd/duepost"))
+}
+
 // Credentials are what a client and a receiver need to know about a server.
 type Credentials struct {
 	URL        string
