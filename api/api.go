@@ -13,6 +13,7 @@ import (
 
 	"github.com/duepost/duepost/api/native"
 	"github.com/duepost/duepost/api/qstash"
+	"github.com/duepost/duepost/api/redisrest"
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/guard"
@@ -59,6 +60,8 @@ func NewServer(options Options) (*http.Server, error) {
 	engine.GET("/openapi.yaml", serveOpenAPI)
 	qstash.Mount(engine.Group("/v2"), gate, options.Guard, options.MaxOpenRequests)
 	native.Mount(engine.Group("/v1"), gate)
+	redisrest.Mount(engine.Group("/redis"), gate, (*store.App).Values)
+	redisrest.Mount(engine.Group("/cache"), gate, (*store.App).Cache)
 
 	return &http.Server{
 		// No ServeMux in front: it would clean the "//" out of destinations.

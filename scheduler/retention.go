@@ -25,12 +25,13 @@ type trimmer struct {
 	historyRetention    time.Duration
 	deadLetterRetention time.Duration
 
+	valuesCursor string
 	historyBytes atomic.Int64
 	wake         chan struct{}
 }
 
 func newTrimmer(app *store.App, history, deadLetters time.Duration) *trimmer {
-	t := &trimmer{app: app, historyRetention: history, deadLetterRetention: deadLetters, wake: make(chan struct{}, 1)}
+	t := &trimmer{app: app, historyRetention: history, deadLetterRetention: deadLetters, valuesCursor: "0", wake: make(chan struct{}, 1)}
 	t.historyBytes.Store(math.MaxInt64)
 	return t
 }
@@ -44,7 +45,7 @@ func (t *trimmer) limitHistory(limit, current int64) {
 
 func (t *trimmer) round(ctx context.Context) (time.Duration, error) {
 	sleep := loop.Poll
-	for _, trim := range []func(context.Context) (bool, error){t.trimHistory, t.trimDeadLetters, t.forgetLanes} {
+	for _, trim := range []func(context.Context) (bool, error){t.trimHistory, t.trimDeadLetters, t.forgetLanes, t.sweepValues} {
 		more, err := trim(ctx)
 		if err != nil {
 			return 0, err
@@ -77,4 +78,9 @@ func (t *trimmer) trimDeadLetters(ctx context.Context) (more bool, err error) {
 
 func (t *trimmer) forgetLanes(ctx context.Context) (more bool, err error) {
 	return t.app.ForgetIdleLanes(ctx, min(idleLaneLifetime, t.historyRetention))
+}
+
+func (t *trimmer) sweepValues(ctx context.Context) (more bool, err error) {
+	t.valuesCursor, more, err = t.app.SweepValues(ctx, t.valuesCursor)
+	return more, err
 }

@@ -12,6 +12,7 @@ import (
 // Shares of a primary's memory. What is above the last is for finishing the work
 // already accepted.
 const (
+	maxValuesShare   = 0.4
 	maxHistoryShare  = 0.25
 	historyGivesWay  = 0.75
 	largestAreFull   = 0.85
@@ -66,6 +67,20 @@ func memoryRefusal(p *store.Primary, tenant store.Tenant) error {
 	return fmt.Errorf("%w: of its %s of memory, this app's waiting messages hold %s and its dead letters %s; "+
 		"cancel or delete some, or raise the limit (STORE_MAX_MEMORY, or Redis's maxmemory)",
 		store.ErrFull, size(p.MaxMemory), size(tenant.Pending), size(tenant.Dead))
+}
+
+// valuesRefusal keeps durable keys from taking the room that messages need. They
+// are not counted, but are most of what is neither a message nor history.
+func valuesRefusal(p *store.Primary) error {
+	other := heldMemory(p)
+	for _, tenant := range p.Tenants {
+		other -= tenant.Pending + tenant.Dead
+	}
+	if other < share(p, maxValuesShare) && heldMemory(p) < share(p, everyoneIsFull) {
+		return nil
+	}
+	return fmt.Errorf("%w: keys and values may take %s, if messages leave them that; delete some, or raise the limit (STORE_MAX_MEMORY, or Redis's maxmemory)",
+		store.ErrFull, size(share(p, maxValuesShare)))
 }
 
 // diskRefusal stops publishing while there is still room to work off the backlog,

@@ -37,12 +37,13 @@ func (s *steward) round(ctx context.Context) (time.Duration, error) {
 	}
 	for _, primary := range primaries {
 		diskLeft, diskFull := s.checkDisk(ctx, primary)
-		headroom = min(headroom, diskLeft, primary.MaxMemory-primary.UsedMemory)
+		headroom = min(headroom, diskLeft, (primary.MaxMemory-primary.UsedMemory)/2)
 
 		limit := historyLimit(primary, diskLeft)
 		for _, tenant := range primary.Tenants {
 			s.trimmers[tenant.App].limitHistory(limit, tenant.History)
 			refusal := cmp.Or(tenant.Unsafe, diskFull, memoryRefusal(primary, tenant))
+			s.refuseValues(tenant.App, cmp.Or(diskFull, valuesRefusal(primary)))
 			if s.refuse(tenant.App, refusal); refusal != nil {
 				sleep = refusingPoll
 			}
@@ -77,5 +78,11 @@ func (s *steward) refuse(app *store.App, reason error) {
 		s.log.Error("refusing new messages", "app", app.Name(), "reason", reason)
 	} else {
 		s.log.Info("accepting new messages again", "app", app.Name())
+	}
+}
+
+func (s *steward) refuseValues(app *store.App, reason error) {
+	if app.RefuseValues(reason) && reason != nil {
+		s.log.Error("refusing writes to durable keys", "app", app.Name(), "reason", reason)
 	}
 }

@@ -44,12 +44,18 @@ func (c *Call) BindBody(into any) error {
 	if err != nil {
 		return err
 	}
+	return DecodeJSON(body, into)
+}
+
+// DecodeJSON is BindBody for JSON that has been read already.
+func DecodeJSON(body []byte, into any) (err error) {
 	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
 	if !utf8.Valid(body) { // which the decoder would mend in silence
 		return Invalid("the body is not valid UTF-8")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
+	decoder.UseNumber()
 	if err = decoder.Decode(into); err == nil && len(bytes.TrimSpace(body[decoder.InputOffset():])) > 0 {
 		err = errors.New("something follows its end")
 	}

@@ -41,6 +41,11 @@ func WriteError(c *gin.Context, status int, text string) {
 	c.AbortWithStatusJSON(status, gin.H{"error": text})
 }
 
+// Explain is what the caller would be told of err.
+func (c *Call) Explain(err error) (status int, text string) {
+	return c.gate.explain(c.Context, err)
+}
+
 func (g *Gate) fail(c *gin.Context, err error) {
 	if c.Writer.Written() {
 		// Breaking the connection is the only way left to say that a list is cut short.
@@ -67,9 +72,9 @@ func (g *Gate) explain(c *gin.Context, err error) (status int, text string) {
 		return http.StatusRequestEntityTooLarge, err.Error()
 	case errors.Is(err, store.ErrLimit):
 		return http.StatusPreconditionFailed, err.Error()
-	case errors.Is(err, store.ErrFull), errors.Is(err, store.ErrUnsafe):
+	case errors.Is(err, store.ErrFull), errors.Is(err, store.ErrUnsafe), errors.Is(err, store.ErrNoCache):
 		return http.StatusServiceUnavailable, err.Error()
-	case errors.Is(err, store.ErrUnavailable), errors.Is(err, context.Canceled):
+	case errors.Is(err, store.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return http.StatusServiceUnavailable,
 			"the store is unavailable, and a write may or may not have happened: repeat the request, with a deduplication id if it publishes"
 	default:

@@ -34,12 +34,12 @@ func (g *Gate) limitRate(c *Call) error {
 		if m.requests.Add(1)%int64(share) != 0 {
 			return nil
 		}
-		rate := store.Rate{Name: "token:" + c.Token.ID(), Limit: g.RateLimit, Period: time.Second}
-		allowed, reset, err := c.App.SpendRate(c.Ctx(), rate, share)
-		if allowed || err != nil {
+		rate := store.Rate{Name: "token:" + c.Token.ID(), Algorithm: store.FixedWindow, Limit: g.RateLimit, Period: time.Second}
+		allowance, err := c.App.SpendRate(c.Ctx(), rate, share)
+		if allowance.Allowed || err != nil {
 			return err
 		}
-		until = time.Now().Add(reset).UnixMilli()
+		until = time.Now().UnixMilli() + allowance.Wait
 		m.refusedUntil.Store(until)
 	}
 

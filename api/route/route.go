@@ -3,6 +3,7 @@
 package route
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -89,10 +90,15 @@ func (g *Gate) admit(c *gin.Context, scopes auth.Scope) (*Call, error) {
 		return nil, Errorf(http.StatusUnauthorized, "invalid token")
 	}
 	if token.Scopes&scopes == 0 {
-		return nil, Errorf(http.StatusForbidden, "this token lacks the %s scope", scopes&^auth.Hook)
+		return nil, Errorf(http.StatusForbidden, "this token lacks the %s scope", wanted(scopes))
 	}
 	call := &Call{Context: c, Token: token, App: g.Store.App(token.App), gate: g}
 	return call, g.limitRate(call)
+}
+
+// wanted is the scope to name to a caller that has none of those that would do.
+func wanted(scopes auth.Scope) auth.Scope {
+	return cmp.Or(scopes&^(auth.Hook|auth.Read), scopes)
 }
 
 // presentedSecret prefers the query's token: a webhook sender that uses it may

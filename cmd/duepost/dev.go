@@ -54,10 +54,14 @@ func printCredentials(ctx context.Context, out io.Writer, n *node.Node, token *a
 	_, err = fmt.Fprintf(out, `
 Give these to your app:
 
-QSTASH_URL=%s
-QSTASH_TOKEN=%s
+QSTASH_URL=%[1]s
+QSTASH_TOKEN=%[2]s
 QSTASH_CURRENT_SIGNING_KEY=%s
 QSTASH_NEXT_SIGNING_KEY=%s
+UPSTASH_REDIS_REST_URL=%[1]s/redis
+UPSTASH_REDIS_REST_TOKEN=%[2]s
+
+Keys under /redis are kept. For ones that may be evicted, use %[1]s/cache
 
 `, n.BaseURL, token.Secret(), keys.JWT.Current, keys.JWT.Next)
 	return err

@@ -21,14 +21,16 @@ const (
 	Manage
 	// Hook allows publishing to the token's HookGroup and nowhere else.
 	Hook
+	// KV allows keys and values, the cache, limits and locks.
+	KV
 )
 
 // defaultScopes are those of a token that lists none.
-const defaultScopes = Publish | Read | Manage
+const defaultScopes = Publish | Read | Manage | KV
 
-const validScopes = "publish, read, manage and hook=<URL group>"
+const validScopes = "publish, read, manage, kv and hook=<URL group>"
 
-var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook"}
+var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook", KV: "kv"}
 
 // String spells the set as HTTP_TOKENS does, such as "publish+read".
 func (s Scope) String() string {

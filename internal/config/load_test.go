@@ -46,6 +46,7 @@ func TestDefaults(t *testing.T) {
 		ListenAddr:       "127.0.0.1:8080",
 		BaseURL:          "http://127.0.0.1:8080",
 		APIRateLimit:     100_000,
+		CacheMaxMemory:   256 << 20,
 		DataDir:          "./data",
 		HistoryRetention: config.Retention(7 * 24 * time.Hour),
 		MaxRequestBytes:  10 << 20,

@@ -46,6 +46,11 @@ type Settings struct {
 	DataDir string `env:"DATA_DIR" envDefault:"./data"`
 	// StoreMaxMemory limits the embedded store; zero leaves the choice to it.
 	StoreMaxMemory ByteSize `env:"STORE_MAX_MEMORY" want:"a size such as 2GiB"`
+	// CacheRedisURL locates the instance that may evict; empty means an embedded
+	// one if the store is embedded, and none otherwise.
+	CacheRedisURL string `env:"CACHE_REDIS_URL"`
+	// CacheMaxMemory limits the embedded cache.
+	CacheMaxMemory ByteSize `env:"CACHE_MAX_MEMORY" envDefault:"256MiB" want:"a size such as 256MiB"`
 	// HistoryRetention is how long finished messages and their logs are kept.
 	HistoryRetention Retention `env:"HISTORY_RETENTION" envDefault:"7d"`
 	// DeadLetterRetention is how long dead letters are kept; zero means for ever.
@@ -87,6 +92,8 @@ func (s *Settings) tidy() map[string]error {
 		"API_RATE_LIMIT":     checkRange(s.APIRateLimit, 1, maxAPIRateLimit),
 		"REDIS_URL":          checkRedisURL(s.RedisURL),
 		"REDIS_MIN_REPLICAS": s.checkMinReplicas(),
+		"CACHE_REDIS_URL":    checkRedisURL(s.CacheRedisURL),
+		"CACHE_MAX_MEMORY":   checkRange(s.CacheMaxMemory, minStoreMemory, maxStoreMemory),
 		"STORE_MAX_MEMORY":   checkStoreMemory(s.StoreMaxMemory),
 		"MAX_REQUEST_BYTES":  checkRange(s.MaxRequestBytes, minRequestBytes, maxRequestBytes),
 		"TRUSTED_PROXIES":    s.tidyTrustedProxies(),

@@ -31,6 +31,8 @@ type Options struct {
 	// MaxMemory is the store's limit in bytes. Zero means a third of the memory
 	// available, which leaves room for rewriting the append-only file.
 	MaxMemory int64
+	// Cache makes it an instance that evicts and persists nothing. It needs a Dir of its own.
+	Cache bool
 	// Log receives restarts and the server's own warnings. Nil means slog.Default.
 	Log *slog.Logger
 }
@@ -87,7 +89,7 @@ func start(ctx context.Context, opts Options) (_ *Server, err error) {
 	s := &Server{
 		dir:      dir,
 		program:  chooseProgram(installed, writer),
-		args:     serverArgs(maxMemory),
+		args:     serverArgs(maxMemory, opts.Cache),
 		log:      log,
 		relay:    &relay{log: log},
 		stopping: make(chan struct{}),
@@ -204,19 +206,19 @@ func worthLogging(failures uint) bool { return bits.OnesCount(failures) == 1 }
 
 // serverArgs name no directory: the server runs inside its own, so the path
 // needs no quoting and does not count toward the socket's length limit.
-func serverArgs(maxMemory int64) []string {
-	return []string{
+func serverArgs(maxMemory int64, cache bool) []string {
+	args := []string{
 		"--port", "0",
 		"--unixsocket", socketName,
 		"--unixsocketperm", "600",
-		"--appendonly", "yes",
-		"--appendfsync", "always",
-		"--aof-load-truncated", "yes",
 		"--save", "",
 		"--maxmemory", strconv.FormatInt(maxMemory, 10),
-		"--maxmemory-policy", "noeviction",
 		"--loglevel", "warning",
 	}
+	if cache {
+		return append(args, "--maxmemory-policy", "allkeys-lru")
+	}
+	return append(args, "--maxmemory-policy", "noeviction", "--appendonly", "yes", "--appendfsync", "always", "--aof-load-truncated", "yes")
 }
 
 func memoryLimit(configured int64) (int64, error) {

@@ -48,5 +48,8 @@ func formatLimit(limit time.Duration) string {
 	if limit%Day == 0 {
 		return fmt.Sprintf("%dd", limit/Day)
 	}
-	return fmt.Sprintf("%gh", limit.Hours())
+	if limit%time.Hour == 0 {
+		return fmt.Sprintf("%dh", limit/time.Hour)
+	}
+	return limit.String()
 }

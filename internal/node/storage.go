@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
 
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/embedded"
@@ -16,6 +17,7 @@ type Storage struct {
 	Store    *store.Store
 	embedded *embedded.Server
 	release  func() error
+	cache    embeddedCache
 }
 
 // OpenStorage opens the store that settings describe.
@@ -55,7 +57,21 @@ func (s *Storage) open(ctx context.Context, url string, settings config.Settings
 	for _, app := range settings.Tokens.Apps() {
 		options.Apps[app] = store.Keys{JWT: signing.Keys(settings.SigningKeys[app]), Webhook: signing.Keys(settings.WebhookKeys[app])}
 	}
-	if s.Store, err = store.Open(ctx, options); err != nil {
+	switch {
+	case settings.CacheRedisURL != "":
+		options.CacheURL = func(context.Context) (string, error) { return settings.CacheRedisURL, nil }
+	case s.embedded != nil:
+		s.cache.options = embedded.Options{
+			Dir: filepath.Join(settings.DataDir, "cache"), MaxMemory: int64(settings.CacheMaxMemory), Cache: true, Log: log.With("instance", "cache"),
+		}
+		options.CacheURL = s.cache.url
+	}
+
+	s.Store, err = store.Open(ctx, options)
+	if err == nil && settings.CacheRedisURL != "" {
+		err = s.Store.CheckCache(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -74,6 +90,7 @@ func (s *Storage) Close() (err error) {
 	if s.Store != nil {
 		err = s.Store.Close()
 	}
+	err = errors.Join(err, s.cache.stop())
 	if s.release != nil {
 		err = errors.Join(err, s.release())
 	}

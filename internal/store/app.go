@@ -28,10 +28,11 @@ type App struct {
 
 	worker      atomic.Pointer[Worker]
 	minReplicas int
-	// refusal, while set, is why the app may store nothing new.
-	refusal atomic.Pointer[error]
+	// While set, these say why the app may add no messages, or no keys and values.
+	refusal, valuesRefusal latestError
 
 	publishes *batch.Group[publishRequest, publishResult]
+	rates     *batch.Group[rateRequest, Allowance]
 	finishes  *batch.Group[finishRequest, refusal]
 
 	// Signals say that another look is worth it. Each has one listener.
@@ -47,6 +48,7 @@ func newApp(s *Store, name string, seedKeys Keys) *App {
 	a.scriptKeys = []string{a.key("meta"), a.key("never-set")}
 	a.publishes = groupCommit[publishRequest, publishResult](a, publishScript)
 	a.finishes = groupCommit[finishRequest, refusal](a, finishScript)
+	a.rates = batch.NewGroup(scriptLimit, a.spendRates)
 	return a
 }
 

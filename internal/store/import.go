@@ -12,13 +12,13 @@ import (
 )
 
 // IsEmpty reports whether the app has no messages, dead letters, schedules,
-// queues or groups.
+// queues, groups or durable keys.
 func (a *App) IsEmpty(ctx context.Context) (bool, error) {
 	size, err := a.Size(ctx)
 	if err != nil {
 		return false, err
 	}
-	others, err := a.store.redis.Exists(ctx, a.key("plans"), a.key("groups"), a.key(queueKind+"-lanes")).Result()
+	others, err := a.store.redis.Exists(ctx, a.key("plans"), a.key("groups"), a.key("kv-index"), a.key(queueKind+"-lanes")).Result()
 	return size == 0 && others == 0, a.store.classify(err)
 }
 
@@ -67,6 +67,8 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 	case item.Debounce != nil:
 		d := item.Debounce
 		return i.store.classify(i.store.redis.Do(ctx, "set", i.key("debounce:"+d.Key), encode(d.MessageID, d.Deadline), "pxat", d.Expires).Err())
+	case item.Value != nil:
+		return i.restoreValue(ctx, item.Value)
 	case item.Blob != nil:
 		i.bytes += len(item.Blob.Body) // so that its holder follows before it expires
 		return i.store.classify(i.store.redis.SetNX(ctx, i.key("blob:"+item.Blob.ID), item.Blob.Body, unheldBlobLifetime).Err())

@@ -11,6 +11,7 @@ type Item struct {
 	Lane     *laneItem      `msgpack:"lane,omitempty"`
 	Dedup    *dedupItem     `msgpack:"dedup,omitempty"`
 	Debounce *debounceItem  `msgpack:"debounce,omitempty"`
+	Value    *valueItem     `msgpack:"value,omitempty"`
 	// A Blob comes before the first schedule or message that refers to it.
 	Blob     *blobItem     `msgpack:"blob,omitempty"`
 	Schedule *scheduleItem `msgpack:"schedule,omitempty"`
@@ -32,6 +33,10 @@ func (i *Item) Kind() string {
 		return "deduplication keys"
 	case i.Debounce != nil:
 		return "debounce keys"
+	case i.Value != nil && i.Value.First:
+		return "durable keys"
+	case i.Value != nil:
+		return "further parts of durable keys"
 	case i.Blob != nil:
 		return "large bodies"
 	case i.Schedule != nil:
@@ -89,4 +94,14 @@ type messageItem struct {
 type deadLetterItem struct {
 	ID       string           `msgpack:"id"`
 	Response message.Response `msgpack:"response"`
+}
+
+// valueItem is a durable key, or a part of a large hash or sorted set.
+type valueItem struct {
+	Name    string `msgpack:"name"`
+	First   bool   `msgpack:"first,omitempty"`
+	Expires int64  `msgpack:"expires,omitempty"`
+	Type    string `msgpack:"type"`
+	// Parts is a string, or a hash's fields and values, or members and their scores.
+	Parts []string `msgpack:"parts"`
 }

@@ -3,22 +3,56 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/duepost/duepost/internal/store/batch"
 )
 
-// Rate allows Limit uses in each Period, over all nodes.
+// Algorithm is a way to count uses. See lua/lib/limiter.lua.
+type Algorithm string
+
+// The algorithms.
+const (
+	FixedWindow   Algorithm = "fixed-window"
+	SlidingWindow Algorithm = "sliding-window"
+	TokenBucket   Algorithm = "token-bucket"
+)
+
+// Rate allows Limit uses in each Period, over all nodes. A token bucket holds
+// Limit, and gains Refill in each Period.
 type Rate struct {
-	Name   string
-	Limit  int
-	Period time.Duration
+	Name          string
+	Algorithm     Algorithm
+	Limit, Refill int
+	Period        time.Duration
 }
 
-// SpendRate counts cost uses if they fit, and returns the time left in the period.
-func (a *App) SpendRate(ctx context.Context, rate Rate, cost int) (allowed bool, reset time.Duration, err error) {
-	var result struct {
-		Allowed bool  `msgpack:"allowed"`
-		Reset   int64 `msgpack:"reset"`
-	}
-	input := map[string]any{"name": rate.Name, "limit": rate.Limit, "period": ceilMilliseconds(rate.Period), "cost": cost}
-	err = a.run(ctx, spendRateScript, input, &result)
-	return result.Allowed, time.Duration(result.Reset) * time.Millisecond, err
+// Allowance is a limiter's answer.
+type Allowance struct {
+	Allowed   bool `msgpack:"allowed"`
+	Remaining int  `msgpack:"remaining"`
+	// Reset is when there will next be more uses, in Unix milliseconds on the
+	// store's clock, and Wait the milliseconds until then.
+	Reset int64 `msgpack:"reset"`
+	Wait  int64 `msgpack:"wait"`
+}
+
+type rateRequest struct {
+	Name      string    `msgpack:"name"`
+	Algorithm Algorithm `msgpack:"algorithm"`
+	Limit     int       `msgpack:"limit"`
+	Refill    int       `msgpack:"refill"`
+	Period    int64     `msgpack:"period"`
+	Cost      int       `msgpack:"cost"`
+}
+
+// SpendRate counts cost uses if they all fit. A cost of zero only looks.
+func (a *App) SpendRate(ctx context.Context, rate Rate, cost int) (Allowance, error) {
+	request := rateRequest{rate.Name, rate.Algorithm, rate.Limit, rate.Refill, ceilMilliseconds(rate.Period), cost}
+	allowance, err := a.rates.Do(ctx, request, batch.Size{Count: 1})
+	return allowance, timeoutAsOutage(err)
+}
+
+func (a *App) spendRates(requests []rateRequest) (allowances []Allowance, err error) {
+	err = a.run(context.Background(), spendRateScript, requests, &allowances)
+	return allowances, err
 }

@@ -25,7 +25,7 @@ func (a *App) publish(ctx context.Context, drafts []*message.Draft, replacedDead
 	if len(drafts) == 0 {
 		return nil, nil
 	}
-	if err := a.refused(); err != nil {
+	if err := a.refusal.get(); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)

@@ -46,7 +46,7 @@ func decodeSchedules(views []scheduleView) ([]*message.Schedule, error) {
 
 // PutSchedule creates a schedule or replaces all of it, which also resumes it.
 func (a *App) PutSchedule(ctx context.Context, id string, plan message.Plan) error {
-	if err := a.refused(); err != nil {
+	if err := a.refusal.get(); err != nil {
 		return err
 	}
 	plan.Content.ScheduleID = id

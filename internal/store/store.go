@@ -30,7 +30,9 @@ type Options struct {
 	// Apps maps each app to the keys it gets if the store has none for it. Those
 	// left out are made at random. With no apps, all that the store holds are opened.
 	Apps map[string]Keys
-	Log  *slog.Logger
+	// CacheURL, if set, locates the instance that may evict. It is called on first use.
+	CacheURL func(context.Context) (string, error)
+	Log      *slog.Logger
 }
 
 // Store is a connection to Redis, shared by the apps it holds.
@@ -39,6 +41,7 @@ type Store struct {
 	allowNoAOF bool
 	log        *slog.Logger
 	apps       map[string]*App
+	cache      cache
 	callers    callerPool
 	outage     outageLog
 
@@ -59,6 +62,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	s := &Store{
 		redis: client, allowNoAOF: options.AllowNoAOF, log: options.Log, apps: map[string]*App{},
 		outage: outageLog{log: options.Log}, Filling: make(chan struct{}, 1),
+		cache: cache{url: options.CacheURL, outage: outageLog{log: options.Log.With("instance", "cache")}},
 	}
 	for name, keys := range options.Apps {
 		s.apps[name] = newApp(s, name, keys)
@@ -130,7 +134,7 @@ func (a *App) awaitLoaded(ctx context.Context) (conn.Info, error) {
 
 // Close drops the connections. Calls still open fail.
 func (s *Store) Close() error {
-	err := errors.Join(s.notices.Close(), s.redis.Close())
+	err := errors.Join(s.notices.Close(), s.redis.Close(), s.cache.close())
 	s.background.Wait()
 	return err
 }

@@ -53,7 +53,7 @@ func TestDataInANewerFormatIsRefused(t *testing.T) {
 func TestAPasswordStaysOutOfAURLError(t *testing.T) {
 	t.Parallel()
 
-	_, err := Open(t.Context(), Options{URL: "redis://user:hunter2%zz@127.0.0.1:1"})
+	_, err := Open(t.Context(), Options{URL: "redis://user:hunter2%zz@127.0.0.1:1", Log: slog.Default()})
 
 	require.ErrorContains(t, err, "REDIS_URL")
 	assert.NotContains(t, err.Error(), "hunter2")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 
@@ -119,13 +120,32 @@ func (p *Primary) CompactLog(ctx context.Context) {
 // Refuse makes publishing fail with reason, or work again if that is nil. It
 // reports whether the app has gone from one to the other.
 func (a *App) Refuse(reason error) (changed bool) {
-	previous := a.refusal.Swap(&reason)
-	return (previous != nil && *previous != nil) != (reason != nil)
+	return a.refusal.set(reason)
 }
 
-func (a *App) refused() error {
-	if reason := a.refusal.Load(); reason != nil {
-		return *reason
+// RefuseValues is Refuse for writes that add to the app's durable keys.
+func (a *App) RefuseValues(reason error) (changed bool) {
+	return a.valuesRefusal.set(reason)
+}
+
+// ValuesRefusal says why the app may add no durable keys, limits or locks, if so.
+func (a *App) ValuesRefusal() error {
+	return a.valuesRefusal.get()
+}
+
+type latestError struct {
+	latest atomic.Pointer[error]
+}
+
+func (e *latestError) set(err error) (changed bool) {
+	changed = (e.get() != nil) != (err != nil)
+	e.latest.Store(&err)
+	return changed
+}
+
+func (e *latestError) get() error {
+	if err := e.latest.Load(); err != nil {
+		return *err
 	}
 	return nil
 }

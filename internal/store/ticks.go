@@ -57,7 +57,7 @@ type firing struct {
 // Fire publishes each firing and advances its schedule, unless another node has
 // done so or the schedule has changed. It returns how many it fired.
 func (a *App) Fire(ctx context.Context, firings []Firing) (fired int, err error) {
-	if err := a.refused(); errors.Is(err, ErrFull) {
+	if err := a.refusal.get(); errors.Is(err, ErrFull) {
 		return 0, err
 	}
 	for len(firings) > 0 {

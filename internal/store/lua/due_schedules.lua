@@ -10,7 +10,7 @@ local locks = require("locks")
 local schedules = require("schedules")
 
 return call.query(function(limit)
-  if locks.holder("import") then
+  if locks.holder(locks.key("import")) then
     return { now = call.now }
   end
   return {

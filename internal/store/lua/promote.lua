@@ -11,7 +11,7 @@ local ready = require("ready")
 local timers = require("timers")
 
 return call.once(function(limit)
-  if locks.holder("import") then
+  if locks.holder(locks.key("import")) then
     return nil
   end
 

@@ -1,21 +1,27 @@
 #!lua flags=allow-oom
--- Counts uses against a named fixed window, if they fit.
+-- Counts uses against named limits, if they fit.
 --
--- Input   {name, limit, period, cost}
--- Result  {allowed, reset}; reset is the milliseconds until the window ends
+-- Input   [{name, algorithm, limit, period, refill, cost}]
+-- Result  [{allowed, remaining, reset, wait}]; wait is the milliseconds until reset
 
 local call = require("call")
 local limiter = require("limiter")
 
-return call.once(function(input)
-  local key = call.key("rate:" .. input.name)
+local function spend(rule)
+  local key = call.key("rate:" .. rule.algorithm .. ":" .. rule.name)
   local packed = redis.call("GET", key)
-  local window = packed and cmsgpack.unpack(packed)
-
-  local remaining, reset = limiter.remaining(window, input.limit, input.period)
-  local allowed = input.cost <= remaining
-  if allowed then
-    call.write("SET", key, cmsgpack.pack(limiter.spend(window, input.period, input.cost)), "PXAT", reset)
+  local answer, state, expires = limiter.take(packed and cmsgpack.unpack(packed), rule, rule.cost)
+  if state then
+    call.write("SET", key, cmsgpack.pack(state), "PXAT", expires)
   end
-  return { allowed = allowed, reset = reset - call.now }
+  answer.wait = answer.reset - call.now
+  return answer
+end
+
+return call.once(function(rules)
+  local answers = {}
+  for i, rule in ipairs(rules) do
+    answers[i] = spend(rule)
+  end
+  return answers
 end)

@@ -32,7 +32,7 @@ end
 
 return call.once(function(bounds)
   local excess = usage.of("history") - bounds.max_bytes
-  local export = locks.holder("export")
+  local export = locks.holder(locks.key("export"))
   local kept_from = export and history.time_of(export) or math.huge
   local length, work = redis.call("XLEN", history.key), 0
 

@@ -47,7 +47,7 @@ local function check_format()
   end
 end
 
--- Runs a script that only reads.
+-- Runs a script that only reads, or whose writes are harmless to repeat.
 function call.query(main)
   check_format()
   return cmsgpack.pack(main(cmsgpack.unpack(ARGV[1])))

@@ -1,0 +1,81 @@
+// Package redisrest serves the Upstash Redis REST protocol, for the commands on
+// the allow-list.
+package redisrest
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/store/kv"
+)
+
+const requestTimeout = 10 * time.Second
+
+// Mount serves an app's space under base.
+func Mount(base gin.IRoutes, gate *route.Gate, space func(*store.App) kv.Space) {
+	admit := gate.Require(auth.KV|auth.Read, func(c *route.Call) error {
+		ctx, cancel := context.WithTimeout(c.Ctx(), requestTimeout)
+		defer cancel()
+		return serve(ctx, c, kv.Session{Space: space(c.App), ReadOnly: !c.Token.Can(auth.KV)})
+	})
+	handler := func(c *gin.Context) {
+		// This protocol's own name for a token in the URL.
+		if c.Request.URL.RawQuery != "" && c.Query(tokenParameter) != "" {
+			c.Request.Header.Set("Authorization", "Bearer "+c.Query(tokenParameter))
+		}
+		admit(c)
+	}
+	base.POST("", handler)
+	base.Match([]string{http.MethodGet, http.MethodPost, http.MethodPut}, "/*command", handler)
+}
+
+func serve(ctx context.Context, c *route.Call, session kv.Session) error {
+	path := c.Param("command")
+	if path != "/pipeline" && path != "/multi-exec" {
+		return serveOne(ctx, c, session)
+	}
+	commands, err := readCommands(c)
+	if err != nil {
+		return err
+	}
+
+	var results []kv.Result
+	var refusal error
+	if path == "/pipeline" {
+		results, err = session.Pipeline(ctx, commands)
+	} else {
+		results, refusal, err = session.Transaction(ctx, commands)
+	}
+	if refusal != nil {
+		return route.Invalid("%v", refusal)
+	} else if err != nil {
+		return err
+	}
+
+	rendered := make([]gin.H, len(results))
+	for i, result := range results {
+		rendered[i] = render(c, result)
+	}
+	return c.OK(rendered)
+}
+
+func serveOne(ctx context.Context, c *route.Call, session kv.Session) error {
+	command, err := readCommand(c)
+	if err != nil {
+		return err
+	}
+	results, err := session.Pipeline(ctx, [][]string{command})
+	if err != nil {
+		return err
+	}
+	if results[0].Err != nil {
+		return route.Invalid("%v", results[0].Err)
+	}
+	return c.OK(render(c, results[0]))
+}

@@ -1,0 +1,57 @@
+-- An app's durable keys. Their names are also in a set, so that listing them
+-- never walks past the app's messages or another app's keys.
+--
+-- Input   {operations, reply_limit}. An operation is one of lib/commands.lua's,
+--         or {script, keys, named} for lib/upstash.lua. Its writes lists the
+--         keys that it may create or remove, and with lifetime, one that has no
+--         expiry gets that.
+-- Result  a result for each; see lib/commands.lua
+
+local call = require("call")
+local commands = require("commands")
+local upstash = require("upstash")
+
+local key_values = { index_key = call.key("kv-index") }
+
+local prefix_length = #call.key("kv:")
+
+local function run_script(operation)
+  local ok, result = pcall(upstash[operation.script], operation.keys, operation.named)
+  if ok then
+    return result
+  end
+  return { err = type(result) == "table" and result.err or tostring(result) }
+end
+
+local function note_write(key, lifetime)
+  local exists = redis.call("EXISTS", key) == 1
+  call.write(exists and "SADD" or "SREM", key_values.index_key, key:sub(prefix_length + 1))
+  if exists and lifetime then
+    call.write("PEXPIRE", key, lifetime, "NX")
+  end
+end
+
+function key_values.run(input)
+  commands.set_reply_limit(input.reply_limit)
+  local results = {}
+  for i, operation in ipairs(input.operations) do
+    results[i] = (operation.script and run_script or commands.run)(operation)
+    for _, key in ipairs(operation.writes or {}) do
+      note_write(key, operation.lifetime)
+    end
+  end
+  return results
+end
+
+-- Returns the next cursor, and the names on one page of the index that match a
+-- pattern, as those whose keys exist and those whose keys have expired.
+function key_values.scan(cursor, pattern, count)
+  local next_cursor, names = unpack(redis.call("SSCAN", key_values.index_key, cursor, "MATCH", pattern, "COUNT", count))
+  local live, expired = {}, {}
+  for _, name in ipairs(names) do
+    table.insert(redis.call("EXISTS", call.key("kv:" .. name)) == 1 and live or expired, name)
+  end
+  return next_cursor, live, expired
+end
+
+return key_values

@@ -1,0 +1,86 @@
+-- What duepost runs in place of the scripts of @upstash/ratelimit and
+-- @upstash/lock. Those libraries name their keys by the client's clock and read
+-- certain replies; the counting and locking are duepost's own.
+--
+-- Each takes its keys, and its arguments by name. A limiter's last key, if there
+-- is one more than it needs, may hold a limit that overrides the given one.
+
+local call = require("call")
+local limiter = require("limiter")
+local locks = require("locks")
+
+local upstash = {}
+
+local function number_at(key)
+  return key and tonumber(redis.call("GET", key))
+end
+
+local function add(key, cost, lifetime_ms)
+  local total = call.write("INCRBY", key, cost)
+  call.write("PEXPIRE", key, lifetime_ms, "NX")
+  return total
+end
+
+function upstash.fixed_limit(keys, args)
+  return { add(keys[1], args.cost, args.period), number_at(keys[2]) or args.limit }
+end
+
+function upstash.fixed_remaining(keys, args)
+  local limit = number_at(keys[2]) or args.limit
+  return { limit - (number_at(keys[1]) or 0), limit }
+end
+
+function upstash.cached_limit(keys, args)
+  return add(keys[1], args.cost, args.period)
+end
+
+function upstash.cached_used(keys)
+  return number_at(keys[1]) or 0
+end
+
+function upstash.sliding_remaining(keys, args)
+  local limit = number_at(keys[3]) or args.limit
+  local used = limiter.sliding_used(number_at(keys[1]) or 0, number_at(keys[2]) or 0, args.now, args.period)
+  return { limit - used, limit }
+end
+
+function upstash.sliding_limit(keys, args)
+  local left, limit = unpack(upstash.sliding_remaining(keys, args))
+  if args.cost > 0 and left <= 0 then
+    return { -1, limit }
+  end
+  add(keys[1], args.cost, 2 * args.period + 1000)
+  return { left - args.cost, limit }
+end
+
+function upstash.bucket_remaining(keys, args)
+  local limit = number_at(keys[2]) or args.limit
+  local bucket = redis.call("HMGET", keys[1], "tokens", "refilledAt")
+  return { tonumber(bucket[1]) or limit, tonumber(bucket[2]) or -1, limit }
+end
+
+function upstash.bucket_limit(keys, args)
+  local tokens, refilled_at, limit = unpack(upstash.bucket_remaining(keys, args))
+  args.limit = limit
+  tokens, refilled_at = limiter.refilled(tokens, refilled_at < 0 and args.now or refilled_at, args.now, args)
+  if args.cost > 0 and tokens < args.cost then
+    return { -1, refilled_at + args.period, limit }
+  end
+
+  tokens = tokens - args.cost
+  local until_full = math.ceil((limit - tokens) / args.refill) * args.period
+  call.write("HSET", keys[1], "tokens", tokens, "refilledAt", refilled_at)
+  call.write("PEXPIRE", keys[1], math.min(math.max(until_full, args.period), limiter.MAX_LIFETIME_MS))
+  return { tokens, refilled_at + args.period, limit }
+end
+
+function upstash.lock_release(keys, args)
+  return locks.extend(keys[1], args.token, 0) and 1 or 0
+end
+
+function upstash.lock_extend(keys, args)
+  local left = redis.call("PTTL", keys[1])
+  return left > 0 and locks.extend(keys[1], args.token, left + math.ceil(args.seconds * 1000)) and 1 or 0
+end
+
+return upstash

@@ -1,0 +1,16 @@
+#!lua flags=allow-oom
+-- Runs commands on the evicting instance, as one step. It keeps no state of its
+-- own there, since that could be evicted.
+--
+-- Input   {operations, reply_limit}
+-- Result  a result for each; see lib/commands.lua
+
+local commands = require("commands")
+
+local input = cmsgpack.unpack(ARGV[1])
+commands.set_reply_limit(input.reply_limit)
+local results = {}
+for i, operation in ipairs(input.operations) do
+  results[i] = commands.run(operation)
+end
+return cmsgpack.pack(results)
