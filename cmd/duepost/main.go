@@ -13,18 +13,18 @@ import (
 )
 
 // The collector runs each time the heap doubles, which for our few megabytes
-// would be dozens of times a second under load. This raises the floor, and being
-// never touched it takes no memory itself.
+// would be dozens of times a second under load. This raises the floor. It is
+// never touched, so an idle process does not pay for it.
 var heapFloor = make([]byte, 32<<20)
 
 func main() {
-	defer runtime.KeepAlive(heapFloor)
-
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal asks for a graceful stop; a second one ends the process.
 	context.AfterFunc(ctx, stop)
 
-	if err := newRootCommand().ExecuteContext(ctx); err != nil {
+	err := newRootCommand().ExecuteContext(ctx)
+	runtime.KeepAlive(heapFloor)
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "duepost:", err)
 		os.Exit(1)
 	}

@@ -21,7 +21,7 @@ func TestSharedServerIsDurable(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, info, "aof_enabled:1")
 	if wantsCluster(t) {
-		require.Len(t, client.ClusterSlots(t.Context()).Val(), clusterPrimaries)
+		require.Len(t, client.ClusterSlots(t.Context()).Val(), clusterPrimaries) //nolint:staticcheck // its successor reports shards that hold no slots too
 	}
 	require.Contains(t, info, "maxmemory_policy:noeviction")
 }
