@@ -3,6 +3,7 @@ package api_test
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,27 +44,36 @@ var routesByScope = map[string][]string{
 		"GET /v2/keys", "POST /v2/keys/rotate", "POST /v2/rotate",
 		"POST /v1/messages/m/reschedule", "DELETE /v1/deduplication/d", "GET /v1/webhook-secret", "POST /v1/webhook-keys/rotate",
 	},
+	"kv": {
+		"POST /v1/limit", "POST /v1/lock/acquire", "POST /v1/lock/extend", "POST /v1/lock/release",
+		"POST /v1/cache/get", "POST /v1/cache/set", "POST /v1/cache/delete", "POST /v1/batch",
+	},
+	"kv+read": { // either will do
+		"POST /redis", "GET /redis/get/k", "POST /redis/get/k", "PUT /redis/get/k", "POST /redis/pipeline", "POST /redis/multi-exec",
+		"POST /cache", "GET /cache/get/k", "POST /cache/get/k", "PUT /cache/get/k", "POST /cache/pipeline", "POST /cache/multi-exec",
+	},
 }
 
 func TestEveryRouteNeedsItsScope(t *testing.T) {
 	t.Parallel()
 	app, secrets := testkit.App(t), map[string]string{}
 	var tokens []string
-	for _, scope := range []string{"publish", "read", "manage", "hook=g"} {
+	for _, scope := range []string{"publish", "read", "manage", "kv", "hook=g"} {
 		secrets[scope] = auth.GenerateSecret(app)
 		tokens = append(tokens, fmt.Sprintf("%s:%s:%s", app, secrets[scope], scope))
 	}
 	r := rig.New(t, rig.Settings{"HTTP_TOKENS": strings.Join(tokens, ",")})
 
-	for needed, calls := range routesByScope {
+	for scopes, calls := range routesByScope {
+		needed := strings.Split(scopes, "+")
 		for _, call := range calls {
 			method, path, _ := strings.Cut(call, " ")
 			r.As("").Do(method, path, nil, "").Refused(401, "no token")
 			for scope, secret := range secrets {
-				if reply := r.As(secret).Do(method, path, nil, ""); scope == needed {
+				if reply := r.As(secret).Do(method, path, nil, ""); slices.Contains(needed, scope) {
 					assert.NotContains(t, []int{401, 403, 405, 500}, reply.Status, call)
 				} else {
-					reply.Refused(403, needed)
+					reply.Refused(403, needed[0])
 				}
 			}
 		}

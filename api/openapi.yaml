@@ -3,7 +3,8 @@ info:
   title: duepost
   version: "2"
   description: |
-    Scheduled HTTP delivery. `/v2` speaks the QStash protocol; `/v1` and the `Duepost-*` headers are duepost's own.
+    Scheduled HTTP delivery. `/v2` speaks the QStash protocol, and `/redis` and `/cache` the Upstash Redis
+    REST protocol; `/v1` and the `Duepost-*` headers are duepost's own.
 
     - Each operation names the token scope that it needs in `x-scope`.
     - A path parameter marked `x-slashes` may hold slashes, unescaped.
@@ -23,6 +24,7 @@ components:
       in: query
       name: qstash_token
       description: For callers that cannot set a header. When both are given, this one counts.
+    redisQuery: {type: apiKey, in: query, name: _token, description: "The same, on /redis and /cache."}
 
   parameters:
     Destination:
@@ -239,6 +241,55 @@ components:
         endpoints: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Endpoint"}}
         headers: {$ref: "#/components/schemas/Headers"}
 
+    Command:
+      description: A Redis command on the allow-list, and then its arguments.
+      type: array
+      minItems: 1
+      maxItems: 4000
+      items: {nullable: true, description: "A string, number or boolean. Null is read as the text `null`."}
+      example: [SET, greeting, hello, EX, 60]
+    Result:
+      type: object
+      additionalProperties: false
+      required: [result]
+      properties:
+        result: {nullable: true, description: "Redis's reply: null, a string, an integer or an array of these."}
+    Allowance:
+      type: object
+      additionalProperties: false
+      required: [success, limit, remaining, reset]
+      properties:
+        success: {type: boolean, description: "Whether the cost fitted. If not, nothing was spent."}
+        limit: {$ref: "#/components/schemas/Limit"}
+        remaining: {$ref: "#/components/schemas/Count"}
+        reset: {type: integer, format: int64, description: "When the window ends or the bucket next refills, in Unix milliseconds."}
+    Acquired:
+      type: object
+      additionalProperties: false
+      required: [acquired]
+      properties:
+        acquired: {type: boolean}
+        token: {type: string, description: Extends and releases the lock.}
+        fence: {type: integer, format: int64, description: Higher than that of any earlier holder.}
+    Extended: {type: object, additionalProperties: false, required: [extended], properties: {extended: {type: boolean}}}
+    Released: {type: object, additionalProperties: false, required: [released], properties: {released: {type: boolean}}}
+    Stored: {type: object, additionalProperties: false, required: [stored], properties: {stored: {type: boolean}}}
+    Cached:
+      type: object
+      additionalProperties: false
+      required: [status]
+      properties:
+        status:
+          type: string
+          enum: [hit, stale, compute, pending]
+          description: |
+            - `hit`: the value is fresh.
+            - `stale`: it is past its time, and another caller is computing the next.
+            - `compute`: compute it, and store it with the token.
+            - `pending`: the wait ran out while another caller was computing it.
+        value: {nullable: true, description: "Any JSON. With `compute`, the stale value if there is one."}
+        token: {type: string}
+
   responses:
     Done:
       description: Done.
@@ -285,7 +336,7 @@ components:
       content: {text/plain: {schema: {type: string}}}
     Internal: {description: A fault in duepost. Its log has the cause., content: *error}
     Unavailable:
-      description: The store is full or out of reach. In the second case a write may still have happened.
+      description: The store is full or out of reach, or there is no cache. If out of reach, a write may still have happened.
       headers: {Retry-After: *retryAfter}
       content: *error
 
@@ -989,6 +1040,275 @@ paths:
       tags: [Signing]
       x-scope: manage
       responses: {<<: [*done, *gated]}
+
+  /redis:
+    post: &runCommand
+      <<: &redis
+        description: A `read` token may run the commands that only read, except KEYS and SCAN.
+        tags: [Keys and values]
+        x-scope: kv
+        security: [bearer: [], query: [], redisQuery: []]
+        parameters:
+          - name: Upstash-Encoding
+            in: header
+            description: Encodes every string in a result, except a whole result of `OK`.
+            schema: {type: string, enum: [base64]}
+        responses:
+          <<: *gatedWithBody
+          "200":
+            description: The command's result. One that is refused or fails is a 400.
+            content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+      operationId: runCommand
+      summary: Run a command on the durable keys
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Command"}}}
+  /redis/{command}:
+    parameters: &command
+      - name: command
+        in: path
+        required: true
+        x-slashes: true
+        description: The command and its arguments, a segment each. The body and then the query's pairs follow them.
+        schema: *text
+        example: set/greeting/hello
+    get: &getPath {<<: *redis, operationId: getCommand, summary: Run a command that is written as a path}
+    post: &runPath
+      <<: *getPath
+      operationId: postCommand
+      requestBody: {description: One more argument., content: {"*/*": {schema: {type: string, format: binary}}}}
+    put: {<<: *runPath, operationId: putCommand}
+  /redis/pipeline:
+    post: &runCommands
+      <<: *runCommand
+      operationId: runPipeline
+      summary: Run commands in order, each succeeding or failing alone
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Command"}}}}
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: A result or an error for each command, in order.
+          content:
+            application/json:
+              schema: {type: array, items: {oneOf: [$ref: "#/components/schemas/Result", $ref: "#/components/schemas/Error"]}}
+  /redis/multi-exec:
+    post: &runTransaction
+      <<: *runCommands
+      operationId: runTransaction
+      summary: Run commands as one step, or none of them if any is refused
+
+  /cache:
+    post: {<<: *runCommand, operationId: runCacheCommand, summary: Run a command on the keys that may be evicted}
+  /cache/{command}:
+    parameters: *command
+    get: {<<: *getPath, operationId: getCacheCommand}
+    post: {<<: *runPath, operationId: postCacheCommand}
+    put: {<<: *runPath, operationId: putCacheCommand}
+  /cache/pipeline:
+    post: {<<: *runCommands, operationId: runCachePipeline}
+  /cache/multi-exec:
+    post: {<<: *runTransaction, operationId: runCacheTransaction}
+
+  /v1/limit:
+    post:
+      operationId: limit
+      summary: Count a use against a rate limit, if it fits
+      description: A key has a separate count for each algorithm and window.
+      tags: [Limiter]
+      x-scope: kv
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [key, limit, window]
+              properties:
+                key: *key
+                algorithm: {type: string, enum: [sliding-window, fixed-window, token-bucket], default: sliding-window}
+                limit: *limit
+                window: {type: string, description: "A duration of up to 366d."}
+                refill: {type: integer, minimum: 1, description: "What a token bucket gains in each window: at most, and by default, the limit."}
+                cost: {type: integer, minimum: 0, default: 1, description: At most the limit. Zero only looks.}
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: The answer, whether or not the use fitted.
+          headers:
+            X-RateLimit-Limit: {required: true, schema: {type: integer}}
+            X-RateLimit-Remaining: {required: true, schema: {type: integer}}
+            X-RateLimit-Reset: {required: true, description: Unix seconds., schema: {type: integer, format: int64}}
+            Retry-After: {description: "Seconds until the reset, if the use did not fit.", schema: {type: integer}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/Allowance"}}}
+  /v1/lock/acquire:
+    post:
+      operationId: acquireLock
+      summary: Take a lock
+      tags: [Locks]
+      x-scope: kv
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [key]
+              properties:
+                key: *key
+                ttl: &lockTTL {type: string, default: 30s, description: A duration of up to 30d.}
+                wait: {type: string, default: 0s, description: "How long to wait for it, up to 20s."}
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: The token and fence, if it was acquired.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Acquired"}}}
+  /v1/lock/extend:
+    post:
+      operationId: extendLock
+      summary: Keep a lock for its ttl from now
+      tags: [Locks]
+      x-scope: kv
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [key, token]
+              properties:
+                key: *key
+                token: *text
+                ttl: *lockTTL
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: Whether the token still held the lock.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Extended"}}}
+  /v1/lock/release:
+    post:
+      operationId: releaseLock
+      summary: Free a lock
+      tags: [Locks]
+      x-scope: kv
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [key, token]
+              properties:
+                key: *key
+                token: *text
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: Whether the token still held the lock.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Released"}}}
+  /v1/cache/get:
+    post:
+      operationId: getCached
+      summary: Read a value, or become the one caller that computes it
+      tags: [Guarded cache]
+      x-scope: kv
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [key]
+              properties:
+                key: *key
+                wait: {type: string, default: 20s, description: "How long to wait for another caller's value, up to 20s."}
+                computeTime: {type: string, default: 10s, description: "How long this caller has before another takes over, up to 1h."}
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: The value, or what to do without one.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Cached"}}}
+  /v1/cache/set:
+    post:
+      operationId: setCached
+      summary: Store a value
+      tags: [Guarded cache]
+      x-scope: kv
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [key, value]
+              properties:
+                key: *key
+                value: {nullable: true, description: Any JSON of at most 1 MiB.}
+                token: {type: string, description: "From a `compute` answer. Without one, any computation under way is voided."}
+                ttl: {type: string, default: 300s, description: "How long it is fresh, up to 366d."}
+                staleFor: {type: string, default: 0s, description: "How long it may then be served stale, up to 366d."}
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: Whether it was stored. It is not if its token has run out or was voided.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Stored"}}}
+  /v1/cache/delete:
+    post:
+      operationId: deleteCached
+      summary: Remove a value, and void any computation of it
+      tags: [Guarded cache]
+      x-scope: kv
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [key]
+              properties:
+                key: *key
+      responses: {<<: [*done, *gatedWithBody]}
+  /v1/batch:
+    post:
+      operationId: batchCalls
+      summary: Make several limiter, lock and cache calls, in order
+      description: |
+        If any input is wrong, no call is made and the error names the item, counting from 0. Otherwise each succeeds
+        or fails alone. Together they wait at most 20 seconds, and return at most 8 MiB of values.
+      tags: [Limiter, Locks, Guarded cache]
+      x-scope: kv
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: array
+              maxItems: 100
+              items:
+                type: object
+                required: [call, input]
+                properties:
+                  call: {type: string, enum: [limit, lock/acquire, lock/extend, lock/release, cache/get, cache/set, cache/delete]}
+                  input: {type: object, description: The body that the call's own route takes.}
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: An answer or an error for each call, in order.
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  oneOf:
+                    - $ref: "#/components/schemas/Allowance"
+                    - $ref: "#/components/schemas/Acquired"
+                    - $ref: "#/components/schemas/Extended"
+                    - $ref: "#/components/schemas/Released"
+                    - $ref: "#/components/schemas/Cached"
+                    - $ref: "#/components/schemas/Stored"
+                    - $ref: "#/components/schemas/Error"
+                    - {type: object, additionalProperties: false, description: From cache/delete.}
 
   /healthz:
     get: &health

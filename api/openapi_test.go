@@ -46,7 +46,7 @@ func TestTheOpenAPIFileAndTheServerHaveTheSameRoutes(t *testing.T) {
 // servingRoute returns the catch-all that an operation falls under, or else the operation.
 func servingRoute(mounted []string, operation string) string {
 	for _, route := range mounted {
-		if prefix, catchAll := strings.CutSuffix(route, "*"); catchAll && strings.HasPrefix(operation, prefix+":") {
+		if prefix, catchAll := strings.CutSuffix(route, "*"); catchAll && strings.HasPrefix(operation, prefix) {
 			return route
 		}
 	}
