@@ -34,6 +34,9 @@ var (
 	shellBlock = regexp.MustCompile("(?ms)^ *```sh\n(.*?)^ *```$")
 	curlCall   = regexp.MustCompile(`\bcurl\s`)
 	curlReport = regexp.MustCompile(`(?m)^answered (\d+) (.*)$`)
+
+	// Pipelines, limits, locks and the guarded cache say no in the body.
+	failureWithin200 = regexp.MustCompile(`\{"error":|"(success|extended|released|stored)":false`)
 )
 
 // TestManualExamples runs each page's curl examples in order, in one shell and
@@ -82,7 +85,11 @@ func runCurlExamples(t *testing.T, script string) {
 	}})
 
 	script = strings.ReplaceAll(script, manualReceiver, receiver.Listener.Addr().String())
-	env := server.Env().With(duepost.Env{"HOOK_TOKEN": manualHookToken})
+	env := server.Env().With(duepost.Env{
+		"HOOK_TOKEN":               manualHookToken,
+		"UPSTASH_REDIS_REST_URL":   server.URL + "/redis",
+		"UPSTASH_REDIS_REST_TOKEN": server.Token,
+	})
 	shell := duepost.Start(t, t.TempDir(), env, "sh", "-euc", reportingCurl+script)
 	replies := outputOf(t, shell)
 
@@ -92,4 +99,5 @@ func runCurlExamples(t *testing.T, script string) {
 		status, url := report[1], report[2]
 		assert.Regexp(t, `^2\d\d$`, status, "%s, among the replies %s", url, replies)
 	}
+	assert.NotRegexp(t, failureWithin200, replies)
 }
