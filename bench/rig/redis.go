@@ -71,6 +71,41 @@ func (r *Redis) stop() {
 	r.server.stop()
 }
 
+// Client reaches the server directly, past the contender.
+func (r *Redis) Client() *redis.Client {
+	return r.client
+}
+
+// ScriptsDuring returns how many scripts Redis was sent while work ran.
+func (r *Redis) ScriptsDuring(ctx context.Context, work func() error) (int, error) {
+	before, err := r.scriptCalls(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if err := work(); err != nil {
+		return 0, err
+	}
+	after, err := r.scriptCalls(ctx)
+	return after - before, err
+}
+
+func (r *Redis) scriptCalls(ctx context.Context) (total int, err error) {
+	info, err := r.client.Info(ctx, "commandstats").Result()
+	if err != nil {
+		return 0, fmt.Errorf("read INFO commandstats: %w", err)
+	}
+	for line := range strings.Lines(info) {
+		if command, stats, _ := strings.Cut(line, ":"); strings.HasPrefix(command, "cmdstat_eval") {
+			var calls int
+			if _, err := fmt.Sscanf(stats, "calls=%d", &calls); err != nil {
+				return 0, fmt.Errorf("read %s: %w", command, err)
+			}
+			total += calls
+		}
+	}
+	return total, nil
+}
+
 // sum adds up fields of a section of INFO.
 func (r *Redis) sum(ctx context.Context, section string, fields ...string) (float64, error) {
 	info, err := r.client.Info(ctx, section).Result()

@@ -28,7 +28,8 @@ type Rig struct {
 	addr      string
 	dir       string
 	contender *process
-	published int // numbers the next message
+	caller    *wire // for Request
+	published int   // numbers the next message
 }
 
 // Start returns once the contender is healthy. Its files go under parent.
@@ -88,6 +89,9 @@ func (r *Rig) Close(err error) error {
 			err = r.Receiver.fault()
 		}
 		r.Receiver.Close()
+	}
+	if r.caller != nil {
+		_ = r.caller.Close()
 	}
 	if r.contender != nil {
 		if err != nil {
