@@ -95,6 +95,9 @@ func (t *tools) batch(c *route.Call) error {
 		if prepare == nil {
 			return route.Invalid("item %d: %.40q is not limit, lock/acquire, lock/extend, lock/release, cache/get, cache/set or cache/delete", i, call.Call)
 		}
+		if call.Input == nil {
+			return route.Invalid("item %d: input is missing", i)
+		}
 		var err error
 		if actions[i], err = prepare(call.Input); err != nil {
 			return fmt.Errorf("item %d: %w", i, err)
