@@ -49,3 +49,21 @@ func TestHistoryGivesWayBeforeTheDiskReserveIsReached(t *testing.T) {
 	assert.EqualValues(t, 150, historyLimit(p, minDiskReserve-100))
 	assert.EqualValues(t, 0, historyLimit(p, 0))
 }
+
+func TestValuesAreRefusedLongBeforeMessages(t *testing.T) {
+	tenant := store.Tenant{Pending: 100, Dead: 100, History: 200}
+	p := primaryOf(tenant)
+
+	p.UsedMemory += 399
+	assert.NoError(t, valuesRefusal(p))
+
+	p.UsedMemory++
+	assert.ErrorIs(t, valuesRefusal(p), store.ErrFull)
+	assert.ErrorContains(t, valuesRefusal(p), "keys and values may take 400 B")
+	assert.NoError(t, memoryRefusal(p, tenant))
+}
+
+func TestValuesLeaveTheLastOfTheRoomForFinishingMessages(t *testing.T) {
+	assert.NoError(t, valuesRefusal(primaryOf(store.Tenant{Pending: 949})))
+	assert.ErrorIs(t, valuesRefusal(primaryOf(store.Tenant{Pending: 950})), store.ErrFull)
+}
