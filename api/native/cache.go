@@ -27,6 +27,21 @@ func guardName(key string) string {
 	return "cache:" + key
 }
 
+// A round is a lock that lasts from a miss until a value is stored or the key is
+// invalidated. Everyone told to compute in it gets its token, so the first to
+// finish wins even if it was slow enough to lose the guard.
+func roundName(key string) string {
+	return "cache-round:" + key
+}
+
+// endRound voids the computations under way, and lets the next caller start one.
+func endRound(c *route.Call, key string) error {
+	if err := c.App.Break(c.Ctx(), roundName(key)); err != nil {
+		return err
+	}
+	return c.App.Break(c.Ctx(), guardName(key))
+}
+
 type getInput struct {
 	Key         string `json:"key"`
 	Wait        string `json:"wait"`
@@ -61,6 +76,9 @@ func lookUp(c *route.Call, key string, computeTime time.Duration) (cachedAnswer,
 		return answerWith("hit", cached), err
 	}
 
+	if err := c.App.ValuesRefusal(); err != nil {
+		return cachedAnswer{}, err
+	}
 	guard := store.Lock{Name: guardName(key), Token: rand.Text()}
 	switch fence, err := c.App.Acquire(c.Ctx(), guard, computeTime); {
 	case err != nil:
@@ -77,8 +95,8 @@ func lookUp(c *route.Call, key string, computeTime time.Duration) (cachedAnswer,
 		return answerWith("hit", cached), errors.Join(err, releaseErr)
 	}
 	answer := answerWith("compute", cached)
-	answer.Token = guard.Token
-	return answer, nil
+	answer.Token, err = c.App.Share(c.Ctx(), store.Lock{Name: roundName(key), Token: guard.Token}, maxComputeTime)
+	return answer, err
 }
 
 func isFresh(cached *store.Cached) bool {
@@ -109,7 +127,7 @@ func setCached(check *checker, in *setInput) action {
 		write := func() error { return c.App.WriteCached(c.Ctx(), key, in.Value, ttl, staleFor) }
 		if in.Token == "" {
 			// Whatever is being computed began before this value, and must not replace it.
-			if err := c.App.Break(c.Ctx(), guardName(key)); err != nil {
+			if err := endRound(c, key); err != nil {
 				return nil, err
 			}
 			return map[string]bool{"stored": true}, write()
@@ -119,20 +137,23 @@ func setCached(check *checker, in *setInput) action {
 	}
 }
 
-// writeGuarded stores a computed value only if its computer still has the guard.
-// The two are on different instances, so it looks both before and after.
+// writeGuarded stores a computed value only if its round is still on. The two
+// are on different instances, so it looks both before and after.
 func writeGuarded(c *route.Call, key, token string, write func() error) (stored bool, err error) {
-	guard := store.Lock{Name: guardName(key), Token: token}
-	if held, err := c.App.Extend(c.Ctx(), guard, defaultComputeTime); !held || err != nil {
+	round := store.Lock{Name: roundName(key), Token: token}
+	if held, err := c.App.Extend(c.Ctx(), round, maxComputeTime); !held || err != nil {
 		return false, err
 	}
 	if err := write(); err != nil {
 		return false, err
 	}
-	if held, err := c.App.Release(c.Ctx(), guard); held || err != nil {
-		return held, err
+	switch held, err := c.App.Release(c.Ctx(), round); {
+	case err != nil:
+		return false, err
+	case !held:
+		return false, c.App.DeleteCached(c.Ctx(), key)
 	}
-	return false, c.App.DeleteCached(c.Ctx(), key)
+	return true, c.App.Break(c.Ctx(), guardName(key))
 }
 
 type deleteInput struct {
@@ -143,7 +164,7 @@ type deleteInput struct {
 func deleteCached(check *checker, in *deleteInput) action {
 	key := check.text("key", in.Key)
 	return func(c *route.Call) (any, error) {
-		if err := c.App.Break(c.Ctx(), guardName(key)); err != nil {
+		if err := endRound(c, key); err != nil {
 			return nil, err
 		}
 		return struct{}{}, c.App.DeleteCached(c.Ctx(), key)

@@ -84,11 +84,21 @@ func TestAnotherCallerTakesOverFromAComputerThatDies(t *testing.T) {
 
 	successor := beginComputing(t, r, "1h")
 
-	assert.False(t, finishComputing(t, r, late, "late"))
 	assert.Equal(t, rig.Object{"status": "pending"}, call(t, r, "cache/get", rig.Object{"key": "k", "wait": "20ms"}).Object())
 	assert.True(t, finishComputing(t, r, successor, "computed"))
 	assert.False(t, finishComputing(t, r, late, "late"))
 	assert.Equal(t, hit("computed"), peek(t, r))
+}
+
+func TestASlowComputationStillFillsTheCache(t *testing.T) {
+	t.Parallel()
+	r := newRigWithCache(t)
+	slow := beginComputing(t, r, "1ms")
+	successor := beginComputing(t, r, "1h")
+
+	assert.True(t, finishComputing(t, r, slow, "first"))
+	assert.False(t, finishComputing(t, r, successor, "second"))
+	assert.Equal(t, hit("first"), peek(t, r))
 }
 
 func TestADeleteOrAPlainSetVoidsAComputation(t *testing.T) {

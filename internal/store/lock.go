@@ -18,8 +18,9 @@ type Lock struct {
 }
 
 type lockResult struct {
-	Held  bool  `msgpack:"held"`
-	Fence int64 `msgpack:"fence"`
+	Held   bool   `msgpack:"held"`
+	Fence  int64  `msgpack:"fence"`
+	Holder string `msgpack:"holder"`
 }
 
 func (a *App) lock(ctx context.Context, s *script, action string, l Lock, lifetime time.Duration) (result lockResult, err error) {
@@ -33,6 +34,12 @@ func (a *App) lock(ctx context.Context, s *script, action string, l Lock, lifeti
 func (a *App) Acquire(ctx context.Context, l Lock, lifetime time.Duration) (fence int64, err error) {
 	result, err := a.lock(ctx, confirmedLockScript, "acquire", l, lifetime)
 	return result.Fence, err
+}
+
+// Share takes a lock if it is free, and returns the token of whoever now holds it.
+func (a *App) Share(ctx context.Context, l Lock, lifetime time.Duration) (token string, err error) {
+	result, err := a.lock(ctx, lockScript, "acquire", l, lifetime)
+	return result.Holder, err
 }
 
 // Extend gives a lock's holder lifetime from now, and reports whether it still held it.

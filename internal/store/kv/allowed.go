@@ -36,52 +36,54 @@ type Command struct {
 	Keys   Keys
 	Access Access
 
+	args    int    // how many arguments it needs
+	more    bool   // whether it takes others after those
 	weigh   string // how lua/lib/commands.lua sizes the reply before reading it
 	counter bool   // the reply is a counter's new value
 }
 
 // Allowed is the allow-list. Any other command is refused by name.
 var Allowed = []Command{
-	{Name: "GET", Keys: FirstKey, Access: Read, weigh: "string"},
-	{Name: "MGET", Keys: AllKeys, Access: Read, weigh: "strings"},
-	{Name: "EXISTS", Keys: AllKeys, Access: Read},
-	{Name: "TTL", Keys: FirstKey, Access: Read},
-	{Name: "PTTL", Keys: FirstKey, Access: Read},
-	{Name: "SET", Keys: FirstKey, Access: Write},
-	{Name: "SETEX", Keys: FirstKey, Access: Write},
-	{Name: "GETEX", Keys: FirstKey, Access: Remove, weigh: "string"},
-	{Name: "GETDEL", Keys: FirstKey, Access: Remove, weigh: "string"},
-	{Name: "DEL", Keys: AllKeys, Access: Remove},
-	{Name: "EXPIRE", Keys: FirstKey, Access: Remove},
-	{Name: "PEXPIRE", Keys: FirstKey, Access: Remove},
+	{Name: "GET", Keys: FirstKey, Access: Read, args: 1, weigh: "string"},
+	{Name: "MGET", Keys: AllKeys, Access: Read, args: 1, more: true, weigh: "strings"},
+	{Name: "EXISTS", Keys: AllKeys, Access: Read, args: 1, more: true},
+	{Name: "TTL", Keys: FirstKey, Access: Read, args: 1},
+	{Name: "PTTL", Keys: FirstKey, Access: Read, args: 1},
+	{Name: "SET", Keys: FirstKey, Access: Write, args: 2, more: true},
+	{Name: "SETEX", Keys: FirstKey, Access: Write, args: 3},
+	{Name: "GETEX", Keys: FirstKey, Access: Remove, args: 1, more: true, weigh: "string"},
+	{Name: "GETDEL", Keys: FirstKey, Access: Remove, args: 1, weigh: "string"},
+	{Name: "DEL", Keys: AllKeys, Access: Remove, args: 1, more: true},
+	{Name: "EXPIRE", Keys: FirstKey, Access: Remove, args: 2, more: true},
+	{Name: "PEXPIRE", Keys: FirstKey, Access: Remove, args: 2, more: true},
 
-	{Name: "INCR", Keys: FirstKey, Access: Write, counter: true},
-	{Name: "INCRBY", Keys: FirstKey, Access: Write, counter: true},
-	{Name: "DECR", Keys: FirstKey, Access: Write, counter: true},
-	{Name: "DECRBY", Keys: FirstKey, Access: Write, counter: true},
+	{Name: "INCR", Keys: FirstKey, Access: Write, args: 1, counter: true},
+	{Name: "INCRBY", Keys: FirstKey, Access: Write, args: 2, counter: true},
+	{Name: "DECR", Keys: FirstKey, Access: Write, args: 1, counter: true},
+	{Name: "DECRBY", Keys: FirstKey, Access: Write, args: 2, counter: true},
 
-	{Name: "HGET", Keys: FirstKey, Access: Read, weigh: "field"},
-	{Name: "HGETALL", Keys: FirstKey, Access: Read, weigh: "hash"},
-	{Name: "HSET", Keys: FirstKey, Access: Write},
-	{Name: "HINCRBY", Keys: FirstKey, Access: Write, counter: true},
-	{Name: "HDEL", Keys: FirstKey, Access: Remove},
+	{Name: "HGET", Keys: FirstKey, Access: Read, args: 2, weigh: "field"},
+	{Name: "HGETALL", Keys: FirstKey, Access: Read, args: 1, weigh: "hash"},
+	{Name: "HSET", Keys: FirstKey, Access: Write, args: 3, more: true},
+	{Name: "HINCRBY", Keys: FirstKey, Access: Write, args: 3, counter: true},
+	{Name: "HDEL", Keys: FirstKey, Access: Remove, args: 2, more: true},
 
-	{Name: "ZSCORE", Keys: FirstKey, Access: Read},
-	{Name: "ZRANK", Keys: FirstKey, Access: Read},
-	{Name: "ZREVRANK", Keys: FirstKey, Access: Read},
-	{Name: "ZCARD", Keys: FirstKey, Access: Read},
-	{Name: "ZRANGE", Keys: FirstKey, Access: Read, weigh: "range"},
-	{Name: "ZADD", Keys: FirstKey, Access: Write},
-	{Name: "ZINCRBY", Keys: FirstKey, Access: Write},
-	{Name: "ZREM", Keys: FirstKey, Access: Remove},
+	{Name: "ZSCORE", Keys: FirstKey, Access: Read, args: 2},
+	{Name: "ZRANK", Keys: FirstKey, Access: Read, args: 2},
+	{Name: "ZREVRANK", Keys: FirstKey, Access: Read, args: 2},
+	{Name: "ZCARD", Keys: FirstKey, Access: Read, args: 1},
+	{Name: "ZRANGE", Keys: FirstKey, Access: Read, args: 3, more: true, weigh: "range"},
+	{Name: "ZADD", Keys: FirstKey, Access: Write, args: 3, more: true},
+	{Name: "ZINCRBY", Keys: FirstKey, Access: Write, args: 3},
+	{Name: "ZREM", Keys: FirstKey, Access: Remove, args: 2, more: true},
 
-	{Name: "KEYS", Keys: KeyPattern, Access: List},
-	{Name: "SCAN", Keys: KeyPattern, Access: List},
+	{Name: "KEYS", Keys: KeyPattern, Access: List, args: 1},
+	{Name: "SCAN", Keys: KeyPattern, Access: List, args: 1, more: true},
 
 	// Each known script has an access of its own.
-	{Name: "EVAL", Keys: ScriptKeys, Access: Read},
-	{Name: "EVALSHA", Keys: ScriptKeys, Access: Read},
-	{Name: "SCRIPT", Keys: NoKeys, Access: Read},
+	{Name: "EVAL", Keys: ScriptKeys, Access: Read, args: 2, more: true},
+	{Name: "EVALSHA", Keys: ScriptKeys, Access: Read, args: 2, more: true},
+	{Name: "SCRIPT", Keys: NoKeys, Access: Read, args: 1, more: true},
 	{Name: "PING", Keys: NoKeys, Access: Read},
 }
 
@@ -105,10 +107,10 @@ func (s Session) prepare(command []string) step {
 	}
 
 	switch {
+	case len(args) < allowed.args || (len(args) > allowed.args && !allowed.more):
+		return refuse("ERR wrong number of arguments for %s", name)
 	case name == "PING":
 		return answer("PONG")
-	case len(args) == 0:
-		return refuse("ERR wrong number of arguments for %s", name)
 	case name == "KEYS":
 		return s.keys(args)
 	case name == "SCAN":
@@ -158,6 +160,9 @@ func (s Session) confine(command *Command, args []string) step {
 	}
 	if !operation.Reads {
 		operation.Writes = operation.Args[1 : 1+keys]
+	}
+	if command.Name == "SET" && slices.ContainsFunc(args[2:], func(option string) bool { return strings.EqualFold(option, "GET") }) {
+		operation.Weigh = "string"
 	}
 	if command.Name == "ZINCRBY" && analyticsKey.MatchString(args[0]) {
 		operation.Lifetime = analyticsLifetime.Milliseconds()

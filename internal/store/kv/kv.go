@@ -5,7 +5,9 @@ package kv
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -106,29 +108,41 @@ func (s Session) prepareAll(commands [][]string) []step {
 	return steps
 }
 
+// run takes the steps in as few round trips as it can. Each trip's replies are
+// bounded, and once they pass the limit together no more are made.
 func (s Session) run(ctx context.Context, steps []step) ([]Result, error) {
 	var results []Result
-	for len(steps) > 0 {
-		if steps[0].alone != nil {
-			reply, err := steps[0].alone(ctx)
-			if _, theirs := err.(commandError); err != nil && !theirs { //nolint:errorlint // never wrapped
-				return nil, err
+	for bytes := 0; len(results) < len(steps); {
+		next := steps[len(results):]
+		var some []Result
+		var err error
+		switch {
+		case bytes > MaxReplyBytes:
+			some = []Result{{Err: failf("ERR not run: the reply would be too large, as the request's replies pass their limit in bytes")}}
+		case next[0].alone != nil:
+			some, err = runAlone(ctx, next[0])
+		default:
+			if alone := slices.IndexFunc(next, func(other step) bool { return other.alone != nil }); alone > 0 {
+				next = next[:alone]
 			}
-			results, steps = append(results, Result{reply, err}), steps[1:]
-			continue
+			some, err = s.runTogether(ctx, next)
 		}
-
-		together := 0
-		for together < len(steps) && steps[together].alone == nil {
-			together++
-		}
-		some, err := s.runTogether(ctx, steps[:together])
 		if err != nil {
 			return nil, err
 		}
-		results, steps = append(results, some...), steps[together:]
+		for _, result := range some {
+			results, bytes = append(results, result), bytes+sizeOf(result.Reply)
+		}
 	}
 	return results, nil
+}
+
+func runAlone(ctx context.Context, next step) ([]Result, error) {
+	reply, err := next.alone(ctx)
+	if _, theirs := errors.AsType[commandError](err); err != nil && !theirs {
+		return nil, err
+	}
+	return []Result{{reply, err}}, nil
 }
 
 func (s Session) runTogether(ctx context.Context, steps []step) (results []Result, err error) {

@@ -25,9 +25,6 @@ func checkPattern(pattern string) error {
 
 // keys answers KEYS by scanning, so that Redis is never held for long.
 func (s Session) keys(args []string) step {
-	if len(args) != 1 {
-		return refuse("ERR wrong number of arguments for KEYS")
-	}
 	return step{alone: func(ctx context.Context) (any, error) {
 		names, err := s.matching(ctx, args[0])
 		return asReply(names), err

@@ -36,3 +36,15 @@ func fromLua(value any) (any, error) {
 		return reflect.ValueOf(value).Convert(reflect.TypeFor[int64]()).Int(), nil // a number of any width
 	}
 }
+
+func sizeOf(reply any) (bytes int) {
+	switch reply := reply.(type) {
+	case string:
+		return len(reply)
+	case []any:
+		for _, element := range reply {
+			bytes += sizeOf(element) + 1
+		}
+	}
+	return bytes
+}

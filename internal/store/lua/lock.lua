@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Input   {action, name, token, lifetime}; action is "acquire", "extend", or
 --         "break", which needs no token
--- Result  {held, fence}: whether the caller holds, or held, the lock
+-- Result  {held, fence, holder}; held says whether the caller holds, or held, the lock
 
 local call = require("call")
 local locks = require("locks")
@@ -10,7 +10,7 @@ return call.once(function(input)
   local key = locks.key(input.name)
   if input.action == "acquire" then
     local held = locks.acquire(key, input.token, input.lifetime)
-    return { held = held, fence = held and locks.next_fence() or nil }
+    return { held = held, fence = held and locks.next_fence() or nil, holder = locks.holder(key) }
   elseif input.action == "extend" then
     return { held = locks.extend(key, input.token, input.lifetime) }
   end

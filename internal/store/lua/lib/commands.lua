@@ -8,15 +8,16 @@ local MAX_ELEMENTS = 10000
 
 local commands = {}
 local bytes_left
+local elements_left = 3 * MAX_ELEMENTS -- which bounds how long one request holds Redis
 
 local function too_large(what)
   return { err = "ERR the reply would be too large: " .. what }
 end
 
-local function range_length(args, by, reversed, limit)
+local function range_length(args, by, reversed, offset, limit)
   local key, low, high = args[2], args[reversed and 4 or 3], args[reversed and 3 or 4]
   if by then
-    return math.min(redis.call(by, key, low, high), limit or math.huge)
+    return math.min(redis.call(by, key, low, high) - offset, limit < 0 and math.huge or limit)
   end
   local size = redis.call("ZCARD", key)
   local first, last = tonumber(args[3]) or 0, tonumber(args[4]) or 0
@@ -45,7 +46,7 @@ end
 
 function weighers.hash(args)
   local fields, bytes = redis.call("HLEN", args[2]), 0
-  if fields <= MAX_ELEMENTS then
+  if fields <= math.min(MAX_ELEMENTS, elements_left) then
     for _, field in ipairs(redis.call("HKEYS", args[2])) do
       bytes = bytes + #field + redis.call("HSTRLEN", args[2], field)
     end
@@ -54,16 +55,16 @@ function weighers.hash(args)
 end
 
 function weighers.range(args)
-  local by, reversed, limit
+  local by, reversed, offset, limit = false, false, 0, -1
   for i = 5, #args do
     local option = args[i]:upper()
     by = by or (option == "BYSCORE" and "ZCOUNT") or (option == "BYLEX" and "ZLEXCOUNT")
     reversed = reversed or option == "REV"
-    if option == "LIMIT" and (tonumber(args[i + 2]) or -1) >= 0 then
-      limit = tonumber(args[i + 2])
+    if option == "LIMIT" then -- the last one counts
+      offset, limit = tonumber(args[i + 1]) or 0, tonumber(args[i + 2]) or -1
     end
   end
-  return range_length(args, by, reversed, limit), 0
+  return math.max(range_length(args, by, reversed, offset, limit), 0), 0
 end
 
 local function size_of(reply)
@@ -81,16 +82,29 @@ function commands.set_reply_limit(bytes)
   bytes_left = bytes
 end
 
+-- Returns the error for a reply that would be too large, or nil.
+local function weigh(weigher, args)
+  if bytes_left < 0 then
+    return too_large("the request's replies pass their limit in bytes")
+  end
+  -- If weighing fails, so will the command, with the error that its caller expects.
+  local weighed, elements, bytes = pcall(weigher, args)
+  if not weighed then
+    return nil
+  elseif elements > MAX_ELEMENTS then
+    return too_large("it has more than " .. MAX_ELEMENTS .. " elements")
+  elseif elements > elements_left then
+    return too_large("the request's replies pass their limit in elements")
+  end
+  elements_left = elements_left - elements
+  return bytes > bytes_left and too_large("the request's replies pass their limit in bytes") or nil
+end
+
 function commands.run(operation)
   local args, weigher = operation.args, weighers[operation.weigh]
-  if weigher then
-    -- If weighing fails, so will the command, with the error that its caller expects.
-    local weighed, elements, bytes = pcall(weigher, args)
-    if weighed and elements > MAX_ELEMENTS then
-      return too_large("it has more than " .. MAX_ELEMENTS .. " elements")
-    elseif weighed and bytes > bytes_left or bytes_left < 0 then
-      return too_large("the request's replies pass their limit in bytes")
-    end
+  local refusal = weigher and weigh(weigher, args)
+  if refusal then
+    return refusal
   end
 
   local reply = redis.pcall(unpack(args))
