@@ -11,6 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/duepost/duepost/api/kafka"
 	"github.com/duepost/duepost/api/native"
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/redisrest"
@@ -60,6 +61,7 @@ func NewServer(options Options) (*http.Server, error) {
 	engine.GET("/openapi.yaml", serveOpenAPI)
 	qstash.Mount(engine.Group("/v2"), gate, options.Guard, options.MaxOpenRequests)
 	native.Mount(engine.Group("/v1"), gate)
+	kafka.Mount(engine.Group("/kafka"), gate)
 	redisrest.Mount(engine.Group("/redis"), gate, (*store.App).Values)
 	redisrest.Mount(engine.Group("/cache"), gate, (*store.App).Cache)
 

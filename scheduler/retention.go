@@ -19,19 +19,26 @@ const (
 	deadLettersPerRound = 200
 )
 
+// Retention says how much of what has been dealt with is kept.
+type Retention struct {
+	History     time.Duration
+	DeadLetters time.Duration // zero means for ever
+	Topics      time.Duration
+	TopicBytes  int64 // of each
+}
+
 // trimmer drops what one app no longer keeps.
 type trimmer struct {
-	app                 *store.App
-	historyRetention    time.Duration
-	deadLetterRetention time.Duration
+	app *store.App
+	Retention
 
 	valuesCursor string
 	historyBytes atomic.Int64
 	wake         chan struct{}
 }
 
-func newTrimmer(app *store.App, history, deadLetters time.Duration) *trimmer {
-	t := &trimmer{app: app, historyRetention: history, deadLetterRetention: deadLetters, valuesCursor: "0", wake: make(chan struct{}, 1)}
+func newTrimmer(app *store.App, retention Retention) *trimmer {
+	t := &trimmer{app: app, Retention: retention, valuesCursor: "0", wake: make(chan struct{}, 1)}
 	t.historyBytes.Store(math.MaxInt64)
 	return t
 }
@@ -45,7 +52,7 @@ func (t *trimmer) limitHistory(limit, current int64) {
 
 func (t *trimmer) round(ctx context.Context) (time.Duration, error) {
 	sleep := loop.Poll
-	for _, trim := range []func(context.Context) (bool, error){t.trimHistory, t.trimDeadLetters, t.forgetLanes, t.sweepValues} {
+	for _, trim := range []func(context.Context) (bool, error){t.trimHistory, t.trimDeadLetters, t.forgetLanes, t.sweepValues, t.trimTopics} {
 		more, err := trim(ctx)
 		if err != nil {
 			return 0, err
@@ -58,11 +65,11 @@ func (t *trimmer) round(ctx context.Context) (time.Duration, error) {
 }
 
 func (t *trimmer) trimHistory(ctx context.Context) (more bool, err error) {
-	return t.app.TrimHistory(ctx, t.historyRetention, t.historyBytes.Load())
+	return t.app.TrimHistory(ctx, t.History, t.historyBytes.Load())
 }
 
 func (t *trimmer) trimDeadLetters(ctx context.Context) (more bool, err error) {
-	if t.deadLetterRetention == 0 {
+	if t.DeadLetters == 0 {
 		return false, nil
 	}
 	now, err := t.app.Now(ctx)
@@ -70,17 +77,21 @@ func (t *trimmer) trimDeadLetters(ctx context.Context) (more bool, err error) {
 		return false, err
 	}
 	_, cursor, err := t.app.PurgeDeadLetters(ctx, store.Query{
-		Filter: message.Filter{To: now.Add(-t.deadLetterRetention)},
+		Filter: message.Filter{To: now.Add(-t.DeadLetters)},
 		Count:  deadLettersPerRound,
 	})
 	return cursor != "", err
 }
 
 func (t *trimmer) forgetLanes(ctx context.Context) (more bool, err error) {
-	return t.app.ForgetIdleLanes(ctx, min(idleLaneLifetime, t.historyRetention))
+	return t.app.ForgetIdleLanes(ctx, min(idleLaneLifetime, t.History))
 }
 
 func (t *trimmer) sweepValues(ctx context.Context) (more bool, err error) {
 	t.valuesCursor, more, err = t.app.SweepValues(ctx, t.valuesCursor)
 	return more, err
+}
+
+func (t *trimmer) trimTopics(ctx context.Context) (more bool, err error) {
+	return t.app.TrimTopics(ctx, t.Topics, t.TopicBytes)
 }

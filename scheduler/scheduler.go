@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/store"
@@ -21,9 +20,8 @@ type Scheduler struct {
 
 // Options are what a Scheduler needs.
 type Options struct {
-	Store               *store.Store
-	HistoryRetention    time.Duration
-	DeadLetterRetention time.Duration // zero means for ever
+	Store     *store.Store
+	Retention Retention
 	// FreeDisk, if set, reads the bytes left on the store's disk.
 	FreeDisk func() (int64, error)
 	Log      *slog.Logger
@@ -35,7 +33,7 @@ func New(options Options) *Scheduler {
 	loops := []*loop.Loop{loop.New(room.round, options.Store.Filling)}
 	for _, app := range options.Store.Apps() {
 		log := options.Log.With("app", app.Name())
-		trim := newTrimmer(app, options.HistoryRetention, options.DeadLetterRetention)
+		trim := newTrimmer(app, options.Retention)
 		room.trimmers[app] = trim
 		loops = append(loops,
 			loop.New(app.PromoteTimers, app.Signals.Timer),

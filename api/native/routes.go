@@ -16,6 +16,17 @@ func Mount(v1 gin.IRoutes, gate *route.Gate) {
 	v1.GET("/webhook-secret", gate.Require(auth.Manage, getWebhookSecret))
 	v1.POST("/webhook-keys/rotate", gate.Require(auth.Manage, rotateWebhookKeys))
 
+	queues := func(h route.Handler) gin.HandlerFunc { return gate.Require(auth.Queues, h) }
+	v1.GET("/queues", gate.Require(auth.Queues|auth.Read, listPullQueues))
+	v1.GET("/queues/:queue", gate.Require(auth.Queues|auth.Read, getPullQueue))
+	v1.DELETE("/queues/:queue", queues(deletePullQueue))
+	v1.POST("/queues/:queue/push", queues(push))
+	v1.POST("/queues/:queue/receive", queues(receive))
+	v1.POST("/queues/:queue/ack", queues(acknowledge))
+	v1.POST("/queues/:queue/extend", queues(extendVisibility))
+	v1.POST("/queues/:queue/hand-back", queues(handBack))
+	v1.POST("/queues/:queue/purge", queues(purge))
+
 	t := newTools()
 	for name, run := range t.byName {
 		v1.POST("/"+name, gate.Require(auth.KV, serveTool(run)))

@@ -20,6 +20,7 @@ type optionsJSON struct {
 	Callback        string      `json:"callback,omitempty"`
 	FailureCallback string      `json:"failureCallback,omitempty"`
 	QueueName       string      `json:"queueName,omitempty"`
+	PullQueue       string      `json:"pullQueue,omitempty"`
 	Label           string      `json:"label,omitempty"`
 	Labels          []string    `json:"labels,omitempty"`
 	FlowControlKey  string      `json:"flowControlKey,omitempty"`
@@ -53,6 +54,7 @@ func renderContent(c *route.Call, content *message.Content) (contentJSON, error)
 		Header:      redaction.ShowHeader(content.Header),
 		RetryDelay:  content.RetryDelay,
 		QueueName:   content.Queue,
+		PullQueue:   content.PullQueue,
 		Labels:      content.Labels,
 		CallerIP:    content.CallerIP,
 		CallerIPAlt: content.CallerIP,

@@ -64,11 +64,17 @@ func (p *publisher) retryDeadLetters(c *route.Call) error {
 	return c.Reply(http.StatusCreated, reply)
 }
 
+// pushOptions have an effect only when duepost makes the request.
+var pushOptions = []string{"Upstash-Callback", "Upstash-Failure-Callback", "Upstash-Flow-Control-Key", "Upstash-Retry-Delay"}
+
 // redraft copies a dead letter, with the call's options overriding its own.
 func (p *publisher) redraft(c *route.Call, letter *message.DeadLetter) (*message.Draft, error) {
 	d := &message.Draft{Content: letter.Message.Content}
 	query, _ := splitQuery(c.Request.URL.RawQuery)
 	o := newOptions(withDefaults(c.Request.Header.Clone(), query))
 	o.header.Del("Content-Type") // it describes this call's body, not the message's
+	if d.PullQueue != "" {
+		_ = o.refuse(pushOptions, "a pull queue's message does not take this option") // o keeps the error
+	}
 	return d, cmp.Or(o.refuse(slices.Concat(scheduleOptions, mergingOptions), "a retry does not take this option"), p.applyOptions(o, d))
 }

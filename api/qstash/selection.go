@@ -38,7 +38,7 @@ type selector struct {
 }
 
 var commonParameters = []string{
-	"api", "callerIP", "callerIp", "count", "flowControlKey", "fromDate", "label", "queueName", "scheduleId", "toDate",
+	"api", "callerIP", "callerIp", "count", "flowControlKey", "fromDate", "label", "pullQueue", "queueName", "scheduleId", "toDate",
 	"topicName", "url", route.TokenParameter,
 }
 
@@ -100,6 +100,8 @@ func (s *selection) set(name string, values []string) (err error) {
 		f.Groups = values
 	case "queueName":
 		f.Queues = values
+	case "pullQueue":
+		f.PullQueues = values
 	case "flowControlKey":
 		f.FlowKeys = values
 	case "label":

@@ -92,3 +92,21 @@ func (r *patientReader) Read(p []byte) (int, error) {
 	}
 	return r.body.Read(p)
 }
+
+// BindOneOrMany reads a JSON array of objects, or a single one. An empty body is
+// none. many says which it was.
+func BindOneOrMany[T any](c *Call, limit int) (items []T, many bool, err error) {
+	body, err := c.Body()
+	switch body = bytes.TrimSpace(body); {
+	case err != nil || len(body) == 0:
+	case body[0] == '[':
+		many, err = true, DecodeJSON(body, &items)
+	default:
+		items = make([]T, 1)
+		err = DecodeJSON(body, &items[0])
+	}
+	if err == nil && len(items) > limit {
+		err = Errorf(http.StatusRequestEntityTooLarge, "a request may have %d items", limit)
+	}
+	return items, many, err
+}

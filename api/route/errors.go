@@ -36,9 +36,16 @@ func Missing(err error, kind, name string) error {
 	return err
 }
 
+// StatusInErrors is set on the context by a protocol whose errors repeat their status.
+const StatusInErrors = "status-in-errors"
+
 // WriteError answers in the shape that every SDK reads.
 func WriteError(c *gin.Context, status int, text string) {
-	c.AbortWithStatusJSON(status, gin.H{"error": text})
+	body := gin.H{"error": text}
+	if c.GetBool(StatusInErrors) {
+		body["status"] = status
+	}
+	c.AbortWithStatusJSON(status, body)
 }
 
 // Explain is what the caller would be told of err.
@@ -68,6 +75,10 @@ func (g *Gate) explain(c *gin.Context, err error) (status int, text string) {
 		return http.StatusNotFound, err.Error()
 	case errors.Is(err, store.ErrBadCursor):
 		return http.StatusBadRequest, err.Error()
+	case errors.Is(err, store.ErrOutOfRange):
+		return http.StatusRequestedRangeNotSatisfiable, err.Error()
+	case errors.Is(err, store.ErrConflict):
+		return http.StatusConflict, err.Error()
 	case errors.Is(err, store.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge, err.Error()
 	case errors.Is(err, store.ErrLimit):

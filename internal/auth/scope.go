@@ -23,14 +23,16 @@ const (
 	Hook
 	// KV allows keys and values, the cache, limits and locks.
 	KV
+	// Queues allows pull queues and event topics.
+	Queues
 )
 
 // defaultScopes are those of a token that lists none.
-const defaultScopes = Publish | Read | Manage | KV
+const defaultScopes = Publish | Read | Manage | KV | Queues
 
-const validScopes = "publish, read, manage, kv and hook=<URL group>"
+const validScopes = "publish, read, manage, kv, queues and hook=<URL group>"
 
-var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook", KV: "kv"}
+var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook", KV: "kv", Queues: "queues"}
 
 // String spells the set as HTTP_TOKENS does, such as "publish+read".
 func (s Scope) String() string {

@@ -47,6 +47,8 @@ func TestDefaults(t *testing.T) {
 		BaseURL:          "http://127.0.0.1:8080",
 		APIRateLimit:     100_000,
 		CacheMaxMemory:   256 << 20,
+		TopicRetention:   config.Retention(7 * 24 * time.Hour),
+		TopicMaxBytes:    64 << 20,
 		DataDir:          "./data",
 		HistoryRetention: config.Retention(7 * 24 * time.Hour),
 		MaxRequestBytes:  10 << 20,

@@ -55,6 +55,10 @@ type Settings struct {
 	HistoryRetention Retention `env:"HISTORY_RETENTION" envDefault:"7d"`
 	// DeadLetterRetention is how long dead letters are kept; zero means for ever.
 	DeadLetterRetention Retention `env:"DEAD_LETTER_RETENTION"`
+	// TopicRetention is how long an event topic keeps a record.
+	TopicRetention Retention `env:"TOPIC_RETENTION" envDefault:"7d"`
+	// TopicMaxBytes is how much each event topic keeps.
+	TopicMaxBytes ByteSize `env:"TOPIC_MAX_BYTES" envDefault:"64MiB" want:"a size such as 64MiB"`
 
 	// MaxRequestBytes limits the body of a request to the API.
 	MaxRequestBytes ByteSize `env:"MAX_REQUEST_BYTES" envDefault:"10MiB" want:"a size such as 10MiB"`
@@ -94,6 +98,7 @@ func (s *Settings) tidy() map[string]error {
 		"REDIS_MIN_REPLICAS": s.checkMinReplicas(),
 		"CACHE_REDIS_URL":    checkRedisURL(s.CacheRedisURL),
 		"CACHE_MAX_MEMORY":   checkRange(s.CacheMaxMemory, minStoreMemory, maxStoreMemory),
+		"TOPIC_MAX_BYTES":    checkRange(s.TopicMaxBytes, minRequestBytes, maxStoreMemory),
 		"STORE_MAX_MEMORY":   checkStoreMemory(s.StoreMaxMemory),
 		"MAX_REQUEST_BYTES":  checkRange(s.MaxRequestBytes, minRequestBytes, maxRequestBytes),
 		"TRUSTED_PROXIES":    s.tidyTrustedProxies(),

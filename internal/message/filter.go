@@ -17,6 +17,7 @@ type Filter struct {
 	CallerIPs  []string
 	Groups     []string
 	Queues     []string
+	PullQueues []string
 	FlowKeys   []string
 	Labels     []string
 	Hosts      []string // in lower case, with or without a port
@@ -37,6 +38,7 @@ func (f *Filter) Matches(m *Message) bool {
 		allows(f.CallerIPs, m.CallerIP) &&
 		allows(f.Groups, m.Group) &&
 		allows(f.Queues, m.Queue) &&
+		allows(f.PullQueues, m.PullQueue) &&
 		allows(f.FlowKeys, m.FlowKey()) &&
 		allows(f.Labels, m.Labels...) &&
 		f.matchesHostAndPath(m.URL)

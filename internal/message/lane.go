@@ -37,3 +37,11 @@ type Queue struct {
 	Lag                  int // unfinished messages
 	CreatedAt, UpdatedAt time.Time
 }
+
+// PullQueue holds messages for consumers to fetch.
+type PullQueue struct {
+	Name                     string
+	Ready, InFlight, Delayed int
+	// OldestAge is how long the oldest unacknowledged message has been due.
+	OldestAge time.Duration
+}

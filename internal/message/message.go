@@ -39,7 +39,9 @@ type Content struct {
 	Blob *Blob  `msgpack:"B,omitempty"`
 
 	Queue string `msgpack:"q,omitempty"`
-	Flow  *Flow  `msgpack:"f,omitempty"`
+	// PullQueue makes it a message that a consumer fetches. It then has no URL.
+	PullQueue string `msgpack:"p,omitempty"`
+	Flow      *Flow  `msgpack:"f,omitempty"`
 
 	Callback        *Callback `msgpack:"c,omitempty"` // after every attempt
 	FailureCallback *Callback `msgpack:"C,omitempty"` // once, on becoming a dead letter

@@ -49,11 +49,15 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 	n := &Node{Storage: storage, log: log, grace: settings.ShutdownGrace, client: outbound.NewClient(destinations.DialContext)}
 	n.worker = delivery.NewWorker(delivery.Options{Store: n.Store, Client: n.client, Grace: n.grace, Log: log})
 	n.scheduler = scheduler.New(scheduler.Options{
-		Store:               n.Store,
-		HistoryRetention:    time.Duration(settings.HistoryRetention),
-		DeadLetterRetention: time.Duration(settings.DeadLetterRetention),
-		FreeDisk:            storage.freeDisk(),
-		Log:                 log,
+		Store: n.Store,
+		Retention: scheduler.Retention{
+			History:     time.Duration(settings.HistoryRetention),
+			DeadLetters: time.Duration(settings.DeadLetterRetention),
+			Topics:      time.Duration(settings.TopicRetention),
+			TopicBytes:  int64(settings.TopicMaxBytes),
+		},
+		FreeDisk: storage.freeDisk(),
+		Log:      log,
 	})
 	n.server, err = api.NewServer(api.Options{
 		Store:           n.Store,
@@ -102,6 +106,7 @@ func (n *Node) Run(ctx context.Context) error {
 
 	<-ctx.Done()
 	n.log.Info("stopping", "grace", n.grace.String())
+	n.Store.EndPolls()
 	n.drainAPI()
 	return errors.Join(running.Wait(), n.Close())
 }

@@ -27,6 +27,7 @@ type App struct {
 	seedKeys   Keys
 
 	worker      atomic.Pointer[Worker]
+	pollers     pollers
 	minReplicas int
 	// While set, these say why the app may add no messages, or no keys and values.
 	refusal, valuesRefusal latestError

@@ -29,6 +29,10 @@ var (
 	ErrBadCursor = errors.New("the cursor is not one that this list returned")
 	// ErrNotWaiting means that a message is in flight or has ended.
 	ErrNotWaiting = errors.New("the message is not waiting")
+	// ErrOutOfRange means that a topic does not hold an offset.
+	ErrOutOfRange = errors.New("offset out of range")
+	// ErrConflict means that a consumer is in no position to do what it asked.
+	ErrConflict = errors.New("the consumer cannot do this")
 	// ErrTooLarge means that one request would store too much.
 	ErrTooLarge = errors.New("too large")
 	// ErrLimit means that an app has as many of something as it may.
@@ -51,7 +55,11 @@ func (r refusal) err() error {
 	case "changed":
 		return errChanged
 	case "too-many-queues":
-		return fmt.Errorf("%w: an app may have 100000 queues", ErrLimit)
+		return fmt.Errorf("%w: an app may have 100000 queues, and as many pull queues", ErrLimit)
+	case "too-many-topics":
+		return fmt.Errorf("%w: an app may have 1000 topics", ErrLimit)
+	case "too-many-consumers":
+		return fmt.Errorf("%w: an app may have 10000 consumer instances, and 100000 committed offsets", ErrLimit)
 	case "too-many-groups":
 		return fmt.Errorf("%w: an app may have %d URL groups", ErrLimit, message.MaxGroups)
 	case "too-many-schedules":

@@ -33,7 +33,7 @@ func (a *App) Export(ctx context.Context, emit func(*Item) error) error {
 	token := fmt.Sprintf("%d:%s", start.UnixMilli(), message.NewID(""))
 	err = a.whileLocked(ctx, "export", token, func(ctx context.Context) error {
 		e := &exporter{App: a, emit: emit, blobs: map[string]bool{}}
-		for _, step := range []func(context.Context) error{e.keys, e.groups, e.laneSettings, e.expiringKeys, e.values, e.plans, e.unfinished} {
+		for _, step := range []func(context.Context) error{e.keys, e.groups, e.laneSettings, e.expiringKeys, e.values, e.topics, e.plans, e.unfinished} {
 			if err := step(ctx); err != nil {
 				return err
 			}
@@ -91,7 +91,7 @@ func (e *exporter) groups(ctx context.Context) error {
 }
 
 func (e *exporter) laneSettings(ctx context.Context) error {
-	for _, kind := range []string{queueKind, flowKind} {
+	for _, kind := range []string{queueKind, pullKind, flowKind} {
 		lanes, err := e.readHash(ctx, kind+"-lanes")
 		if err != nil {
 			return err

@@ -12,13 +12,13 @@ import (
 )
 
 // IsEmpty reports whether the app has no messages, dead letters, schedules,
-// queues, groups or durable keys.
+// queues, groups, topics or durable keys.
 func (a *App) IsEmpty(ctx context.Context) (bool, error) {
 	size, err := a.Size(ctx)
 	if err != nil {
 		return false, err
 	}
-	others, err := a.store.redis.Exists(ctx, a.key("plans"), a.key("groups"), a.key("kv-index"), a.key(queueKind+"-lanes")).Result()
+	others, err := a.store.redis.Exists(ctx, a.key("plans"), a.key("groups"), a.key("kv-index"), a.key("topics"), a.key(pullKind+"-lanes"), a.key(queueKind+"-lanes")).Result()
 	return size == 0 && others == 0, a.store.classify(err)
 }
 
@@ -36,14 +36,15 @@ func (a *App) Import(ctx context.Context, items iter.Seq2[*Item, error]) error {
 				return err
 			}
 		}
-		return i.flush(ctx)
+		return errors.Join(i.flushRecords(ctx), i.flush(ctx))
 	})
 }
 
 type importer struct {
 	*App
-	drafts []restoredDraft
-	bytes  int
+	drafts  []restoredDraft
+	records []producedRecord
+	bytes   int
 }
 
 type restoredDraft struct {
@@ -69,6 +70,10 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return i.store.classify(i.store.redis.Do(ctx, "set", i.key("debounce:"+d.Key), encode(d.MessageID, d.Deadline), "pxat", d.Expires).Err())
 	case item.Value != nil:
 		return i.restoreValue(ctx, item.Value)
+	case item.Topic != nil:
+		return i.restoreTopic(ctx, item.Topic)
+	case item.Record != nil:
+		return i.restoreRecord(ctx, item.Record)
 	case item.Blob != nil:
 		i.bytes += len(item.Blob.Body) // so that its holder follows before it expires
 		return i.store.classify(i.store.redis.SetNX(ctx, i.key("blob:"+item.Blob.ID), item.Blob.Body, unheldBlobLifetime).Err())

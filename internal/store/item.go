@@ -12,6 +12,8 @@ type Item struct {
 	Dedup    *dedupItem     `msgpack:"dedup,omitempty"`
 	Debounce *debounceItem  `msgpack:"debounce,omitempty"`
 	Value    *valueItem     `msgpack:"value,omitempty"`
+	Topic    *topicItem     `msgpack:"topic,omitempty"`
+	Record   *recordItem    `msgpack:"record,omitempty"`
 	// A Blob comes before the first schedule or message that refers to it.
 	Blob     *blobItem     `msgpack:"blob,omitempty"`
 	Schedule *scheduleItem `msgpack:"schedule,omitempty"`
@@ -27,6 +29,12 @@ func (i *Item) Kind() string {
 		return "URL groups"
 	case i.Lane != nil && i.Lane.Kind == queueKind:
 		return "queues"
+	case i.Lane != nil && i.Lane.Kind == pullKind:
+		return "pull queues"
+	case i.Topic != nil:
+		return "topics"
+	case i.Record != nil:
+		return "topic records"
 	case i.Lane != nil:
 		return "flow-control keys"
 	case i.Dedup != nil:
@@ -104,4 +112,18 @@ type valueItem struct {
 	Type    string `msgpack:"type"`
 	// Parts is a string, or a hash's fields and values, or members and their scores.
 	Parts []string `msgpack:"parts"`
+}
+
+// topicItem comes before the topic's records.
+type topicItem struct {
+	Name      string           `msgpack:"name"`
+	First     int64            `msgpack:"first"`
+	Committed map[string]int64 `msgpack:"committed,omitempty"` // by group
+}
+
+type recordItem struct {
+	Topic     string         `msgpack:"topic"`
+	Offset    int64          `msgpack:"offset"`
+	Timestamp int64          `msgpack:"timestamp"`
+	Record    message.Record `msgpack:"record"`
 }

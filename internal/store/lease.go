@@ -111,19 +111,25 @@ func (a *App) runAndClaim(ctx context.Context, s *script, items, reply any, capa
 // Renew extends leases, and returns those whose requests should stop: the
 // message was cancelled, or has passed to another worker.
 func (a *App) Renew(ctx context.Context, leases []Lease) (stop []Lease, err error) {
-	for page := range slices.Chunk(leases, scriptLimit.Count) {
-		var goOn []bool
-		input := map[string]any{"claims": page, "lease_ms": LeaseDuration.Milliseconds()}
-		if err := a.run(ctx, renewScript, input, &goOn); err != nil {
-			return stop, err
-		}
-		for i, lease := range page {
-			if !goOn[i] {
-				stop = append(stop, lease)
-			}
+	goOn, err := a.RenewFor(ctx, leases, LeaseDuration)
+	for i, held := range goOn {
+		if !held {
+			stop = append(stop, leases[i])
 		}
 	}
-	return stop, nil
+	return stop, err
+}
+
+// RenewFor gives leases duration from now, and reports which are still held.
+func (a *App) RenewFor(ctx context.Context, leases []Lease, duration time.Duration) (held []bool, err error) {
+	for page := range slices.Chunk(leases, scriptLimit.Count) {
+		var some []bool
+		if err := a.run(ctx, renewScript, map[string]any{"claims": page, "lease_ms": ceilMilliseconds(duration) + 1}, &some); err != nil {
+			return held, err
+		}
+		held = append(held, some...)
+	}
+	return held, nil
 }
 
 // ReapLeases makes a page of messages ready again whose leases had expired by

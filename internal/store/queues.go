@@ -66,15 +66,19 @@ func (a *App) ConfigureQueue(ctx context.Context, name string, settings QueueSet
 
 // DeleteQueue cancels a queue's messages and removes it, if it exists.
 func (a *App) DeleteQueue(ctx context.Context, name string) error {
-	queue, err := a.Queue(ctx, name)
+	return a.deleteLane(ctx, queueKind, name, message.Filter{Queues: []string{name}})
+}
+
+func (a *App) deleteLane(ctx context.Context, kind, name string, itsMessages message.Filter) error {
+	l, err := a.lane(ctx, kind, name)
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	}
-	if err == nil && queue.Lag > 0 {
-		_, err = a.CancelMatching(ctx, message.Filter{Queues: []string{name}})
+	if err == nil && l.Size > 0 {
+		_, err = a.CancelMatching(ctx, itsMessages)
 	}
 	if err != nil {
 		return err
 	}
-	return a.configureLane(ctx, queueKind, name, laneFields{"created": false, "paused": false})
+	return a.configureLane(ctx, kind, name, laneFields{"created": false, "paused": false})
 }

@@ -11,8 +11,10 @@ import (
 // route is the head of a record: all that scripts know about a message.
 type route struct {
 	Size    int    `msgpack:"size"` // of the content, blob included
-	Origin  string `msgpack:"origin"`
-	Path    string `msgpack:"path"`
+	Origin  string `msgpack:"origin,omitempty"`
+	Path    string `msgpack:"path,omitempty"`
+	Pull    string `msgpack:"pull,omitempty"`
+	Retries int    `msgpack:"retries,omitempty"` // of a pulled message
 	Blob    string `msgpack:"blob,omitempty"`
 	Queue   string `msgpack:"queue,omitempty"`
 	Flow    string `msgpack:"flow,omitempty"`
@@ -23,9 +25,14 @@ type route struct {
 
 func newRecord(d *message.Draft) string {
 	content := encode(&d.Content)
-	// Short digests keep records small. Two that collide would only share a lane.
-	url, _ := destination.Parse(d.URL) // a bad one fails its attempts, with the reason
-	head := route{Size: len(content), Origin: digest(url.Origin)[:8], Path: digest(url.Origin + url.Path)[:8], Queue: d.Queue, Flow: d.FlowKey(), HoldsUp: d.HoldsUp}
+	head := route{Size: len(content), Queue: d.Queue, Flow: d.FlowKey(), HoldsUp: d.HoldsUp}
+	if d.PullQueue != "" {
+		head.Pull, head.Retries = d.PullQueue, d.Retries
+	} else {
+		// Short digests keep records small. Two that collide would only share a lane.
+		url, _ := destination.Parse(d.URL) // a bad one fails its attempts, with the reason
+		head.Origin, head.Path = digest(url.Origin)[:8], digest(url.Origin + url.Path)[:8]
+	}
 	if d.Blob != nil {
 		head.Blob = d.Blob.ID
 		head.Size += d.Blob.Size

@@ -23,10 +23,11 @@ func newSignals() Signals {
 // listen passes notices on until the store closes. One subscription serves every app.
 func (s *Store) listen(ctx context.Context) {
 	var channels []string
+	apps := map[string]*App{}
 	signals := map[string]map[string]chan struct{}{}
 	for _, app := range s.apps {
 		channel := app.key("notices")
-		channels = append(channels, channel)
+		channels, apps[channel] = append(channels, channel), app
 		signals[channel] = map[string]chan struct{}{
 			"ready": app.Signals.Ready, "timer": app.Signals.Timer, "tick": app.Signals.Tick, "cancel": app.Signals.Cancel,
 		}
@@ -36,7 +37,11 @@ func (s *Store) listen(ctx context.Context) {
 	notices := s.notices.Channel()
 	s.background.Go(func() {
 		for notice := range notices {
-			loop.Wake(signals[notice.Channel][notice.Payload])
+			if signal := signals[notice.Channel][notice.Payload]; signal != nil {
+				loop.Wake(signal)
+			} else {
+				apps[notice.Channel].pollers.wake(notice.Payload)
+			}
 		}
 	})
 }

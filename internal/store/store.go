@@ -49,6 +49,7 @@ type Store struct {
 	Filling        chan struct{}
 	writeAllowance atomic.Int64
 
+	pollsEnded chan struct{}
 	notices    *redis.PubSub
 	background sync.WaitGroup
 }
@@ -61,7 +62,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	}
 	s := &Store{
 		redis: client, allowNoAOF: options.AllowNoAOF, log: options.Log, apps: map[string]*App{},
-		outage: outageLog{log: options.Log}, Filling: make(chan struct{}, 1),
+		outage: outageLog{log: options.Log}, Filling: make(chan struct{}, 1), pollsEnded: make(chan struct{}),
 		cache: cache{url: options.CacheURL, outage: outageLog{log: options.Log.With("instance", "cache")}},
 	}
 	for name, keys := range options.Apps {

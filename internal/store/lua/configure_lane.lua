@@ -1,5 +1,6 @@
 #!lua flags=allow-oom
--- Changes the settings of a queue or a flow-control key, creating it if need be.
+-- Changes the settings of a queue, a pull queue or a flow-control key,
+-- creating it if need be.
 --
 -- Input   {kind, name, fields}; a field that is false is removed
 -- Result  a refusal, or nil
@@ -7,17 +8,19 @@
 local call = require("call")
 local flows = require("flows")
 local lanes = require("lanes")
+local pulls = require("pulls")
 local queues = require("queues")
 
 local DEFAULT_PERIOD_MS = 1000
 
 return call.once(function(input)
+  local named = input.kind == "pull" and pulls or queues
   local lane
   if input.kind == "flow" then
     lane = flows.get(input.name)
     lane.period = lane.period or DEFAULT_PERIOD_MS
-  elseif queues.can_create(input.name) then
-    lane = queues.ensure(input.name)
+  elseif named.can_create(input.name) then
+    lane = named.ensure(input.name)
     lane.updated = call.now
   else
     return "too-many-queues"

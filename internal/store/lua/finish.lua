@@ -8,11 +8,9 @@
 
 local accept = require("accept")
 local claiming = require("claiming")
-local history = require("history")
 local leases = require("leases")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
-local timers = require("timers")
 
 local function apply(attempt, message)
   if attempt.verdict == "handed-back" then
@@ -24,13 +22,7 @@ local function apply(attempt, message)
     return lifecycle.deliver(message, attempt.response)
   end
 
-  history.log(message, "ERROR", attempt.response)
-  if attempt.verdict == "try-again" then
-    message.retried = message.retried + 1
-    return lifecycle.try_again(message, timers.after(attempt.wait or 0))
-  end
-
-  local dead_letter = lifecycle.give_up(message, attempt.response)
+  local dead_letter = lifecycle.fail(message, attempt.response, attempt.verdict == "give-up", attempt.wait or 0)
   if attempt.failure_callback then
     messages.add_to_route(attempt.failure_callback, "dead_letter", dead_letter)
   end

@@ -11,6 +11,7 @@ local call = require("call")
 local debounce = require("debounce")
 local history = require("history")
 local messages = require("messages")
+local pulls = require("pulls")
 local queues = require("queues")
 local timers = require("timers")
 local usage = require("usage")
@@ -23,7 +24,8 @@ function accept.refusal(drafts)
     local route = messages.route_of(draft)
     if route.blob and not blobs.exists(route.blob) then
       return "body-missing"
-    elseif route.queue and not queues.can_create(route.queue) then
+    elseif (route.queue and not queues.can_create(route.queue))
+      or (route.pull and not pulls.can_create(route.pull)) then
       return "too-many-queues"
     end
   end

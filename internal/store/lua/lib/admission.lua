@@ -9,11 +9,15 @@ local destinations = require("destinations")
 local flows = require("flows")
 local lanes = require("lanes")
 local messages = require("messages")
+local pulls = require("pulls")
 local queues = require("queues")
 
 local admission = {}
 
 local function attempt_lanes(route)
+  if route.pull then
+    return { pulls.get(route.pull) }
+  end
   local path_and_origin = destinations.lanes(route)
   if route.flow then
     return { flows.get(route.flow), unpack(path_and_origin) }
@@ -118,6 +122,9 @@ function admission.enter(message, flow_limits)
   local route = message.route
   if route.queue then
     count(queues.ensure(route.queue), 1)
+  elseif route.pull then
+    count(pulls.ensure(route.pull), 1)
+    pulls.set_age(message, message.due)
   elseif route.holds_up then
     count(queues.get(route.holds_up), 1)
     lanes.take(queues.get(route.holds_up))
@@ -133,6 +140,9 @@ function admission.leave(message)
   if route.queue then
     count(queues.get(route.queue), -1)
     admission.give_up_turn(message)
+  elseif route.pull then
+    count(pulls.get(route.pull), -1)
+    pulls.set_age(message, false)
   elseif route.holds_up then
     count(queues.get(route.holds_up), -1)
     lanes.release(queues.get(route.holds_up))

@@ -67,11 +67,13 @@ local function claim_from_stream(budget)
     seen = seen + 1
     local message = messages.get(ids[seen])
     if message and message.phase == "waiting" then
-      if message.due > call.now then
-        timers.set(message) -- rescheduled while it was in the stream
+      if message.due > call.now or message.route.pull then
+        timers.set(message) -- rescheduled while it was in the stream, or for a consumer
       else
         start(message)
       end
+    elseif message and message.lease and message.route.pull and message.due <= call.now then
+      lifecycle.lapse(message)
     end
   end
   ready.drop(seen)
@@ -94,13 +96,7 @@ local function wait()
 end
 
 local function describe(lease, ids)
-  local views = {}
-  for _, id in ipairs(ids) do
-    local message = messages.get(id)
-    if message and message.lease == lease then
-      views[#views + 1] = messages.view(message)
-    end
-  end
+  local views = leases.views(lease, ids)
   return { messages = views, keys = #views > 0 and keys.read() or nil, wait = wait() }
 end
 

@@ -34,6 +34,7 @@ local last_ticket, quiet
 -- Declares a kind of lane, and returns the function that gets one by name.
 --   kind.needed_until(lane)  for an idle lane: a time, FOR_EVER, or nil to drop it
 --   kind.room(lane)          optional, in place of the limit and rate; see lanes.room
+--   kind.on_waiters(lane)    optional, for a lane that has changed and has waiters
 function lanes.kind(kind_name, kind)
   local key = call.key(kind_name .. "-lanes")
   local loaded = {}
@@ -171,6 +172,9 @@ local function plan_visit(lane)
   if lane.waiting > 0 then
     local room, reopens = lanes.room(lane)
     at = room > 0 and call.now or reopens
+    if kinds[lane.kind].on_waiters then
+      kinds[lane.kind].on_waiters(lane)
+    end
   end
   if at or lane.expected then
     visits[id_of(lane)] = at or false

@@ -1,9 +1,13 @@
 -- Leases: a sorted set of the messages in flight, scored by when their worker
 -- must next be heard from. The token in the message's state says whose it is.
+--
+-- A consumer's lease on a pulled message is a timer instead. It is to end on the
+-- millisecond, where a worker's is only ever reaped with caution.
 
 local bulk = require("bulk")
 local call = require("call")
 local messages = require("messages")
+local timers = require("timers")
 
 local leases = { key = call.key("leases") }
 
@@ -16,12 +20,34 @@ end
 
 function leases.grant(message, token, expiry)
   message.lease = token
-  changes[message.id] = expiry
+  if message.route.pull then
+    message.due = tonumber(expiry)
+    messages.save(message)
+    timers.hold(message)
+  else
+    changes[message.id] = expiry
+  end
 end
 
 function leases.revoke(message)
   message.lease = false
-  changes[message.id] = false
+  if message.route.pull then
+    timers.clear(message)
+  else
+    changes[message.id] = false
+  end
+end
+
+-- Describes those of the messages that a token still holds.
+function leases.views(token, ids)
+  local views = {}
+  for _, id in ipairs(ids) do
+    local message = messages.get(id)
+    if message and message.lease == token then
+      views[#views + 1] = messages.view(message)
+    end
+  end
+  return views
 end
 
 -- Calls visit(claim, message) for each {id, lease} that still holds its message,

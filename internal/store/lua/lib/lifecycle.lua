@@ -66,6 +66,25 @@ function lifecycle.try_again(message, due)
   timers.set(message)
 end
 
+-- Logs a failed attempt and spends a retry. A pulled message has no worker to
+-- judge it, so its route says how many it has. Returns its dead letter's id, if
+-- that was the last.
+function lifecycle.fail(message, response, is_last, wait_ms)
+  history.log(message, "ERROR", response)
+  if is_last or (message.route.pull and message.retried >= (message.route.retries or 0)) then
+    return lifecycle.give_up(message, response)
+  end
+  message.retried = message.retried + 1
+  lifecycle.try_again(message, timers.after(wait_ms))
+  return nil
+end
+
+-- Takes a pulled message back from a consumer that has let its time run out.
+function lifecycle.lapse(message)
+  lifecycle.end_attempt(message)
+  lifecycle.fail(message, cmsgpack.pack({ f = "its visibility timeout ran out" }), false, 0) -- a message.Response
+end
+
 -- Returns whether this call is the one that cancelled the message.
 function lifecycle.cancel(message)
   if message.phase == "waiting" then
@@ -76,7 +95,11 @@ function lifecycle.cancel(message)
   elseif message.phase == "in-flight" then
     history.log(message, "CANCEL_REQUESTED")
     enter(message, "cancelling")
-    notify("cancel")
+    if message.route.pull then
+      lifecycle.end_attempt(message) -- there is no request to wait for
+    else
+      notify("cancel")
+    end
   else
     return false
   end

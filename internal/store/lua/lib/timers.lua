@@ -3,6 +3,7 @@
 local bulk = require("bulk")
 local call = require("call")
 local notify = require("notify")
+local pulls = require("pulls")
 local ready = require("ready")
 
 local timers = { key = call.key("timers") }
@@ -23,10 +24,12 @@ end
 
 -- Makes a message ready at its due time, which may be now.
 function timers.set(message)
-  if message.due <= call.now then
-    ready.push(message.id)
-  else
+  if message.due > call.now then
     timers.hold(message)
+  elseif message.route.pull then
+    pulls.offer(message)
+  else
+    ready.push(message.id)
   end
 end
 

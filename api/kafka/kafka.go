@@ -1,0 +1,130 @@
+// Package kafka serves the REST protocol of Upstash Kafka, on topics that have
+// one partition each. It is no Kafka broker.
+package kafka
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/message"
+)
+
+const (
+	maxTopicsPerCall = 100
+	defaultTimeout   = 1000
+	maxTimeout       = 60_000
+)
+
+// Mount adds the protocol's routes to base.
+func Mount(base gin.IRoutes, gate *route.Gate) {
+	write := func(h route.Handler) gin.HandlerFunc { return admit(gate, auth.Queues, h) }
+	read := func(h route.Handler) gin.HandlerFunc { return admit(gate, auth.Queues|auth.Read, h) }
+
+	base.POST("/produce", write(produce))
+	base.POST("/fetch", read(fetch))
+	base.GET("/topics", read(listTopics))
+	base.POST("/offsets/:time", read(findOffsets))
+
+	base.POST("/consume/:group/:instance", write(consume))
+	base.POST("/commit/:group/:instance", write(commit))
+	base.POST("/committed/:group/:instance", read(listCommitted))
+	base.POST("/delete-consumer/:group/:instance", write(removeConsumer))
+	base.GET("/consumers", read(listConsumers))
+}
+
+// admit also takes Basic credentials: the app as user, and the token as password.
+func admit(gate *route.Gate, scopes auth.Scope, handler route.Handler) gin.HandlerFunc {
+	require := gate.Require(scopes, handler)
+	return func(c *gin.Context) {
+		c.Set(route.StatusInErrors, true)
+		if user, password, isBasic := c.Request.BasicAuth(); isBasic {
+			if token, known := gate.Tokens.Lookup(password); known && token.App != user {
+				route.WriteError(c, http.StatusUnauthorized, "the user name must be that of the token's app")
+				return
+			}
+			c.Request.Header.Set("Authorization", "Bearer "+password)
+		}
+		require(c)
+	}
+}
+
+type partitionJSON struct {
+	Topic     string `json:"topic"`
+	Partition int    `json:"partition"`
+}
+
+func (p partitionJSON) check() error {
+	if err := message.CheckName(p.Topic); err != nil {
+		return route.Invalid("topic %v", err)
+	}
+	if p.Partition != 0 {
+		return route.Invalid("topic %s has only partition 0", p.Topic)
+	}
+	return nil
+}
+
+type positionJSON struct {
+	partitionJSON
+	Offset *int64 `json:"offset"`
+}
+
+func newPositionJSON(topic string, offset int64) positionJSON {
+	return positionJSON{partitionJSON{Topic: topic}, &offset}
+}
+
+func parsePositions(given []positionJSON) ([]message.Position, error) {
+	if len(given) > maxTopicsPerCall {
+		return nil, route.Invalid("a call may name %d topics", maxTopicsPerCall)
+	}
+	var positions []message.Position
+	for _, p := range given {
+		if err := p.check(); err != nil {
+			return nil, err
+		}
+		if p.Offset == nil || *p.Offset < 0 || *p.Offset >= 1<<53 {
+			return nil, route.Invalid("topic %s needs an offset of 0 or more", p.Topic)
+		}
+		positions = append(positions, message.Position{Topic: p.Topic, Offset: *p.Offset})
+	}
+	return positions, nil
+}
+
+// offsetsOf answers a list of partitions with the offset that find gives for each.
+func offsetsOf(c *route.Call, find func(topic string) (offset int64, found bool, err error)) error {
+	partitions, _, err := route.BindOneOrMany[partitionJSON](c, maxTopicsPerCall)
+	answer := []positionJSON{}
+	for i := 0; err == nil && i < len(partitions); i++ {
+		var offset int64
+		var found bool
+		if err = partitions[i].check(); err == nil {
+			offset, found, err = find(partitions[i].Topic)
+		}
+		if found {
+			answer = append(answer, newPositionJSON(partitions[i].Topic, offset))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.OK(answer)
+}
+
+func parseTimeout(milliseconds *int64) (time.Duration, error) {
+	timeout := *cmp.Or(milliseconds, new(int64(defaultTimeout)))
+	if timeout < 0 || timeout > maxTimeout {
+		return 0, route.Invalid("timeout must be from 0 to %d milliseconds", maxTimeout)
+	}
+	return time.Duration(timeout) * time.Millisecond, nil
+}
+
+func done(c *route.Call, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.OK(gin.H{"result": "Success", "status": http.StatusOK})
+}

@@ -1,0 +1,51 @@
+#!lua flags=allow-oom
+-- Commits given offsets or, with none, where the instance has read to. With
+-- leave, it ends the instance instead.
+--
+-- Input   {group, instance, offsets = [{topic, offset}], leave}
+-- Result  {}, {busy} while an offer is being sent, or a refusal
+
+local call = require("call")
+local consumers = require("consumers")
+local locks = require("locks")
+local topics = require("topics")
+
+local function commit_given(input, instance)
+  for _, given in ipairs(input.offsets) do
+    local holder = locks.holder(consumers.lock_key(input.group, given.topic))
+    local refusal = topics.refusal(given.topic, topics.get(given.topic), given.offset)
+    if refusal then
+      return refusal
+    elseif holder and holder ~= input.instance then
+      return { refusal = "not-owner", topic = given.topic }
+    elseif not consumers.committed(input.group, given.topic) and consumers.offsets_are_full() then
+      return { refusal = "too-many-consumers" }
+    end
+  end
+  for _, given in ipairs(input.offsets) do
+    consumers.commit(input.group, given.topic, given.offset)
+    -- This is how a reader that has fallen behind the retention chooses where to go on.
+    if instance and (instance.positions[given.topic] or math.huge) < topics.get(given.topic).first then
+      instance.positions[given.topic] = given.offset
+      consumers.save(input, instance)
+    end
+  end
+  return {}
+end
+
+return call.once(function(input)
+  local instance = consumers.get(input)
+  if consumers.is_awaiting_send(instance) then
+    return { busy = true }
+  elseif input.offsets then
+    return commit_given(input, instance)
+  elseif not instance then
+    return input.leave and {} or { refusal = "no-session" }
+  elseif input.leave then
+    consumers.remove(input, instance)
+  else
+    consumers.commit_positions(input, instance)
+    consumers.save(input, instance)
+  end
+  return {}
+end)

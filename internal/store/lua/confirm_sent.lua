@@ -1,0 +1,20 @@
+#!lua flags=allow-oom
+-- Moves an instance past the records of its offer, which have been sent.
+--
+-- Input   {group, instance, offer}
+-- Result  nil
+
+local call = require("call")
+local consumers = require("consumers")
+
+return call.once(function(input)
+  local instance = consumers.get(input)
+  if instance and instance.offer and instance.offer.id == input.offer then
+    for topic, position in pairs(instance.offer.positions) do
+      instance.positions[topic] = position
+    end
+    instance.offer = nil
+    consumers.save(input, instance)
+  end
+  return nil
+end)

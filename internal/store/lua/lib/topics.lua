@@ -1,0 +1,71 @@
+-- Event topics: one stream each, in which offset n is entry n-1.
+--
+-- topics         a hash of {first, next, bytes, largest, latest, oldest} by name.
+--                first is the oldest offset kept and next the one to be written;
+--                largest is a record's size, latest a timestamp, and oldest the
+--                time at which first was written.
+-- topic:<name>   entries of: written, latest (timestamp so far), timestamp, record
+
+local call = require("call")
+
+local TOPICS = call.key("topics")
+local READ_BYTES, READ_COUNT = 4 * 1024 * 1024, 500
+
+local topics = { key = TOPICS, RECORD_OVERHEAD_BYTES = 40 }
+
+-- Returns a topic. One that does not exist is empty, and has missing set.
+function topics.get(name)
+  local packed = redis.call("HGET", TOPICS, name)
+  return packed and cmsgpack.unpack(packed)
+    or { missing = true, first = 0, next = 0, bytes = 0, largest = 0, latest = 0 }
+end
+
+function topics.save(name, topic)
+  topic.missing = nil
+  call.write("HSET", TOPICS, name, cmsgpack.pack(topic))
+end
+
+function topics.stream(name)
+  return call.key("topic:" .. name)
+end
+
+function topics.entry_id(offset)
+  return string.format("%.0f-1", offset)
+end
+
+-- Returns up to count entries from an offset, as {written, latest, timestamp, record}.
+function topics.entries(name, offset, count)
+  local entries = {}
+  for i, entry in ipairs(redis.call("XRANGE", topics.stream(name), topics.entry_id(offset), "+", "COUNT", count)) do
+    local _, written, _, latest, _, timestamp, _, record = unpack(entry[2])
+    entries[i] = { written = written + 0, latest = latest + 0, timestamp = timestamp + 0, record = record }
+  end
+  return entries
+end
+
+-- Returns how many entries are safe to read at once, if a run reads so many topics.
+function topics.page_size(topic, sharers)
+  return math.max(1, math.floor(math.min(READ_COUNT, READ_BYTES / (topic.largest + 1)) / sharers))
+end
+
+-- Returns why an offset cannot be read, or nil if it can.
+function topics.refusal(name, topic, offset)
+  if offset < topic.first or offset > topic.next then
+    return { refusal = "out-of-range", topic = name, offset = offset, first = topic.first, next = topic.next }
+  end
+  return nil
+end
+
+-- Adds a page from an offset to records, as {topic, offset, timestamp, record},
+-- and returns the offset after it.
+function topics.read(name, topic, offset, sharers, records)
+  if offset < topic.next then
+    for _, entry in ipairs(topics.entries(name, offset, topics.page_size(topic, sharers))) do
+      records[#records + 1] = { name, offset, entry.timestamp, entry.record }
+      offset = offset + 1
+    end
+  end
+  return offset
+end
+
+return topics

@@ -1,0 +1,56 @@
+#!lua
+-- Appends records to their topics, all or none, creating the topics if need be.
+--
+-- Input   [{topic, record, timestamp, offset}]. Only an import gives offsets, and
+--         it may leave out the record, to say where an empty topic stands.
+-- Result  {receipts = [{offset, timestamp}]} or {refusal}
+
+local call = require("call")
+local notify = require("notify")
+local topics = require("topics")
+
+local MAX_TOPICS = 1000
+
+local function append(name, topic, record, timestamp)
+  topic.latest, topic.oldest = math.max(topic.latest, timestamp), topic.oldest or call.now
+  call.write("XADD", topics.stream(name), topics.entry_id(topic.next),
+    "written", call.now, "latest", topic.latest, "timestamp", timestamp, "record", record)
+  topic.next, topic.largest = topic.next + 1, math.max(topic.largest, #record)
+  topic.bytes = topic.bytes + #record + topics.RECORD_OVERHEAD_BYTES
+end
+
+-- Offsets are dense, so a topic that is to go on further ahead starts afresh there.
+local function skip_to(name, topic, offset)
+  call.write("UNLINK", topics.stream(name))
+  topic.first, topic.next, topic.bytes, topic.oldest = offset, offset, 0, nil
+end
+
+return call.once(function(records)
+  local touched, room = {}, MAX_TOPICS - redis.call("HLEN", topics.key)
+  for _, r in ipairs(records) do
+    if not touched[r.topic] then
+      touched[r.topic] = topics.get(r.topic)
+      room = room - (touched[r.topic].missing and 1 or 0)
+    end
+  end
+  if room < 0 then
+    return { refusal = "too-many-topics" }
+  end
+
+  local receipts = {}
+  for i, r in ipairs(records) do
+    local topic = touched[r.topic]
+    if r.offset and r.offset > topic.next then
+      skip_to(r.topic, topic, r.offset)
+    end
+    receipts[i] = { r.offset or topic.next, r.timestamp or call.now }
+    if r.record and receipts[i][1] == topic.next then
+      append(r.topic, topic, r.record, receipts[i][2])
+    end
+  end
+  for name, topic in pairs(touched) do
+    topics.save(name, topic)
+    notify("topic:" .. name)
+  end
+  return { receipts = receipts }
+end)

@@ -1,0 +1,90 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+const (
+	pullKind   = "pull"
+	pullNotice = "pull:"
+)
+
+// Receive leases up to count messages of a pull queue for visibility, waiting up
+// to wait for the first. One that is not settled by then spends a retry.
+func (a *App) Receive(ctx context.Context, queue string, count int, visibility, wait time.Duration) ([]Claim, error) {
+	var views []view
+	token := rand.Text()[:16]
+	input := map[string]any{"queue": queue, "count": count, "lease": token, "lease_ms": ceilMilliseconds(visibility)}
+	err := a.poll(ctx, []string{pullNotice + queue}, wait, pollNet, func() (bool, error) {
+		err := a.run(ctx, receiveScript, input, &views)
+		return len(views) > 0, err
+	})
+
+	claims := make([]Claim, len(views))
+	for i := 0; err == nil && i < len(views); i++ {
+		claims[i].Lease = Lease{views[i].ID, token}
+		claims[i].Message, err = views[i].message()
+	}
+	return claims, err
+}
+
+// Settle gives the same outcome to received messages, and reports which leases
+// were still held.
+func (a *App) Settle(ctx context.Context, leases []Lease, outcome *message.Outcome) (held []bool, err error) {
+	response := encode(&outcome.Response)
+	for page := range slices.Chunk(leases, scriptLimit.Count) {
+		requests := make([]finishRequest, len(page))
+		for i, lease := range page {
+			requests[i] = finishRequest{Lease: lease, Verdict: outcome.Verdict, Wait: ceilMilliseconds(outcome.Wait), Response: response}
+		}
+		var reply struct {
+			Results []refusal `msgpack:"results"`
+		}
+		if _, err := a.runAndClaim(ctx, finishScript, requests, &reply, Capacity{}); err != nil {
+			return nil, err
+		}
+		for _, refused := range reply.Results {
+			held = append(held, refused == "")
+		}
+	}
+	return held, nil
+}
+
+// PullQueue returns one pull queue.
+func (a *App) PullQueue(ctx context.Context, name string) (*message.PullQueue, error) {
+	l, err := a.lane(ctx, pullKind, name)
+	if err != nil {
+		return nil, err
+	}
+	now, err := a.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	oldest, err := a.store.redis.ZRangeWithScores(ctx, a.key("pull-ages:"+name), 0, 0).Result()
+
+	queue := &message.PullQueue{Name: name, Ready: l.Waiting, InFlight: l.Open, Delayed: l.Size - l.Waiting - l.Open}
+	if len(oldest) > 0 {
+		queue.OldestAge = max(now.Sub(time.UnixMilli(int64(oldest[0].Score))), 0)
+	}
+	return queue, a.store.classify(err)
+}
+
+// PullQueueNames returns the names of the pull queues, in order.
+func (a *App) PullQueueNames(ctx context.Context) ([]string, error) {
+	lanes, err := a.lanes(ctx, pullKind)
+	names := make([]string, len(lanes))
+	for i, l := range lanes {
+		names[i] = l.name
+	}
+	return names, err
+}
+
+// DeletePullQueue cancels a pull queue's messages and removes it, if it exists.
+func (a *App) DeletePullQueue(ctx context.Context, name string) error {
+	return a.deleteLane(ctx, pullKind, name, message.Filter{PullQueues: []string{name}})
+}

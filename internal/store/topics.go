@@ -1,0 +1,153 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+const topicNotice = "topic:"
+
+// Topic is an event topic as lua/lib/topics.lua stores it.
+type Topic struct {
+	First  int64 `msgpack:"first"` // the oldest offset that it still holds
+	Next   int64 `msgpack:"next"`
+	Bytes  int64 `msgpack:"bytes"`
+	Oldest int64 `msgpack:"oldest"`
+}
+
+type producedRecord struct {
+	Topic     string `msgpack:"topic"`
+	Record    string `msgpack:"record,omitempty"`
+	Timestamp int64  `msgpack:"timestamp,omitempty"`
+	Offset    *int64 `msgpack:"offset,omitempty"`
+}
+
+// Produce appends all the records or none, and fills in their offsets and
+// timestamps. Topics share the room that durable keys have.
+func (a *App) Produce(ctx context.Context, records []message.Record) error {
+	if err := cmp.Or(a.refusal.get(), a.valuesRefusal.get()); err != nil || len(records) == 0 {
+		return err
+	}
+	input := make([]producedRecord, len(records))
+	for i := range records {
+		input[i] = producedRecord{Topic: records[i].Topic, Record: encode(&records[i]), Timestamp: records[i].Timestamp}
+		a.store.noteWrite(len(input[i].Record))
+	}
+	receipts, err := a.produce(ctx, input)
+	for i, receipt := range receipts {
+		records[i].Offset, records[i].Timestamp = receipt[0], receipt[1]
+	}
+	return err
+}
+
+func (a *App) produce(ctx context.Context, records []producedRecord) ([][2]int64, error) {
+	var result struct {
+		Receipts [][2]int64 `msgpack:"receipts"`
+		Refusal  refusal    `msgpack:"refusal"`
+	}
+	if err := a.run(ctx, produceScript, records, &result); err != nil {
+		return nil, err
+	}
+	return result.Receipts, result.Refusal.err()
+}
+
+// topicResult is what the scripts that read topics or commit offsets answer.
+type topicResult struct {
+	Records []struct {
+		Topic             string
+		Offset, Timestamp int64
+		Record            string
+	} `msgpack:"records"`
+	Busy bool `msgpack:"busy"`
+
+	Refusal refusal `msgpack:"refusal"`
+	Topic   string  `msgpack:"topic"`
+	Offset  int64   `msgpack:"offset"`
+	First   int64   `msgpack:"first"`
+	Next    int64   `msgpack:"next"`
+}
+
+func (r *topicResult) err() error {
+	switch {
+	case r.Refusal == "out-of-range" && r.Offset < r.First:
+		return fmt.Errorf("%w: retention has dropped offsets %d to %d of topic %s; fetch or commit offset %d to go on from the oldest record",
+			ErrOutOfRange, r.Offset, r.First-1, r.Topic, r.First)
+	case r.Refusal == "out-of-range":
+		return fmt.Errorf("%w: offset %d is past the end of topic %s, which is %d", ErrOutOfRange, r.Offset, r.Topic, r.Next)
+	case r.Refusal == "no-offset":
+		return fmt.Errorf("%w: its group has committed no offset in topic %s, and the offset reset is none", ErrConflict, r.Topic)
+	case r.Refusal == "not-owner":
+		return fmt.Errorf("%w: another instance of its group is reading topic %s", ErrConflict, r.Topic)
+	case r.Refusal == "no-session":
+		return fmt.Errorf("%w: its session has ended, or it has never consumed", ErrConflict)
+	}
+	return r.Refusal.err()
+}
+
+func (a *App) readRecords(ctx context.Context, s *script, input any) (records []message.Record, busy bool, err error) {
+	var result topicResult
+	if err := a.run(ctx, s, input, &result); err != nil {
+		return nil, false, err
+	}
+	records = make([]message.Record, len(result.Records))
+	for i, stored := range result.Records {
+		if err := decode(stored.Record, &records[i]); err != nil {
+			return nil, false, err
+		}
+		records[i].Topic, records[i].Offset, records[i].Timestamp = stored.Topic, stored.Offset, stored.Timestamp
+	}
+	return records, result.Busy, result.err()
+}
+
+// Fetch reads a page from each position, waiting up to wait for the first record.
+func (a *App) Fetch(ctx context.Context, from []message.Position, wait time.Duration) (records []message.Record, err error) {
+	notices := make([]string, len(from))
+	for i, position := range from {
+		notices[i] = topicNotice + position.Topic
+	}
+	err = a.poll(ctx, notices, wait, pollNet, func() (found bool, err error) {
+		records, _, err = a.readRecords(ctx, fetchScript, from)
+		return len(records) > 0, err
+	})
+	return records, err
+}
+
+// Topics returns every topic by name.
+func (a *App) Topics(ctx context.Context) (map[string]Topic, error) {
+	packed, err := a.readHash(ctx, "topics")
+	topics := make(map[string]Topic, len(packed))
+	for name := range packed {
+		var topic Topic
+		if err == nil {
+			err = decode(packed[name], &topic)
+		}
+		topics[name] = topic
+	}
+	return topics, err
+}
+
+// OffsetAt returns the first offset whose record's timestamp is at least the one
+// given, or the topic's end if there is none.
+func (a *App) OffsetAt(ctx context.Context, topic string, timestamp int64) (offset int64, err error) {
+	err = a.run(ctx, findOffsetScript, map[string]any{"topic": topic, "timestamp": timestamp}, &offset)
+	return offset, err
+}
+
+// TrimTopics drops a page from each topic that is too old or too large, and
+// reports whether there may be more.
+func (a *App) TrimTopics(ctx context.Context, maxAge time.Duration, maxBytes int64) (more bool, err error) {
+	topics, err := a.Topics(ctx)
+	for name, topic := range topics {
+		tooOld := topic.Oldest != 0 && time.Since(time.UnixMilli(topic.Oldest)) > maxAge // the script has the last word
+		if err == nil && (tooOld || topic.Bytes > maxBytes) {
+			var dropped bool
+			err = a.run(ctx, trimTopicScript, map[string]any{"topic": name, "max_age": maxAge.Milliseconds(), "max_bytes": maxBytes}, &dropped)
+			more = more || dropped
+		}
+	}
+	return more, err
+}
