@@ -22,7 +22,9 @@ run: build ## Install what is missing, build, and run duepost dev
 	@exec bin/duepost dev
 
 test: need-server node_modules/.package-lock.json ## Install what is missing and run the tests
-	go test $(RACE) -parallel 16 ./...
+	@scripts/need.sh curl
+	go test $(RACE) -parallel 16 -timeout 20m ./...
+	go -C bench test ./...
 
 soak: need-server ## Deliver 1,000,000 messages through 104 faults, chosen by SEED (1)
 	go test ./faults -run '^TestSoak$$' -v -count 1 -timeout 30m -soak.messages 1000000 -soak.faults 104 -soak.seed $(SEED)

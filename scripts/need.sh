@@ -2,7 +2,7 @@
 # Installs whichever of the named programs are missing, with the system's
 # package manager. It says so first, and leaves no service running or enabled.
 #
-# Usage: scripts/need.sh server|node|npm|luacheck ...
+# Usage: scripts/need.sh server|node|npm|curl|luacheck ...
 # "server" is valkey-server or redis-server.
 set -eu
 
@@ -18,8 +18,8 @@ on_path() {
 installed() {
 	case $1 in
 	server) on_path valkey-server || on_path redis-server ;;
-	node | npm | luacheck) on_path "$1" ;;
-	*) fail "Unknown program '$1': expected server, node, npm or luacheck." ;;
+	node | npm | curl | luacheck) on_path "$1" ;;
+	*) fail "Unknown program '$1': expected server, node, npm, curl or luacheck." ;;
 	esac
 }
 

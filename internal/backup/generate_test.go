@@ -50,12 +50,17 @@ func TestCurrentFormatsHaveFixtures(t *testing.T) {
 		fmt.Sprintf("testdata/export-%d.gz", version): export.Bytes(),
 		"testdata/stored-" + storedFormat + ".txt":    writeCommands(t, server.Client()),
 	} {
-		if _, err := os.Stat(name); *updateFixtures && os.IsNotExist(err) {
-			require.NoError(t, os.WriteFile(factsFile(name), append(must(json.MarshalIndent(gatherFacts(t, app), "", "  ")), '\n'), 0o644))
-			require.NoError(t, os.WriteFile(name, fixture, 0o644))
-		}
-		require.FileExists(t, name, "run: go test ./internal/backup -update-fixtures")
+		requireFixture(t, name, fixture)
+		requireFixture(t, factsFile(name), append(must(json.MarshalIndent(gatherFacts(t, app), "", "  ")), '\n'))
 	}
+}
+
+// requireFixture writes a missing fixture if asked to. It never overwrites one.
+func requireFixture(t *testing.T, name string, content []byte) {
+	if _, err := os.Stat(name); *updateFixtures && os.IsNotExist(err) {
+		require.NoError(t, os.WriteFile(name, content, 0o644))
+	}
+	require.FileExists(t, name, "run: go test ./internal/backup -update-fixtures")
 }
 
 func factsFile(fixture string) string {
