@@ -3,8 +3,8 @@ info:
   title: duepost
   version: "2"
   description: |
-    Scheduled HTTP delivery. `/v2` speaks the QStash protocol, and `/redis` and `/cache` the Upstash Redis
-    REST protocol; `/v1` and the `Duepost-*` headers are duepost's own.
+    Scheduled HTTP delivery. `/v2` speaks the QStash protocol, `/redis` and `/cache` the Upstash Redis REST
+    protocol, and `/kafka` the Upstash Kafka REST protocol; `/v1` and the `Duepost-*` headers are duepost's own.
 
     - Each operation names the token scope that it needs in `x-scope`.
     - A path parameter marked `x-slashes` may hold slashes, unescaped.
@@ -25,6 +25,7 @@ components:
       name: qstash_token
       description: For callers that cannot set a header. When both are given, this one counts.
     redisQuery: {type: apiKey, in: query, name: _token, description: "The same, on /redis and /cache."}
+    basic: {type: http, scheme: basic, description: "On /kafka: the app as user name, and the token as password."}
 
   parameters:
     Destination:
@@ -37,6 +38,8 @@ components:
     Id: {name: id, in: path, required: true, schema: {type: string}}
     Queue: {name: queue, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
     Group: {name: group, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+    ConsumerGroup: {name: group, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+    Instance: {name: instance, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
     FlowKey: {name: key, in: path, required: true, x-slashes: true, schema: {$ref: "#/components/schemas/Key"}}
 
   requestBodies:
@@ -46,6 +49,13 @@ components:
     Selection:
       description: The query parameters, for callers that would rather send them as JSON. The two are merged.
       content: {application/json: {schema: {type: object}, example: {label: [billing]}}}
+    Partitions:
+      content:
+        application/json:
+          schema:
+            oneOf:
+              - $ref: "#/components/schemas/Partition"
+              - {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Partition"}}
 
   schemas:
     Name: {type: string, maxLength: 256, pattern: "^[A-Za-z0-9._-]+$"}
@@ -111,6 +121,7 @@ components:
           callback: {type: string}
           failureCallback: {type: string}
           queueName: {type: string}
+          pullQueue: {type: string, description: The pull queue that it was pushed to. Its `url` is then empty.}
           label: {type: string, description: The first of `labels`.}
           labels: {$ref: "#/components/schemas/Strings"}
           flowControlKey: {type: string}
@@ -290,6 +301,103 @@ components:
         value: {nullable: true, description: "Any JSON. With `compute`, the stale value if there is one."}
         token: {type: string}
 
+    Push:
+      type: object
+      required: [body]
+      properties:
+        body: {type: string}
+        delay: {type: string, description: "A duration before it can be received, up to ten years."}
+        deduplicationId: {type: string, description: A repeat of this id in this queue within 10m is dropped.}
+        retries: {type: integer, minimum: 0, maximum: 100, default: 3, description: Deliveries after the first.}
+    Received:
+      type: object
+      additionalProperties: false
+      required: [messageId, receipt, body, retried, createdAt]
+      properties:
+        messageId: {type: string}
+        receipt: {type: string, description: "Acknowledges, extends or hands back this delivery, and no later one."}
+        body: {type: string}
+        retried: {$ref: "#/components/schemas/Count"}
+        createdAt: {$ref: "#/components/schemas/Time"}
+    PullQueue:
+      type: object
+      additionalProperties: false
+      required: [name, depth, inFlight, delayed, oldestAge]
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        depth: {type: integer, minimum: 0, description: Messages that can be received now.}
+        inFlight: {type: integer, minimum: 0, description: Messages that a consumer holds.}
+        delayed: {type: integer, minimum: 0, description: Messages that are not yet due.}
+        oldestAge: {type: integer, format: int64, minimum: 0, description: "Of the oldest unacknowledged message, in milliseconds."}
+
+    Partition:
+      type: object
+      required: [topic]
+      properties: &partition
+        topic: {$ref: "#/components/schemas/Name"}
+        partition: {type: integer, enum: [0], description: A topic has one partition.}
+    Position:
+      type: object
+      additionalProperties: false
+      required: [topic, offset]
+      properties: &position
+        <<: *partition
+        offset: {type: integer, format: int64, minimum: 0}
+    NewRecord:
+      description: Its key, value and headers may have 1 MiB together.
+      type: object
+      required: [topic, value]
+      properties: &record
+        <<: *partition
+        key: {type: string}
+        value: {type: string}
+        timestamp: {$ref: "#/components/schemas/Time"}
+        headers:
+          type: array
+          maxItems: 100
+          items: {type: object, additionalProperties: false, required: [key, value], properties: {key: {type: string}, value: {type: string}}}
+    RecordReceipt:
+      type: object
+      additionalProperties: false
+      required: [topic, partition, offset, timestamp]
+      properties:
+        <<: *position
+        timestamp: {$ref: "#/components/schemas/Time"}
+    Record:
+      type: object
+      additionalProperties: false
+      required: [topic, partition, offset, timestamp, key, value, headers]
+      properties: {<<: [*position, *record]}
+    ConsumerGroup:
+      type: object
+      additionalProperties: false
+      required: [name, instances]
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        instances: {type: array, items: {$ref: "#/components/schemas/Instance"}}
+    Instance:
+      type: object
+      additionalProperties: false
+      required: [name, topics]
+      properties:
+        name: {$ref: "#/components/schemas/Name"}
+        topics:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [topic, partitions]
+            properties:
+              topic: {$ref: "#/components/schemas/Name"}
+              partitions: {type: array, items: {type: integer, enum: [0]}}
+    KafkaError:
+      type: object
+      additionalProperties: false
+      required: [error, status]
+      properties:
+        error: {type: string, minLength: 1, description: "The cause, in words."}
+        status: {type: integer, description: The response's status again.}
+
   responses:
     Done:
       description: Done.
@@ -314,6 +422,32 @@ components:
             additionalProperties: false
             required: [current, next]
             properties: {current: {type: string}, next: {type: string}}
+    Settled:
+      description: What became of the receipts.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [done, stale]
+            properties:
+              done: {$ref: "#/components/schemas/Count"}
+              stale: {type: array, items: {type: string}, description: "Those that no longer held their messages, and changed nothing."}
+    Records:
+      description: Each topic's records in order, or none if the timeout ran out.
+      content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Record"}}}}
+    Positions:
+      description: The offsets.
+      content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Position"}}}}
+    KafkaDone:
+      description: Done.
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            required: [result, status]
+            properties: {result: {type: string, enum: [Success]}, status: {type: integer, enum: [200]}}
     Invalid:
       description: Something in the request is wrong, and the error says what.
       content: &error {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
@@ -325,7 +459,7 @@ components:
     TooLarge: {description: "The body passes MAX_REQUEST_BYTES, or would store too much after fan-out.", content: *error}
     RateLimited:
       description: The token has passed API_RATE_LIMIT.
-      headers:
+      headers: &burst
         Burst-RateLimit-Limit: {required: true, description: Requests a second., schema: {type: integer}}
         Burst-RateLimit-Remaining: {required: true, schema: {type: integer}}
         Burst-RateLimit-Reset: {required: true, description: Unix seconds., schema: {type: integer, format: int64}}
@@ -339,6 +473,12 @@ components:
       description: The store is full or out of reach, or there is no cache. If out of reach, a write may still have happened.
       headers: {Retry-After: *retryAfter}
       content: *error
+    KafkaRefused:
+      description: What this status means on the other routes, with the status repeated in the body.
+      content: &kafkaError {application/json: {schema: {$ref: "#/components/schemas/KafkaError"}}}
+    KafkaRateLimited: {description: The token has passed API_RATE_LIMIT., headers: *burst, content: *kafkaError}
+    KafkaUnavailable: {description: The store is full or out of reach., headers: {Retry-After: *retryAfter}, content: *kafkaError}
+    OutOfRange: {description: "The topic does not hold the offset, and the error says which it does.", content: *kafkaError}
 
 # Responses that many operations share, merged in below.
 x-responses:
@@ -357,6 +497,15 @@ x-responses:
     <<: [*gated, *invalid]
     "408": {$ref: "#/components/responses/Stalled"}
     "413": {$ref: "#/components/responses/TooLarge"}
+  - &kafkaGated
+    "401": &refused {$ref: "#/components/responses/KafkaRefused"}
+    "403": *refused
+    "429": {$ref: "#/components/responses/KafkaRateLimited"}
+    "431": {$ref: "#/components/responses/HeadTooLarge"}
+    "500": *refused
+    "503": {$ref: "#/components/responses/KafkaUnavailable"}
+  - &kafkaGatedWithBody {<<: *kafkaGated, "400": *refused, "408": *refused, "413": *refused}
+  - &outOfRange {"416": {$ref: "#/components/responses/OutOfRange"}}
 
 # The schemas that many parameters share.
 x-values:
@@ -488,6 +637,7 @@ paths:
         - &byPath {name: path, in: query, schema: *strings, description: The destination's path.}
         - &byGroup {name: topicName, in: query, schema: *strings}
         - &byQueue {name: queueName, in: query, schema: *strings}
+        - &byPullQueue {name: pullQueue, in: query, schema: *strings}
         - &bySchedule {name: scheduleId, in: query, schema: *strings}
         - &byFlow {name: flowControlKey, in: query, schema: *strings}
         - &byLabel {name: label, in: query, schema: *strings}
@@ -574,6 +724,7 @@ paths:
         - *byPath
         - *byGroup
         - *byQueue
+        - *byPullQueue
         - *bySchedule
         - *byFlow
         - *byLabel
@@ -619,6 +770,7 @@ paths:
       - *byURL
       - *byGroup
       - *byQueue
+      - *byPullQueue
       - *bySchedule
       - *byFlow
       - *byLabel
@@ -1309,6 +1461,269 @@ paths:
                     - $ref: "#/components/schemas/Stored"
                     - $ref: "#/components/schemas/Error"
                     - {type: object, additionalProperties: false, description: From cache/delete.}
+
+  /v1/queues:
+    get:
+      operationId: listPullQueues
+      summary: List pull queues
+      tags: [Pull queues]
+      x-scope: queues or read
+      responses:
+        <<: *gated
+        "200": {description: Every queue., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/PullQueue"}}}}}
+  /v1/queues/{queue}:
+    parameters: *queue
+    get:
+      operationId: getPullQueue
+      summary: Read a pull queue's counts
+      tags: [Pull queues]
+      x-scope: queues or read
+      responses:
+        <<: [*gated, *invalid, *missing]
+        "200": {description: The queue., content: {application/json: {schema: {$ref: "#/components/schemas/PullQueue"}}}}
+    delete:
+      <<: &pull {tags: [Pull queues], x-scope: queues}
+      operationId: deletePullQueue
+      summary: Delete a pull queue, if it exists, and cancel its messages
+      responses: {<<: [*done, *gated, *invalid]}
+  /v1/queues/{queue}/push:
+    parameters: *queue
+    post:
+      <<: *pull
+      operationId: push
+      summary: Push one message or many, all or none
+      description: Creates a missing queue. An error names the item at fault, counting from 0.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: "#/components/schemas/Push"
+                - {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Push"}}
+      responses:
+        <<: [*gatedWithBody, *atLimit]
+        "200":
+          description: One answer for an object; for an array, one for each item.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Receipt"
+                  - {type: array, items: {$ref: "#/components/schemas/Receipt"}}
+  /v1/queues/{queue}/receive:
+    parameters: *queue
+    post:
+      <<: *pull
+      operationId: receive
+      summary: Take messages, and hide them from other consumers
+      description: One that is not acknowledged in time spends a retry and comes back. With none left, it is a dead letter.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                count: {type: integer, minimum: 1, maximum: 100, default: 1, description: The most to take.}
+                wait: {type: string, default: 0s, description: "How long to wait for the first, up to 20s."}
+                visibility: &visibility {type: string, default: 30s, description: "How long from now they stay hidden, up to 12h."}
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: The messages, or none if the wait ran out.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [messages]
+                properties: {messages: {type: array, items: {$ref: "#/components/schemas/Received"}}}
+  /v1/queues/{queue}/ack:
+    parameters: *queue
+    post: &settle
+      <<: *pull
+      operationId: acknowledge
+      summary: End messages as delivered
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [receipts]
+              properties:
+                receipts: &receipts {type: array, maxItems: 1000, items: *text}
+      responses: {<<: *gatedWithBody, "200": {$ref: "#/components/responses/Settled"}}
+  /v1/queues/{queue}/extend:
+    parameters: *queue
+    post:
+      <<: *settle
+      operationId: extendVisibility
+      summary: Keep messages hidden for longer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [receipts], properties: {receipts: *receipts, visibility: *visibility}}
+  /v1/queues/{queue}/hand-back:
+    parameters: *queue
+    post:
+      <<: *settle
+      operationId: handBack
+      summary: Return messages to the queue, which spends a retry
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [receipts]
+              properties:
+                receipts: *receipts
+                delay: {type: string, default: 0s, description: "A duration before they can be received again, up to ten years."}
+  /v1/queues/{queue}/purge:
+    parameters: *queue
+    post:
+      <<: *pull
+      operationId: purge
+      summary: Cancel a pull queue's messages, and keep the queue
+      responses:
+        <<: [*gated, *invalid]
+        "200":
+          description: How many were cancelled.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [purged], properties: {purged: {$ref: "#/components/schemas/Count"}}}
+
+  /kafka/produce:
+    post:
+      <<: &kafka
+        tags: [Event topics]
+        x-scope: queues
+        security: [basic: [], bearer: [], query: []]
+      operationId: produce
+      summary: Append one record or many
+      description: Creates a missing topic. An error names the record at fault, counting from 0.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: "#/components/schemas/NewRecord"
+                - {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/NewRecord"}}
+      responses:
+        <<: *kafkaGatedWithBody
+        "200":
+          description: Where each record is, in order.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/RecordReceipt"}}}}
+        "412": *refused
+  /kafka/fetch:
+    post:
+      <<: &kafkaRead {<<: *kafka, x-scope: queues or read}
+      operationId: fetch
+      summary: Read records from an offset, outside any group
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              description: One position, a list of them, or both.
+              type: object
+              properties:
+                <<: *position
+                topicPartitionOffsets: &positions {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Position"}}
+                timeout: &poll {type: integer, minimum: 0, maximum: 60000, default: 1000, description: Milliseconds to wait for a record.}
+      responses: {<<: [*kafkaGatedWithBody, *outOfRange], "200": {$ref: "#/components/responses/Records"}}
+  /kafka/topics:
+    get:
+      <<: *kafkaRead
+      operationId: listTopics
+      summary: List topics
+      responses:
+        <<: *kafkaGated
+        "200":
+          description: How many partitions each has, by name.
+          content: {application/json: {schema: {type: object, additionalProperties: {type: integer, enum: [1]}}}}
+  /kafka/offsets/{time}:
+    post:
+      <<: *kafkaRead
+      operationId: findOffsets
+      summary: Find the offsets of topics at a time
+      parameters: [{name: time, in: path, required: true, schema: *text, description: "`earliest`, `latest` or Unix milliseconds."}]
+      requestBody: {$ref: "#/components/requestBodies/Partitions"}
+      responses: {<<: *kafkaGatedWithBody, "200": {$ref: "#/components/responses/Positions"}}
+  /kafka/consume/{group}/{instance}:
+    parameters: &consumer [{$ref: "#/components/parameters/ConsumerGroup"}, {$ref: "#/components/parameters/Instance"}]
+    post:
+      <<: *kafka
+      operationId: consume
+      summary: Read a group's next records
+      description: One instance of a group reads a topic at a time.
+      parameters:
+        - {name: Kafka-Enable-Auto-Commit, in: header, schema: {type: boolean, default: true}}
+        - {name: Kafka-Auto-Commit-Interval, in: header, schema: {type: integer, minimum: 0, maximum: 3600000, default: 5000}, description: Milliseconds.}
+        - name: Kafka-Auto-Offset-Reset
+          in: header
+          description: Where a group starts if it has committed nothing.
+          schema: {type: string, enum: [earliest, latest, none], default: latest}
+        - name: Kafka-Session-Timeout-Ms
+          in: header
+          description: How long a silent instance keeps its topics.
+          schema: {type: integer, minimum: 2000, maximum: 3600000, default: 120000}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              description: One topic, a list of them, or both.
+              type: object
+              properties: {topic: *name, topics: {type: array, maxItems: 100, items: *name}, timeout: *poll}
+      responses:
+        <<: [*kafkaGatedWithBody, *outOfRange]
+        "200": {$ref: "#/components/responses/Records"}
+        "404": *refused
+        "409": &conflict {description: The instance may not do this now., content: *kafkaError}
+        "412": *refused
+  /kafka/commit/{group}/{instance}:
+    parameters: *consumer
+    post:
+      <<: *kafka
+      operationId: commit
+      summary: Commit a group's offsets
+      requestBody:
+        description: If there are none, what the instance has consumed is committed.
+        content: {application/json: {schema: {oneOf: [$ref: "#/components/schemas/Position", *positions]}}}
+      responses:
+        <<: [*kafkaGatedWithBody, *outOfRange]
+        "200": {$ref: "#/components/responses/KafkaDone"}
+        "404": *refused
+        "409": *conflict
+        "412": *refused
+  /kafka/committed/{group}/{instance}:
+    parameters: *consumer
+    post:
+      <<: *kafkaRead
+      operationId: listCommitted
+      summary: Read a group's committed offsets
+      description: A topic in which it has committed nothing is left out.
+      requestBody: {$ref: "#/components/requestBodies/Partitions"}
+      responses: {<<: *kafkaGatedWithBody, "200": {$ref: "#/components/responses/Positions"}}
+  /kafka/delete-consumer/{group}/{instance}:
+    parameters: *consumer
+    post:
+      <<: *kafka
+      operationId: removeConsumer
+      summary: Remove an instance, freeing its topics for another
+      responses: {<<: *kafkaGated, "200": {$ref: "#/components/responses/KafkaDone"}, "400": *refused, "404": *refused}
+  /kafka/consumers:
+    get:
+      <<: *kafkaRead
+      operationId: listConsumers
+      summary: List groups and their instances
+      responses:
+        <<: *kafkaGated
+        "200": {description: The groups., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/ConsumerGroup"}}}}}
 
   /healthz:
     get: &health
