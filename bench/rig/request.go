@@ -6,20 +6,39 @@ import (
 	"time"
 )
 
-// Request makes one request, on a connection that is kept for the next. It
-// returns the body of a 2xx, which is valid until then.
-func (r *Rig) Request(method, path, body string) ([]byte, error) {
-	if r.caller == nil {
-		conn, err := net.Dial("tcp", r.addr)
-		if err != nil {
-			return nil, err
-		}
-		r.caller = newWire(conn)
+// Caller makes one request at a time, on a connection of its own.
+type Caller struct {
+	addr string
+	wire *wire
+}
+
+// NewCaller connects to the contender. The connection ends with the rig.
+func (r *Rig) NewCaller() (*Caller, error) {
+	conn, err := net.Dial("tcp", r.addr)
+	if err != nil {
+		return nil, err
 	}
+	caller := &Caller{r.addr, newWire(conn)}
+	r.callers = append(r.callers, caller)
+	return caller, nil
+}
+
+// Request returns the body of a 2xx, which is valid until the next request.
+func (c *Caller) Request(method, path, body string) ([]byte, error) {
 	request := fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s",
-		method, path, r.addr, token, len(body), body)
-	if err := r.caller.exchange(request, time.Now().Add(patience)); err != nil {
+		method, path, c.addr, token, len(body), body)
+	if err := c.wire.exchange(request, time.Now().Add(patience)); err != nil {
 		return nil, fmt.Errorf("%s %s: %w", method, path, err)
 	}
-	return r.caller.body, nil
+	return c.wire.body, nil
+}
+
+// Request is [Caller.Request] on the rig's first caller.
+func (r *Rig) Request(method, path, body string) ([]byte, error) {
+	if len(r.callers) == 0 {
+		if _, err := r.NewCaller(); err != nil {
+			return nil, err
+		}
+	}
+	return r.callers[0].Request(method, path, body)
 }

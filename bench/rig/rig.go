@@ -28,8 +28,8 @@ type Rig struct {
 	addr      string
 	dir       string
 	contender *process
-	caller    *wire // for Request
-	published int   // numbers the next message
+	callers   []*Caller
+	published int // numbers the next message
 }
 
 // Start returns once the contender is healthy. Its files go under parent.
@@ -90,8 +90,8 @@ func (r *Rig) Close(err error) error {
 		}
 		r.Receiver.Close()
 	}
-	if r.caller != nil {
-		_ = r.caller.Close()
+	for _, caller := range r.callers {
+		_ = caller.wire.Close()
 	}
 	if r.contender != nil {
 		if err != nil {
