@@ -33,7 +33,7 @@ func TestUpstash(t *testing.T) {
 			}
 			server := duepost.Dev(t, duepost.Options{Env: settings})
 
-			runNodeTests(t, file, printedRedisEnv(server))
+			runNodeTests(t, file, server.Env().With(printedRedisEnv(server)))
 
 			assert.Zero(t, server.Stop(), "the server's exit code")
 		})
