@@ -58,6 +58,25 @@ func TestExampleReceiversRefuseStrangers(t *testing.T) {
 	}
 }
 
+func TestExampleWorker(t *testing.T) {
+	t.Parallel()
+	server := duepost.Dev(t, duepost.Options{})
+	worker := startExample(t, "go", "worker", server.Env())
+
+	type message struct{ MessageID string }
+	pushed := call[[]message](t, server, http.MethodPost, "/v1/queues/emails/push",
+		`[{"body":"","retries":0}, {"body":"ada@example.com"}]`)
+	require.Len(t, pushed, 2)
+	worker.AwaitLine(pushed[1].MessageID + ` emailed "ada@example.com"`)
+	require.Zero(t, worker.Stop(), "the worker's exit code")
+
+	type figures struct{ Depth, InFlight, Delayed int }
+	assert.Zero(t, call[figures](t, server, http.MethodGet, "/v1/queues/emails", ""), "the worker settles its jobs before it stops")
+	dead := call[struct{ Messages []message }](t, server, http.MethodGet, "/v2/dlq?pullQueue=emails", "")
+	assert.Equal(t, pushed[:1], dead.Messages)
+	assert.Contains(t, worker.Log(), pushed[0].MessageID+" failed: no address")
+}
+
 // runExamplePublisher returns the ids that the publisher printed, by job.
 func runExamplePublisher(t *testing.T, language string, server *duepost.Server, url string) map[string]string {
 	t.Helper()

@@ -22,7 +22,7 @@ func startNode(t *testing.T, env duepost.Env, args ...string) *duepost.Process {
 	return duepost.Start(t, root, env, node, args...)
 }
 
-// startExample runs the "publisher" or the "receiver" written in "go" or "node".
+// startExample runs a program from examples/, written in "go" or "node".
 func startExample(t *testing.T, language, name string, env duepost.Env, args ...string) *duepost.Process {
 	t.Helper()
 	if language == "node" {
