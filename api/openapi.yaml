@@ -478,7 +478,7 @@ components:
       content: &kafkaError {application/json: {schema: {$ref: "#/components/schemas/KafkaError"}}}
     KafkaRateLimited: {description: The token has passed API_RATE_LIMIT., headers: *burst, content: *kafkaError}
     KafkaUnavailable: {description: The store is full or out of reach., headers: {Retry-After: *retryAfter}, content: *kafkaError}
-    OutOfRange: {description: "The topic does not hold the offset, and the error says which it does.", content: *kafkaError}
+    OutOfRange: {description: "The topic does not hold the offset, and the error names its oldest or its end.", content: *kafkaError}
 
 # Responses that many operations share, merged in below.
 x-responses:
@@ -1602,7 +1602,7 @@ paths:
         x-scope: queues
         security: [basic: [], bearer: [], query: []]
       operationId: produce
-      summary: Append one record or many
+      summary: Append one record or many, all or none
       description: Creates a missing topic. An error names the record at fault, counting from 0.
       requestBody:
         required: true
@@ -1659,7 +1659,7 @@ paths:
       <<: *kafka
       operationId: consume
       summary: Read a group's next records
-      description: One instance of a group reads a topic at a time.
+      description: One instance of a group reads a topic at a time. An instance's first call fixes its settings.
       parameters:
         - {name: Kafka-Enable-Auto-Commit, in: header, schema: {type: boolean, default: true}}
         - {name: Kafka-Auto-Commit-Interval, in: header, schema: {type: integer, minimum: 0, maximum: 3600000, default: 5000}, description: Milliseconds.}
@@ -1682,8 +1682,7 @@ paths:
       responses:
         <<: [*kafkaGatedWithBody, *outOfRange]
         "200": {$ref: "#/components/responses/Records"}
-        "404": *refused
-        "409": &conflict {description: The instance may not do this now., content: *kafkaError}
+        "409": {description: "The group has no offset in a topic, and the offset reset is `none`.", content: *kafkaError}
         "412": *refused
   /kafka/commit/{group}/{instance}:
     parameters: *consumer
@@ -1697,8 +1696,7 @@ paths:
       responses:
         <<: [*kafkaGatedWithBody, *outOfRange]
         "200": {$ref: "#/components/responses/KafkaDone"}
-        "404": *refused
-        "409": *conflict
+        "409": {description: "Another instance is reading the topic, or this one has no session.", content: *kafkaError}
         "412": *refused
   /kafka/committed/{group}/{instance}:
     parameters: *consumer
@@ -1715,7 +1713,7 @@ paths:
       <<: *kafka
       operationId: removeConsumer
       summary: Remove an instance, freeing its topics for another
-      responses: {<<: *kafkaGated, "200": {$ref: "#/components/responses/KafkaDone"}, "400": *refused, "404": *refused}
+      responses: {<<: *kafkaGated, "200": {$ref: "#/components/responses/KafkaDone"}, "400": *refused}
   /kafka/consumers:
     get:
       <<: *kafkaRead
