@@ -52,13 +52,22 @@ var routesByScope = map[string][]string{
 		"POST /redis", "GET /redis/get/k", "POST /redis/get/k", "PUT /redis/get/k", "POST /redis/pipeline", "POST /redis/multi-exec",
 		"POST /cache", "GET /cache/get/k", "POST /cache/get/k", "PUT /cache/get/k", "POST /cache/pipeline", "POST /cache/multi-exec",
 	},
+	"queues": {
+		"POST /v1/queues/q/push", "POST /v1/queues/q/receive", "POST /v1/queues/q/ack", "POST /v1/queues/q/extend",
+		"POST /v1/queues/q/hand-back", "POST /v1/queues/q/purge", "DELETE /v1/queues/q",
+		"POST /kafka/produce", "POST /kafka/consume/g/i", "POST /kafka/commit/g/i", "POST /kafka/delete-consumer/g/i",
+	},
+	"queues+read": {
+		"GET /v1/queues", "GET /v1/queues/q",
+		"POST /kafka/fetch", "GET /kafka/topics", "POST /kafka/offsets/latest", "POST /kafka/committed/g/i", "GET /kafka/consumers",
+	},
 }
 
 func TestEveryRouteNeedsItsScope(t *testing.T) {
 	t.Parallel()
 	app, secrets := testkit.App(t), map[string]string{}
 	var tokens []string
-	for _, scope := range []string{"publish", "read", "manage", "kv", "hook=g"} {
+	for _, scope := range []string{"publish", "read", "manage", "kv", "queues", "hook=g"} {
 		secrets[scope] = auth.GenerateSecret(app)
 		tokens = append(tokens, fmt.Sprintf("%s:%s:%s", app, secrets[scope], scope))
 	}
@@ -105,12 +114,18 @@ func TestATokenPastItsRateIsRefusedForAMoment(t *testing.T) {
 	rig.Await(t, "the next window", func() bool { return r.Get("/v2/queues").Status == 200 })
 }
 
-func TestAppsCannotReachEachOther(t *testing.T) {
-	t.Parallel()
+// twoApps starts a node with two apps, and returns a client of each.
+func twoApps(t *testing.T) (one, other *rig.Client) {
 	first, second := testkit.App(t), testkit.App(t)
 	secret := auth.GenerateSecret(second)
 	r := rig.New(t, rig.Settings{"HTTP_TOKENS": fmt.Sprintf("%s:%s,%s:%s", first, auth.GenerateSecret(first), second, secret)})
-	other, receiver := r.As(secret), rig.NewReceiver(t, rig.Status(500))
+	return r.Client, r.As(secret)
+}
+
+func TestAppsCannotReachEachOther(t *testing.T) {
+	t.Parallel()
+	r, other := twoApps(t)
+	receiver := rig.NewReceiver(t, rig.Status(500))
 	waiting := rig.Header{"Upstash-Delay": "1h", "Upstash-Deduplication-Id": "same"}
 
 	id := r.Publish(receiver.URL, waiting, "")
@@ -125,4 +140,52 @@ func TestAppsCannotReachEachOther(t *testing.T) {
 		other.Delete(path)
 		r.Get(path).OK()
 	}
+}
+
+func TestAppsCannotReachEachOthersPullQueues(t *testing.T) {
+	t.Parallel()
+	r, other := twoApps(t)
+	const queue, job = "/v1/queues/jobs", `{"body": "job", "deduplicationId": "same"}`
+	r.Post(queue+"/push", nil, `[`+job+`, {"body": "waiting"}]`).OK()
+	receipt := r.Post(queue+"/receive", nil, `{"visibility": "1h"}`).Items("messages")[0]["receipt"]
+	receipts := fmt.Sprintf(`{"receipts": [%q]}`, receipt)
+
+	assert.Empty(t, other.Get("/v1/queues").List())
+	other.Get(queue).Refused(404, "not found")
+	assert.Empty(t, other.Post(queue+"/receive", nil, "").Items("messages"))
+	for _, action := range []string{"/ack", "/extend", "/hand-back"} {
+		assert.Equal(t, []any{receipt}, other.Post(queue+action, nil, receipts).Object()["stale"], action)
+	}
+	assert.NotContains(t, other.Post(queue+"/push", nil, job).Object(), "deduplicated")
+	assert.EqualValues(t, 1, other.Post(queue+"/purge", nil, "").Object()["purged"])
+	other.Delete(queue).OK()
+
+	assert.EqualValues(t, 1, r.Get(queue).Object()["depth"])
+	assert.EqualValues(t, 1, r.Post(queue+"/ack", nil, receipts).Object()["done"])
+}
+
+func TestAppsCannotReachEachOthersTopics(t *testing.T) {
+	t.Parallel()
+	r, other := twoApps(t)
+	const topic = `{"topic": "orders"}`
+	consume := func(c *rig.Client, instance string) []any {
+		settings := rig.Header{"Kafka-Auto-Offset-Reset": "earliest", "Kafka-Enable-Auto-Commit": "false"}
+		return rig.Column(c.Post("/kafka/consume/billing/"+instance, settings, topic).List(), "value")
+	}
+	r.Post("/kafka/produce", nil, `[{"topic": "orders", "value": "a"}, {"topic": "orders", "value": "b"}]`).OK()
+	assert.Equal(t, []any{"a", "b"}, consume(r, "first"))
+	r.Post("/kafka/commit/billing/first", nil, "").OK()
+
+	assert.Empty(t, other.Get("/kafka/topics").Object())
+	assert.Empty(t, other.Get("/kafka/consumers").List())
+	assert.Empty(t, other.Post("/kafka/fetch", nil, `{"topic": "orders", "offset": 0, "timeout": 0}`).List())
+	assert.Empty(t, other.Post("/kafka/committed/billing/first", nil, topic).List())
+	assert.EqualValues(t, 0, other.Post("/kafka/offsets/latest", nil, topic).List()[0]["offset"])
+	assert.EqualValues(t, 0, other.Post("/kafka/produce", nil, `{"topic": "orders", "value": "c"}`).List()[0]["offset"])
+	assert.Equal(t, []any{"c"}, consume(other, "second"), "the other app's instance does not hold this topic")
+	other.Post("/kafka/commit/billing/second", nil, "").OK()
+	other.Post("/kafka/delete-consumer/billing/first", nil, "").OK()
+
+	assert.EqualValues(t, 2, r.Post("/kafka/committed/billing/first", nil, topic).List()[0]["offset"])
+	assert.Equal(t, []any{"billing"}, rig.Column(r.Get("/kafka/consumers").List(), "name"))
 }

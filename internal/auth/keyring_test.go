@@ -51,14 +51,15 @@ func TestLookupFindsOnlyTheExactSecret(t *testing.T) {
 func TestScopes(t *testing.T) {
 	t.Parallel()
 	for suffix, want := range map[string]auth.Scope{
-		"":                 auth.Publish | auth.Read | auth.Manage | auth.KV,
+		"":                 auth.Publish | auth.Read | auth.Manage | auth.KV | auth.Queues,
+		":Queues":          auth.Queues,
 		":KV":              auth.KV,
 		":manage":          auth.Manage,
 		": Read + PUBLISH": auth.Publish | auth.Read,
 		":hook=orders":     auth.Hook,
 	} {
 		token := parseOne(t, "shop:"+secret+suffix)
-		for _, scope := range []auth.Scope{auth.Publish, auth.Read, auth.Manage, auth.Hook, auth.KV} {
+		for _, scope := range []auth.Scope{auth.Publish, auth.Read, auth.Manage, auth.Hook, auth.KV, auth.Queues} {
 			assert.Equal(t, want&scope != 0, token.Can(scope), "%q can %s", suffix, scope)
 		}
 	}
@@ -82,7 +83,7 @@ func TestBadEntriesAreNamedWithoutTheirSecret(t *testing.T) {
 		strings.Repeat("a", 65) + ":" + secret: "app's name",
 		"shop:" + otherSecret:                  "same secret as entry 1",
 		"shop:" + secret + "\nnews:" + secret:  "line break",
-		"shop:" + secret + ":write":            `unknown scope "write"; the scopes are publish, read, manage, kv and hook=`,
+		"shop:" + secret + ":write":            `unknown scope "write"; the scopes are publish, read, manage, kv, queues and hook=`,
 		"shop:" + secret + ":":                 `unknown scope ""`,
 		"shop:" + secret + ":" + secret:        "unknown scope",
 		"shop:" + secret + ":read=all":         "takes no value",
