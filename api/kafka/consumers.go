@@ -105,7 +105,7 @@ func commit(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	given, _, err := route.BindOneOrMany[positionJSON](c, maxTopicsPerCall)
+	given, _, err := route.BindOneOrMany[givenPosition](c, maxTopicsPerCall)
 	if err != nil {
 		return err
 	}

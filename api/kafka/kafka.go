@@ -73,11 +73,17 @@ type positionJSON struct {
 	Offset *int64 `json:"offset"`
 }
 
+// givenPosition is a position in a request. Callers pass whole receipts and records as one.
+type givenPosition struct {
+	positionJSON
+	Timestamp, Key, Value, Headers any
+}
+
 func newPositionJSON(topic string, offset int64) positionJSON {
 	return positionJSON{partitionJSON{Topic: topic}, &offset}
 }
 
-func parsePositions(given []positionJSON) ([]message.Position, error) {
+func parsePositions(given []givenPosition) ([]message.Position, error) {
 	if len(given) > maxTopicsPerCall {
 		return nil, route.Invalid("a call may name %d topics", maxTopicsPerCall)
 	}
@@ -96,7 +102,7 @@ func parsePositions(given []positionJSON) ([]message.Position, error) {
 
 // offsetsOf answers a list of partitions with the offset that find gives for each.
 func offsetsOf(c *route.Call, find func(topic string) (offset int64, found bool, err error)) error {
-	partitions, _, err := route.BindOneOrMany[partitionJSON](c, maxTopicsPerCall)
+	partitions, _, err := route.BindOneOrMany[givenPosition](c, maxTopicsPerCall)
 	answer := []positionJSON{}
 	for i := 0; err == nil && i < len(partitions); i++ {
 		var offset int64

@@ -102,15 +102,15 @@ func produce(c *route.Call) error {
 
 func fetch(c *route.Call) error {
 	var body struct {
-		positionJSON
-		More    []positionJSON `json:"topicPartitionOffsets"`
-		Timeout *int64         `json:"timeout"`
+		givenPosition
+		More    []givenPosition `json:"topicPartitionOffsets"`
+		Timeout *int64          `json:"timeout"`
 	}
 	if err := c.BindBody(&body); err != nil {
 		return err
 	}
 	if body.Topic != "" || len(body.More) == 0 {
-		body.More = append(body.More, body.positionJSON)
+		body.More = append(body.More, body.givenPosition)
 	}
 	from, err := parsePositions(body.More)
 	if err != nil {

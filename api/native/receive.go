@@ -73,8 +73,10 @@ func (r receipts) apply(c *route.Call, check *checker, change func([]store.Lease
 	leases := make([]store.Lease, len(r.Receipts))
 	for i, receipt := range r.Receipts {
 		id, token, _ := strings.Cut(strings.TrimSpace(receipt), ".")
-		check.require(token != "" && len(receipt) <= message.MaxNameLength, "receipt %d is not one that receive gave", i)
-		leases[i] = store.Lease{MessageID: id, Token: token}
+		check.require(token != "" && len(receipt) <= message.MaxKeyLength, "receipt %d is not one that receive gave", i)
+		// A token ends in its queue's name, so one from another queue holds nothing here.
+		random, _, _ := strings.Cut(token, ".")
+		leases[i] = store.Lease{MessageID: id, Token: random + "." + c.Param("queue")}
 	}
 	if check.err != nil {
 		return check.err

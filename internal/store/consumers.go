@@ -43,7 +43,8 @@ func (a *App) Consume(ctx context.Context, c Consumer, settings ConsumerSettings
 		Topics   []string         `msgpack:"topics"`
 		Offer    string           `msgpack:"offer"`
 		Settings ConsumerSettings `msgpack:"settings"`
-	}{c, topics, message.NewID(""), settings}
+		Again    bool             `msgpack:"again"`
+	}{Consumer: c, Topics: topics, Offer: message.NewID(""), Settings: settings}
 	notices := make([]string, len(topics))
 	for i, topic := range topics {
 		notices[i] = topicNotice + topic
@@ -52,6 +53,7 @@ func (a *App) Consume(ctx context.Context, c Consumer, settings ConsumerSettings
 	var records []message.Record
 	err := a.poll(ctx, notices, wait, takeoverPoll, func() (found bool, err error) {
 		records, err = a.whenNotBusy(ctx, consumeScript, &input)
+		input.Again = true
 		return len(records) > 0, err
 	})
 	if err == nil {

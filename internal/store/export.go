@@ -256,6 +256,9 @@ func (v *view) item(moment time.Time) (*messageItem, error) {
 			item.Due = min(item.Due, r.firstDue)
 		}
 	}
+	if r.route.Pull != "" && v.Phase != message.Waiting && v.Phase != message.Cancelled {
+		item.Due = min(r.firstDue, moment.UnixMilli()) // no receipt is good in the new store
+	}
 	item.Due = max(item.Due, created)
 	return item, err
 }

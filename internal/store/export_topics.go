@@ -19,8 +19,13 @@ func (e *exporter) topics(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for name := range committed {
-		topics[name] = topics[name] // a group may be waiting for a topic's first record
+	for name, offsets := range committed {
+		if _, exists := topics[name]; !exists && err == nil {
+			err = e.emit(&Item{Topic: &topicItem{Name: name, Awaited: true, Committed: offsets}})
+		}
+	}
+	if err != nil {
+		return err
 	}
 	for name, topic := range topics {
 		if err := e.emit(&Item{Topic: &topicItem{Name: name, First: topic.First, Committed: committed[name]}}); err != nil {
@@ -41,7 +46,7 @@ func (e *exporter) records(ctx context.Context, topic string, from, end int64) e
 			from, err = e.OffsetAt(ctx, topic, 0)
 			end = max(end, from+1)
 		} else if err == nil && len(records) == 0 {
-			return e.emit(&Item{Topic: &topicItem{Name: topic, First: from}})
+			return nil // and it has taken them all
 		}
 		if err != nil {
 			return fmt.Errorf("topic %s: %w", topic, err)
@@ -56,14 +61,18 @@ func (e *exporter) records(ctx context.Context, topic string, from, end int64) e
 	return nil
 }
 
+// restoreTopic leaves a group that is already reading where it is.
 func (i *importer) restoreTopic(ctx context.Context, t *topicItem) error {
+	if !t.Awaited {
+		i.records = append(i.records, producedRecord{Topic: t.Name, Offset: &t.First})
+	}
+	err := i.flushRecords(ctx)
 	for group, offset := range t.Committed {
-		if err := i.store.redis.HSet(ctx, i.key("offsets"), group+"/"+t.Name, offset).Err(); err != nil {
-			return i.store.classify(err)
+		if err == nil {
+			err = i.store.classify(i.store.redis.HSetNX(ctx, i.key("offsets"), group+"/"+t.Name, offset).Err())
 		}
 	}
-	i.records = append(i.records, producedRecord{Topic: t.Name, Offset: &t.First})
-	return i.flushRecords(ctx)
+	return err
 }
 
 func (i *importer) restoreRecord(ctx context.Context, r *recordItem) error {

@@ -118,6 +118,7 @@ type valueItem struct {
 type topicItem struct {
 	Name      string           `msgpack:"name"`
 	First     int64            `msgpack:"first"`
+	Awaited   bool             `msgpack:"awaited,omitempty"`   // it has readers, but does not exist yet
 	Committed map[string]int64 `msgpack:"committed,omitempty"` // by group
 }
 

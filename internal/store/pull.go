@@ -18,7 +18,7 @@ const (
 // to wait for the first. One that is not settled by then spends a retry.
 func (a *App) Receive(ctx context.Context, queue string, count int, visibility, wait time.Duration) ([]Claim, error) {
 	var views []view
-	token := rand.Text()[:16]
+	token := rand.Text()[:16] + "." + queue
 	input := map[string]any{"queue": queue, "count": count, "lease": token, "lease_ms": ceilMilliseconds(visibility)}
 	err := a.poll(ctx, []string{pullNotice + queue}, wait, pollNet, func() (bool, error) {
 		err := a.run(ctx, receiveScript, input, &views)

@@ -48,9 +48,13 @@ func (a *App) produce(ctx context.Context, records []producedRecord) ([][2]int64
 	var result struct {
 		Receipts [][2]int64 `msgpack:"receipts"`
 		Refusal  refusal    `msgpack:"refusal"`
+		Topic    string     `msgpack:"topic"`
 	}
 	if err := a.run(ctx, produceScript, records, &result); err != nil {
 		return nil, err
+	}
+	if result.Refusal == "topic-differs" {
+		return nil, fmt.Errorf("topic %s already holds other records than the export's, and the two cannot be merged", result.Topic)
 	}
 	return result.Receipts, result.Refusal.err()
 }

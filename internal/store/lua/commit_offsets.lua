@@ -10,6 +10,16 @@ local consumers = require("consumers")
 local locks = require("locks")
 local topics = require("topics")
 
+-- Committing records of an offer shows that they arrived, though their node died
+-- before it could say so.
+local function confirm_up_to(input, instance, given)
+  local offered = instance and instance.offer and instance.offer.positions[given.topic]
+  if offered and given.offset > (instance.positions[given.topic] or math.huge) then
+    instance.positions[given.topic] = math.min(given.offset, offered)
+    consumers.save(input, instance)
+  end
+end
+
 local function commit_given(input, instance)
   for _, given in ipairs(input.offsets) do
     local holder = locks.holder(consumers.lock_key(input.group, given.topic))
@@ -24,6 +34,7 @@ local function commit_given(input, instance)
   end
   for _, given in ipairs(input.offsets) do
     consumers.commit(input.group, given.topic, given.offset)
+    confirm_up_to(input, instance, given)
     -- This is how a reader that has fallen behind the retention chooses where to go on.
     if instance and (instance.positions[given.topic] or math.huge) < topics.get(given.topic).first then
       instance.positions[given.topic] = given.offset

@@ -2,8 +2,9 @@
 -- Offers an instance the next records of those topics that it holds or can take.
 -- It keeps no reply: a run that is sent twice finds its own offer, and makes it again.
 --
--- Input   {group, instance, topics, offer, settings}. settings apply if the instance
---         is new: {auto_commit, commit_interval, reset, session}.
+-- Input   {group, instance, topics, offer, settings, again}. settings apply if the
+--         instance is new: {auto_commit, commit_interval, reset, session}. again marks
+--         a long poll's later looks, which must not bring a removed instance back.
 -- Result  {records}, {busy} while an earlier offer is being sent, or a refusal
 
 local call = require("call")
@@ -71,9 +72,12 @@ return call.query(function(input)
   local instance = consumers.get(input)
   if consumers.is_awaiting_send(instance) and instance.offer.id ~= input.offer then
     return { busy = true }
+  elseif not instance and input.again then
+    return {}
   elseif not instance and redis.call("ZCOUNT", consumers.index_key, call.now, "+inf") >= MAX_INSTANCES then
     return { refusal = "too-many-consumers" }
   end
+  local is_new = not instance
   instance = instance or { settings = input.settings, positions = {}, committed_at = call.now }
 
   -- Asking for more says that what came before has been dealt with.
@@ -82,6 +86,10 @@ return call.query(function(input)
   end
   leave_other_topics(input, instance)
   local result = make_offer(input, instance)
-  consumers.save(input, instance)
+  if is_new and result.refusal then
+    consumers.remove(input, instance) -- so that it can try again with other settings
+  else
+    consumers.save(input, instance)
+  end
   return result
 end)

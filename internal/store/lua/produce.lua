@@ -25,12 +25,24 @@ local function skip_to(name, topic, offset)
   topic.first, topic.next, topic.bytes, topic.oldest = offset, offset, 0, nil
 end
 
+-- An import may repeat what a topic holds, and go on from there, but no more.
+local function contradicts(r, topic)
+  if not r.record then
+    return r.offset > topic.next and topic.next > topic.first
+  end
+  local held = r.offset >= topic.first and r.offset < topic.next and topics.entries(r.topic, r.offset, 1)[1]
+  return held and (held.record ~= r.record or held.timestamp ~= r.timestamp)
+end
+
 return call.once(function(records)
   local touched, room = {}, MAX_TOPICS - redis.call("HLEN", topics.key)
   for _, r in ipairs(records) do
     if not touched[r.topic] then
       touched[r.topic] = topics.get(r.topic)
       room = room - (touched[r.topic].missing and 1 or 0)
+    end
+    if r.offset and contradicts(r, touched[r.topic]) then
+      return { refusal = "topic-differs", topic = r.topic }
     end
   end
   if room < 0 then

@@ -7,6 +7,7 @@
 local admission = require("admission")
 local call = require("call")
 local messages = require("messages")
+local pulls = require("pulls")
 local timers = require("timers")
 
 return call.once(function(input)
@@ -21,6 +22,9 @@ return call.once(function(input)
 
   message.due = input.at or timers.after(input.delay or 0)
   messages.save(message)
+  if message.route.pull then
+    pulls.set_age(message, message.due)
+  end
   if message.due > call.now and message.retried == 0 then
     admission.give_up_turn(message) -- like any delayed message, it joins its queue when due
   end

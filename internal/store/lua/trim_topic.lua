@@ -9,7 +9,7 @@ local topics = require("topics")
 
 return call.once(function(input)
   local topic, dropped = topics.get(input.topic), 0
-  local entries = topics.entries(input.topic, topic.first, topics.page_size(topic, 1))
+  local entries = topics.page(input.topic, topic, topic.first, 1)
   for _, entry in ipairs(entries) do
     if topic.bytes <= input.max_bytes and entry.written > call.now - input.max_age then
       break

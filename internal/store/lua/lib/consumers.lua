@@ -8,7 +8,7 @@
 --
 -- A position moves only once its records have been sent. Until then they are the
 -- instance's offer, {id, positions, lapses}, so a node that dies between the two
--- repeats records and never skips any.
+-- repeats records rather than skip them. A reply lost further on cannot be seen.
 
 local call = require("call")
 local locks = require("locks")

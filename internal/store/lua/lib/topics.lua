@@ -43,9 +43,25 @@ function topics.entries(name, offset, count)
   return entries
 end
 
--- Returns how many entries are safe to read at once, if a run reads so many topics.
-function topics.page_size(topic, sharers)
-  return math.max(1, math.floor(math.min(READ_COUNT, READ_BYTES / (topic.largest + 1)) / sharers))
+local bytes_left = READ_BYTES
+
+-- Returns a page of entries from an offset. A run's pages share one budget in
+-- bytes, which a read of sharers topics divides among them.
+function topics.page(name, topic, offset, sharers)
+  local page, allowance = {}, math.min(bytes_left, READ_BYTES / sharers)
+  local wanted = math.min(math.ceil(READ_COUNT / sharers), topic.next - offset)
+  while #page < wanted and allowance > 0 do
+    -- No more at a time than would fit if all were as large as the largest.
+    local count = math.min(wanted - #page, math.ceil(allowance / (topic.largest + 1)))
+    local entries = topics.entries(name, offset + #page, count)
+    if #entries == 0 then
+      break
+    end
+    for _, entry in ipairs(entries) do
+      page[#page + 1], allowance, bytes_left = entry, allowance - #entry.record, bytes_left - #entry.record
+    end
+  end
+  return page
 end
 
 -- Returns why an offset cannot be read, or nil if it can.
@@ -59,11 +75,9 @@ end
 -- Adds a page from an offset to records, as {topic, offset, timestamp, record},
 -- and returns the offset after it.
 function topics.read(name, topic, offset, sharers, records)
-  if offset < topic.next then
-    for _, entry in ipairs(topics.entries(name, offset, topics.page_size(topic, sharers))) do
-      records[#records + 1] = { name, offset, entry.timestamp, entry.record }
-      offset = offset + 1
-    end
+  for _, entry in ipairs(topics.page(name, topic, offset, sharers)) do
+    records[#records + 1] = { name, offset, entry.timestamp, entry.record }
+    offset = offset + 1
   end
   return offset
 end
