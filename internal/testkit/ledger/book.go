@@ -75,12 +75,17 @@ type Book struct {
 	faults      []fault
 	progress    Progress
 	republished int
+	topic       topic
+	reread      int
 	violations  Violations
 }
 
 // NewBook returns a book with room for a number of messages.
 func NewBook(messages int) *Book {
-	return &Book{epoch: time.Now(), seed: maphash.MakeSeed(), entries: make([]entry, messages), violations: Violations{}}
+	return &Book{
+		epoch: time.Now(), seed: maphash.MakeSeed(), entries: make([]entry, messages), violations: Violations{},
+		topic: topic{values: map[int]string{}, groups: map[string]*group{}},
+	}
 }
 
 // offset is never zero for a time since the book was made.

@@ -28,12 +28,13 @@ const (
 func (b *Book) Report() Report {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	r := Report{Progress: b.progress, Republished: b.republished, Duplicates: len(b.duplicates), Violations: maps.Clone(b.violations)}
+	r := Report{Progress: b.progress, Republished: b.republished, Duplicates: len(b.duplicates) + b.reread, Violations: maps.Clone(b.violations)}
 	b.checkLoss(r.Violations)
 	b.checkDuplicates(r.Violations)
 	b.checkTimes(r.Violations)
 	b.checkOrder(r.Violations)
 	b.checkFlows(r.Violations)
+	b.checkGroups(r.Violations)
 	return r
 }
 

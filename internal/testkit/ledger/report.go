@@ -21,6 +21,7 @@ const (
 	OwnDuplicate    Check = "called its own duplicate"
 	Early           Check = "early"
 	OutOfOrder      Check = "out of FIFO order"
+	OutOfSequence   Check = "out of a topic's sequence"
 	OverParallelism Check = "over a flow's parallelism"
 	OverRate        Check = "over a flow's rate"
 	RetrySpent      Check = "retry spent without a failure"
@@ -30,7 +31,7 @@ const (
 )
 
 var checks = []Check{
-	Lost, Duplicated, StoredTwice, OwnDuplicate, Early, OutOfOrder,
+	Lost, Duplicated, StoredTwice, OwnDuplicate, Early, OutOfOrder, OutOfSequence,
 	OverParallelism, OverRate, RetrySpent, Garbled, Refused, LeftBehind,
 }
 
@@ -64,7 +65,7 @@ type Report struct {
 	Progress
 	// Republished counts the messages that took more than one try to publish.
 	Republished int
-	// Duplicates counts further copies of attempts, excused by a fault or not.
+	// Duplicates counts further copies of attempts and of records, excused by a fault or not.
 	Duplicates int
 	Violations Violations
 }
