@@ -17,6 +17,13 @@ const format = 1
 // scriptLimit bounds the work of one script, and so how long it holds Redis.
 var scriptLimit = batch.Size{Count: 128, Bytes: 256 << 10}
 
+// Starting a script costs as much as a dozen messages, so under load calls gather
+// for a moment. A publisher is waiting for its answer; a result can wait longer.
+const (
+	publishGather = time.Millisecond
+	finishGather  = 5 * time.Millisecond
+)
+
 // App is one tenant's part of the store. All its keys share a hash tag, so each
 // of its scripts is atomic on Cluster too, and none can reach another app.
 type App struct {
@@ -47,16 +54,16 @@ func appPrefix(name string) string {
 func newApp(s *Store, name string, seedKeys Keys) *App {
 	a := &App{store: s, name: name, prefix: appPrefix(name), seedKeys: seedKeys.orRandom(), Signals: newSignals()}
 	a.scriptKeys = []string{a.key("meta"), a.key("never-set")}
-	a.publishes = groupCommit[publishRequest, publishResult](a, publishScript)
-	a.finishes = groupCommit[finishRequest, refusal](a, finishScript)
-	a.rates = batch.NewGroup(scriptLimit, a.spendRates)
+	a.publishes = groupCommit[publishRequest, publishResult](a, publishScript, publishGather)
+	a.finishes = groupCommit[finishRequest, refusal](a, finishScript, finishGather)
+	a.rates = batch.NewGroup(scriptLimit, 0, a.spendRates)
 	return a
 }
 
 // groupCommit batches calls to a script that maps a list to a list. A claim for
 // this node's worker rides along.
-func groupCommit[In, Out any](a *App, s *script) *batch.Group[In, Out] {
-	return batch.NewGroup(scriptLimit, func(items []In) ([]Out, error) {
+func groupCommit[In, Out any](a *App, s *script, gather time.Duration) *batch.Group[In, Out] {
+	return batch.NewGroup(scriptLimit, gather, func(items []In) ([]Out, error) {
 		var reply struct {
 			Results []Out `msgpack:"results"`
 		}

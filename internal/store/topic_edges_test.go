@@ -88,3 +88,20 @@ func TestAMessageThatWasBeingConsumedIsRestoredAsReady(t *testing.T) {
 
 	assert.Equal(t, []string{id}, idsOf(must(restored.Receive(t.Context(), "q", 1, time.Hour, 0))))
 }
+
+func TestACommitProvesThatUnconfirmedRecordsArrived(t *testing.T) {
+	t.Parallel()
+	f, consumer := newFixture(t), Consumer{"g", "i"}
+	f.appendTo("t", "a", "b")
+	consume := func(send func([]message.Record) error) error {
+		return f.Consume(t.Context(), consumer, ConsumerSettings{Reset: "earliest", Session: 60_000}, []string{"t"}, 0, send)
+	}
+	require.Error(t, consume(func([]message.Record) error { return assert.AnError }))
+
+	require.NoError(t, f.Commit(t.Context(), consumer, []message.Position{{Topic: "t", Offset: 2}}))
+
+	require.NoError(t, consume(func(records []message.Record) error {
+		assert.Empty(t, records)
+		return nil
+	}))
+}

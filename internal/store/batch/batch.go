@@ -1,12 +1,16 @@
 // Package batch is group commit: calls that arrive while one batch is running
-// ride together in the next. There is no timer, so an idle server adds no wait
-// and a busy one shares each round trip and fsync.
+// ride together in the next. An idle server adds no wait, and a busy one shares
+// each round trip and fsync.
 package batch
 
 import (
 	"context"
 	"sync"
+	"time"
 )
+
+// busyBatch is a size of batch that only sustained load produces.
+const busyBatch = 12
 
 // Size measures an item, or bounds a batch. An item above the bound runs alone.
 type Size struct {
@@ -15,8 +19,9 @@ type Size struct {
 
 // Group runs items in batches, one batch at a time, in order of arrival.
 type Group[In, Out any] struct {
-	limit Size
-	run   func([]In) ([]Out, error)
+	limit  Size
+	gather time.Duration
+	run    func([]In) ([]Out, error)
 
 	mu      sync.Mutex
 	waiting []*call[In, Out]
@@ -33,9 +38,10 @@ type call[In, Out any] struct {
 }
 
 // NewGroup returns a Group that hands batches to run, which must return one
-// result per item or an error for them all.
-func NewGroup[In, Out any](limit Size, run func([]In) ([]Out, error)) *Group[In, Out] {
-	return &Group[In, Out]{limit: limit, run: run}
+// result per item or an error for them all. After a busy batch it waits for gather,
+// so that more calls share the cost of the next.
+func NewGroup[In, Out any](limit Size, gather time.Duration, run func([]In) ([]Out, error)) *Group[In, Out] {
+	return &Group[In, Out]{limit: limit, gather: gather, run: run}
 }
 
 // Do runs in as part of a batch. If ctx ends first, in may or may not run.
@@ -72,7 +78,16 @@ func (g *Group[In, Out]) drain() {
 			}
 			close(c.done)
 		}
+		if len(calls) >= busyBatch && g.waitingCalls() < g.limit.Count/2 {
+			time.Sleep(g.gather)
+		}
 	}
+}
+
+func (g *Group[In, Out]) waitingCalls() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.waiting)
 }
 
 // next takes the next batch, and marks the group idle if there is none.

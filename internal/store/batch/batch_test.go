@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -21,7 +22,7 @@ type gated struct {
 
 func newGated(limit batch.Size) *gated {
 	g := &gated{proceed: make(chan error)}
-	g.Group = batch.NewGroup(limit, func(ins []int) ([]int, error) {
+	g.Group = batch.NewGroup(limit, time.Second, func(ins []int) ([]int, error) {
 		g.batches = append(g.batches, ins)
 		outs := make([]int, len(ins))
 		for i, in := range ins {
@@ -49,6 +50,28 @@ func TestCallsThatArriveMeanwhileShareTheNextBatch(t *testing.T) {
 
 		assert.Equal(t, [][]int{{0}, {1, 2, 3}, {4}, {5}, {6}, {7}}, g.batches)
 	})
+}
+
+func TestOnlyABusyGroupWaitsForMore(t *testing.T) {
+	for crowd, want := range map[int]time.Duration{3: 0, 20: time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			g := newGated(batch.Size{Count: 100})
+			var calls sync.WaitGroup
+			for in := range 1 + crowd {
+				calls.Go(func() { _, _ = g.Do(t.Context(), in, batch.Size{Count: 1}) })
+				synctest.Wait()
+			}
+			close(g.proceed)
+			calls.Wait()
+			synctest.Wait()
+
+			start := time.Now()
+			_, err := g.Do(t.Context(), 0, batch.Size{Count: 1})
+
+			assert.NoError(t, err)
+			assert.Equal(t, want, time.Since(start))
+		})
+	}
 }
 
 func TestAFailureStaysWithItsBatchAndAnAbandonedCallNeverRuns(t *testing.T) {
