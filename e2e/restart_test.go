@@ -22,13 +22,15 @@ func TestKillWhileAJobWaits(t *testing.T) {
 	server := duepost.Dev(t, duepost.Options{})
 	credentials := server.Credentials
 	receiver, url := startExampleReceiver(t, "node", server)
-	id := outputOf(t, startNode(t, server.Env(), "e2e/testdata/publish-delayed.js", url+"/jobs", "5s"))
+	id := outputOf(t, startNode(t, server.Env(), "e2e/testdata/publish-delayed.js", url+"/jobs", "1h"))
 
 	server.Kill()
 	require.NotContains(t, receiver.Stdout(), id, "the job arrived before the kill")
 	server.Restart()
 
 	assert.Equal(t, credentials, server.Credentials)
+	// Its hour is cut short only now, so that a slow machine cannot let it beat the kill.
+	call[map[string]any](t, server, http.MethodPost, "/v1/messages/"+id+"/reschedule", `{"delay": "100ms"}`)
 	receiver.AwaitLine(id + " /jobs still here")
 }
 

@@ -163,9 +163,11 @@ func TestExtendSetsTheVisibilityAfresh(t *testing.T) {
 	t.Parallel()
 	q := newJobs(t)
 	q.send("push", `[{"body":"kept"},{"body":"lapses"}]`).OK()
-	kept := q.receive(`{"count":2,"visibility":"3s"}`)[0]
+	received := q.receive(`{"count":2,"visibility":"1h"}`)
+	kept := received[0]
 
-	require.True(t, q.use("extend", kept, rig.Object{"visibility": "1h"}))
+	require.True(t, q.use("extend", kept, rig.Object{"visibility": "2h"}))
+	require.True(t, q.use("extend", received[1], rig.Object{"visibility": "10ms"}))
 	assert.Equal(t, "lapses", q.next("1h")["body"])
 	q.requireCounts(0, 2, 0)
 

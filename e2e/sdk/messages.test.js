@@ -59,23 +59,23 @@ describe("messages.get", { concurrency: true }, () => {
 describe("messages.cancel", { concurrency: true }, () => {
   it("stops a delayed message", async (t) => {
     const endpoint = await startEndpoint(t);
-    const { messageId } = await client.publish({ url: endpoint.url, delay: "3s" });
+    const { messageId } = await client.publish({ url: endpoint.url, delay: "1h" });
 
     assert.deepEqual(await client.messages.cancel(messageId), { cancelled: 1 });
 
-    await outwait(t, "3500ms");
+    await assert.rejects(client.messages.runNow(messageId), { status: 404 });
     assert.deepEqual(endpoint.requests, []);
   });
 
   it("stops a message that has a retry to come", async (t) => {
     const endpoint = await startEndpoint(t, [{ status: 500 }]);
-    const { messageId } = await client.publish({ url: endpoint.url, retryDelay: "3000" });
+    const { messageId } = await client.publish({ url: endpoint.url, retryDelay: "3600000" });
     await endpoint.received(1);
     await outwait(t, "100ms");
 
     assert.deepEqual(await client.messages.cancel(messageId), { cancelled: 1 });
 
-    await outwait(t, "3500ms");
+    await assert.rejects(client.messages.runNow(messageId), { status: 404 });
     assert.equal(endpoint.requests.length, 1);
   });
 
