@@ -56,8 +56,11 @@ func TestKilledNodesMessageIsRedeliveredWithoutSpendingARetry(t *testing.T) {
 	m.holder.Kill()
 	killed := time.Now()
 
-	assert.Less(t, m.awaitRedelivery(t).Sub(killed), 15*time.Second)
+	m.awaitRedelivery(t)
 	assert.Equal(t, deliveredOnSecondTry, awaitFinalHistory(t, m.peer, m.id))
+	// By the store's record, which a busy test process cannot stretch.
+	resent := time.UnixMilli(int64(operate(t, m.peer).logs("ACTIVE")[0]["time"].(float64)))
+	assert.Less(t, resent.Sub(killed), 15*time.Second)
 	assert.Contains(t, m.peer.Log(), reapedLine)
 }
 

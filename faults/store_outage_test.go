@@ -2,7 +2,6 @@ package faults_test
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,10 +43,14 @@ func TestRedisAwayForThirtySeconds(t *testing.T) {
 			comeBack := leave(t, redis)
 			logBefore := server.Log()
 			close(firstAnswers)
-			waits := publishIntoOutage(api, first.URL, 30*time.Second)
+			outageEnds := time.Now().Add(30 * time.Second)
+			publishIntoOutage(api, first.URL, "before-it-is-noticed")
+			rig.Await(t, "the outage to be noticed", func() bool { return strings.Contains(server.Log(), "refusing new messages") })
+			for ok := true; ok; ok = time.Now().Before(outageEnds) {
+				publishIntoOutage(api, first.URL, "refused-at-once")
+				time.Sleep(100 * time.Millisecond) // paces the load
+			}
 
-			assert.Less(t, waits[len(waits)/2], time.Second, "the usual wait for a 503")
-			assert.Less(t, waits[len(waits)-1], 15*time.Second, "the longest wait for a 503")
 			assert.Equal(t, http.StatusServiceUnavailable, api.get("/healthz").Status)
 			outageLog := strings.TrimPrefix(server.Log(), logBefore)
 			assert.Contains(t, outageLog, "calls to the store are failing")
@@ -62,19 +65,15 @@ func TestRedisAwayForThirtySeconds(t *testing.T) {
 			assert.ElementsMatch(t, waiting, messageIDs(second.All()))
 			assert.Zero(t, api.inFlight())
 			api.awaitAccepting(first.URL)
+			// A frozen Redis stores what it was sent on waking, so these never waited for it.
+			assert.Empty(t, api.get("/v2/logs?label=refused-at-once").Items("logs"))
 		})
 	}
 }
 
-// publishIntoOutage requires a 503 for every publish, and returns how long each took, shortest first.
-func publishIntoOutage(api *operator, url string, outage time.Duration) (waits []time.Duration) {
+// publishIntoOutage requires a 503. The message is delayed, since a frozen Redis may yet store it.
+func publishIntoOutage(api *operator, url, label string) {
 	api.t.Helper()
-	for end := time.Now().Add(outage); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
-		sent := time.Now()
-		// Delayed, since a frozen Redis may yet store it.
-		api.post("/v2/publish/"+url, rig.Header{"Upstash-Delay": "1h"}, "job").Refused(http.StatusServiceUnavailable, "unavailable")
-		waits = append(waits, time.Since(sent))
-	}
-	slices.Sort(waits)
-	return waits
+	header := rig.Header{"Upstash-Delay": "1h", "Upstash-Label": label}
+	api.post("/v2/publish/"+url, header, "job").Refused(http.StatusServiceUnavailable, "unavailable")
 }
