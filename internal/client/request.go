@@ -1,0 +1,135 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+const (
+	maxAnswerBytes  = 1 << 30
+	maxRefusalBytes = 64 << 10
+
+	// A rate-limited request was not carried out, so it is safe to send again.
+	rateLimitWait     = time.Second
+	maxRateLimitWaits = 30
+)
+
+// Error is an answer other than a 2xx.
+type Error struct {
+	Status int
+	Text   string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.Text, e.Status) }
+
+// inputError is a refusal that was certain without asking the server.
+type inputError struct{ error }
+
+func invalid(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
+
+// Status returns the HTTP status behind err, or 0 if the server gave none.
+func Status(err error) int {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal.Status
+	}
+	return 0
+}
+
+// IsRefusal reports whether the request itself is at fault, as opposed to a
+// server that is failing or out of reach.
+func IsRefusal(err error) bool {
+	if _, ok := errors.AsType[inputError](err); ok {
+		return true
+	}
+	status := Status(err)
+	return status != 0 && status != http.StatusTooManyRequests && status < http.StatusInternalServerError
+}
+
+type request struct {
+	method string
+	path   string // escaped, and with any query
+	header http.Header
+	body   []byte
+}
+
+// call sends input, and decodes the answer into output. Either may be nil.
+func (c *Client) call(ctx context.Context, method, path string, input, output any) (err error) {
+	r := request{method: method, path: path}
+	if input != nil {
+		r.header = http.Header{"Content-Type": {"application/json"}}
+		if r.body, err = json.Marshal(input); err != nil {
+			return err
+		}
+	}
+	return c.do(ctx, r, output)
+}
+
+// callNamed is call for a path in which %s stands for a name that a user gave.
+func (c *Client) callNamed(ctx context.Context, method, path, name string, input, output any) error {
+	if err := message.CheckName(name); err != nil {
+		return invalid("the name %v", err)
+	}
+	return c.call(ctx, method, fmt.Sprintf(path, name), input, output)
+}
+
+func (c *Client) do(ctx context.Context, r request, output any) error {
+	for waits := 0; ; waits++ {
+		err := c.doOnce(ctx, r, output)
+		if Status(err) != http.StatusTooManyRequests || waits == maxRateLimitWaits {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(rateLimitWait):
+		}
+	}
+}
+
+func (c *Client) doOnce(ctx context.Context, r request, output any) error {
+	outgoing, err := http.NewRequestWithContext(ctx, r.method, c.url+r.path, bytes.NewReader(r.body))
+	if err != nil {
+		return err
+	}
+	maps.Copy(outgoing.Header, r.header)
+	outgoing.Header.Set("Authorization", "Bearer "+c.token)
+
+	response, err := c.http.Do(outgoing)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		// Its own text has the whole URL, and a destination may hold a password.
+		return fmt.Errorf("no answer from %s: %w", c.url, failure.Err)
+	} else if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return c.readRefusal(response)
+	}
+
+	answer, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxAnswerBytes))
+	if err == nil && output != nil {
+		err = json.Unmarshal(answer, output)
+	}
+	if err != nil {
+		return fmt.Errorf("the answer from %s cannot be read: %w", c.url, err)
+	}
+	return nil
+}
+
+func (c *Client) readRefusal(response *http.Response) error {
+	var body struct{ Error string }
+	if err := json.NewDecoder(io.LimitReader(response.Body, maxRefusalBytes)).Decode(&body); err != nil || body.Error == "" {
+		body.Error = fmt.Sprintf("%s answered %q, and not as the API would", c.url, http.StatusText(response.StatusCode))
+	}
+	return &Error{Status: response.StatusCode, Text: body.Error}
+}

@@ -1,0 +1,16 @@
+package config
+
+import (
+	"os"
+	"strings"
+)
+
+// Variable reads one variable that is not a setting of the server: from the
+// environment and, where that leaves it unset, from File.
+func Variable(name string) (string, error) {
+	if value := strings.TrimSpace(os.Getenv(name)); value != "" {
+		return value, nil
+	}
+	file, err := readFile(File)
+	return strings.TrimSpace(file[name]), err
+}
