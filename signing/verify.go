@@ -32,6 +32,19 @@ var (
 	ErrBodyChanged      = errors.New("body differs from the one signed")
 )
 
+// WrongURLError is [ErrWrongURL] with the URL that was signed. Its text leaves
+// that out, as a query may hold a secret.
+type WrongURLError struct{ Signed string }
+
+func (*WrongURLError) Error() string { return ErrWrongURL.Error() }
+func (*WrongURLError) Unwrap() error { return ErrWrongURL }
+
+// ExpiredError is [ErrExpired] with the time at which the signature ran out.
+type ExpiredError struct{ At time.Time }
+
+func (*ExpiredError) Error() string { return ErrExpired.Error() }
+func (*ExpiredError) Unwrap() error { return ErrExpired }
+
 // Verify checks that signature, the value of [Header], was made with one of the
 // keys for this url and body, and is still valid at the time now.
 //
@@ -76,12 +89,11 @@ func verifyToken(keys Keys, signature, url string, now time.Time) (bodyHash stri
 	case errors.Is(err, jwt.ErrTokenSignatureInvalid) && token.Method == jwt.SigningMethodHS256:
 		return "", ErrWrongKey
 	case errors.Is(err, jwt.ErrTokenExpired):
-		return "", ErrExpired
+		return "", &ExpiredError{At: signed.ExpiresAt.Time}
 	case err != nil:
 		return "", fmt.Errorf("%w: %w", ErrInvalidSignature, err)
 	case url != AnyURL && !sameURL(url, signed.Subject):
-		// Neither URL is quoted: a query may hold a secret.
-		return "", ErrWrongURL
+		return "", &WrongURLError{Signed: signed.Subject}
 	}
 	return signed.BodyHash, nil
 }
