@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/joho/godotenv"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
@@ -23,18 +20,13 @@ import (
 // standardStream is the FILE that stands for standard input or output.
 const standardStream = "-"
 
-// loadBackupSettings returns the settings of serve or, if they name no app and
-// dev has made one in DATA_DIR, those of dev.
+// loadBackupSettings returns the settings of serve, or else those of dev.
 func loadBackupSettings() (config.Settings, error) {
 	settings, err := config.Load()
-	if err != nil || len(settings.Tokens.Apps()) > 0 {
+	if err != nil {
 		return settings, err
 	}
-	kept, err := godotenv.Read(filepath.Join(settings.DataDir, "dev.env"))
-	if errors.Is(err, fs.ErrNotExist) || (err == nil && kept["HTTP_TOKENS"] == "") {
-		return settings, nil
-	}
-	return config.ForDev(settings) // which reports a bad file without quoting its secrets
+	return config.OrDev(settings)
 }
 
 // chooseApps applies --app to the apps that source has.

@@ -45,6 +45,20 @@ func ForDev(s Settings) (Settings, error) {
 	return s, nil
 }
 
+// OrDev returns s or, if it names no app and ForDev has made one in s.DataDir,
+// s with that app's secrets. It writes nothing, and suits a command that may run
+// beside either serve or dev.
+func OrDev(s Settings) (Settings, error) {
+	if len(s.Tokens.Apps()) > 0 {
+		return s, nil
+	}
+	kept, err := readDevSecrets(filepath.Join(s.DataDir, devFile))
+	if err == nil && kept.tokens != "" {
+		err = kept.supply(&s)
+	}
+	return s, err
+}
+
 // devSecrets is everything ForDev has ever made in one directory.
 type devSecrets struct {
 	path    string
