@@ -69,7 +69,7 @@ func (o *options) refuse(names []string, reason string) error {
 // Upstash ones are let pass, since the SDKs send some.
 var ownOptions = []string{
 	"Duepost-Debounce-Key", "Duepost-Debounce-Max-Wait", "Duepost-Debounce-Quiet", "Duepost-Deduplication-Window",
-	"Duepost-Signature", "Duepost-Skip-If-Running",
+	"Duepost-Paused", "Duepost-Signature", "Duepost-Skip-If-Running",
 }
 
 func (o *options) refuseMisspelt() {

@@ -68,3 +68,16 @@ func TestBadSchedulesAreRefused(t *testing.T) {
 
 	assert.Empty(t, r.Get("/v2/schedules").List())
 }
+
+func TestAScheduleCanBeStoredPaused(t *testing.T) {
+	t.Parallel()
+	r, receiver := rig.New(t), rig.NewReceiver(t)
+
+	r.Post("/v2/schedules/"+receiver.URL, rig.Header{"Upstash-Cron": "* * * * * *", "Upstash-Schedule-Id": "s", "Duepost-Paused": "true"}, "").OK()
+
+	schedule := r.Get("/v2/schedules/s").Object()
+	assert.Equal(t, true, schedule["isPaused"])
+	assert.NotContains(t, schedule, "nextScheduleTime")
+	r.Post("/v2/schedules/s/resume", nil, "").OK()
+	receiver.Next()
+}

@@ -46,6 +46,15 @@ func decodeSchedules(views []scheduleView) ([]*message.Schedule, error) {
 
 // PutSchedule creates a schedule or replaces all of it, which also resumes it.
 func (a *App) PutSchedule(ctx context.Context, id string, plan message.Plan) error {
+	return a.putPlan(ctx, id, plan, false)
+}
+
+// PutPausedSchedule is PutSchedule for one that must not fire until it is resumed.
+func (a *App) PutPausedSchedule(ctx context.Context, id string, plan message.Plan) error {
+	return a.putPlan(ctx, id, plan, true)
+}
+
+func (a *App) putPlan(ctx context.Context, id string, plan message.Plan, paused bool) error {
 	if err := a.refusal.get(); err != nil {
 		return err
 	}
@@ -57,7 +66,11 @@ func (a *App) PutSchedule(ctx context.Context, id string, plan message.Plan) err
 	if err := a.detachBodies(ctx, refuseWhenFull, &plan.Content); err != nil {
 		return err
 	}
-	return a.putSchedule(ctx, &scheduleItem{ID: id, Plan: plan, Created: now.UnixMilli(), NextTick: next.UnixMilli()})
+	item := &scheduleItem{ID: id, Plan: plan, Created: now.UnixMilli()}
+	if !paused {
+		item.NextTick = next.UnixMilli()
+	}
+	return a.putSchedule(ctx, item)
 }
 
 func (a *App) putSchedule(ctx context.Context, s *scheduleItem) error {
