@@ -12,6 +12,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/duepost/duepost/api/kafka"
+	"github.com/duepost/duepost/api/metrics"
 	"github.com/duepost/duepost/api/native"
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/redisrest"
@@ -19,6 +20,7 @@ import (
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/guard"
 	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/tracing"
 )
 
 const (
@@ -43,6 +45,7 @@ type Options struct {
 	TrustedProxies  []string
 	// Stalled reports whether the node's background work has stopped.
 	Stalled func() bool
+	Tracer  *tracing.Tracer
 	Log     *slog.Logger
 }
 
@@ -59,6 +62,8 @@ func NewServer(options Options) (*http.Server, error) {
 	health := &health{store: options.Store, stalled: options.Stalled}
 	engine.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", health.serve)
 	engine.GET("/openapi.yaml", serveOpenAPI)
+	metrics.Mount(engine, gate)
+	engine.Use(traceRequests(options.Tracer)...) // of the routes below only
 	qstash.Mount(engine.Group("/v2"), gate, options.Guard, options.MaxOpenRequests)
 	native.Mount(engine.Group("/v1"), gate)
 	kafka.Mount(engine.Group("/kafka"), gate)
@@ -113,4 +118,16 @@ func ignoreTrailingSlash(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+func traceRequests(tracer *tracing.Tracer) []gin.HandlerFunc {
+	if tracer == nil {
+		return nil
+	}
+	return []gin.HandlerFunc{func(c *gin.Context) {
+		ctx, end := tracer.Request(c.Request, c.FullPath())
+		defer func() { end(c.Writer.Status()) }()
+		c.Request = c.Request.WithContext(ctx)
+		c.Next()
+	}}
 }

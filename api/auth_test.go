@@ -57,6 +57,7 @@ var routesByScope = map[string][]string{
 		"POST /v1/queues/q/hand-back", "POST /v1/queues/q/purge", "DELETE /v1/queues/q",
 		"POST /kafka/produce", "POST /kafka/consume/g/i", "POST /kafka/commit/g/i", "POST /kafka/delete-consumer/g/i",
 	},
+	"metrics+read": {"GET /metrics"},
 	"queues+read": {
 		"GET /v1/queues", "GET /v1/queues/q",
 		"POST /kafka/fetch", "GET /kafka/topics", "POST /kafka/offsets/latest", "POST /kafka/committed/g/i", "GET /kafka/consumers",
@@ -67,7 +68,7 @@ func TestEveryRouteNeedsItsScope(t *testing.T) {
 	t.Parallel()
 	app, secrets := testkit.App(t), map[string]string{}
 	var tokens []string
-	for _, scope := range []string{"publish", "read", "manage", "kv", "queues", "hook=g"} {
+	for _, scope := range []string{"publish", "read", "manage", "kv", "queues", "metrics", "hook=g"} {
 		secrets[scope] = auth.GenerateSecret(app)
 		tokens = append(tokens, fmt.Sprintf("%s:%s:%s", app, secrets[scope], scope))
 	}

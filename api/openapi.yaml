@@ -1012,6 +1012,7 @@ paths:
         {name: Upstash-Cron, in: header, required: true, schema: *text, description: "A cron expression, in UTC unless it starts with `CRON_TZ=<zone>`."},
         {name: Upstash-Schedule-Id, in: header, schema: *name, description: The schedule to create or replace; a new id if unset.},
         {name: Upstash-Queue-Name, in: header, schema: *name, description: A queue for each tick's messages to join.},
+        {name: Duepost-Paused, in: header, schema: *flag, description: Store it paused.},
         {name: Duepost-Skip-If-Running, in: header, schema: *flag, description: Skip a tick while the previous run is unfinished.},
         *method, *timeout, *retries, *retryDelay, *delay, *forward, *forwardAll, *label, *redact, *flowKey, *flowValue, *signature,
         *callback, *callbackMethod, *callbackTimeout, *callbackRetries, *callbackRetryDelay, *callbackDelay, *callbackForward,
@@ -1740,6 +1741,15 @@ paths:
       <<: *health
       operationId: probeHealth
       responses: {"200": {description: Healthy.}, "503": {description: Unhealthy.}}
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: Read the app's metrics or, with the metrics scope, every app's
+      tags: [Server]
+      x-scope: read or metrics
+      responses:
+        <<: *gated
+        "200": {description: Prometheus's text format., content: {text/plain: {}}}
   /openapi.yaml:
     get:
       operationId: getOpenAPI

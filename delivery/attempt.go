@@ -34,15 +34,21 @@ func (c *courier) attempt(ctx context.Context, claim *store.Claim) *message.Outc
 }
 
 func (c *courier) send(ctx context.Context, claim *store.Claim, body []byte) *message.Outcome {
-	request, err := signedRequest(claim, body, time.Now())
+	start := time.Now()
+	request, err := signedRequest(claim, body, start)
 	if err != nil {
 		return giveUp(err.Error())
 	}
+	endSpan := c.tracer.Attempt(claim.Message, request.URL.Host, request.Header)
 	result := c.client.Send(ctx, request)
+	endSpan(result.Status, result.Failure != "")
+
 	if result.Status == 0 && ctx.Err() != nil {
 		return &message.Outcome{Verdict: message.HandedBack}
 	}
-	return judge(claim.Message, &result, time.Now())
+	outcome := judge(claim.Message, &result, time.Now())
+	outcome.Took = time.Since(start)
+	return outcome
 }
 
 func giveUp(reason string) *message.Outcome {

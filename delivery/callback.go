@@ -59,7 +59,7 @@ func neverNull(body []byte) []byte {
 
 func draftCallback(callback *message.Callback, source *message.Message, about *report) *message.Draft {
 	d := &message.Draft{Delay: callback.Delay, HoldsUp: source.Queue}
-	d.Request, d.CallerIP = callback.Request, source.CallerIP
+	d.Request, d.Trace, d.CallerIP = callback.Request, source.Trace, source.CallerIP
 	d.Body, _ = json.Marshal(about) // it holds nothing that can fail
 
 	d.Header = http.Header{}

@@ -12,6 +12,7 @@ import (
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/tracing"
 )
 
 const (
@@ -23,6 +24,7 @@ const (
 type courier struct {
 	app      *store.App
 	client   *outbound.Client
+	tracer   *tracing.Tracer
 	capacity *capacity
 	log      *slog.Logger
 
@@ -36,8 +38,11 @@ type courier struct {
 	stopping bool
 }
 
-func newCourier(app *store.App, client *outbound.Client, shared *capacity, log *slog.Logger) *courier {
-	c := &courier{app: app, client: client, capacity: shared, log: log, aborts: map[store.Lease]context.CancelFunc{}}
+func newCourier(app *store.App, shared *capacity, options Options) *courier {
+	c := &courier{
+		app: app, client: options.Client, tracer: options.Tracer, capacity: shared, log: options.Log.With("app", app.Name()),
+		aborts: map[store.Lease]context.CancelFunc{},
+	}
 	c.claiming = loop.New(c.claim, app.Signals.Ready)
 	return c
 }

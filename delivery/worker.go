@@ -11,6 +11,7 @@ import (
 
 	"github.com/duepost/duepost/delivery/outbound"
 	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/tracing"
 )
 
 // recordingGrace is how long a stopping worker keeps trying to record outcomes.
@@ -21,6 +22,7 @@ const recordingGrace = 3 * time.Second
 type Options struct {
 	Store  *store.Store
 	Client *outbound.Client
+	Tracer *tracing.Tracer
 	// Grace is how long open requests may go on once the worker is told to stop.
 	Grace time.Duration
 	Log   *slog.Logger
@@ -37,7 +39,7 @@ func NewWorker(options Options) *Worker {
 	w := &Worker{grace: options.Grace}
 	shared := &capacity{}
 	for _, app := range options.Store.Apps() {
-		w.couriers = append(w.couriers, newCourier(app, options.Client, shared, options.Log.With("app", app.Name())))
+		w.couriers = append(w.couriers, newCourier(app, shared, options))
 	}
 	return w
 }

@@ -18,15 +18,19 @@ func primaryOf(tenants ...store.Tenant) *store.Primary {
 	return p
 }
 
+func holding(usage store.Usage) store.Tenant {
+	return store.Tenant{Usage: usage}
+}
+
 func TestHistoryHasAQuarterUntilMessagesNeedTheRoom(t *testing.T) {
-	assert.EqualValues(t, 250, historyLimit(primaryOf(store.Tenant{History: 400}), math.MaxInt64))
-	assert.EqualValues(t, 50, historyLimit(primaryOf(store.Tenant{Pending: 700, History: 200}), math.MaxInt64))
-	assert.EqualValues(t, 0, historyLimit(primaryOf(store.Tenant{Dead: 800, History: 100}), math.MaxInt64))
-	assert.EqualValues(t, 120, historyLimit(primaryOf(store.Tenant{History: 300}, store.Tenant{History: 10}, store.Tenant{History: 200}), math.MaxInt64))
+	assert.EqualValues(t, 250, historyLimit(primaryOf(holding(store.Usage{History: 400})), math.MaxInt64))
+	assert.EqualValues(t, 50, historyLimit(primaryOf(holding(store.Usage{Pending: 700, History: 200})), math.MaxInt64))
+	assert.EqualValues(t, 0, historyLimit(primaryOf(holding(store.Usage{Dead: 800, History: 100})), math.MaxInt64))
+	assert.EqualValues(t, 120, historyLimit(primaryOf(holding(store.Usage{History: 300}), holding(store.Usage{History: 10}), holding(store.Usage{History: 200})), math.MaxInt64))
 }
 
 func TestTheLargestAppIsRefusedFirstAndToldWhatItHolds(t *testing.T) {
-	large, small := store.Tenant{Pending: 700, Dead: 50, History: 100}, store.Tenant{Pending: 50}
+	large, small := holding(store.Usage{Pending: 700, Dead: 50, History: 100}), holding(store.Usage{Pending: 50})
 	assert.NoError(t, memoryRefusal(primaryOf(large, small), large))
 
 	small.Pending = 150
@@ -44,14 +48,14 @@ func TestTheDiskReserveGrowsWithTheData(t *testing.T) {
 }
 
 func TestHistoryGivesWayBeforeTheDiskReserveIsReached(t *testing.T) {
-	p := primaryOf(store.Tenant{History: 200})
+	p := primaryOf(holding(store.Usage{History: 200}))
 	assert.EqualValues(t, 200, historyLimit(p, minDiskReserve))
 	assert.EqualValues(t, 150, historyLimit(p, minDiskReserve-100))
 	assert.EqualValues(t, 0, historyLimit(p, 0))
 }
 
 func TestValuesAreRefusedLongBeforeMessages(t *testing.T) {
-	tenant := store.Tenant{Pending: 100, Dead: 100, History: 200}
+	tenant := holding(store.Usage{Pending: 100, Dead: 100, History: 200})
 	p := primaryOf(tenant)
 
 	p.UsedMemory += 399
@@ -64,6 +68,6 @@ func TestValuesAreRefusedLongBeforeMessages(t *testing.T) {
 }
 
 func TestValuesLeaveTheLastOfTheRoomForFinishingMessages(t *testing.T) {
-	assert.NoError(t, valuesRefusal(primaryOf(store.Tenant{Pending: 949})))
-	assert.ErrorIs(t, valuesRefusal(primaryOf(store.Tenant{Pending: 950})), store.ErrFull)
+	assert.NoError(t, valuesRefusal(primaryOf(holding(store.Usage{Pending: 949}))))
+	assert.ErrorIs(t, valuesRefusal(primaryOf(holding(store.Usage{Pending: 950}))), store.ErrFull)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/tracing"
 )
 
 func (p *publisher) retryDeadLetter(c *route.Call) error {
@@ -70,6 +71,7 @@ var pushOptions = []string{"Upstash-Callback", "Upstash-Failure-Callback", "Upst
 // redraft copies a dead letter, with the call's options overriding its own.
 func (p *publisher) redraft(c *route.Call, letter *message.DeadLetter) (*message.Draft, error) {
 	d := &message.Draft{Content: letter.Message.Content}
+	d.Trace = tracing.Carry(c.Ctx())
 	query, _ := splitQuery(c.Request.URL.RawQuery)
 	o := newOptions(withDefaults(c.Request.Header.Clone(), query))
 	o.header.Del("Content-Type") // it describes this call's body, not the message's

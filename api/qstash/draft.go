@@ -8,6 +8,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/tracing"
 )
 
 // connectionHeaders describe one hop, and so cannot be forwarded.
@@ -36,6 +37,7 @@ func newDraft(c *route.Call, body []byte) *message.Draft {
 	return &message.Draft{Content: message.Content{
 		Request:  message.Request{Method: http.MethodPost, Retries: message.DefaultRetries},
 		Body:     body,
+		Trace:    tracing.Carry(c.Ctx()),
 		CallerIP: c.ClientIP(),
 	}}
 }

@@ -16,7 +16,7 @@ var scheduleAction = regexp.MustCompile(`^/([^/:]+)/(pause|resume)$`)
 var singleMessageOptions = append([]string{"Upstash-Not-Before"}, mergingOptions...)
 
 // scheduleOptions would be ignored anywhere else.
-var scheduleOptions = []string{"Upstash-Cron", "Upstash-Schedule-Id", "Upstash-Queue-Name", "Duepost-Skip-If-Running"}
+var scheduleOptions = []string{"Upstash-Cron", "Upstash-Schedule-Id", "Upstash-Queue-Name", "Duepost-Paused", "Duepost-Skip-If-Running"}
 
 type scheduleJSON struct {
 	ScheduleID  string `json:"scheduleId"`
@@ -104,10 +104,13 @@ func (p *publisher) createSchedule(c *route.Call) error {
 	if err != nil {
 		return err
 	}
+	d.Trace = nil // each tick is a trace of its own
 	id, plan := message.NewID("scd_"), message.Plan{Content: d.Content, Delay: d.Delay}
 	read(o, "Upstash-Schedule-Id", &id, parseName)
 	read(o, "Upstash-Cron", &plan.Cron, parseCron)
 	read(o, "Duepost-Skip-If-Running", &plan.SkipIfRunning, parseBool)
+	var paused bool
+	read(o, "Duepost-Paused", &paused, parseBool)
 	if plan.Cron == "" {
 		o.fail("Upstash-Cron", errors.New("a schedule needs a cron expression"))
 	}
@@ -115,7 +118,11 @@ func (p *publisher) createSchedule(c *route.Call) error {
 		return o.err
 	}
 
-	if err := c.App.PutSchedule(c.Ctx(), id, plan); err != nil {
+	put := c.App.PutSchedule
+	if paused {
+		put = c.App.PutPausedSchedule
+	}
+	if err := put(c.Ctx(), id, plan); err != nil {
 		return err
 	}
 	return c.OK(map[string]string{"scheduleId": id})

@@ -83,7 +83,7 @@ func TestBadEntriesAreNamedWithoutTheirSecret(t *testing.T) {
 		strings.Repeat("a", 65) + ":" + secret: "app's name",
 		"shop:" + otherSecret:                  "same secret as entry 1",
 		"shop:" + secret + "\nnews:" + secret:  "line break",
-		"shop:" + secret + ":write":            `unknown scope "write"; the scopes are publish, read, manage, kv, queues and hook=`,
+		"shop:" + secret + ":write":            `unknown scope "write"; the scopes are publish, read, manage, kv, queues, metrics and hook=`,
 		"shop:" + secret + ":":                 `unknown scope ""`,
 		"shop:" + secret + ":" + secret:        "unknown scope",
 		"shop:" + secret + ":read=all":         "takes no value",

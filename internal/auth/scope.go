@@ -25,14 +25,16 @@ const (
 	KV
 	// Queues allows pull queues and event topics.
 	Queues
+	// Metrics allows reading every app's metrics.
+	Metrics
 )
 
 // defaultScopes are those of a token that lists none.
 const defaultScopes = Publish | Read | Manage | KV | Queues
 
-const validScopes = "publish, read, manage, kv, queues and hook=<URL group>"
+const validScopes = "publish, read, manage, kv, queues, metrics and hook=<URL group>"
 
-var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook", KV: "kv", Queues: "queues"}
+var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook", KV: "kv", Queues: "queues", Metrics: "metrics"}
 
 // String spells the set as HTTP_TOKENS does, such as "publish+read".
 func (s Scope) String() string {

@@ -17,7 +17,22 @@ const File = ".env"
 // Load reads the settings from the environment and, where that leaves one
 // unset, from File. It does not require any setting.
 func Load() (Settings, error) {
+	if err := exportTracing(File); err != nil {
+		return Settings{}, err
+	}
 	return LoadFrom(env.ToMap(os.Environ()), File)
+}
+
+// exportTracing copies the file's OTEL_* variables into the environment, which is
+// the only place where OpenTelemetry looks.
+func exportTracing(path string) error {
+	file, err := readFile(path)
+	for name, value := range file {
+		if strings.HasPrefix(name, "OTEL_") && os.Getenv(name) == "" {
+			err = errors.Join(err, os.Setenv(name, value))
+		}
+	}
+	return err
 }
 
 // LoadFrom is Load for a given environment and file, which need not exist.

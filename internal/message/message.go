@@ -53,6 +53,9 @@ type Content struct {
 	Labels          []string  `msgpack:"l,omitempty"`
 	Redaction       Redaction `msgpack:"x,omitempty"`
 
+	// Trace holds the headers that place its attempts in the publisher's trace.
+	Trace map[string]string `msgpack:"T,omitempty"`
+
 	CallerIP   string `msgpack:"i,omitempty"`
 	ScheduleID string `msgpack:"s,omitempty"`
 	Group      string `msgpack:"g,omitempty"`

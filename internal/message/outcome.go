@@ -28,6 +28,7 @@ const (
 type Outcome struct {
 	Verdict  Verdict
 	Contact  Contact
+	Took     time.Duration // zero if no request was made
 	Wait     time.Duration // before the next attempt
 	Response Response
 

@@ -19,6 +19,7 @@ import (
 	"github.com/duepost/duepost/delivery/outbound"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/guard"
+	"github.com/duepost/duepost/internal/tracing"
 	"github.com/duepost/duepost/scheduler"
 )
 
@@ -29,6 +30,7 @@ type Node struct {
 	BaseURL string
 
 	log       *slog.Logger
+	tracer    *tracing.Tracer
 	grace     time.Duration
 	listener  net.Listener
 	server    *http.Server
@@ -40,14 +42,19 @@ type Node struct {
 // Start does everything that can fail before serving. Follow it with Run, or
 // with Close to give up.
 func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*Node, error) {
+	tracer, err := tracing.Start(ctx, log)
+	if err != nil {
+		return nil, err
+	}
 	storage, err := OpenStorage(ctx, settings, log)
 	if err != nil {
+		tracer.Close()
 		return nil, err
 	}
 
 	destinations := guard.New(settings.AllowDestinations)
-	n := &Node{Storage: storage, log: log, grace: settings.ShutdownGrace, client: outbound.NewClient(destinations.DialContext)}
-	n.worker = delivery.NewWorker(delivery.Options{Store: n.Store, Client: n.client, Grace: n.grace, Log: log})
+	n := &Node{Storage: storage, log: log, tracer: tracer, grace: settings.ShutdownGrace, client: outbound.NewClient(destinations.DialContext)}
+	n.worker = delivery.NewWorker(delivery.Options{Store: n.Store, Client: n.client, Tracer: tracer, Grace: n.grace, Log: log})
 	n.scheduler = scheduler.New(scheduler.Options{
 		Store: n.Store,
 		Retention: scheduler.Retention{
@@ -68,12 +75,14 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 		MaxOpenRequests: delivery.MaxOpenRequests,
 		TrustedProxies:  settings.TrustedProxies,
 		Stalled:         func() bool { return n.worker.Stalled() || n.scheduler.Stalled() },
+		Tracer:          tracer,
 		Log:             log,
 	})
 	if err == nil {
 		err = n.listen(ctx, settings)
 	}
 	if err != nil {
+		tracer.Close()
 		return nil, errors.Join(err, storage.Close())
 	}
 	return n, nil
@@ -123,5 +132,6 @@ func (n *Node) drainAPI() {
 func (n *Node) Close() error {
 	_ = n.listener.Close() // already closed if the node has served
 	n.client.Close()
+	n.tracer.Close()
 	return n.Storage.Close()
 }

@@ -27,6 +27,7 @@ var (
 type cache struct {
 	url func(context.Context) (string, error)
 
+	needed     atomic.Bool
 	connecting sync.Mutex
 	conn       atomic.Pointer[conn.Conn]
 	outage     outageLog
@@ -48,6 +49,7 @@ func (s *Store) cacheConn(ctx context.Context) (*conn.Conn, error) {
 	if client := s.cache.conn.Load(); client != nil {
 		return client, nil
 	}
+	s.cache.needed.Store(true)
 	s.cache.connecting.Lock()
 	defer s.cache.connecting.Unlock()
 	if client := s.cache.conn.Load(); client != nil {

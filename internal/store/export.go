@@ -63,9 +63,8 @@ func (a *App) serverRun(ctx context.Context) (string, error) {
 
 // Size estimates the bytes of the app's messages and dead letters.
 func (a *App) Size(ctx context.Context) (int64, error) {
-	var tenant Tenant
-	err := a.readUsage(ctx, &tenant)
-	return tenant.Pending + tenant.Dead, a.store.classify(err)
+	usage, err := a.Usage(ctx)
+	return usage.Pending + usage.Dead, err
 }
 
 type exporter struct {

@@ -12,6 +12,7 @@ type finishRequest struct {
 	Lease           `msgpack:",inline"`
 	Verdict         message.Verdict `msgpack:"verdict"`
 	Contact         message.Contact `msgpack:"contact,omitempty"`
+	Took            int64           `msgpack:"took,omitempty"`
 	Wait            int64           `msgpack:"wait,omitempty"`
 	Response        string          `msgpack:"response"`
 	Callback        *draft          `msgpack:"callback,omitempty"`
@@ -29,6 +30,7 @@ func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome)
 		Lease:    lease,
 		Verdict:  outcome.Verdict,
 		Contact:  outcome.Contact,
+		Took:     ceilMilliseconds(outcome.Took),
 		Wait:     ceilMilliseconds(outcome.Wait),
 		Response: encode(&response),
 	}

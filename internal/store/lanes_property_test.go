@@ -183,6 +183,11 @@ func TestLanesKeepOrderAndLimitsAndReturnEverySlot(t *testing.T) {
 			"crash":   m.crash,
 			"cancel":  m.cancel,
 			"period":  m.newPeriod,
+			"count": func(r *rapid.T) {
+				backlog := m.backlog()
+				require.EqualValues(r, len(m.open), backlog.InFlight)
+				require.EqualValues(r, len(m.unfinished), backlog.Delayed+backlog.Due+backlog.InFlight)
+			},
 			"pause": func(r *rapid.T) {
 				m.setPaused(rapid.SampledFrom([]string{"fifo", "wide", "single", "metered"}).Draw(r, "lane"), rapid.Bool().Draw(r, "paused"))
 			},

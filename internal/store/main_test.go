@@ -124,7 +124,7 @@ func (f *fixture) requireNothingLeft() {
 	ctx, client := f.t.Context(), f.store.redis
 	for _, key := range f.keys("*") {
 		switch {
-		case key == f.key("meta") || client.TTL(ctx, key).Val() > 0:
+		case key == f.key("meta") || key == f.key("tally") || client.TTL(ctx, key).Val() > 0:
 		case client.Type(ctx, key).Val() == "stream":
 			require.Zero(f.t, client.XLen(ctx, key).Val(), key)
 		default:
@@ -135,6 +135,13 @@ func (f *fixture) requireNothingLeft() {
 		bytes, _ := client.HGet(ctx, f.key("meta"), kind+"_bytes").Int()
 		require.Zero(f.t, bytes, kind)
 	}
+	require.Zero(f.t, f.backlog())
+}
+
+func (f *fixture) backlog() Backlog {
+	_, backlog, err := f.Totals(f.t.Context())
+	require.NoError(f.t, err)
+	return backlog
 }
 
 func idsOf(claims []Claim) []string {

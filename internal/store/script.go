@@ -43,6 +43,7 @@ var (
 	promoteScript           = newScript("promote")
 	publishScript           = newScript("publish").confirmed()
 	putScheduleScript       = newScript("put_schedule").confirmed()
+	readBacklogScript       = newScript("read_backlog")
 	readKeysScript          = newScript("read_keys")
 	readMessagesScript      = newScript("read_messages")
 	readSchedulesScript     = newScript("read_schedules")

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -25,14 +24,17 @@ type Primary struct {
 	client *redis.Client
 }
 
-// Tenant is an app, with estimates of the bytes it holds.
-type Tenant struct {
-	App *App
-
+// Usage estimates the bytes that an app holds.
+type Usage struct {
 	Pending int64 `redis:"pending_bytes"`
 	Dead    int64 `redis:"dead_bytes"`
 	History int64 `redis:"history_bytes"`
+}
 
+// Tenant is an app on a Primary.
+type Tenant struct {
+	App *App
+	Usage
 	// Unsafe says why a message stored now could be lost, if it could.
 	Unsafe error
 }
@@ -79,24 +81,25 @@ func (s *Store) survey(ctx context.Context, client *redis.Client, apps []*App) (
 	if err != nil {
 		return nil, err
 	}
-	primary := &Primary{
-		UsedMemory: info.Number("used_memory") - info.Number("mem_not_counted_for_evict"),
-		MaxMemory:  cmp.Or(info.Number("maxmemory"), info.Number("total_system_memory")),
-		LogBytes:   info.Number("aof_current_size"),
-		Tenants:    make([]Tenant, len(apps)),
-		client:     client,
-	}
+	primary := &Primary{LogBytes: info.Number("aof_current_size"), Tenants: make([]Tenant, len(apps)), client: client}
+	primary.UsedMemory, primary.MaxMemory = info.Memory()
 	for i, app := range apps {
 		tenant := &primary.Tenants[i]
 		tenant.App, tenant.Unsafe = app, app.checkSafe(info)
-		if err := app.readUsage(ctx, tenant); err != nil {
+		if err := app.readUsage(ctx, &tenant.Usage); err != nil {
 			return nil, err
 		}
 	}
 	return primary, nil
 }
 
-func (a *App) readUsage(ctx context.Context, into *Tenant) error {
+// Usage returns what the app holds.
+func (a *App) Usage(ctx context.Context) (usage Usage, err error) {
+	err = a.readUsage(ctx, &usage)
+	return usage, a.store.classify(err)
+}
+
+func (a *App) readUsage(ctx context.Context, into *Usage) error {
 	return a.store.redis.HMGet(ctx, a.key("meta"), "pending_bytes", "dead_bytes", "history_bytes").Scan(into)
 }
 
@@ -121,6 +124,11 @@ func (p *Primary) CompactLog(ctx context.Context) {
 // reports whether the app has gone from one to the other.
 func (a *App) Refuse(reason error) (changed bool) {
 	return a.refusal.set(reason)
+}
+
+// Refusal says why the app may add no messages, if so.
+func (a *App) Refusal() error {
+	return a.refusal.get()
 }
 
 // RefuseValues is Refuse for writes that add to the app's durable keys.

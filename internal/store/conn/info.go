@@ -1,6 +1,7 @@
 package conn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,12 @@ func ReadInfo(ctx context.Context, server *redis.Client) (Info, error) {
 func (info Info) Number(name string) int64 {
 	number, _ := strconv.ParseInt(info[name], 10, 64)
 	return number
+}
+
+// Memory returns the bytes that count against the server's limit, and that limit
+// or, if it has none, its machine's memory.
+func (info Info) Memory() (used, limit int64) {
+	return info.Number("used_memory") - info.Number("mem_not_counted_for_evict"), cmp.Or(info.Number("maxmemory"), info.Number("total_system_memory"))
 }
 
 // OnlineReplicas counts the replicas that have finished their first sync.

@@ -3,7 +3,7 @@
 -- a message's lease is heard, so a late worker cannot undo a newer attempt.
 -- A claim follows; see lib/claiming.lua.
 --
--- Items   [{id, lease, verdict, contact, wait, response, callback, failure_callback}]
+-- Items   [{id, lease, verdict, contact, took, wait, response, callback, failure_callback}]
 -- Results for each attempt a refusal, or "" if it was recorded
 
 local accept = require("accept")
@@ -11,6 +11,7 @@ local claiming = require("claiming")
 local leases = require("leases")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
+local tally = require("tally")
 
 local function apply(attempt, message)
   if attempt.verdict == "handed-back" then
@@ -18,6 +19,9 @@ local function apply(attempt, message)
   end
 
   message.lost_leases = 0
+  if attempt.took then
+    tally.observe("duration", attempt.took)
+  end
   if attempt.verdict == "succeeded" then
     return lifecycle.deliver(message, attempt.response)
   end

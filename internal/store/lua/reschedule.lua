@@ -20,7 +20,7 @@ return call.once(function(input)
     return { refusal = "not-waiting" }
   end
 
-  message.due = input.at or timers.after(input.delay or 0)
+  message.due = timers.due(input)
   messages.save(message)
   if message.route.pull then
     pulls.set_age(message, message.due)

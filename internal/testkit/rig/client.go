@@ -39,6 +39,14 @@ func newClient(t testing.TB, url, token string) *Client {
 	return &Client{URL: url, Token: token, t: t, http: client, contract: contract}
 }
 
+// Connect returns a client for a node in another process. It keeps no connection
+// open, since that process may be killed.
+func Connect(t testing.TB, url, token string) *Client {
+	c := newClient(t, url, token)
+	c.http.Transport.(*http.Transport).DisableKeepAlives = true
+	return c
+}
+
 // As returns a client that uses another token, or none.
 func (c *Client) As(token string) *Client {
 	other := *c

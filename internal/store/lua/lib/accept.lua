@@ -13,6 +13,7 @@ local history = require("history")
 local messages = require("messages")
 local pulls = require("pulls")
 local queues = require("queues")
+local tally = require("tally")
 local timers = require("timers")
 local usage = require("usage")
 
@@ -48,6 +49,7 @@ function accept.create(draft, due)
   if message.route.blob then
     blobs.hold(message.route.blob)
   end
+  tally.add("published", 1)
   usage.add("pending", message.bytes)
   admission.enter(message, draft.flow_limits)
   history.log(message, "CREATED", nil, message.due)
@@ -60,7 +62,7 @@ local function store(draft)
   if first then
     return first
   end
-  local due = draft.debounce and debounce(draft.id, draft.debounce) or draft.at or timers.after(draft.delay or 0)
+  local due = draft.debounce and debounce(draft.id, draft.debounce) or timers.due(draft)
   timers.set(accept.create(draft, due))
   return draft.id
 end

@@ -8,7 +8,7 @@ local usage = require("usage")
 
 local DEAD = call.key("dead")
 
-local dead_letters = {}
+local dead_letters = { key = DEAD }
 
 -- Returns the dead letter's id: wanted_id, if given and the stream can still take it.
 function dead_letters.add(message, response, wanted_id)

@@ -4,6 +4,7 @@
 -- <kind>-lanes        a hash of lanes by name; an idle, unconfigured one is absent
 -- waiting:<kind>:…    a lane's wait list, scored by ticket
 -- lane-visits         lanes that have waiters and room, scored by when
+-- lane-heads          lanes that have waiters, scored by their first ticket
 -- idle-lanes          lanes that are kept for a while after their last use
 --
 -- A lane has these fields, all but the first three optional:
@@ -19,7 +20,7 @@ local call = require("call")
 local limiter = require("limiter")
 local notify = require("notify")
 
-local VISITS, IDLE = call.key("lane-visits"), call.key("idle-lanes")
+local VISITS, HEADS, IDLE = call.key("lane-visits"), call.key("lane-heads"), call.key("idle-lanes")
 
 local lanes = {
   FRONT = 0, -- a ticket ahead of all others
@@ -27,8 +28,8 @@ local lanes = {
   visits_key = VISITS,
 }
 
-local visits, idle = bulk.sorted_set(VISITS), bulk.sorted_set(IDLE)
-local kinds, changed, expired = {}, {}, {}
+local visits, heads, idle = bulk.sorted_set(VISITS), bulk.sorted_set(HEADS), bulk.sorted_set(IDLE)
+local kinds, changed, new_head, expired = {}, {}, {}, {}
 local last_ticket, quiet
 
 -- Declares a kind of lane, and returns the function that gets one by name.
@@ -103,6 +104,9 @@ end
 
 -- Puts a message on the wait list: at the back, or where its ticket says.
 function lanes.park(lane, id, ticket)
+  if ticket or lane.waiting == 0 then
+    new_head[lane] = true
+  end
   lane.waiting = lane.waiting + call.write("ZADD", wait_list(lane), ticket or next_ticket(), id)
   changed[lane] = true
 end
@@ -113,7 +117,7 @@ function lanes.withdraw(lane, id)
     return false
   end
   lane.waiting = lane.waiting - 1
-  changed[lane] = true
+  changed[lane], new_head[lane] = true, true
   return true
 end
 
@@ -125,8 +129,17 @@ function lanes.pop(lane, count)
     ids[i], tickets[i] = popped[2 * i - 1], popped[2 * i]
   end
   lane.waiting = lane.waiting - #ids
-  changed[lane] = true
+  changed[lane], new_head[lane] = true, true
   return ids, tickets
+end
+
+-- Returns the first waiter of each of the limit lanes whose first has waited longest.
+function lanes.longest_waiting(limit)
+  local ids = {}
+  for i, id in ipairs(redis.call("ZRANGE", HEADS, 0, limit - 1)) do
+    ids[i] = redis.call("ZRANGE", call.key("waiting:" .. id), 0, 0)[1]
+  end
+  return ids
 end
 
 local function due_lanes(list, limit, as_of)
@@ -206,6 +219,9 @@ local function store(lane)
 end
 
 call.on_commit(function()
+  for lane in pairs(new_head) do
+    heads[id_of(lane)] = lane.waiting > 0 and bulk.first_score(wait_list(lane))
+  end
   for lane in pairs(changed) do
     plan_visit(lane)
   end

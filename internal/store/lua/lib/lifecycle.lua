@@ -11,6 +11,7 @@ local history = require("history")
 local leases = require("leases")
 local messages = require("messages")
 local notify = require("notify")
+local tally = require("tally")
 local timers = require("timers")
 local usage = require("usage")
 
@@ -24,6 +25,7 @@ end
 local function conclude(message, phase, state, response)
   enter(message, phase)
   history.log(message, state, response)
+  tally.add(phase, 1)
   usage.add("pending", -message.bytes)
   admission.leave(message)
   if phase ~= "dead" then
@@ -32,6 +34,11 @@ local function conclude(message, phase, state, response)
 end
 
 function lifecycle.start_attempt(message, lease, expiry)
+  if message.route.pull then
+    tally.add("pulled", 1)
+  else
+    tally.observe("lateness", call.now - message.due)
+  end
   leases.grant(message, lease, expiry)
   enter(message, "in-flight")
   history.log(message, "ACTIVE")
@@ -40,6 +47,9 @@ end
 -- Takes back what an attempt held. Returns false if that was the end of the
 -- message, because it had been cancelled meanwhile.
 function lifecycle.end_attempt(message, contact)
+  if message.route.pull then
+    tally.add("pulled", -1)
+  end
   leases.revoke(message)
   admission.end_attempt(message, contact)
   if message.phase == "cancelling" then
@@ -75,6 +85,7 @@ function lifecycle.fail(message, response, is_last, wait_ms)
     return lifecycle.give_up(message, response)
   end
   message.retried = message.retried + 1
+  tally.add("retried", 1)
   lifecycle.try_again(message, timers.after(wait_ms))
   return nil
 end

@@ -84,6 +84,15 @@ function messages.scan(cursor, count)
   return next_cursor, found
 end
 
+-- Returns the earliest due time of messages in flight, without reading their records.
+function messages.earliest_due(ids)
+  local earliest = math.huge
+  for _, state in ipairs(#ids > 0 and redis.call("HMGET", STATES, unpack(ids)) or {}) do
+    earliest = math.min(earliest, (select(2, cmsgpack.unpack(state))))
+  end
+  return earliest
+end
+
 function messages.is_pending(message)
   return message and (message.phase == "waiting" or message.phase == "in-flight")
 end

@@ -16,6 +16,12 @@ function timers.after(delay_ms)
   return delay_ms > 0 and call.now + delay_ms + 1 or call.now
 end
 
+-- Returns when something with {at | delay} falls due. A time long past counts as
+-- now, or the message would look that late.
+function timers.due(wanted)
+  return wanted.at and math.max(wanted.at, call.now) or timers.after(wanted.delay or 0)
+end
+
 -- Gives a message a timer, even if its time has passed.
 function timers.hold(message)
   changes[message.id] = message.due

@@ -1,0 +1,65 @@
+package metrics
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/duepost/duepost/internal/store"
+)
+
+// Every label is bounded: apps are configured, and the rest are ours.
+func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *store.App) error {
+	r := reporter{out, prometheus.Labels{"app": app.Name()}}
+	r.gauge("app_accepting", "0 while the app's publishes are refused.", oneIf(app.Refusal() == nil))
+
+	tally, backlog, err := app.Totals(ctx)
+	if err != nil {
+		return err
+	}
+	r.counter("messages_published_total", "Messages accepted.", tally.Published)
+	r.counter("messages_delivered_total", "Messages delivered, or acknowledged by a consumer.", tally.Delivered)
+	r.counter("messages_retried_total", "Failed attempts that led to a retry.", tally.Retried)
+	r.counter("messages_dead_lettered_total", "Messages that ran out of attempts.", tally.DeadLettered)
+	r.counter("messages_cancelled_total", "Messages cancelled.", tally.Cancelled)
+	r.histogram("delivery_duration_seconds", "How long an attempt took.", &tally.Duration)
+	r.histogram("delivery_lateness_seconds", "How long after it was due an attempt began.", &tally.Lateness)
+
+	r.gauges("messages", "Unfinished messages.", "state", map[string]int64{"delayed": backlog.Delayed, "due": backlog.Due, "in_flight": backlog.InFlight})
+	r.gauge("dead_letters", "Dead letters held.", float64(backlog.DeadLetters))
+	r.gauge("oldest_message_age_seconds", "How long the oldest unacknowledged message has been due.", backlog.OldestAge.Seconds())
+
+	usage, err := app.Usage(ctx)
+	if err != nil {
+		return err
+	}
+	r.gauges("app_bytes", "An estimate of the memory that the app holds.", "kind", map[string]int64{"pending": usage.Pending, "dead": usage.Dead, "history": usage.History})
+	return nil
+}
+
+func reportServer(out chan<- prometheus.Metric, v store.Vitals) {
+	r := reporter{out, prometheus.Labels{"store": "main", "shard": strconv.Itoa(v.Shard)}}
+	if v.IsCache {
+		r.labels["store"] = "cache"
+	}
+	if r.gauge("store_up", "Whether the server answers.", oneIf(v.Up)); !v.Up {
+		return
+	}
+	r.gauge("store_memory_bytes", "Memory in use.", float64(v.UsedMemory))
+	r.gauge("store_memory_limit_bytes", "The server's memory limit, or its machine's memory if it has none.", float64(v.MaxMemory))
+	r.counter("store_evictions_total", "Keys evicted.", v.Evictions)
+	r.counter("store_hits_total", "Lookups that found their key.", v.Hits)
+	r.counter("store_misses_total", "Lookups that did not.", v.Misses)
+	r.gauge("store_clients", "Open connections.", float64(v.Clients))
+	if v.SlowLogLength != nil {
+		r.gauge("store_slowlog_length", "Entries in the slow log.", float64(*v.SlowLogLength))
+	}
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Tally is what has happened to an app's messages.
+type Tally struct {
+	Published, Delivered, Retried, DeadLettered, Cancelled int64
+	// Lateness runs from a message falling due to its attempt's start, and
+	// Duration from there to the attempt's end. Neither counts pulled messages.
+	Lateness, Duration Histogram
+
+	pulled int64 // held by consumers now
+}
+
+// Histogram counts durations in buckets that double, from a millisecond to over
+// a day. The last takes all that is longer.
+type Histogram struct {
+	Counts [29]int64
+	Sum    time.Duration
+}
+
+// BucketBound is the longest duration that a bucket counts.
+func BucketBound(bucket int) time.Duration {
+	return time.Millisecond << bucket
+}
+
+// newTally reads the fields and values that lua/lib/tally.lua writes.
+func newTally(pairs []string) (t Tally) {
+	counts := map[string]*int64{
+		"published": &t.Published, "delivered": &t.Delivered, "retried": &t.Retried, "dead": &t.DeadLettered,
+		"cancelled": &t.Cancelled, "pulled": &t.pulled,
+	}
+	histograms := map[string]*Histogram{"lateness": &t.Lateness, "duration": &t.Duration}
+	for i := 0; i < len(pairs); i += 2 {
+		value, _ := strconv.ParseInt(pairs[i+1], 10, 64) // HINCRBY wrote it
+		if name, field, _ := strings.Cut(pairs[i], ":"); histograms[name] != nil {
+			histograms[name].add(field, value)
+		} else if counts[name] != nil {
+			*counts[name] = value
+		}
+	}
+	return t
+}
+
+func (h *Histogram) add(field string, value int64) {
+	if bucket, err := strconv.Atoi(field); err == nil {
+		h.Counts[min(bucket, len(h.Counts)-1)] += value
+	} else {
+		h.Sum = time.Duration(value) * time.Millisecond
+	}
+}
+
+// Backlog is what an app has yet to finish.
+type Backlog struct {
+	// Delayed messages wait out a delay or a backoff. Due ones wait for a worker, a
+	// consumer, or room in a lane.
+	Delayed, Due, InFlight int64
+	DeadLetters            int64
+	// OldestAge is how long the longest-waiting message has been due.
+	OldestAge time.Duration
+}
+
+// Totals returns the app's tally and backlog, as of one moment.
+func (a *App) Totals(ctx context.Context) (Tally, Backlog, error) {
+	var read struct {
+		Tally       []string `msgpack:"tally"`
+		Timers      int64    `msgpack:"timers"`
+		Leases      int64    `msgpack:"leases"`
+		DeadLetters int64    `msgpack:"dead_letters"`
+		OldestAge   int64    `msgpack:"oldest_age"`
+	}
+	err := a.run(ctx, readBacklogScript, nil, &read)
+
+	t := newTally(read.Tally)
+	b := Backlog{
+		Delayed:     max(read.Timers-t.pulled, 0), // a consumer's lease is a timer
+		InFlight:    read.Leases + t.pulled,
+		DeadLetters: read.DeadLetters,
+		OldestAge:   time.Duration(read.OldestAge) * time.Millisecond,
+	}
+	b.Due = max(t.Published-t.Delivered-t.DeadLettered-t.Cancelled-b.Delayed-b.InFlight, 0)
+	return t, b, err
+}

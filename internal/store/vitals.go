@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/duepost/duepost/internal/store/conn"
+)
+
+// Vitals are how one Redis server is doing. One that does not answer has only
+// its identity.
+type Vitals struct {
+	IsCache bool
+	// Shard numbers the primaries of a Cluster, in the order of their first apps.
+	Shard int
+	Up    bool
+
+	UsedMemory, MaxMemory   int64
+	Evictions, Hits, Misses int64
+	Clients                 int64
+	// SlowLogLength is nil where the server's ACL hides it.
+	SlowLogLength *int64
+}
+
+// Vitals reports on the servers that hold apps. It leaves out a cache that has
+// not been needed yet, so as not to start one.
+func (s *Store) Vitals(ctx context.Context, apps ...*App) []Vitals {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+
+	var ofCache []Vitals
+	var reading sync.WaitGroup
+	if s.cache.needed.Load() {
+		reading.Go(func() {
+			ofCache = readVitals(ctx, apps, true, func(a *App) (*redis.Client, error) {
+				client, err := s.cacheConn(ctx)
+				if err != nil {
+					return nil, err
+				}
+				return client.Primary(ctx, a.cacheKey(""))
+			})
+		})
+	}
+	ofStore := readVitals(ctx, apps, false, func(a *App) (*redis.Client, error) { return a.primary(ctx) })
+	reading.Wait()
+	return append(ofStore, ofCache...)
+}
+
+func readVitals(ctx context.Context, apps []*App, isCache bool, serverOf func(*App) (*redis.Client, error)) []Vitals {
+	var servers []*redis.Client
+	for _, app := range apps {
+		server, err := serverOf(app)
+		if !slices.Contains(servers, server) {
+			servers = append(servers, server)
+		}
+		if err != nil {
+			break // the rest would fail in the same way, and each as slowly
+		}
+	}
+
+	all := make([]Vitals, len(servers))
+	var reading sync.WaitGroup
+	for i, server := range servers {
+		if all[i] = (Vitals{IsCache: isCache, Shard: i}); server != nil {
+			reading.Go(func() { all[i].read(ctx, server) })
+		}
+	}
+	reading.Wait()
+	return all
+}
+
+func (v *Vitals) read(ctx context.Context, server *redis.Client) {
+	info, err := conn.ReadInfo(ctx, server)
+	if err != nil {
+		return
+	}
+	v.Up = true
+	v.UsedMemory, v.MaxMemory = info.Memory()
+	v.Evictions, v.Hits, v.Misses = info.Number("evicted_keys"), info.Number("keyspace_hits"), info.Number("keyspace_misses")
+	v.Clients = info.Number("connected_clients")
+	if length, err := server.SlowLogLen(ctx).Result(); err == nil {
+		v.SlowLogLength = &length
+	}
+}

@@ -1,0 +1,85 @@
+// Package tracing makes OpenTelemetry spans for API requests and for attempts,
+// and joins the two across a message's wait. A nil Tracer does nothing.
+package tracing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdk "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+)
+
+// flushTimeout keeps a collector that is down from holding up a stop.
+const flushTimeout = 2 * time.Second
+
+// Tracer makes spans and exports them.
+type Tracer struct {
+	provider *sdk.TracerProvider
+	spans    trace.Tracer
+}
+
+// Start follows the standard OTEL_* variables, and returns nil unless they ask for traces.
+func Start(ctx context.Context, log *slog.Logger) (*Tracer, error) {
+	exporter, err := newExporter(ctx)
+	if exporter == nil || err != nil {
+		return nil, err
+	}
+	service, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "duepost")), resource.WithFromEnv())
+	if err != nil {
+		return nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
+	}
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("traces are not being exported", "error", err) }))
+	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithResource(service))
+	return &Tracer{provider, provider.Tracer("github.com/duepost/duepost")}, nil
+}
+
+func newExporter(ctx context.Context) (*otlptrace.Exporter, error) {
+	kind := variable("OTEL_TRACES_EXPORTER")
+	switch {
+	case variable("OTEL_SDK_DISABLED") == "true", kind == "none", kind == "" && otlpVariable("ENDPOINT") == "":
+		return nil, nil
+	case kind != "" && kind != "otlp":
+		return nil, errors.New("OTEL_TRACES_EXPORTER: must be otlp or none")
+	}
+
+	switch otlpVariable("PROTOCOL") {
+	case "", "http/protobuf":
+		return otlptracehttp.New(ctx)
+	case "grpc":
+		return otlptracegrpc.New(ctx)
+	}
+	return nil, errors.New("OTEL_EXPORTER_OTLP_PROTOCOL: must be http/protobuf or grpc")
+}
+
+func variable(name string) string {
+	return strings.ToLower(strings.TrimSpace(os.Getenv(name)))
+}
+
+func otlpVariable(suffix string) string {
+	return cmp.Or(variable("OTEL_EXPORTER_OTLP_TRACES_"+suffix), variable("OTEL_EXPORTER_OTLP_"+suffix))
+}
+
+// Close sends the spans that are left.
+func (t *Tracer) Close() {
+	if t == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
+	defer cancel()
+	if err := t.provider.Shutdown(ctx); err != nil {
+		otel.Handle(err)
+	}
+}
