@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-disk soak lint bench fuzz clean need-server need-node
+.PHONY: help build run test test-disk test-deploy test-packages dist soak lint bench fuzz clean need-server need-node
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 10s
@@ -12,7 +12,7 @@ GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),bin/golangci-lint)
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/duepost
 	CGO_ENABLED=0 go build -ldflags "-X main.version=$(VERSION)" -o bin/duepost ./cmd/duepost
@@ -32,6 +32,15 @@ soak: need-server ## Deliver 1,000,000 messages through 104 faults, chosen by SE
 test-disk: need-server ## Fill a small disk under the embedded store (Linux, with user namespaces)
 	go test $(RACE) -tags tmpfs -run '^TestDisk' ./faults
 
+test-deploy: need-server ## Test the compose file and the alert rules (Linux, as root)
+	deploy/test.sh
+
+test-packages: need-server ## Install the .deb and `go install` outside the checkout, and run both (Debian)
+	packaging/test.sh
+
+dist: ## Build the archives and .deb packages into dist/
+	packaging/build.sh $(VERSION)
+
 lint: $(GOLANGCI_LINT) node_modules/.package-lock.json ## Install what is missing and lint the Go, Lua and JavaScript
 	@scripts/need.sh luacheck
 	go vet ./...
@@ -49,7 +58,7 @@ fuzz: need-server ## Run each fuzz target for FUZZTIME (10s)
 	@scripts/fuzz.sh $(FUZZTIME)
 
 clean: ## Remove what was built or downloaded; data and .env stay
-	rm -rf bin node_modules bench/node_modules
+	rm -rf bin dist node_modules bench/node_modules
 
 need-server:
 	@scripts/need.sh server
