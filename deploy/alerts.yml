@@ -1,0 +1,71 @@
+# Prometheus alert rules for duepost; docs/monitoring.md says what to do about each.
+#
+# Every node reports the same values, read from the store, so the rules take
+# the worst report and never add them up.
+groups:
+  - name: duepost
+    rules:
+      - alert: DuepostDown
+        expr: up{job="duepost"} == 0 or absent(up{job="duepost"})
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: duepost cannot be scraped.
+
+      - alert: DuepostStoreDown
+        expr: min by (shard) (duepost_store_up{store="main"}) == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: The store does not answer, so publishes fail and deliveries wait.
+
+      - alert: DuepostCacheDown
+        expr: min by (shard) (duepost_store_up{store="cache"}) == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The cache does not answer.
+
+      - alert: DuepostRefusingPublishes
+        expr: min by (app) (duepost_app_accepting) == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: Publishes to {{ $labels.app }} are being refused.
+
+      # The cache is meant to evict. The store never is.
+      - alert: DuepostStoreEvicting
+        expr: max by (shard) (increase(duepost_store_evictions_total{store="main"}[1h])) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: The store has evicted keys, so messages may have been lost.
+
+      # History gives way from 75%, and publishes are refused from 85%.
+      - alert: DuepostStoreNearlyFull
+        expr: max by (shard) (duepost_store_memory_bytes{store="main"} / duepost_store_memory_limit_bytes > 0.8)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The store is {{ $value | humanizePercentage }} full.
+
+      - alert: DuepostOldestMessageTooOld
+        expr: max by (app) (duepost_oldest_message_age_seconds) > 15 * 60
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A message of {{ $labels.app }} has been due for {{ $value | humanizeDuration }}.
+
+      # The counter, since deleting old dead letters would hide new ones in the gauge.
+      - alert: DuepostDeadLettersGrowing
+        expr: max by (app) (increase(duepost_messages_dead_lettered_total[15m])) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.app }} has new dead letters."

@@ -1,0 +1,135 @@
+# Run by test-alerts.sh. Samples are a minute apart, from minute 0: "1x3" is four
+# ones, and "0+60x2" is 0, 60, 120. A check without exp_alerts expects silence.
+rule_files: [alerts.yml]
+
+tests:
+  - name: a node that stays down is reported, but not a restart or another job
+    interval: 1m
+    input_series:
+      - { series: 'up{job="duepost", instance="a"}', values: 1 0 1 1 0x5 }
+      - { series: 'up{job="duepost", instance="b"}', values: 1x9 }
+      - { series: 'up{job="other", instance="c"}', values: 0x9 }
+    alert_rule_test:
+      - { alertname: DuepostDown, eval_time: 1m }
+      - alertname: DuepostDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: duepost, instance: a }
+            exp_annotations: { summary: duepost cannot be scraped. }
+
+  - name: having no duepost to scrape is reported
+    interval: 1m
+    input_series:
+      - { series: 'up{job="other", instance="c"}', values: 1x9 }
+    alert_rule_test:
+      - alertname: DuepostDown
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: duepost }
+            exp_annotations: { summary: duepost cannot be scraped. }
+
+  - name: a store that even one node has lost is reported, but not one failed read
+    interval: 1m
+    input_series:
+      - { series: 'duepost_store_up{store="main", shard="0", instance="a"}', values: 1 0 1 0x9 }
+      - { series: 'duepost_store_up{store="main", shard="0", instance="b"}', values: 1x12 }
+      - { series: 'duepost_store_up{store="main", shard="1", instance="a"}', values: 1x12 }
+    alert_rule_test:
+      - { alertname: DuepostStoreDown, eval_time: 1m }
+      - { alertname: DuepostCacheDown, eval_time: 12m }
+      - alertname: DuepostStoreDown
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: { severity: critical, shard: "0" }
+            exp_annotations: { summary: "The store does not answer, so publishes fail and deliveries wait." }
+
+  - name: a cache that is down is only a warning
+    interval: 1m
+    input_series:
+      - { series: 'duepost_store_up{store="cache", shard="0"}', values: 1 0x9 }
+    alert_rule_test:
+      - { alertname: DuepostStoreDown, eval_time: 6m }
+      - { alertname: DuepostCacheDown, eval_time: 5m }
+      - alertname: DuepostCacheDown
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, shard: "0" }
+            exp_annotations: { summary: The cache does not answer. }
+
+  - name: only the app that is refused is reported, and only while it is
+    interval: 1m
+    input_series:
+      - { series: 'duepost_app_accepting{app="shop", instance="a"}', values: 1 0 0 1 }
+      - { series: 'duepost_app_accepting{app="shop", instance="b"}', values: 1 0 0 1 }
+      - { series: 'duepost_app_accepting{app="blog", instance="a"}', values: 1x3 }
+    alert_rule_test:
+      - { alertname: DuepostRefusingPublishes, eval_time: 1m }
+      - alertname: DuepostRefusingPublishes
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: critical, app: shop }
+            exp_annotations: { summary: Publishes to shop are being refused. }
+      - { alertname: DuepostRefusingPublishes, eval_time: 3m }
+
+  - name: one eviction from the store is reported at once, and any number from the cache never
+    interval: 1m
+    input_series:
+      - { series: 'duepost_store_evictions_total{store="main", shard="0", instance="a"}', values: 0x9 1x70 }
+      - { series: 'duepost_store_evictions_total{store="main", shard="0", instance="b"}', values: 0x9 1x70 }
+      - { series: 'duepost_store_evictions_total{store="cache", shard="0", instance="a"}', values: 0+1000x80 }
+    alert_rule_test:
+      - { alertname: DuepostStoreEvicting, eval_time: 9m }
+      - alertname: DuepostStoreEvicting
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: critical, shard: "0" }
+            exp_annotations: { summary: "The store has evicted keys, so messages may have been lost." }
+      - { alertname: DuepostStoreEvicting, eval_time: 75m }
+
+  - name: a store near refusing is reported, but not one full of history, or a full cache
+    interval: 1m
+    input_series:
+      - { series: 'duepost_store_memory_bytes{store="main", shard="0", instance="a"}', values: 75x9 82x9 }
+      - { series: 'duepost_store_memory_bytes{store="main", shard="0", instance="b"}', values: 75x9 82x9 }
+      - { series: 'duepost_store_memory_bytes{store="cache", shard="0", instance="a"}', values: 100x19 }
+      - { series: 'duepost_store_memory_limit_bytes{store="main", shard="0", instance="a"}', values: 100x19 }
+      - { series: 'duepost_store_memory_limit_bytes{store="main", shard="0", instance="b"}', values: 100x19 }
+      - { series: 'duepost_store_memory_limit_bytes{store="cache", shard="0", instance="a"}', values: 100x19 }
+    alert_rule_test:
+      - { alertname: DuepostStoreNearlyFull, eval_time: 14m }
+      - alertname: DuepostStoreNearlyFull
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning, shard: "0" }
+            exp_annotations: { summary: The store is 82% full. }
+
+  - name: a stuck message is reported once, and nodes' reports are not added up
+    interval: 1m
+    input_series:
+      - { series: 'duepost_oldest_message_age_seconds{app="shop", instance="a"}', values: 0+60x21 0 }
+      - { series: 'duepost_oldest_message_age_seconds{app="shop", instance="b"}', values: 0+60x21 0 }
+      - { series: 'duepost_oldest_message_age_seconds{app="blog", instance="a"}', values: 600x22 }
+      - { series: 'duepost_oldest_message_age_seconds{app="blog", instance="b"}', values: 600x22 }
+    alert_rule_test:
+      - { alertname: DuepostOldestMessageTooOld, eval_time: 20m }
+      - alertname: DuepostOldestMessageTooOld
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: { severity: warning, app: shop }
+            exp_annotations: { summary: A message of shop has been due for 21m 0s. }
+      - { alertname: DuepostOldestMessageTooOld, eval_time: 22m }
+
+  - name: a new dead letter is reported, but not old ones, even by a new node
+    interval: 1m
+    input_series:
+      - { series: 'duepost_messages_dead_lettered_total{app="shop", instance="a"}', values: 7x9 8x20 }
+      - { series: 'duepost_messages_dead_lettered_total{app="shop", instance="b"}', values: _x5 7x4 8x20 }
+      - { series: 'duepost_messages_dead_lettered_total{app="blog", instance="a"}', values: 500x30 }
+    alert_rule_test:
+      - { alertname: DuepostDeadLettersGrowing, eval_time: 9m }
+      - alertname: DuepostDeadLettersGrowing
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: warning, app: shop }
+            exp_annotations: { summary: shop has new dead letters. }
+      - { alertname: DuepostDeadLettersGrowing, eval_time: 30m }
