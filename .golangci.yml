@@ -3,6 +3,8 @@ version: "2"
 run:
   tests: true
   build-tags:
+    - deploy
+    - packaging
     - tmpfs
 
 linters:
