@@ -82,6 +82,18 @@ func (c *Client) callNamed(ctx context.Context, method, path, name string, input
 	return c.call(ctx, method, fmt.Sprintf(path, name), input, output)
 }
 
+func (c *Client) has(ctx context.Context, path, name string) (bool, error) {
+	return found(c.callNamed(ctx, http.MethodGet, path, name, nil, nil))
+}
+
+// found takes a 404 as an answer, not as a failure.
+func found(err error) (bool, error) {
+	if Status(err) == http.StatusNotFound {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 func (c *Client) do(ctx context.Context, r request, output any) error {
 	for waits := 0; ; waits++ {
 		err := c.doOnce(ctx, r, output)

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/duepost/duepost/internal/client"
+	"github.com/duepost/duepost/internal/terminal"
+)
+
+const (
+	scheduleActive = "active"
+	schedulePaused = "paused"
+
+	// completionTimeout keeps a server that is down from freezing the shell.
+	completionTimeout = 5 * time.Second
+)
+
+func newScheduleListCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List schedules", Args: cobra.NoArgs}
+	stateFlag := command.Flags().String("state", "", "only those that are active, or paused")
+	idsOnly := command.Flags().Bool("ids", false, "print nothing but their ids")
+	completeWith(command, "state", scheduleActive, schedulePaused)
+
+	callsAPI(command, func(ctx context.Context, r remote, _ []string) error {
+		state := strings.ToLower(strings.TrimSpace(*stateFlag))
+		if command.Flags().Changed("state") && state != scheduleActive && state != schedulePaused {
+			return fmt.Errorf("--state: %.40q is neither %s nor %s", state, scheduleActive, schedulePaused)
+		}
+		schedules, err := r.api.Schedules(ctx)
+		if err != nil {
+			return err
+		}
+		schedules = slices.DeleteFunc(schedules, func(s client.Schedule) bool { return state != "" && stateOf(s) != state })
+		slices.SortFunc(schedules, func(a, b client.Schedule) int { return cmp.Compare(a.ID, b.ID) })
+		if len(schedules) == 0 {
+			r.remark("No schedules.")
+		}
+		if *idsOnly {
+			return printScheduleIDs(r.output, schedules)
+		}
+		return printTable(r.output, schedules, []string{"ID", "STATE", "CRON", "NEXT", "DESTINATION"}, func(s client.Schedule) (any, []string) {
+			return s.Raw, []string{s.ID, stateOf(s), s.Cron, localTime(s.NextScheduleTime), s.Destination}
+		})
+	})
+	command.MarkFlagsMutuallyExclusive("ids", "json")
+	return command
+}
+
+func printScheduleIDs(o output, schedules []client.Schedule) error {
+	for _, s := range schedules {
+		if err := o.print(s.ID, "%s", s.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func newScheduleGetCommand() *cobra.Command {
+	command := &cobra.Command{Use: "get ID", Short: "Show one schedule", Args: cobra.ExactArgs(1), ValidArgsFunction: completeScheduleIDs}
+	return callsAPI(command, func(ctx context.Context, r remote, args []string) error {
+		s, err := r.api.Schedule(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if r.asJSON {
+			return terminal.WriteJSON(r.out, s.Raw)
+		}
+		return terminal.WriteTable(r.out, describeSchedule(s))
+	})
+}
+
+func describeSchedule(s client.Schedule) [][]string {
+	rows := [][]string{
+		{"Id", s.ID},
+		{"State", stateOf(s)},
+		{"Cron", s.Cron},
+		{"Destination", s.Destination},
+		{"Next tick", localTime(s.NextScheduleTime)},
+		{"Last tick", localTime(s.LastScheduleTime)},
+		{"Last run", strings.Join(slices.Compact(slices.Sorted(maps.Values(s.LastScheduleStates))), ", ")},
+		{"Error", s.Error},
+		{"Queue", s.QueueName},
+	}
+	options := s.Options()
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		rows = append(rows, []string{name, strings.Join(options[name], ", ")})
+	}
+	if len(s.BodyBase64) > 0 {
+		s.Body = strconv.Itoa(len(s.BodyBase64)) + " bytes that are not text"
+	}
+	rows = append(rows, []string{"Body", s.Body})
+	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
+}
+
+func stateOf(s client.Schedule) string {
+	if s.IsPaused {
+		return schedulePaused
+	}
+	return scheduleActive
+}
+
+func completeScheduleIDs(cmd *cobra.Command, given []string, prefix string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+	api, err := client.FromEnvironment()
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	schedules, _ := api.Schedules(ctx) // a shell has nowhere to show the error
+	for _, s := range schedules {
+		if strings.HasPrefix(s.ID, prefix) && !slices.Contains(given, s.ID) {
+			ids = append(ids, cobra.CompletionWithDesc(terminal.Line(s.ID), terminal.Line(stateOf(s)+", "+s.Cron)))
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
