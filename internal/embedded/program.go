@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -26,11 +28,21 @@ type program struct {
 	release string
 }
 
-// findPrograms returns the usable servers on PATH, the preferred one first.
+// candidates names the servers to look for: those on PATH, then the one that the
+// .deb links at /usr/lib/duepost for /usr/bin/duepost.
+func candidates() []string {
+	names := []string{"valkey-server", "redis-server"}
+	if self, err := os.Executable(); err == nil {
+		names = append(names, filepath.Join(filepath.Dir(self), "../lib/duepost/redis-server"))
+	}
+	return names
+}
+
+// findPrograms returns the usable servers, the preferred one first.
 func findPrograms(ctx context.Context) ([]program, error) {
 	var usable []program
 	var problems []error
-	for _, name := range []string{"valkey-server", "redis-server"} {
+	for _, name := range candidates() {
 		path, err := exec.LookPath(name)
 		if err != nil {
 			continue
