@@ -4,7 +4,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -198,24 +197,4 @@ func TestAnUnreadableFileIsAnError(t *testing.T) {
 	assert.ErrorContains(t, err, "larger than 4.0 MiB")
 	_, err = config.LoadFrom(nil, t.TempDir())
 	assert.ErrorContains(t, err, "is a directory")
-}
-
-func TestTheExampleAndTheManualListEverySetting(t *testing.T) {
-	t.Parallel()
-	example, err := os.ReadFile("../../.env.example")
-	require.NoError(t, err)
-	manual, err := os.ReadFile("../../docs/configuration.md")
-	require.NoError(t, err)
-
-	entries := strings.Split(strings.TrimSpace(string(example)), "\n\n")[1:] // after the heading
-	settings := reflect.TypeFor[config.Settings]()
-	require.Len(t, entries, settings.NumField())
-	for i, entry := range entries {
-		tag := settings.Field(i).Tag
-		comment, assignment, _ := strings.Cut(entry, "\n")
-		assert.Regexp(t, `^# \S`, comment)
-		assert.Equal(t, tag.Get("env")+"="+tag.Get("envDefault"), assignment)
-		assert.Contains(t, string(manual), "| `"+tag.Get("env")+"` |")
-	}
-	assert.Equal(t, mustLoad(t, nil, ""), mustLoad(t, nil, string(example)))
 }

@@ -30,8 +30,8 @@ func forDev(t *testing.T, dir, file string) config.Settings {
 func TestWriteFreshWritesPrivateSettingsOnce(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), config.File)
-	require.ErrorContains(t, config.WriteFresh(path, "my shop"), "app's name")
-	require.NoError(t, config.WriteFresh(path, "shop"))
+	require.ErrorContains(t, config.WriteFresh(path, "my shop", ""), "app's name")
+	require.NoError(t, config.WriteFresh(path, "shop", ""))
 
 	assertMode(t, 0o600, path)
 	first, err := config.LoadFrom(nil, path)
@@ -39,7 +39,7 @@ func TestWriteFreshWritesPrivateSettingsOnce(t *testing.T) {
 	assert.Equal(t, []string{"shop"}, first.Tokens.Apps())
 	assert.NotEqual(t, first.SigningKeys["shop"].Current, first.SigningKeys["shop"].Next)
 
-	assert.ErrorContains(t, config.WriteFresh(path, "blog"), "already exists")
+	assert.ErrorContains(t, config.WriteFresh(path, "blog", ""), "already exists")
 	second, err := config.LoadFrom(nil, path)
 	require.NoError(t, err)
 	assert.Equal(t, first, second)

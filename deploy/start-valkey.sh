@@ -1,0 +1,26 @@
+#!/bin/sh
+# Starts Valkey in its container, with the given options. The password is in
+# REDISCLI_AUTH, where valkey-cli finds it too, and the limit in MAX_MEMORY.
+set -eu
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+# The password also stands in a URL, unescaped.
+printf %s "$REDISCLI_AUTH" | grep -Eqx '[A-Za-z0-9._-]{16,256}' ||
+	fail "STORE_PASSWORD and CACHE_PASSWORD must be 16 to 256 letters, digits, dots, hyphens or underscores"
+
+# Valkey spells MB as m, and MiB as mb.
+max_memory=$(printf %s "$MAX_MEMORY" | tr -d ' ' | tr '[:upper:]' '[:lower:]' | sed -E 's/b$//; s/i$/b/')
+printf %s "$max_memory" | grep -Eqx '[1-9][0-9]*([kmg]b?)?' ||
+	fail "STORE_MAX_MEMORY and CACHE_MAX_MEMORY must be a whole number of MiB or GiB, such as 1536MiB"
+
+# On standard input, to keep the password off the command line. Of the commands
+# that are taken away, duepost needs INFO, and SLOWLOG LEN for its metrics.
+exec valkey-server - "$@" <<CONFIG
+user default on >$REDISCLI_AUTH ~* &* +@all -@admin -@dangerous -function -script|flush +info +slowlog|len
+maxmemory $max_memory
+save ""
+CONFIG
