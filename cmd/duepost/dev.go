@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,18 +30,12 @@ func newDevCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := printCredentials(cmd.Context(), cmd.OutOrStdout(), n, broadestToken(settings.Tokens)); err != nil {
+			if err := printCredentials(cmd.Context(), cmd.OutOrStdout(), n, settings.Tokens.Preferring(auth.Publish|auth.Read|auth.Manage)); err != nil {
 				return errors.Join(err, n.Close())
 			}
 			return n.Run(cmd.Context())
 		},
 	}
-}
-
-// broadestToken is the first token that can do everything, or else the first.
-func broadestToken(keyring auth.Keyring) *auth.Token {
-	tokens := keyring.Tokens()
-	return tokens[max(0, slices.IndexFunc(tokens, func(t *auth.Token) bool { return t.Can(auth.Publish | auth.Read | auth.Manage) }))]
 }
 
 // printCredentials asks the store for the keys, as they may have been rotated.

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/duepost/duepost/internal/terminal"
 )
 
 // The collector runs each time the heap doubles, which for our few megabytes
@@ -25,7 +27,7 @@ func main() {
 	err := newRootCommand().ExecuteContext(ctx)
 	runtime.KeepAlive(heapFloor)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "duepost:", err)
+		fmt.Fprintln(os.Stderr, "duepost:", terminal.Lines(err.Error()))
 		os.Exit(1)
 	}
 }
@@ -37,6 +39,18 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServeCommand(), newDevCommand(), newInitCommand(), newExportCommand(), newImportCommand(), newVersionCommand())
+	addGroup(root, "Run a server:", newServeCommand(), newDevCommand(), newInitCommand(), newHealthCommand(), newExportCommand(), newImportCommand())
+	addGroup(root, "Call a server, with QSTASH_URL and QSTASH_TOKEN:",
+		newPublishCommand(), newScheduleCommand(), newDLQCommand(), newLogsCommand(), newKeysCommand(), newMigrateCommand())
+	root.AddCommand(newListenCommand(), newDoctorCommand(), newVersionCommand())
 	return root
+}
+
+// addGroup adds commands that --help lists under a title.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+	}
+	root.AddCommand(commands...)
 }

@@ -49,9 +49,6 @@ func (o output) remark(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, terminal.Line(fmt.Sprintf(format, args...)))
 }
 
-// add counts finished items, where the work is not measured in bytes.
-func (p *progress) add(items int) { _ = p.bar.Add(items) }
-
 // localTime shows Unix milliseconds, of which 0 means never.
 func localTime(milli int64) string {
 	if milli == 0 {

@@ -69,6 +69,12 @@ func (k Keyring) Lookup(secret string) (*Token, bool) {
 // Tokens returns the tokens in the order they were written.
 func (k Keyring) Tokens() []*Token { return slices.Clone(k.tokens) }
 
+// Preferring returns the first token that has all of scopes, or else the first of
+// all. The keyring must not be empty.
+func (k Keyring) Preferring(scopes Scope) *Token {
+	return k.tokens[max(0, slices.IndexFunc(k.tokens, func(t *Token) bool { return t.Can(scopes) }))]
+}
+
 // Apps returns the sorted names of the apps that have a token.
 func (k Keyring) Apps() []string {
 	apps := make([]string, len(k.tokens))

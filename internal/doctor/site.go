@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/duepost/duepost/internal/auth"
@@ -49,17 +48,12 @@ func readSite() (s site) {
 	case address != "" || secret != "":
 		s.useRemote(hasTokens)
 	case hasTokens:
-		s.useSettings(settings, ablestToken(settings.Tokens), "")
+		s.useSettings(settings, settings.Tokens.Preferring(neededScopes), "")
 	default:
 		s.findings.add(settingsCheck.broken("neither HTTP_TOKENS nor QSTASH_TOKEN is set").
 			fix("Run this where duepost runs, or set QSTASH_URL and QSTASH_TOKEN. To set a server up, run `duepost init`."))
 	}
 	return s
-}
-
-func ablestToken(keyring auth.Keyring) *auth.Token {
-	tokens := keyring.Tokens()
-	return tokens[max(0, slices.IndexFunc(tokens, func(t *auth.Token) bool { return t.Can(neededScopes) }))]
 }
 
 func (s *site) useSettings(settings config.Settings, token *auth.Token, address string) {
