@@ -9,8 +9,8 @@ fail() {
 }
 
 # The password also stands in a URL, unescaped.
-printf %s "$REDISCLI_AUTH" | grep -Eqx '[A-Za-z0-9._-]{16,256}' ||
-	fail "STORE_PASSWORD and CACHE_PASSWORD must be 16 to 256 letters, digits, dots, hyphens or underscores"
+printf %s "$REDISCLI_AUTH" | grep -Eqx '[A-Za-z0-9._-]{16,128}' ||
+	fail "STORE_PASSWORD and CACHE_PASSWORD must be 16 to 128 letters, digits, dots, hyphens or underscores"
 
 # Valkey spells MB as m, and MiB as mb.
 max_memory=$(printf %s "$MAX_MEMORY" | tr -d ' ' | tr '[:upper:]' '[:lower:]' | sed -E 's/b$//; s/i$/b/')

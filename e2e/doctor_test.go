@@ -26,6 +26,18 @@ import (
 	"github.com/duepost/duepost/signing"
 )
 
+func TestDoctorWithTheSettingsOfAServerThatRunsElsewhere(t *testing.T) {
+	t.Parallel()
+	app := testkit.App(t)
+	server := duepost.Dev(t, duepost.Options{App: app})
+
+	report := runDoctor(t, duepost.Options{App: app, Env: server.Env()})
+
+	report.has("settings", "skipped", "does not run from this directory")
+	report.allAre("skipped", "store", "persistence")
+	report.allAre("ok", "server", "round trip")
+}
+
 func TestDoctorBesideDev(t *testing.T) {
 	t.Parallel()
 	server := duepost.Dev(t, duepost.Options{})

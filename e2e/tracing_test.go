@@ -127,3 +127,11 @@ func TestTracingIsOffUntilItIsSet(t *testing.T) {
 
 	assert.Empty(t, receiver.Next().Header.Get("Traceparent"))
 }
+
+func TestAnEndpointWithoutItsSchemeStopsTheStart(t *testing.T) {
+	t.Parallel()
+	dev := duepost.Run(t, duepost.Options{Env: duepost.Env{"OTEL_EXPORTER_OTLP_ENDPOINT": "127.0.0.1:4318"}}, "dev")
+
+	assert.Equal(t, 1, dev.Wait())
+	assert.Contains(t, dev.Log(), "OTEL_EXPORTER_OTLP_ENDPOINT: must be an http or https URL")
+}

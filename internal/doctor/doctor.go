@@ -19,6 +19,7 @@ type Options struct {
 func Examine(ctx context.Context, options Options) Report {
 	var r Report
 	site := readSite()
+	site.noticeIfElsewhere(ctx, options.Timeout)
 	r.add(site.findings...)
 	stores := r.examineStore(ctx, site)
 	r.examineCache(ctx, site, stores)

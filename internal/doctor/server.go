@@ -70,11 +70,11 @@ func compareKeys(site site, live signing.Keys) (findings Report) {
 	if site.settings != nil {
 		if seed, isSeeded := site.settings.SigningKeys[site.app]; isSeeded && signing.Keys(seed) != live {
 			findings.add(keysCheck.warning("SIGNING_KEYS is not what the server signs with, and a store that starts empty would go back to it").
-				fix("Put the pair that `duepost keys` prints in SIGNING_KEYS."))
+				fix("Put the pair that `duepost keys show` prints in SIGNING_KEYS."))
 		}
 	}
 
-	const update = "Give receivers the pair that `duepost keys` prints."
+	const update = "Give receivers the pair that `duepost keys show` prints."
 	switch held, _ := config.ReceiverKeys(); { // a file that cannot be read is a finding already
 	case held == signing.Keys{} || held == live:
 	case held.Current == live.Current || held.Next == live.Current:

@@ -2,12 +2,16 @@ package doctor
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/client"
 	"github.com/duepost/duepost/internal/config"
+	"github.com/duepost/duepost/internal/embedded"
 )
 
 // neededScopes let a token make every check.
@@ -76,6 +80,21 @@ func (s *site) useRemote(hasOtherTokens bool) {
 	} else {
 		s.findings.add(settingsCheck.skipped("only QSTASH_URL and QSTASH_TOKEN are known here").
 			fix("To check the settings and the store too, run this where duepost runs."))
+	}
+}
+
+// noticeIfElsewhere sets the settings aside if they name an embedded store that has
+// never run, and yet the server is healthy. That is how a Compose checkout looks.
+func (s *site) noticeIfElsewhere(ctx context.Context, timeout time.Duration) {
+	if s.settings == nil || s.api == nil || s.settings.RedisURL != "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if _, err := askStore(ctx, s.settings); errors.Is(err, embedded.ErrNeverRan) && s.api.Health(ctx) == nil {
+		s.findings = Report{settingsCheck.skipped("the server is healthy, but does not run from this directory").
+			fix("To check the settings and the store too, run this where duepost runs. Under Compose: docker compose exec duepost duepost doctor")}
+		s.settings = nil
 	}
 }
 

@@ -13,8 +13,6 @@ type Tally struct {
 	// Lateness runs from a message falling due to its attempt's start, and
 	// Duration from there to the attempt's end. Neither counts pulled messages.
 	Lateness, Duration Histogram
-
-	pulled int64 // held by consumers now
 }
 
 // Histogram counts durations in buckets that double, from a millisecond to over
@@ -32,8 +30,7 @@ func BucketBound(bucket int) time.Duration {
 // newTally reads the fields and values that lua/lib/tally.lua writes.
 func newTally(pairs []string) (t Tally) {
 	counts := map[string]*int64{
-		"published": &t.Published, "delivered": &t.Delivered, "retried": &t.Retried, "dead": &t.DeadLettered,
-		"cancelled": &t.Cancelled, "pulled": &t.pulled,
+		"published": &t.Published, "delivered": &t.Delivered, "retried": &t.Retried, "dead": &t.DeadLettered, "cancelled": &t.Cancelled,
 	}
 	histograms := map[string]*Histogram{"lateness": &t.Lateness, "duration": &t.Duration}
 	for i := 0; i < len(pairs); i += 2 {
@@ -71,6 +68,7 @@ func (a *App) Totals(ctx context.Context) (Tally, Backlog, error) {
 		Tally       []string `msgpack:"tally"`
 		Timers      int64    `msgpack:"timers"`
 		Leases      int64    `msgpack:"leases"`
+		Pulled      int64    `msgpack:"pulled"`
 		DeadLetters int64    `msgpack:"dead_letters"`
 		OldestAge   int64    `msgpack:"oldest_age"`
 	}
@@ -78,8 +76,8 @@ func (a *App) Totals(ctx context.Context) (Tally, Backlog, error) {
 
 	t := newTally(read.Tally)
 	b := Backlog{
-		Delayed:     max(read.Timers-t.pulled, 0), // a consumer's lease is a timer
-		InFlight:    read.Leases + t.pulled,
+		Delayed:     max(read.Timers-read.Pulled, 0), // a consumer's lease is a timer
+		InFlight:    read.Leases + read.Pulled,
 		DeadLetters: read.DeadLetters,
 		OldestAge:   time.Duration(read.OldestAge) * time.Millisecond,
 	}

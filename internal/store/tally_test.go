@@ -17,6 +17,10 @@ func TestTheOldestMessageIsFoundWhereverItWaits(t *testing.T) {
 		"ready":     func(f *fixture) string { return f.add() },
 		"in flight": func(f *fixture) string { f.add(); return f.claimOne().ID },
 		"pulled":    func(f *fixture) string { return f.add(func(d *message.Draft) { d.PullQueue = "jobs" }) },
+		"held by a consumer": func(f *fixture) string {
+			f.add(func(d *message.Draft) { d.PullQueue = "jobs" })
+			return must(f.Receive(f.t.Context(), "jobs", 1, time.Hour, 0))[0].ID
+		},
 		"on a timer that has run out": func(f *fixture) string {
 			return f.add(delayed(time.Millisecond))
 		},
@@ -34,7 +38,8 @@ func TestTheOldestMessageIsFoundWhereverItWaits(t *testing.T) {
 			f.add(delayed(time.Hour))
 			assert.Zero(t, f.backlog().OldestAge, "a delay does not count")
 
-			due := must(f.Message(t.Context(), place(f))).NotBefore
+			created := Query{Count: 1, Filter: message.Filter{MessageIDs: []string{place(f)}, States: []message.State{message.StateCreated}}}
+			due := must(f.Events(t.Context(), created)).Items[0].NextAttempt
 			var before time.Time
 			for !before.After(due.Add(5 * time.Millisecond)) {
 				before = must(f.nextMillisecond(t.Context())).Add(-time.Millisecond)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -53,6 +54,8 @@ func newExporter(ctx context.Context) (*otlptrace.Exporter, error) {
 		return nil, nil
 	case kind != "" && kind != "otlp":
 		return nil, errors.New("OTEL_TRACES_EXPORTER: must be otlp or none")
+	case !isEndpoint(otlpVariable("ENDPOINT")):
+		return nil, errors.New("OTEL_EXPORTER_OTLP_ENDPOINT: must be an http or https URL, such as http://collector:4318")
 	}
 
 	switch otlpVariable("PROTOCOL") {
@@ -62,6 +65,12 @@ func newExporter(ctx context.Context) (*otlptrace.Exporter, error) {
 		return otlptracegrpc.New(ctx)
 	}
 	return nil, errors.New("OTEL_EXPORTER_OTLP_PROTOCOL: must be http/protobuf or grpc")
+}
+
+// isEndpoint is checked here because the exporter would fall back to its default.
+func isEndpoint(text string) bool {
+	endpoint, err := url.Parse(text)
+	return text == "" || (err == nil && endpoint.Host != "" && (endpoint.Scheme == "http" || endpoint.Scheme == "https"))
 }
 
 func variable(name string) string {

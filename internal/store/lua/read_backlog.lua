@@ -2,7 +2,7 @@
 -- What the app has yet to finish, as of one moment. Its cost does not grow with
 -- the backlog.
 --
--- Result  {tally, timers, leases, dead_letters, oldest_age}: the tally's fields
+-- Result  {tally, timers, leases, pulled, dead_letters, oldest_age}: the tally's fields
 --         and values, the timers still running, and the milliseconds for which
 --         the longest-waiting message has been due
 
@@ -12,6 +12,7 @@ local dead_letters = require("dead_letters")
 local lanes = require("lanes")
 local leases = require("leases")
 local messages = require("messages")
+local pulls = require("pulls")
 local ready = require("ready")
 local tally = require("tally")
 local timers = require("timers")
@@ -20,7 +21,7 @@ local HEADS = 16 -- a list's order is only nearly that of due times
 local MAX_LEASES = 4096
 
 local function oldest_due()
-  local oldest = math.min(bulk.first_score(timers.key) or call.now, call.now)
+  local oldest = math.min(call.now, bulk.first_score(timers.key) or call.now, bulk.first_score(pulls.held_key) or call.now)
   for _, ids in ipairs({ ready.peek(HEADS), lanes.longest_waiting(HEADS) }) do
     messages.load(ids)
     for _, id in ipairs(ids) do
@@ -38,6 +39,7 @@ return call.query(function()
     tally = redis.call("HGETALL", tally.key),
     timers = redis.call("ZCOUNT", timers.key, call.now + 1, "+inf"),
     leases = redis.call("ZCARD", leases.key),
+    pulled = redis.call("ZCARD", pulls.held_key),
     dead_letters = redis.call("XLEN", dead_letters.key),
     oldest_age = call.now - oldest_due(),
   }

@@ -12,6 +12,7 @@ local call = require("call")
 local flows = require("flows")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
+local tally = require("tally")
 local timers = require("timers")
 
 local function restore(draft)
@@ -28,6 +29,8 @@ local function restore(draft)
   end
   if draft.dead_letter then
     lifecycle.give_up(message, draft.dead_letter.response, draft.dead_letter.id)
+    tally.add("published", -1) -- it did not fail here, and must raise no alert
+    tally.add("dead", -1)
   else
     timers.hold(message)
   end

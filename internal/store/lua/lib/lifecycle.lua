@@ -11,6 +11,7 @@ local history = require("history")
 local leases = require("leases")
 local messages = require("messages")
 local notify = require("notify")
+local pulls = require("pulls")
 local tally = require("tally")
 local timers = require("timers")
 local usage = require("usage")
@@ -35,7 +36,7 @@ end
 
 function lifecycle.start_attempt(message, lease, expiry)
   if message.route.pull then
-    tally.add("pulled", 1)
+    pulls.set_held(message, message.due)
   else
     tally.observe("lateness", call.now - message.due)
   end
@@ -48,7 +49,7 @@ end
 -- message, because it had been cancelled meanwhile.
 function lifecycle.end_attempt(message, contact)
   if message.route.pull then
-    tally.add("pulled", -1)
+    pulls.set_held(message, false)
   end
   leases.revoke(message)
   admission.end_attempt(message, contact)

@@ -2,6 +2,7 @@
 -- the wait list until a consumer receives them.
 --
 -- pull-ages:<name>  a queue's unfinished messages, scored by when they first fell due
+-- pulled            the messages that consumers hold, scored by when they last fell due
 
 local bulk = require("bulk")
 local call = require("call")
@@ -18,7 +19,14 @@ local pulls = named_lanes("pull", {
   end,
 })
 
-local ages = {}
+pulls.held_key = call.key("pulled")
+
+local ages, held = {}, bulk.sorted_set(pulls.held_key)
+
+-- Notes since when a message that a consumer takes has been due, or false that it is back.
+function pulls.set_held(message, since)
+  held[message.id] = since
+end
 
 -- Notes since when a message has been due, or false that it has ended.
 function pulls.set_age(message, since)
