@@ -33,7 +33,7 @@ func TestComposeRefusesBadSettings(t *testing.T) {
 	s.refuses(t, "STORE_MAX_MEMORY=0 docker compose run --rm store", "STORE_MAX_MEMORY")
 }
 
-func TestInitNeedsOnlyDocker(t *testing.T) {
+func TestComposeSecretsNeedOnlyDocker(t *testing.T) {
 	s := newStack(t)
 	assert.Equal(t, fmt.Sprint("600 ", operatorID), s.run(t, "stat --format '%a %u' .env"))
 

@@ -70,7 +70,7 @@ if [ "${1-}" = --isolated ]; then
 	start_engine "$2"
 	deploy/stand-ins.sh "$tools" "$2/images" "http://$DUEPOST_TEST_HOST:3000"
 	build_image
-	VALKEY_IMAGE=stand-in/valkey CADDY_IMAGE=stand-in/caddy go test -tags deploy -count 1 -v ./deploy
+	VALKEY_IMAGE=stand-in/valkey CADDY_IMAGE=stand-in/caddy go test -tags deploy -run '^TestCompose' -count 1 -v ./deploy
 	exit
 fi
 
