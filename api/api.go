@@ -11,6 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/duepost/duepost/api/console"
 	"github.com/duepost/duepost/api/kafka"
 	"github.com/duepost/duepost/api/metrics"
 	"github.com/duepost/duepost/api/native"
@@ -43,6 +44,8 @@ type Options struct {
 	RateLimit       int
 	MaxOpenRequests int
 	TrustedProxies  []string
+	BaseURL         string
+	ConsoleLinks    *console.Links
 	// Stalled reports whether the node's background work has stopped.
 	Stalled func() bool
 	Tracer  *tracing.Tracer
@@ -63,6 +66,8 @@ func NewServer(options Options) (*http.Server, error) {
 	engine.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", health.serve)
 	engine.GET("/openapi.yaml", serveOpenAPI)
 	metrics.Mount(engine, gate)
+	handler := ignoreTrailingSlash(engine)
+	console.Mount(engine, console.Options{Gate: gate, Guard: options.Guard, API: handler, BaseURL: options.BaseURL, Links: options.ConsoleLinks})
 	engine.Use(traceRequests(options.Tracer)...) // of the routes below only
 	qstash.Mount(engine.Group("/v2"), gate, options.Guard, options.MaxOpenRequests)
 	native.Mount(engine.Group("/v1"), gate)
@@ -72,7 +77,7 @@ func NewServer(options Options) (*http.Server, error) {
 
 	return &http.Server{
 		// No ServeMux in front: it would clean the "//" out of destinations.
-		Handler: ignoreTrailingSlash(engine),
+		Handler: handler,
 		// Call.Body extends this for a body that keeps coming.
 		ReadTimeout:    route.BodyStallTimeout,
 		WriteTimeout:   exchangeTimeout,

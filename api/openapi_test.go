@@ -60,7 +60,9 @@ func mountedRoutes(t *testing.T) (routes []string) {
 	gin.SetMode(gin.DebugMode)
 	gin.DebugPrintFunc = func(string, ...any) {}
 	gin.DebugPrintRouteFunc = func(method, path, _ string, _ int) {
-		routes = append(routes, method+" "+parameter.ReplaceAllString(path, "$1"))
+		if !strings.HasPrefix(path, "/console") { // pages, and no part of the API
+			routes = append(routes, method+" "+parameter.ReplaceAllString(path, "$1"))
+		}
 	}
 	defer func() {
 		gin.SetMode(gin.ReleaseMode)

@@ -1,14 +1,12 @@
 package qstash
 
 import (
-	"errors"
 	"net/http"
 	"time"
 	"unicode/utf8"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // optionsJSON is what messages, dead letters, schedules and logs have in common.
@@ -40,18 +38,11 @@ type contentJSON struct {
 	FailureCallbackHeader http.Header `json:"failureCallbackHeader,omitempty"`
 }
 
-// renderContent is the one way from stored content to a response, and so the
-// place where values are redacted.
-func renderContent(c *route.Call, content *message.Content) (contentJSON, error) {
-	body, err := c.App.Body(c.Ctx(), content)
-	if errors.Is(err, store.ErrNotFound) {
-		err = nil // trimmed since its message was read; the rest of a list still stands
-	}
-	redaction := content.Redaction
-
+func renderContent(c *route.Call, stored *message.Content) (contentJSON, error) {
+	content, err := c.Shown(stored)
 	r := contentJSON{optionsJSON: optionsJSON{
 		Method:      content.Method,
-		Header:      redaction.ShowHeader(content.Header),
+		Header:      content.Header,
 		RetryDelay:  content.RetryDelay,
 		QueueName:   content.Queue,
 		PullQueue:   content.PullQueue,
@@ -59,7 +50,7 @@ func renderContent(c *route.Call, content *message.Content) (contentJSON, error)
 		CallerIP:    content.CallerIP,
 		CallerIPAlt: content.CallerIP,
 	}}
-	r.Body, r.BodyBase64 = textOrBytes(redaction.ShowBody(body))
+	r.Body, r.BodyBase64 = textOrBytes(content.Body)
 	if len(content.Labels) > 0 {
 		r.Label = content.Labels[0]
 	}
@@ -67,10 +58,10 @@ func renderContent(c *route.Call, content *message.Content) (contentJSON, error)
 		r.FlowControlKey, r.Parallelism, r.Rate, r.Period = flow.Key, flow.Parallelism, flow.Rate, wholeSeconds(flow.Period)
 	}
 	if callback := content.Callback; callback != nil {
-		r.Callback, r.CallbackHeader = callback.URL, redaction.ShowHeader(callback.Header)
+		r.Callback, r.CallbackHeader = callback.URL, callback.Header
 	}
 	if callback := content.FailureCallback; callback != nil {
-		r.FailureCallback, r.FailureCallbackHeader = callback.URL, redaction.ShowHeader(callback.Header)
+		r.FailureCallback, r.FailureCallbackHeader = callback.URL, callback.Header
 	}
 	return r, err
 }

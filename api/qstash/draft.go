@@ -11,12 +11,6 @@ import (
 	"github.com/duepost/duepost/internal/tracing"
 )
 
-// connectionHeaders describe one hop, and so cannot be forwarded.
-var connectionHeaders = map[string]bool{
-	"Connection": true, "Content-Length": true, "Expect": true, "Keep-Alive": true, "Proxy-Authorization": true,
-	"Proxy-Connection": true, "Te": true, "Trailer": true, "Transfer-Encoding": true, "Upgrade": true,
-}
-
 // requestOptions names the options that shape one request.
 type requestOptions struct {
 	url, method, timeout, retries, retryDelay, delay, forward string
@@ -70,7 +64,7 @@ func (o *options) readRequest(names *requestOptions, r *message.Request) {
 	read(o, names.retryDelay, &r.RetryDelay, parseRetryDelay)
 
 	for name, values := range o.header {
-		if name, ok := strings.CutPrefix(name, names.forward); ok && !connectionHeaders[name] {
+		if name, ok := strings.CutPrefix(name, names.forward); ok && !message.IsConnectionHeader(name) {
 			r.Header = withHeader(r.Header, name, values)
 		}
 	}

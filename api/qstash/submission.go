@@ -103,7 +103,7 @@ func forwardable(header http.Header, secret string) http.Header {
 	for name, values := range header {
 		text := strings.Join(values, "\n")
 		holdsToken := holdsSecret(text, secret) || strings.Contains(text, route.TokenParameter)
-		if !isOption(name) && !connectionHeaders[name] && name != "Host" && !holdsToken {
+		if !isOption(name) && !message.IsConnectionHeader(name) && name != "Host" && !holdsToken {
 			forwarded[name] = values
 		}
 	}

@@ -50,7 +50,7 @@ func WriteError(c *gin.Context, status int, text string) {
 
 // Explain is what the caller would be told of err.
 func (c *Call) Explain(err error) (status int, text string) {
-	return c.gate.explain(c.Context, err)
+	return c.gate.Explain(c.Context, err)
 }
 
 func (g *Gate) fail(c *gin.Context, err error) {
@@ -58,15 +58,15 @@ func (g *Gate) fail(c *gin.Context, err error) {
 		// Breaking the connection is the only way left to say that a list is cut short.
 		panic(http.ErrAbortHandler)
 	}
-	status, text := g.explain(c, err)
+	status, text := g.Explain(c, err)
 	if status == http.StatusServiceUnavailable {
 		c.Header("Retry-After", "1")
 	}
 	WriteError(c, status, text)
 }
 
-// explain decides what the caller is told. Causes inside duepost go to the log.
-func (g *Gate) explain(c *gin.Context, err error) (status int, text string) {
+// Explain decides what the caller is told. Causes inside duepost go to the log.
+func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 	if known, ok := errors.AsType[*statusError](err); ok {
 		return known.status, err.Error()
 	}

@@ -5,6 +5,7 @@ package route
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -45,6 +47,16 @@ func (c *Call) Ctx() context.Context {
 	return c.Request.Context()
 }
 
+// Shown is the one way from stored content to an answer, and so the place where
+// values are redacted.
+func (c *Call) Shown(content *message.Content) (message.Content, error) {
+	body, err := c.App.Body(c.Ctx(), content)
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil // trimmed since its message was read; the rest of a list still stands
+	}
+	return content.Shown(body), err
+}
+
 // OK answers 200 with body as JSON.
 func (c *Call) OK(body any) error {
 	return c.Reply(http.StatusOK, body)
@@ -70,7 +82,7 @@ type Handler func(*Call) error
 // Require runs handler for callers whose token has any of scopes.
 func (g *Gate) Require(scopes auth.Scope, handler Handler) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		call, err := g.admit(c, scopes)
+		call, err := g.authenticate(c, scopes)
 		if err == nil {
 			err = handler(call)
 		}
@@ -80,7 +92,7 @@ func (g *Gate) Require(scopes auth.Scope, handler Handler) gin.HandlerFunc {
 	}
 }
 
-func (g *Gate) admit(c *gin.Context, scopes auth.Scope) (*Call, error) {
+func (g *Gate) authenticate(c *gin.Context, scopes auth.Scope) (*Call, error) {
 	secret := presentedSecret(c)
 	if secret == "" {
 		return nil, Errorf(http.StatusUnauthorized, "no token: send the header Authorization: Bearer <token>")
@@ -89,6 +101,11 @@ func (g *Gate) admit(c *gin.Context, scopes auth.Scope) (*Call, error) {
 	if !known {
 		return nil, Errorf(http.StatusUnauthorized, "invalid token")
 	}
+	return g.Admit(c, token, scopes)
+}
+
+// Admit lets in a caller whose token is known, if that has any of scopes.
+func (g *Gate) Admit(c *gin.Context, token *auth.Token, scopes auth.Scope) (*Call, error) {
 	if token.Scopes&scopes == 0 {
 		return nil, Errorf(http.StatusForbidden, "this token lacks the %s scope", wanted(scopes))
 	}

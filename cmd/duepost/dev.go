@@ -56,6 +56,8 @@ UPSTASH_REDIS_REST_TOKEN=%[2]s
 
 Keys under /redis are kept. For ones that may be evicted, use %[1]s/cache
 
-`, n.BaseURL, token.Secret(), keys.JWT.Current, keys.JWT.Next)
+This link opens the console, once: %[1]s%[5]s
+
+`, n.BaseURL, token.Secret(), keys.JWT.Current, keys.JWT.Next, n.ConsoleLinks.New(token))
 	return err
 }

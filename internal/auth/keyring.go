@@ -66,6 +66,14 @@ func (k Keyring) Lookup(secret string) (*Token, bool) {
 	return token, found
 }
 
+// WithID returns the token that has an ID.
+func (k Keyring) WithID(id string) (*Token, bool) {
+	if i := slices.IndexFunc(k.tokens, func(t *Token) bool { return t.id == id }); i >= 0 {
+		return k.tokens[i], true
+	}
+	return nil, false
+}
+
 // Tokens returns the tokens in the order they were written.
 func (k Keyring) Tokens() []*Token { return slices.Clone(k.tokens) }
 

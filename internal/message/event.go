@@ -22,6 +22,23 @@ var States = []State{
 	StateCreated, StateActive, StateDelivered, StateError, StateRetry, StateFailed, StateCancelRequested, StateCanceled,
 }
 
+// Phase is where the step leaves its message.
+func (s State) Phase() Phase {
+	switch s {
+	case StateActive:
+		return InFlight
+	case StateDelivered:
+		return Delivered
+	case StateFailed:
+		return Dead
+	case StateCancelRequested:
+		return Cancelling
+	case StateCanceled:
+		return Cancelled
+	}
+	return Waiting
+}
+
 // Event is one step in a message's history.
 type Event struct {
 	Time        time.Time

@@ -22,9 +22,17 @@ type Filter struct {
 	Labels     []string
 	Hosts      []string // in lower case, with or without a port
 	Paths      []string
+	URLText    string // part of the URL, in any case
 
-	Statuses []int   // of a dead letter's last response
-	States   []State // of an event
+	// Of a dead letter's last response, or a found message's.
+	Statuses []int
+	Failures []string
+
+	States []State // of an event
+
+	// Only a search judges these.
+	Phases   []Phase
+	BodyText string // in any case
 
 	// From and To are inclusive. What they apply to depends on what is listed.
 	From, To time.Time
@@ -41,6 +49,7 @@ func (f *Filter) Matches(m *Message) bool {
 		allows(f.PullQueues, m.PullQueue) &&
 		allows(f.FlowKeys, m.FlowKey()) &&
 		allows(f.Labels, m.Labels...) &&
+		(f.URLText == "" || strings.Contains(strings.ToLower(m.URL), strings.ToLower(f.URLText))) &&
 		f.matchesHostAndPath(m.URL)
 }
 
@@ -65,7 +74,12 @@ func (f *Filter) MatchesEvent(messageID string, state State) bool {
 
 // MatchesDeadLetter judges a dead letter's message and last response.
 func (f *Filter) MatchesDeadLetter(letter *DeadLetter) bool {
-	return f.Matches(letter.Message) && allows(f.Statuses, letter.Response.Status)
+	return f.Matches(letter.Message) && f.MatchesStep(Dead, &letter.Response)
+}
+
+// MatchesStep judges where a message stands, and the response that led there.
+func (f *Filter) MatchesStep(phase Phase, response *Response) bool {
+	return allows(f.Phases, phase) && allows(f.Statuses, response.Status) && allows(f.Failures, response.Failure)
 }
 
 func allows[T comparable](wanted []T, values ...T) bool {

@@ -137,6 +137,14 @@ type Message struct {
 	Phase     Phase
 	Retried   int    // attempts that have failed
 	HoldsUp   string // see Draft
+
+	// DeadLetterID names the dead letter that it became, which may be gone since.
+	DeadLetterID string
+}
+
+// Attempts is how many a dead letter had.
+func (m *Message) Attempts() int {
+	return m.Retried + 1
 }
 
 // Phase is where a message is in its life.

@@ -46,6 +46,18 @@ func (r Redaction) ShowHeader(header http.Header) http.Header {
 	return shown
 }
 
+// Shown returns a copy of the content, with body, that may be shown.
+func (c Content) Shown(body []byte) Content {
+	c.Body, c.Blob, c.Header = c.Redaction.ShowBody(body), nil, c.Redaction.ShowHeader(c.Header)
+	for _, callback := range []**Callback{&c.Callback, &c.FailureCallback} {
+		if *callback != nil {
+			*callback = new(**callback)
+			(*callback).Header = c.Redaction.ShowHeader((*callback).Header)
+		}
+	}
+	return c
+}
+
 // Redacted stands in for value. Equal values have equal stand-ins.
 func Redacted(value []byte) string {
 	return fmt.Sprintf("REDACTED:%x", sha256.Sum256(value))

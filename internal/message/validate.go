@@ -12,16 +12,26 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-var (
-	methods     = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead, http.MethodOptions}
-	namePattern = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
-)
+// Methods are those that a message may have.
+var Methods = []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodHead, http.MethodOptions}
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
+
+var connectionHeaders = map[string]bool{
+	"Connection": true, "Content-Length": true, "Expect": true, "Keep-Alive": true, "Proxy-Authorization": true,
+	"Proxy-Connection": true, "Te": true, "Trailer": true, "Transfer-Encoding": true, "Upgrade": true,
+}
+
+// IsConnectionHeader reports whether a header describes one hop, and so cannot be forwarded.
+func IsConnectionHeader(canonicalName string) bool {
+	return connectionHeaders[canonicalName]
+}
 
 // ParseMethod reads an HTTP method in any case.
 func ParseMethod(text string) (string, error) {
 	method := strings.ToUpper(text)
-	if !slices.Contains(methods, method) {
-		return "", fmt.Errorf("%.40q is not one of %s", text, strings.Join(methods, ", "))
+	if !slices.Contains(Methods, method) {
+		return "", fmt.Errorf("%.40q is not one of %s", text, strings.Join(Methods, ", "))
 	}
 	return method, nil
 }

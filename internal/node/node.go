@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/duepost/duepost/api"
+	"github.com/duepost/duepost/api/console"
 	"github.com/duepost/duepost/delivery"
 	"github.com/duepost/duepost/delivery/outbound"
 	"github.com/duepost/duepost/internal/config"
@@ -28,6 +29,8 @@ type Node struct {
 	*Storage
 	// BaseURL is the address that clients are to use.
 	BaseURL string
+	// ConsoleLinks sign a browser in to this node's console.
+	ConsoleLinks console.Links
 
 	log       *slog.Logger
 	tracer    *tracing.Tracer
@@ -74,6 +77,8 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 		RateLimit:       settings.APIRateLimit,
 		MaxOpenRequests: delivery.MaxOpenRequests,
 		TrustedProxies:  settings.TrustedProxies,
+		BaseURL:         settings.BaseURL,
+		ConsoleLinks:    &n.ConsoleLinks,
 		Stalled:         func() bool { return n.worker.Stalled() || n.scheduler.Stalled() },
 		Tracer:          tracer,
 		Log:             log,

@@ -137,8 +137,8 @@ func (a *App) Consumers(ctx context.Context) ([]Membership, error) {
 	return members, nil
 }
 
-// committedByTopic returns every committed offset, by topic and then group.
-func (a *App) committedByTopic(ctx context.Context) (map[string]map[string]int64, error) {
+// CommittedByTopic returns every committed offset, by topic and then group.
+func (a *App) CommittedByTopic(ctx context.Context) (map[string]map[string]int64, error) {
 	offsets, err := a.readHash(ctx, "offsets")
 	if err != nil {
 		return nil, err

@@ -90,8 +90,8 @@ func (e *exporter) groups(ctx context.Context) error {
 }
 
 func (e *exporter) laneSettings(ctx context.Context) error {
-	for _, kind := range []string{queueKind, pullKind, flowKind} {
-		lanes, err := e.readHash(ctx, kind+"-lanes")
+	for _, kind := range []LaneKind{QueueLane, PullLane, FlowLane} {
+		lanes, err := e.readHash(ctx, kind.hash())
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 // topics emits each topic up to where it ended after the offsets were read, so
 // that no group is restored ahead of its topic.
 func (e *exporter) topics(ctx context.Context) error {
-	committed, err := e.committedByTopic(ctx)
+	committed, err := e.CommittedByTopic(ctx)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ type finishRequest struct {
 	Took            int64           `msgpack:"took,omitempty"`
 	Wait            int64           `msgpack:"wait,omitempty"`
 	Response        string          `msgpack:"response"`
+	Failure         string          `msgpack:"failure,omitempty"` // the response's, which scripts cannot read
 	Callback        *draft          `msgpack:"callback,omitempty"`
 	FailureCallback *draft          `msgpack:"failure_callback,omitempty"`
 }
@@ -33,6 +34,7 @@ func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome)
 		Took:     ceilMilliseconds(outcome.Took),
 		Wait:     ceilMilliseconds(outcome.Wait),
 		Response: encode(&response),
+		Failure:  response.Failure,
 	}
 	size := batch.Size{Count: 1, Bytes: len(request.Response)}
 	if request.Callback, err = a.prepareCallback(ctx, outcome.Callback, &size); err != nil {

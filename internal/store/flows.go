@@ -8,8 +8,6 @@ import (
 	"github.com/duepost/duepost/internal/message"
 )
 
-const flowKind = "flow"
-
 func (l *lane) flow(now time.Time) *message.FlowState {
 	state := &message.FlowState{
 		Flow: message.Flow{Key: l.name, Parallelism: l.Limit, Rate: l.Rate, Period: time.Duration(l.Period) * time.Millisecond},
@@ -24,7 +22,7 @@ func (l *lane) flow(now time.Time) *message.FlowState {
 
 // Flow returns one flow-control key.
 func (a *App) Flow(ctx context.Context, key string) (*message.FlowState, error) {
-	l, err := a.lane(ctx, flowKind, key)
+	l, err := a.lane(ctx, FlowLane, key)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +36,7 @@ func (a *App) Flows(ctx context.Context, search string) ([]*message.FlowState, e
 	if err != nil {
 		return nil, err
 	}
-	lanes, err := a.lanes(ctx, flowKind)
+	lanes, err := a.lanes(ctx, FlowLane)
 	var flows []*message.FlowState
 	for _, l := range lanes {
 		if strings.Contains(l.name, search) {
@@ -50,12 +48,12 @@ func (a *App) Flows(ctx context.Context, search string) ([]*message.FlowState, e
 
 // PauseFlow holds a key's messages back, or lets them go again.
 func (a *App) PauseFlow(ctx context.Context, key string, paused bool) error {
-	return a.configureLane(ctx, flowKind, key, laneFields{"paused": paused})
+	return a.configureLane(ctx, FlowLane, key, laneFields{"paused": paused})
 }
 
 // ResetFlowRate ends a key's current period.
 func (a *App) ResetFlowRate(ctx context.Context, key string) error {
-	return a.configureLane(ctx, flowKind, key, laneFields{"window": false})
+	return a.configureLane(ctx, FlowLane, key, laneFields{"window": false})
 }
 
 // PinFlow sets the limits that are not zero, and keeps messages from changing
@@ -71,7 +69,7 @@ func (a *App) PinFlow(ctx context.Context, limits message.Flow) error {
 	if limits.Period != 0 {
 		fields["period"], fields["rate_pinned"], fields["window"] = ceilMilliseconds(limits.Period), true, false
 	}
-	return a.configureLane(ctx, flowKind, limits.Key, fields)
+	return a.configureLane(ctx, FlowLane, limits.Key, fields)
 }
 
 // UnpinFlow lets the next message set the chosen limits again.
@@ -83,5 +81,5 @@ func (a *App) UnpinFlow(ctx context.Context, key string, parallelism, rate bool)
 	if rate {
 		fields["rate_pinned"] = false
 	}
-	return a.configureLane(ctx, flowKind, key, fields)
+	return a.configureLane(ctx, FlowLane, key, fields)
 }

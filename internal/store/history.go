@@ -51,6 +51,23 @@ func (a *App) Events(ctx context.Context, query Query) (Page[*message.Event], er
 	return p.Page, err
 }
 
+// Timeline returns all that the history still has of one message, oldest first.
+func (a *App) Timeline(ctx context.Context, id string) ([]*message.Event, error) {
+	entries, err := a.entriesAbout(ctx, []string{id})
+	if err != nil {
+		return nil, err
+	}
+	slices.Reverse(entries)
+	items, err := a.expandEvents(ctx, entries, Query{Filter: message.Filter{MessageIDs: []string{id}}, Order: OldestFirst})
+	var events []*message.Event
+	for _, next := range items {
+		if next.matches {
+			events = append(events, next.item)
+		}
+	}
+	return events, err
+}
+
 // entriesAbout follows each message's steps back from its last, until they reach
 // its creation or the part of the history that has been trimmed.
 func (a *App) entriesAbout(ctx context.Context, ids []string) ([]redis.XMessage, error) {

@@ -18,7 +18,7 @@ func (a *App) IsEmpty(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	others, err := a.store.redis.Exists(ctx, a.key("plans"), a.key("groups"), a.key("kv-index"), a.key("topics"), a.key(pullKind+"-lanes"), a.key(queueKind+"-lanes")).Result()
+	others, err := a.store.redis.Exists(ctx, a.key("plans"), a.key("groups"), a.key("kv-index"), a.key("topics"), a.key(PullLane.hash()), a.key(QueueLane.hash())).Result()
 	return size == 0 && others == 0, a.store.classify(err)
 }
 

@@ -27,9 +27,9 @@ func (i *Item) Kind() string {
 		return "key sets"
 	case i.Group != nil:
 		return "URL groups"
-	case i.Lane != nil && i.Lane.Kind == queueKind:
+	case i.Lane != nil && i.Lane.Kind == QueueLane:
 		return "queues"
-	case i.Lane != nil && i.Lane.Kind == pullKind:
+	case i.Lane != nil && i.Lane.Kind == PullLane:
 		return "pull queues"
 	case i.Topic != nil:
 		return "topics"
@@ -58,7 +58,7 @@ func (i *Item) Kind() string {
 }
 
 type laneItem struct {
-	Kind   string     `msgpack:"kind"`
+	Kind   LaneKind   `msgpack:"kind"`
 	Name   string     `msgpack:"name"`
 	Fields laneFields `msgpack:"fields"`
 }

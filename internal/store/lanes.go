@@ -7,6 +7,22 @@ import (
 	"time"
 )
 
+// LaneKind is what a lane stands for.
+type LaneKind string
+
+// The kinds, as the scripts name them.
+const (
+	QueueLane  LaneKind = "queue"
+	FlowLane   LaneKind = "flow"
+	PullLane   LaneKind = "pull"
+	OriginLane LaneKind = "origin"
+	PathLane   LaneKind = "path"
+)
+
+func (k LaneKind) hash() string {
+	return string(k) + "-lanes"
+}
+
 // lane is a queue or a flow-control key as lua/lib/lanes.lua stores it.
 type lane struct {
 	name string
@@ -27,17 +43,19 @@ type lane struct {
 	Updated     int64 `msgpack:"updated"`
 	LimitPinned bool  `msgpack:"limit_pinned"`
 	RatePinned  bool  `msgpack:"rate_pinned"`
+	DownSince   int64 `msgpack:"down_since"`
+	ProbeAt     int64 `msgpack:"probe_at"`
 }
 
 // laneFields are changes to a lane. False removes a field.
 type laneFields map[string]any
 
-func (a *App) configureLane(ctx context.Context, kind, name string, fields laneFields) error {
+func (a *App) configureLane(ctx context.Context, kind LaneKind, name string, fields laneFields) error {
 	return a.runRefusable(ctx, configureLaneScript, map[string]any{"kind": kind, "name": name, "fields": fields})
 }
 
-func (a *App) lane(ctx context.Context, kind, name string) (*lane, error) {
-	packed, err := a.store.redis.HGet(ctx, a.key(kind+"-lanes"), name).Result()
+func (a *App) lane(ctx context.Context, kind LaneKind, name string) (*lane, error) {
+	packed, err := a.store.redis.HGet(ctx, a.key(kind.hash()), name).Result()
 	if err != nil {
 		return nil, a.store.classify(err)
 	}
@@ -46,8 +64,8 @@ func (a *App) lane(ctx context.Context, kind, name string) (*lane, error) {
 }
 
 // lanes returns every lane of a kind, ordered by name.
-func (a *App) lanes(ctx context.Context, kind string) ([]*lane, error) {
-	packed, err := a.readHash(ctx, kind+"-lanes")
+func (a *App) lanes(ctx context.Context, kind LaneKind) ([]*lane, error) {
+	packed, err := a.readHash(ctx, kind.hash())
 	if err != nil {
 		return nil, err
 	}

@@ -100,18 +100,28 @@ func (a *App) nextMillisecond(ctx context.Context) (time.Time, error) {
 // flight at a moment, unless it has since ended and left the history.
 func (a *App) scanUnfinished(ctx context.Context, moment time.Time, visit func([]view) error) error {
 	for cursor := "0"; ; {
-		var page struct {
-			Cursor   string `msgpack:"cursor"`
-			Messages []view `msgpack:"messages"`
-		}
-		err := a.run(ctx, scanMessagesScript, map[string]any{"cursor": cursor, "count": scriptLimit.Count, "as_of": moment.UnixMilli()}, &page)
+		views, next, err := a.scanMessages(ctx, cursor, moment)
 		if err == nil {
-			err = visit(page.Messages)
+			err = visit(views)
 		}
-		if cursor = page.Cursor; err != nil || cursor == "0" {
+		if cursor = next; err != nil || cursor == "0" {
 			return err
 		}
 	}
+}
+
+// scanMessages reads one page of that scan or, with a zero moment, of a scan for every message.
+func (a *App) scanMessages(ctx context.Context, cursor string, moment time.Time) (views []view, next string, err error) {
+	input := map[string]any{"cursor": cursor, "count": scriptLimit.Count}
+	if !moment.IsZero() {
+		input["as_of"] = moment.UnixMilli()
+	}
+	var page struct {
+		Cursor   string `msgpack:"cursor"`
+		Messages []view `msgpack:"messages"`
+	}
+	err = a.run(ctx, scanMessagesScript, input, &page)
+	return page.Messages, page.Cursor, err
 }
 
 // countInPages runs a script that takes ids and returns a count.

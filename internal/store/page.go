@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -45,6 +46,12 @@ type Query struct {
 	Order  Order
 	Cursor string
 	Count  int
+	// Deadline, if set, ends a page's search early, with a cursor to go on from.
+	Deadline time.Time
+}
+
+func (q *Query) isOverdue() bool {
+	return !q.Deadline.IsZero() && time.Now().After(q.Deadline)
 }
 
 // Page is part of a list. Cursor leads to the next part, and is empty on the last.
@@ -130,25 +137,35 @@ func readPage[T any](ctx context.Context, a *App, stream string, query Query, ex
 		read = a.store.redis.XRangeN
 	}
 
-	for examined := 0; examined < maxExamined; {
+	for examined := 0; ; {
 		entries, err := read(ctx, a.key(stream), p.left.start, strconv.FormatInt(left.end, 10), entriesPerRead+1).Result()
 		if err != nil {
 			return Page[T]{}, a.store.classify(err)
 		}
+		unread := entries
 		for _, run := range splitBySize(entries[:min(len(entries), entriesPerRead)]) {
 			items, err := expand(run)
 			if err != nil || p.offer(items) {
 				return p.Page, err
 			}
-			examined += max(len(items), len(run))
+			if unread = unread[len(run):]; len(unread) == 0 {
+				break
+			}
+			p.left.start, p.left.skip = unread[0].ID, 0
+			if examined += max(len(items), len(run)); examined >= maxExamined || query.isOverdue() {
+				p.Cursor = p.left.cursor()
+				return p.Page, nil
+			}
 		}
-		if len(entries) <= entriesPerRead {
+		if len(unread) == 0 {
 			return p.Page, nil
 		}
-		p.left.start, p.left.skip = entries[entriesPerRead].ID, 0
 	}
-	p.Cursor = p.left.cursor()
-	return p.Page, nil
+}
+
+// CursorTime is how far a list had got at a cursor, or zero if it does not say.
+func CursorTime(cursor string) time.Time {
+	return entryTime(cursor)
 }
 
 // splitBySize keeps a short page from paying for all that large entries hold.

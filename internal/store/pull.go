@@ -9,10 +9,7 @@ import (
 	"github.com/duepost/duepost/internal/message"
 )
 
-const (
-	pullKind   = "pull"
-	pullNotice = "pull:"
-)
+const pullNotice = "pull:"
 
 // Receive leases up to count messages of a pull queue for visibility, waiting up
 // to wait for the first. One that is not settled by then spends a retry.
@@ -57,7 +54,7 @@ func (a *App) Settle(ctx context.Context, leases []Lease, outcome *message.Outco
 
 // PullQueue returns one pull queue.
 func (a *App) PullQueue(ctx context.Context, name string) (*message.PullQueue, error) {
-	l, err := a.lane(ctx, pullKind, name)
+	l, err := a.lane(ctx, PullLane, name)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +73,7 @@ func (a *App) PullQueue(ctx context.Context, name string) (*message.PullQueue, e
 
 // PullQueueNames returns the names of the pull queues, in order.
 func (a *App) PullQueueNames(ctx context.Context) ([]string, error) {
-	lanes, err := a.lanes(ctx, pullKind)
+	lanes, err := a.lanes(ctx, PullLane)
 	names := make([]string, len(lanes))
 	for i, l := range lanes {
 		names[i] = l.name
@@ -86,5 +83,5 @@ func (a *App) PullQueueNames(ctx context.Context) ([]string, error) {
 
 // DeletePullQueue cancels a pull queue's messages and removes it, if it exists.
 func (a *App) DeletePullQueue(ctx context.Context, name string) error {
-	return a.deleteLane(ctx, pullKind, name, message.Filter{PullQueues: []string{name}})
+	return a.deleteLane(ctx, PullLane, name, message.Filter{PullQueues: []string{name}})
 }

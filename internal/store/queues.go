@@ -8,8 +8,6 @@ import (
 	"github.com/duepost/duepost/internal/message"
 )
 
-const queueKind = "queue"
-
 // isQueue is false for a deleted queue whose last messages are still ending.
 func (l *lane) isQueue() bool {
 	return l.Created != 0
@@ -24,7 +22,7 @@ func (l *lane) queue() *message.Queue {
 
 // Queue returns one queue.
 func (a *App) Queue(ctx context.Context, name string) (*message.Queue, error) {
-	l, err := a.lane(ctx, queueKind, name)
+	l, err := a.lane(ctx, QueueLane, name)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +34,7 @@ func (a *App) Queue(ctx context.Context, name string) (*message.Queue, error) {
 
 // Queues returns every queue, ordered by name.
 func (a *App) Queues(ctx context.Context) ([]*message.Queue, error) {
-	lanes, err := a.lanes(ctx, queueKind)
+	lanes, err := a.lanes(ctx, QueueLane)
 	var queues []*message.Queue
 	for _, l := range lanes {
 		if l.isQueue() {
@@ -61,15 +59,15 @@ func (a *App) ConfigureQueue(ctx context.Context, name string, settings QueueSet
 	if settings.Paused != nil {
 		fields["paused"] = *settings.Paused
 	}
-	return a.configureLane(ctx, queueKind, name, fields)
+	return a.configureLane(ctx, QueueLane, name, fields)
 }
 
 // DeleteQueue cancels a queue's messages and removes it, if it exists.
 func (a *App) DeleteQueue(ctx context.Context, name string) error {
-	return a.deleteLane(ctx, queueKind, name, message.Filter{Queues: []string{name}})
+	return a.deleteLane(ctx, QueueLane, name, message.Filter{Queues: []string{name}})
 }
 
-func (a *App) deleteLane(ctx context.Context, kind, name string, itsMessages message.Filter) error {
+func (a *App) deleteLane(ctx context.Context, kind LaneKind, name string, itsMessages message.Filter) error {
 	l, err := a.lane(ctx, kind, name)
 	if errors.Is(err, ErrNotFound) {
 		return nil

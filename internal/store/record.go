@@ -64,6 +64,7 @@ type view struct {
 	LastEntry  string
 	Retried    int
 	LostLeases int
+	DeadLetter string
 }
 
 func (v *view) message() (*message.Message, error) {
@@ -77,5 +78,7 @@ func (v *view) message() (*message.Message, error) {
 		Phase:     v.Phase,
 		Retried:   v.Retried,
 		HoldsUp:   r.route.HoldsUp,
+
+		DeadLetterID: v.DeadLetter,
 	}, err
 }

@@ -135,12 +135,18 @@ func (a *App) Schedule(ctx context.Context, id string) (*message.Schedule, error
 
 // Schedules yields every schedule, ordered by id. It reads a page at a time.
 func (a *App) Schedules(ctx context.Context) iter.Seq2[*message.Schedule, error] {
+	return a.SchedulesAfter(ctx, "")
+}
+
+// SchedulesAfter is Schedules for those whose ids come after one.
+func (a *App) SchedulesAfter(ctx context.Context, after string) iter.Seq2[*message.Schedule, error] {
 	return func(yield func(*message.Schedule, error) bool) {
 		states, err := a.readHash(ctx, "schedule-states")
 		if err != nil {
 			yield(nil, err)
 			return
 		}
+		maps.DeleteFunc(states, func(id, _ string) bool { return id <= after })
 		for page := range slices.Chunk(slices.Sorted(maps.Keys(states)), scriptLimit.Count) {
 			schedules, err := a.schedules(ctx, page)
 			if err != nil {

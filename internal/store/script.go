@@ -30,6 +30,7 @@ var (
 	deleteDeadLettersScript = newScript("delete_dead_letters")
 	deleteScheduleScript    = newScript("delete_schedule")
 	dueSchedulesScript      = newScript("due_schedules")
+	explainWaitScript       = newScript("explain_wait")
 	fetchScript             = newScript("fetch")
 	findOffsetScript        = newScript("find_offset")
 	finishScript            = newScript("finish")

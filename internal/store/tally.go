@@ -36,7 +36,7 @@ func newTally(pairs []string) (t Tally) {
 	for i := 0; i < len(pairs); i += 2 {
 		value, _ := strconv.ParseInt(pairs[i+1], 10, 64) // HINCRBY wrote it
 		if name, field, _ := strings.Cut(pairs[i], ":"); histograms[name] != nil {
-			histograms[name].add(field, value)
+			histograms[name].read(field, value)
 		} else if counts[name] != nil {
 			*counts[name] = value
 		}
@@ -44,12 +44,44 @@ func newTally(pairs []string) (t Tally) {
 	return t
 }
 
-func (h *Histogram) add(field string, value int64) {
+func (h *Histogram) read(field string, value int64) {
 	if bucket, err := strconv.Atoi(field); err == nil {
 		h.Counts[min(bucket, len(h.Counts)-1)] += value
 	} else {
 		h.Sum = time.Duration(value) * time.Millisecond
 	}
+}
+
+// Add adds other's counts to the tally, a number of times that may be negative.
+func (t *Tally) Add(other *Tally, times int64) {
+	t.Published += times * other.Published
+	t.Delivered += times * other.Delivered
+	t.Retried += times * other.Retried
+	t.DeadLettered += times * other.DeadLettered
+	t.Cancelled += times * other.Cancelled
+	t.Lateness.add(&other.Lateness, times)
+	t.Duration.add(&other.Duration, times)
+}
+
+func (h *Histogram) add(other *Histogram, times int64) {
+	for bucket, count := range other.Counts {
+		h.Counts[bucket] += times * count
+	}
+	h.Sum += time.Duration(times) * other.Sum
+}
+
+// Quantile returns the bound of the bucket that holds a quantile, or zero if there are no counts.
+func (h *Histogram) Quantile(quantile float64) time.Duration {
+	var total, below int64
+	for _, count := range h.Counts {
+		total += count
+	}
+	for bucket, count := range h.Counts {
+		if below += count; count > 0 && float64(below) >= quantile*float64(total) {
+			return BucketBound(bucket)
+		}
+	}
+	return 0
 }
 
 // Backlog is what an app has yet to finish.

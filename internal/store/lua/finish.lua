@@ -3,15 +3,25 @@
 -- a message's lease is heard, so a late worker cannot undo a newer attempt.
 -- A claim follows; see lib/claiming.lua.
 --
--- Items   [{id, lease, verdict, contact, took, wait, response, callback, failure_callback}]
+-- Items   [{id, lease, verdict, contact, took, wait, response, failure, callback, failure_callback}]
 -- Results for each attempt a refusal, or "" if it was recorded
 
 local accept = require("accept")
 local claiming = require("claiming")
+local failing = require("failing")
 local leases = require("leases")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
 local tally = require("tally")
+
+local function note_request(attempt, message)
+  tally.observe("duration", attempt.took)
+  if attempt.failure then
+    failing.note_failure(message, attempt.failure)
+  else
+    failing.note_success(message)
+  end
+end
 
 local function apply(attempt, message)
   if attempt.verdict == "handed-back" then
@@ -20,7 +30,7 @@ local function apply(attempt, message)
 
   message.lost_leases = 0
   if attempt.took then
-    tally.observe("duration", attempt.took)
+    note_request(attempt, message)
   end
   if attempt.verdict == "succeeded" then
     return lifecycle.deliver(message, attempt.response)

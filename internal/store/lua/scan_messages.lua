@@ -1,6 +1,7 @@
 #!lua flags=no-writes
 -- One page of a scan for the messages that were unfinished at a moment that the
--- history still covers. Those created since are left out.
+-- history still covers. Those created since are left out. With no moment, it is a
+-- scan for all.
 --
 -- Input   {cursor, count, as_of}
 -- Result  {cursor, messages}; the cursor is "0" after the last page
@@ -23,7 +24,7 @@ return call.query(function(input)
   local cursor, found = messages.scan(input.cursor, input.count)
   local views = {}
   for _, message in ipairs(found) do
-    if was_unfinished(message, input.as_of) then
+    if not input.as_of or was_unfinished(message, input.as_of) then
       views[#views + 1] = messages.view(message)
     end
   end

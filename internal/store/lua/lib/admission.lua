@@ -25,7 +25,7 @@ local function attempt_lanes(route)
   return path_and_origin
 end
 
-local function all_lanes(route)
+function admission.lanes_of(route)
   local all = { unpack(attempt_lanes(route)) }
   all[#all + 1] = route.queue and queues.get(route.queue)
   return all
@@ -104,7 +104,7 @@ end
 
 -- Takes a message off whichever wait list it is on, and returns whether it was.
 function admission.withdraw(message)
-  for _, lane in ipairs(all_lanes(message.route)) do
+  for _, lane in ipairs(admission.lanes_of(message.route)) do
     if lanes.withdraw(lane, message.id) then
       return true
     end

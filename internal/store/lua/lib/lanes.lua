@@ -111,6 +111,11 @@ function lanes.park(lane, id, ticket)
   changed[lane] = true
 end
 
+-- Returns how many are ahead of a message on the wait list, or false if it is not there.
+function lanes.place(lane, id)
+  return redis.call("ZRANK", wait_list(lane), id)
+end
+
 -- Returns whether the message was on the wait list.
 function lanes.withdraw(lane, id)
   if lane.waiting == 0 or call.write("ZREM", wait_list(lane), id) == 0 then

@@ -67,7 +67,8 @@ end
 -- Returns the id of the dead letter.
 function lifecycle.give_up(message, response, wanted_id)
   conclude(message, "dead", "FAILED")
-  return dead_letters.add(message, response, wanted_id)
+  message.dead_letter = dead_letters.add(message, response, wanted_id)
+  return message.dead_letter
 end
 
 function lifecycle.try_again(message, due)

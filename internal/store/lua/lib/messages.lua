@@ -30,6 +30,7 @@ local function new_message(id, record, route, first_entry, due)
     lost_leases = 0,
     lease = false,
     holds_queue = false,
+    dead_letter = false,
     logged = false,
   }
 end
@@ -38,13 +39,14 @@ local function decode(id, record, state)
   local _, _, first_entry, due, route = cmsgpack.unpack_limit(record, 4)
   local m = new_message(id, record, route, first_entry, due)
   if state then
-    m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease, m.holds_queue = cmsgpack.unpack(state)
+    m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease, m.holds_queue, m.dead_letter =
+      cmsgpack.unpack(state)
   end
   return m
 end
 
 local function encode_state(m)
-  return cmsgpack.pack(m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease, m.holds_queue)
+  return cmsgpack.pack(m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease, m.holds_queue, m.dead_letter)
 end
 
 -- Reads up to 1,000 messages in two commands, ahead of messages.get.
@@ -126,7 +128,7 @@ end
 
 -- Describes a message to Go, which decodes the record itself.
 function messages.view(m)
-  return { m.id, m.record, m.phase, m.due, m.last_entry, m.retried, m.lost_leases }
+  return { m.id, m.record, m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.dead_letter or "" }
 end
 
 call.on_commit(function()

@@ -1,12 +1,16 @@
 -- The app's running totals. They live in the store so that every node reports the
 -- same ones, whichever did the work, and a restart loses none.
 --
--- tally  a hash of counts by name. A histogram has the fields <name>:sum, in
---        milliseconds, and <name>:<n>, for values above 2^(n-1) and up to 2^n.
+-- tally    a hash of counts by name. A histogram has the fields <name>:sum, in
+--          milliseconds, and <name>:<n>, for values above 2^(n-1) and up to 2^n.
+-- tallies  a stream of what that held as each minute began, for a day. A minute
+--          in which nothing was counted has no entry.
 
 local call = require("call")
 
-local TALLY = call.key("tally")
+local TALLY, TALLIES = call.key("tally"), call.key("tallies")
+local MINUTE_MS = 60 * 1000
+local KEPT_MS = 25 * 60 * MINUTE_MS
 
 local tally = { key = TALLY }
 local counts, histograms = {}, {}
@@ -25,11 +29,24 @@ function tally.observe(name, ms)
   histogram[bucket], histogram.sum = (histogram[bucket] or 0) + 1, histogram.sum + ms
 end
 
+local function snapshot_if_new_minute()
+  local minute = call.now - call.now % MINUTE_MS
+  if minute > (tonumber(redis.call("HGET", TALLY, "minute")) or 0) then
+    local totals = cmsgpack.pack(redis.call("HGETALL", TALLY))
+    call.write("XADD", TALLIES, "MINID", minute - KEPT_MS, minute .. "-*", "tally", totals)
+    call.write("PEXPIRE", TALLIES, KEPT_MS)
+    call.write("HSET", TALLY, "minute", minute)
+  end
+end
+
 call.on_commit(function()
   for name, histogram in pairs(histograms) do
     for field, change in pairs(histogram) do
       counts[name .. ":" .. field] = change
     end
+  end
+  if next(counts) then
+    snapshot_if_new_minute()
   end
   for name, change in pairs(counts) do
     if change ~= 0 then

@@ -1,0 +1,141 @@
+package console
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/store"
+)
+
+const (
+	countedAtOnce = 10_000
+	appliedAtOnce = 200
+)
+
+// bulk is a job on a selection of dead letters, or on all that a filter selects.
+// It is counted, confirmed and then done a slice at a time, each a request of its
+// own, with how far it has got in the URL.
+type bulk struct {
+	Verb, Past string
+	Count      int64
+	// Next is where the next slice is asked for.
+	Next              string
+	Counting, Working bool
+
+	request func(id string, p *page) request
+	ids     []string
+	query   store.Query
+}
+
+var bulkJobs = map[string]bulk{
+	"replay": {Verb: "Replay", Past: "Replayed", request: actions["replay"].request},
+	"delete": {Verb: "Delete", Past: "Deleted", request: actions["delete-dead-letter"].request},
+}
+
+func (p *page) readBulk() (*bulk, error) {
+	b, known := bulkJobs[p.field("do")]
+	if !known {
+		return nil, route.Invalid("do: must be replay or delete")
+	}
+	var err error
+	if b.query, err = p.query(); err != nil {
+		return nil, err
+	}
+	b.query.Order, b.ids = store.OldestFirst, p.QueryArray("id")
+	b.Count, _ = strconv.ParseInt(p.field("count"), 10, 64) // none is zero
+	if len(b.ids) > appliedAtOnce {
+		return nil, route.Invalid("at most %d dead letters can be selected at once; use a filter", appliedAtOnce)
+	}
+	return &b, nil
+}
+
+func (b *bulk) isSelection(p *page) bool {
+	return len(b.ids) > 0 || p.field("selection") != ""
+}
+
+// confirmBulk counts. It also fixes the filter's end, so that what fails from now on is left alone.
+func confirmBulk(p *page) error {
+	b, err := p.readBulk()
+	if err != nil {
+		return err
+	}
+	if b.isSelection(p) {
+		b.Count, b.Next = int64(len(b.ids)), p.Here()
+		return p.show("bulk", b.Verb+" dead letters", b)
+	}
+
+	now, err := p.App.Now(p.Ctx())
+	if err != nil {
+		return err
+	}
+	if to := &b.query.Filter.To; to.IsZero() || to.After(now) {
+		*to = now.Add(-time.Millisecond)
+	}
+	cursor, err := b.count(p)
+	if err != nil {
+		return err
+	}
+	b.Counting, b.Next = cursor != "", p.With("to", b.query.Filter.To.UTC().Format(time.RFC3339Nano), "cursor", cursor, "count", "")
+	if b.Counting {
+		b.Next += "&count=" + strconv.FormatInt(b.Count, 10)
+	}
+	return p.show("bulk", b.Verb+" dead letters", b)
+}
+
+func (b *bulk) count(p *page) (cursor string, err error) {
+	if !p.IsFiltered() {
+		_, backlog, err := p.App.Totals(p.Ctx())
+		b.Count = backlog.DeadLetters
+		return "", err
+	}
+	b.query.Count = countedAtOnce
+	letters, err := p.App.DeadLetters(p.Ctx(), b.query)
+	b.Count += int64(len(letters.Items))
+	return letters.Cursor, err
+}
+
+func applyBulk(p *page) error {
+	b, err := p.readBulk()
+	if err != nil {
+		return err
+	}
+	cursor, err := b.apply(p)
+	summary := fmt.Sprintf("%s %s.", b.Past, plural(b.Count, "dead letter"))
+	if err != nil {
+		status, text := p.Explain(err)
+		return p.finish(root+"/dead-letters", "", route.Errorf(status, "%s Then it stopped: %s", summary, text))
+	}
+	if cursor == "" {
+		return p.finish(root+"/dead-letters", summary, nil)
+	}
+	b.Working, b.Next = true, p.With("cursor", cursor, "count", strconv.FormatInt(b.Count, 10))
+	return p.show("bulk", b.Verb+" dead letters", b)
+}
+
+func (b *bulk) apply(p *page) (cursor string, err error) {
+	if !b.isSelection(p) {
+		if b.query.Filter.To.IsZero() {
+			return "", route.Invalid("the job was not confirmed")
+		}
+		b.query.Count = appliedAtOnce
+		letters, err := p.App.DeadLetters(p.Ctx(), b.query)
+		if err != nil {
+			return "", err
+		}
+		for _, letter := range letters.Items {
+			b.ids = append(b.ids, letter.ID)
+		}
+		cursor = letters.Cursor
+	}
+	for _, id := range b.ids {
+		if err := p.call(b.request(id, p), nil); err == nil {
+			b.Count++
+		} else if status, _ := p.Explain(err); status != http.StatusNotFound { // someone else got to it first
+			return "", err
+		}
+	}
+	return cursor, nil
+}

@@ -1,0 +1,99 @@
+package console
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/duepost/duepost/internal/store"
+)
+
+// A chart is drawn on a grid of slotWidth by chartHeight for each period, and stretched to fit.
+const (
+	slotWidth   = 10
+	chartHeight = 100
+	// minBarHeight keeps one failure visible beside a thousand.
+	minBarHeight = 2
+)
+
+type timeAxis struct {
+	start  time.Time
+	period time.Duration
+	count  int
+}
+
+// chart has two series: one drawn wide and pale, and one narrow in front of it.
+type chart struct {
+	Title, Tone string
+	Back, Front legend
+	Top         string // the value at full height
+	Width       int
+	Slots       []slot
+	Times       [3]string
+}
+
+type legend struct {
+	Name, Summary string
+}
+
+type slot struct {
+	X           int
+	Back, Front int // heights
+	Tooltip     string
+}
+
+type series struct {
+	name  string
+	value func(*store.Tally) int64
+}
+
+func chartsOf(trend []store.Tally, axis timeAxis) []chart {
+	lateness := func(name string, quantile float64) series {
+		return series{name, func(t *store.Tally) int64 { return int64(t.Lateness.Quantile(quantile)) }}
+	}
+	upTo := func(n int64) string {
+		if n == 0 {
+			return "–"
+		}
+		return "≤ " + span(time.Duration(n))
+	}
+	return []chart{
+		newChart("Throughput", "busy", trend, axis, humanize.Comma,
+			series{"published", func(t *store.Tally) int64 { return t.Published }},
+			series{"delivered", func(t *store.Tally) int64 { return t.Delivered }}),
+		newChart("Failures", "bad", trend, axis, humanize.Comma,
+			series{"failed attempts", func(t *store.Tally) int64 { return t.Retried + t.DeadLettered }},
+			series{"dead letters", func(t *store.Tally) int64 { return t.DeadLettered }}),
+		newChart("Lateness", "warn", trend, axis, upTo, lateness("p99", 0.99), lateness("median", 0.5)),
+	}
+}
+
+func newChart(title, tone string, trend []store.Tally, axis timeAxis, format func(int64) string, back, front series) chart {
+	var whole store.Tally
+	var top int64
+	for i := range trend {
+		whole.Add(&trend[i], 1)
+		top = max(top, back.value(&trend[i]), front.value(&trend[i]))
+	}
+	height := func(value int64) int {
+		if value <= 0 {
+			return 0
+		}
+		return max(int(value*chartHeight/top), minBarHeight)
+	}
+	clock := func(i int) string { return axis.start.Add(axis.period * time.Duration(i)).UTC().Format("15:04") }
+
+	c := chart{
+		Title: title, Tone: tone, Width: slotWidth * len(trend), Times: [3]string{clock(0), clock(len(trend) / 2), "now"},
+		Back: legend{back.name, format(back.value(&whole))}, Front: legend{front.name, format(front.value(&whole))},
+	}
+	if top > 0 {
+		c.Top = format(top)
+	}
+	for i := range trend {
+		b, f := back.value(&trend[i]), front.value(&trend[i])
+		c.Slots = append(c.Slots, slot{i * slotWidth, height(b), height(f), fmt.Sprintf("%s UTC: %s %s, %s %s", clock(i), back.name, format(b), front.name, format(f))})
+	}
+	return c
+}

@@ -1,0 +1,136 @@
+// Package console is the web console: pages rendered on the server, for a
+// browser that has signed in with a token.
+//
+// Pages are admitted by the API's gate and show content through its redaction.
+// Actions are calls to the API itself, made in this process with the same token.
+package console
+
+import (
+	"embed"
+	"net/http"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/guard"
+)
+
+const root = "/console"
+
+//go:embed static
+var static embed.FS
+
+var securityHeaders = map[string]string{
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+	"X-Content-Type-Options": "nosniff",
+	"Referrer-Policy":        "same-origin",
+	"Cache-Control":          "no-store",
+}
+
+// Options are what the console needs.
+type Options struct {
+	Gate  *route.Gate
+	Guard *guard.Guard
+	// API answers the calls that actions make.
+	API     http.Handler
+	BaseURL string
+	Links   *Links
+}
+
+type console struct {
+	Options
+	crossOrigin *http.CrossOriginProtection
+}
+
+// Mount adds the console's routes to engine.
+func Mount(engine gin.IRouter, options Options) {
+	c := &console{Options: options, crossOrigin: http.NewCrossOriginProtection()}
+	pages := engine.Group(root, c.protect)
+	get := func(path string, scope auth.Scope, h handler) { pages.GET(path, c.require(scope, h)) }
+	post := func(path string, scope auth.Scope, h handler) { pages.POST(path, c.require(scope, h)) }
+
+	pages.GET("/static/:file", func(g *gin.Context) { http.ServeFileFS(g.Writer, g.Request, static, "static/"+g.Param("file")) })
+	pages.GET("/sign-in", c.showSignIn)
+	pages.POST("/sign-in", c.signIn)
+	pages.GET("/enter", c.enter)
+	pages.POST("/sign-out", c.signOut)
+
+	get("", auth.Read, showOverview)
+	get("/messages", auth.Read, searchMessages)
+	get("/messages/:id", auth.Read, showMessage)
+	get("/messages/:id/body", auth.Read, downloadBody)
+	get("/send", auth.Publish, showSendForm)
+	post("/send", auth.Publish, send)
+
+	get("/dead-letters", auth.Read, listDeadLetters)
+	get("/dead-letters/bulk", auth.Manage, confirmBulk)
+	post("/dead-letters/bulk", auth.Manage, applyBulk)
+
+	get("/schedules", auth.Read, listSchedules)
+	get("/schedules/:id", auth.Read, showSchedule)
+	get("/schedules/:id/edit", auth.Manage, showEditForm)
+	post("/schedules/:id/edit", auth.Manage, editSchedule)
+	get("/new-schedule", auth.Manage, showScheduleForm)
+	post("/new-schedule", auth.Manage, createSchedule)
+	get("/cron", auth.Read, previewCron)
+
+	get("/queues", auth.Read, listQueues)
+	get("/flow-control", auth.Read, listFlows)
+	get("/groups", auth.Read, listGroups)
+	get("/pull-queues", auth.Read, listPullQueues)
+	get("/topics", auth.Read, listTopics)
+	get("/keys", auth.Manage, showKeys)
+	post("/keys", auth.Manage, showKeys)
+
+	post("/do/:action", auth.Read, perform) // the API judges the scope
+}
+
+// protect refuses changes that another site asks for, and keeps pages from running anything but our own script.
+func (c *console) protect(g *gin.Context) {
+	for name, value := range securityHeaders {
+		g.Header(name, value)
+	}
+	g.Request.Body = http.MaxBytesReader(g.Writer, g.Request.Body, maxFormBytes)
+	if c.crossOrigin.Check(g.Request) != nil {
+		c.visitor(g).showError(http.StatusForbidden, "This request came from another site, and was refused.")
+		g.Abort()
+	} else if g.Request.Method == http.MethodPost && g.Request.ParseForm() != nil {
+		c.visitor(g).showError(http.StatusRequestEntityTooLarge, "The form could not be read. It may hold up to 1 MiB; go back to shorten it.")
+		g.Abort()
+	}
+}
+
+// handler answers a signed-in browser, or returns the error to show it.
+type handler func(*page) error
+
+func (c *console) require(scope auth.Scope, handle handler) gin.HandlerFunc {
+	return func(g *gin.Context) {
+		p := c.visitor(g)
+		token := c.sessionToken(g)
+		if token == nil {
+			p.askToSignIn()
+			return
+		}
+		p.Token = token
+		call, err := c.Gate.Admit(g, token, scope)
+		if err == nil {
+			p.Call = call
+			err = handle(p)
+		}
+		if err != nil {
+			p.showError(c.Gate.Explain(g, err))
+		}
+	}
+}
+
+// local returns a path inside the console, whatever it is given.
+func local(path string) string {
+	if rest, ok := strings.CutPrefix(path, root); ok && (rest == "" || rest[0] == '/' || rest[0] == '?') && !strings.ContainsAny(rest, `\`) &&
+		!strings.Contains(rest, "/..") {
+		return path
+	}
+	return root
+}

@@ -1,0 +1,128 @@
+package console
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// nameList is a page of things in the order of their names.
+type nameList[T any] struct {
+	Rows []T
+	More *more
+}
+
+// isSought reports whether text holds what was typed into the page's search field.
+func (p *page) isSought(text string) bool {
+	return strings.Contains(strings.ToLower(text), strings.ToLower(p.field("q")))
+}
+
+// pageOf returns those of all that are sought and come after the cursor.
+func pageOf[T any](p *page, all []T, name func(T) string) (list nameList[T]) {
+	for _, item := range all {
+		if name(item) <= p.Query("cursor") || !p.isSought(name(item)) {
+			continue
+		}
+		if len(list.Rows) == rowsPerPage {
+			list.More = &more{Link: p.With("cursor", name(list.Rows[rowsPerPage-1]))}
+			break
+		}
+		list.Rows = append(list.Rows, item)
+	}
+	return list
+}
+
+func itself(name string) string { return name }
+
+func listQueues(p *page) error {
+	queues, err := p.App.Queues(p.Ctx())
+	if err != nil {
+		return err
+	}
+	return p.show("queues", "Queues", pageOf(p, queues, func(q *message.Queue) string { return q.Name }))
+}
+
+func listFlows(p *page) error {
+	flows, err := p.App.Flows(p.Ctx(), "")
+	if err != nil {
+		return err
+	}
+	return p.show("flow-control", "Flow control", pageOf(p, flows, func(f *message.FlowState) string { return f.Key }))
+}
+
+func listGroups(p *page) error {
+	groups, err := p.App.Groups(p.Ctx())
+	if err != nil {
+		return err
+	}
+	list := pageOf(p, groups, func(g *message.Group) string { return g.Name })
+	return p.show("groups", "URL groups", list)
+}
+
+func listPullQueues(p *page) error {
+	all, err := p.App.PullQueueNames(p.Ctx())
+	names := pageOf(p, all, itself)
+	list := nameList[*message.PullQueue]{Rows: make([]*message.PullQueue, len(names.Rows)), More: names.More}
+	for i := 0; err == nil && i < len(names.Rows); i++ {
+		list.Rows[i], err = p.App.PullQueue(p.Ctx(), names.Rows[i])
+	}
+	if err != nil {
+		return err
+	}
+	return p.show("pull-queues", "Pull queues", list)
+}
+
+type topicRow struct {
+	Name           string
+	Records, Bytes int64
+	Readers        []reader
+}
+
+// reader is a consumer group on one topic.
+type reader struct {
+	Group    string
+	Behind   int64
+	Instance string // that is reading now, if any
+}
+
+func listTopics(p *page) error {
+	topics, err := p.App.Topics(p.Ctx())
+	if err != nil {
+		return err
+	}
+	committed, err := p.App.CommittedByTopic(p.Ctx())
+	if err != nil {
+		return err
+	}
+	members, err := p.App.Consumers(p.Ctx())
+	if err != nil {
+		return err
+	}
+
+	names := pageOf(p, slices.Sorted(maps.Keys(topics)), itself)
+	list := nameList[topicRow]{More: names.More}
+	for _, name := range names.Rows {
+		topic := topics[name]
+		list.Rows = append(list.Rows, topicRow{name, topic.Next - topic.First, topic.Bytes, readersOf(name, topic, committed[name], members)})
+	}
+	return p.show("topics", "Topics", list)
+}
+
+func readersOf(name string, topic store.Topic, committed map[string]int64, members []store.Membership) (readers []reader) {
+	instances := map[string]string{}
+	for group := range committed {
+		instances[group] = ""
+	}
+	for _, member := range members {
+		if slices.Contains(member.Topics, name) {
+			instances[member.Group] = member.Instance
+		}
+	}
+	for _, group := range slices.Sorted(maps.Keys(instances)) {
+		readers = append(readers, reader{group, topic.Next - max(committed[group], topic.First), instances[group]})
+	}
+	return readers
+}

@@ -1,0 +1,143 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+type messagePage struct {
+	*message.Message // with its content as it may be shown
+
+	Size       int
+	Wait       *wait
+	DeadLetter *message.DeadLetter
+	Steps      []step
+	// Trimmed means that the history no longer has the first steps.
+	Trimmed bool
+
+	Resend, Direct string // curl commands
+}
+
+// step is a line of the timeline: an attempt from start to end, or another event.
+type step struct {
+	badge
+	Time     time.Time
+	Attempt  int
+	Took     time.Duration
+	Response *message.Response
+	Next     time.Time
+}
+
+func (p *page) readMessage() (*message.Message, error) {
+	m, err := p.App.Message(p.Ctx(), p.Param("id"))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, route.Errorf(http.StatusNotFound,
+			"This app has no message %.100s. A finished message is kept for as long as HISTORY_RETENTION says, and memory allows.", p.Param("id"))
+	} else if err != nil {
+		return nil, err
+	}
+	m.Content, err = p.Shown(&m.Content)
+	return m, err
+}
+
+func showMessage(p *page) error {
+	m, err := p.readMessage()
+	if err != nil {
+		return err
+	}
+	events, err := p.App.Timeline(p.Ctx(), m.ID)
+	if err != nil {
+		return err
+	}
+	view := &messagePage{Message: m, Size: len(m.Body), Steps: stepsOf(events)}
+	view.Trimmed = len(events) == 0 || events[0].State != message.StateCreated
+	if m.URL != "" {
+		view.Resend, view.Direct = resendCommand(&m.Content), directCommand(&m.Content)
+	}
+
+	switch m.Phase {
+	case message.Waiting:
+		view.Wait, err = p.explainWait(m)
+	case message.Dead:
+		if view.DeadLetter, err = p.App.DeadLetter(p.Ctx(), m.DeadLetterID); errors.Is(err, store.ErrNotFound) {
+			err = nil // replayed or deleted since
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return p.show("message", m.ID, view)
+}
+
+func downloadBody(p *page) error {
+	m, err := p.readMessage()
+	if err == nil {
+		p.Header("Content-Disposition", `attachment; filename="`+bodyFile+`"`)
+		p.Context.Data(http.StatusOK, "application/octet-stream", m.Body)
+	}
+	return err
+}
+
+// stepsOf folds each attempt's events into one step.
+func stepsOf(events []*message.Event) (steps []step) {
+	attempts := 0
+	for _, e := range events {
+		var open *step
+		if len(steps) > 0 && steps[len(steps)-1].Attempt > 0 {
+			open = &steps[len(steps)-1]
+		}
+		switch {
+		case e.State == message.StateActive:
+			attempts++
+			steps = append(steps, step{badge: badge{"In flight", "busy"}, Time: e.Time, Attempt: attempts})
+		case e.Response != nil:
+			if open == nil { // its start has been trimmed
+				steps = append(steps, step{Time: e.Time, Attempt: max(attempts, 1)})
+				open = &steps[len(steps)-1]
+			}
+			open.badge, open.Response, open.Took = resultOf(e.Response), e.Response, e.Time.Sub(open.Time)
+		case e.State == message.StateRetry && open != nil:
+			if open.Next = e.NextAttempt; open.Response == nil {
+				open.badge = badge{"Interrupted; no retry spent", "quiet"}
+			}
+		case e.State == message.StateCancelRequested && open != nil && open.Response == nil:
+			open.badge = badge{"Aborted", "quiet"}
+		case otherSteps[e.State] != badge{}:
+			steps = append(steps, step{badge: otherSteps[e.State], Time: e.Time, Next: laterThan(e.Time, e.NextAttempt)})
+		}
+	}
+	return steps
+}
+
+var otherSteps = map[message.State]badge{
+	message.StateCreated:  {"Accepted", "quiet"},
+	message.StateFailed:   {"Became a dead letter", "bad"},
+	message.StateCanceled: {"Cancelled", "quiet"},
+}
+
+func resultOf(response *message.Response) badge {
+	text := "Delivered"
+	if response.Status != 0 {
+		text = fmt.Sprint(response.Status, " ", http.StatusText(response.Status))
+	} else if response.Failure != "" {
+		text = "No response"
+	}
+	if response.Failure != "" {
+		return badge{text, "bad"}
+	}
+	return badge{text, "good"}
+}
+
+// laterThan returns due, unless that was no wait to speak of.
+func laterThan(start, due time.Time) time.Time {
+	if due.Sub(start) < 10*time.Millisecond {
+		return time.Time{}
+	}
+	return due
+}

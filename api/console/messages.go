@@ -1,0 +1,51 @@
+package console
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/duepost/duepost/internal/store"
+)
+
+// previewBytes is how much of a body a row shows.
+const previewBytes = 160
+
+type messageRow struct {
+	store.Found
+	Preview string
+}
+
+type messageList struct {
+	Rows []messageRow
+	More *more
+}
+
+func searchMessages(p *page) error {
+	if id := strings.ToLower(p.field("q")); strings.HasPrefix(id, "msg_") {
+		p.Redirect(http.StatusSeeOther, root+"/messages/"+escaped(id))
+		return nil
+	}
+	query, err := p.query()
+	var list messageList
+	if err == nil {
+		list, err = p.findMessages(query)
+	}
+	if err != nil {
+		return p.showAgain("messages", "Messages", list, err)
+	}
+	return p.show("messages", "Messages", list)
+}
+
+func (p *page) findMessages(query store.Query) (list messageList, err error) {
+	found, err := p.App.Search(p.Ctx(), query)
+	for _, f := range found.Items {
+		row := messageRow{Found: f}
+		// A large body is not worth fetching for a glimpse.
+		if body := f.Shown(f.Body).Body; isText(body) {
+			row.Preview = shorten(previewBytes, string(body))
+		}
+		list.Rows = append(list.Rows, row)
+	}
+	list.More = p.moreAfter(len(list.Rows), found.Cursor)
+	return list, err
+}

@@ -1,0 +1,176 @@
+package console
+
+import (
+	"bytes"
+	"embed"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/auth"
+)
+
+const (
+	rowsPerPage  = 50
+	maxFormBytes = 1 << 20
+	// searchTime bounds a page's search. The page then offers to search on.
+	searchTime = 60 * time.Millisecond
+
+	noteCookie    = "duepost-note"
+	problemCookie = "duepost-problem"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// templates holds each page, by name, with the layout and parts around it.
+var templates = parseTemplates()
+
+func parseTemplates() map[string]*template.Template {
+	shared := template.Must(template.New("").Funcs(formats).ParseFS(templateFiles, "templates/shared/*.html"))
+	files, _ := fs.Glob(templateFiles, "templates/*.html") // fails only for a bad pattern
+	pages := map[string]*template.Template{}
+	for _, file := range files {
+		pages[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(templateFiles, file))
+	}
+	return pages
+}
+
+// page is one request to the console, and what its template is given.
+type page struct {
+	*route.Call
+	console *console
+
+	Title         string
+	Note, Problem string
+	Data          any
+}
+
+// visitor returns the page of someone who is not known to be signed in.
+func (c *console) visitor(g *gin.Context) *page {
+	return &page{Call: &route.Call{Context: g}, console: c}
+}
+
+func (p *page) show(name, title string, data any) error {
+	p.render(http.StatusOK, name, title, data)
+	return nil
+}
+
+func (p *page) showError(status int, text string) {
+	p.render(status, "error", http.StatusText(status), text)
+}
+
+// showAgain brings a form back as it was filled in, with what was wrong.
+func (p *page) showAgain(name, title string, form any, err error) error {
+	status, text := p.Explain(err)
+	p.Problem = text
+	p.render(status, name, title, form)
+	return nil
+}
+
+func (p *page) render(status int, name, title string, data any) {
+	p.Title, p.Data = title, data
+	if p.GetHeader("X-Refresh") == "" { // or the script would swallow them
+		p.takeCookie(noteCookie, &p.Note)
+		p.takeCookie(problemCookie, &p.Problem)
+	}
+	var html bytes.Buffer
+	if err := templates[name].ExecuteTemplate(&html, "layout", p); err != nil {
+		p.String(p.console.Gate.Explain(p.Context, err))
+		return
+	}
+	p.Context.Data(status, "text/html; charset=utf-8", html.Bytes())
+}
+
+func (p *page) takeCookie(name string, into *string) {
+	if text, err := p.Cookie(name); err == nil {
+		*into = text
+		p.setCookie(name, "", -time.Second)
+	}
+}
+
+// finish goes on to another page, which says once how the work went.
+func (p *page) finish(target, note string, err error) error {
+	name := noteCookie
+	if err != nil {
+		name = problemCookie
+		_, note = p.Explain(err)
+	}
+	p.setCookie(name, shorten(300, note), time.Minute)
+	p.Redirect(http.StatusSeeOther, local(target))
+	return nil
+}
+
+// field returns what was typed into a field of a form, or of a filter.
+func (p *page) field(name string) string {
+	return strings.TrimSpace(p.Request.FormValue(name))
+}
+
+// Here is the page's path and query.
+func (p *page) Here() string {
+	return p.Request.URL.RequestURI()
+}
+
+// With is Here with names set to values, in pairs, and back at the first page
+// unless one is the cursor. An empty value removes its name.
+func (p *page) With(pairs ...string) string {
+	return p.carry(p.Request.URL.Path, pairs...)
+}
+
+// carry is With for another page.
+func (p *page) carry(path string, pairs ...string) string {
+	query := p.Request.URL.Query()
+	query.Del("cursor")
+	for i := 0; i < len(pairs); i += 2 {
+		query.Set(pairs[i], pairs[i+1])
+	}
+	for name := range query {
+		if query.Get(name) == "" {
+			query.Del(name)
+		}
+	}
+	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
+}
+
+// CanManage reports whether the token may change what is stored.
+func (p *page) CanManage() bool { return p.Token.Can(auth.Manage) }
+
+// CanPublish reports whether the token may send a message.
+func (p *page) CanPublish() bool { return p.Token.Can(auth.Publish) }
+
+type section struct {
+	Title, Path string
+	scope       auth.Scope
+	Current     bool
+}
+
+var sections = []section{
+	{Title: "Overview", Path: root},
+	{Title: "Messages", Path: root + "/messages"},
+	{Title: "Dead letters", Path: root + "/dead-letters"},
+	{Title: "Schedules", Path: root + "/schedules"},
+	{Title: "Queues", Path: root + "/queues"},
+	{Title: "Flow control", Path: root + "/flow-control"},
+	{Title: "URL groups", Path: root + "/groups"},
+	{Title: "Pull queues", Path: root + "/pull-queues"},
+	{Title: "Topics", Path: root + "/topics"},
+	{Title: "Signing keys", Path: root + "/keys", scope: auth.Manage},
+	{Title: "Send a test", Path: root + "/send", scope: auth.Publish},
+}
+
+// Sections are the parts of the console that the token can open.
+func (p *page) Sections() (open []section) {
+	for _, s := range sections {
+		if p.Token.Can(auth.Read | s.scope) {
+			s.Current = p.Request.URL.Path == s.Path || (s.Path != root && strings.HasPrefix(p.Request.URL.Path, s.Path+"/"))
+			open = append(open, s)
+		}
+	}
+	return open
+}

@@ -1,0 +1,167 @@
+package console
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/cron"
+	"github.com/duepost/duepost/internal/destination"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+const newScheduleTitle = "New schedule"
+
+// Timetable previews the form's cron expression.
+func (f requestForm) Timetable() timetable { return timetableOf(f.Cron, runsPreviewed) }
+
+func showScheduleForm(p *page) error {
+	form := blankForm
+	form.Cron = "0 9 * * MON-FRI"
+	return p.show("schedule-form", newScheduleTitle, form)
+}
+
+func createSchedule(p *page) error {
+	form := p.readForm()
+	var created struct{ ScheduleID string }
+	r, err := form.request("/v2/schedules/", map[string]string{"Upstash-Cron": form.Cron, "Upstash-Schedule-Id": form.ID, "Upstash-Queue-Name": form.Queue})
+	if err == nil {
+		err = p.checkUnused(form.ID)
+	}
+	if err == nil {
+		err = p.call(r, &created)
+	}
+	if err != nil {
+		return p.showAgain("schedule-form", newScheduleTitle, form, err)
+	}
+	return p.finish(root+"/schedules/"+escaped(created.ScheduleID), "The schedule is running.", nil)
+}
+
+// checkUnused is needed because the API would replace the schedule that has the id.
+func (p *page) checkUnused(id string) error {
+	switch _, err := p.App.Schedule(p.Ctx(), id); {
+	case err == nil:
+		return route.Errorf(http.StatusConflict, "there is a schedule %s already: edit it, or choose another id", id)
+	case errors.Is(err, store.ErrNotFound):
+		return nil
+	default:
+		return err
+	}
+}
+
+// formOf fills the form in with what may be shown of a schedule.
+func (p *page) formOf(s *message.Schedule) (requestForm, error) {
+	shown, err := p.Shown(&s.Content)
+	form := requestForm{
+		ID: s.ID, Cron: s.Cron, Editing: true, Destination: shown.URL, Method: shown.Method, Headers: formatHeaders(shown.Header),
+		Retries: strconv.Itoa(shown.Retries), KeepsBody: len(shown.Body) > maxShownBody || !isText(shown.Body),
+	}
+	if shown.URL == "" {
+		form.Destination = shown.Group
+	}
+	if !form.KeepsBody {
+		form.Body = withPlainLineEnds(string(shown.Body))
+	}
+	return form, err
+}
+
+func showEditForm(p *page) error {
+	s, err := p.readSchedule()
+	if err != nil {
+		return err
+	}
+	form, err := p.formOf(s)
+	if err != nil {
+		return err
+	}
+	return p.show("schedule-form", "Edit "+s.ID, form)
+}
+
+// editSchedule changes the stored plan. Sending it through the API would replace
+// it whole, and lose the options that the form lacks and the values that are redacted.
+func editSchedule(p *page) error {
+	s, err := p.readSchedule()
+	if err != nil {
+		return err
+	}
+	before, err := p.formOf(s)
+	if err != nil {
+		return err
+	}
+	form := p.readForm()
+	form.ID, form.Editing, form.KeepsBody = s.ID, true, before.KeepsBody
+
+	put := p.App.PutSchedule
+	if s.Paused {
+		put = p.App.PutPausedSchedule
+	}
+	if err = p.applyEdit(&s.Plan, before, form); err == nil {
+		err = put(p.Ctx(), s.ID, s.Plan)
+	}
+	if err != nil {
+		return p.showAgain("schedule-form", "Edit "+s.ID, form, err)
+	}
+	return p.finish(root+"/schedules/"+escaped(s.ID), "The schedule is saved.", nil)
+}
+
+func (p *page) applyEdit(plan *message.Plan, before, form requestForm) (err error) {
+	content := &plan.Content
+	if _, err := cron.Parse(form.Cron); err != nil {
+		return route.Invalid("%v", err)
+	}
+	plan.Cron = form.Cron
+	if content.Method, err = message.ParseMethod(form.Method); err != nil {
+		return route.Invalid("method: %v", err)
+	}
+	if content.Retries, err = strconv.Atoi(form.Retries); err != nil || content.Retries < 0 || content.Retries > message.MaxRetries {
+		return route.Invalid("retries must be from 0 to %d", message.MaxRetries)
+	}
+	if form.Body != before.Body && !form.KeepsBody {
+		content.Body, content.Blob = []byte(form.Body), nil
+	}
+	if err := editHeaders(content, form.Headers); err != nil || form.Destination == before.Destination {
+		return err
+	}
+	return p.editDestination(content, form.Destination)
+}
+
+// editHeaders keeps a redacted value whose stand-in was left as it was.
+func editHeaders(content *message.Content, text string) error {
+	header, err := parseHeaders(text)
+	for name, values := range header {
+		for i, value := range values {
+			standsIn := func(kept string) bool {
+				return content.Redaction.HidesHeader(name) && message.Redacted([]byte(kept)) == value
+			}
+			if kept := slices.IndexFunc(content.Header[name], standsIn); kept >= 0 {
+				values[i] = content.Header[name][kept]
+			}
+		}
+		if message.IsConnectionHeader(name) {
+			delete(header, name)
+		}
+	}
+	content.Header = header
+	return err
+}
+
+func (p *page) editDestination(content *message.Content, text string) error {
+	if !strings.ContainsAny(text, ":/") {
+		_, err := p.App.Group(p.Ctx(), text)
+		content.URL, content.Group = "", text
+		return route.Missing(err, "URL group", text)
+	}
+	url, err := destination.Parse(text)
+	if err == nil {
+		err = p.console.Guard.CheckHost(url.Host)
+	}
+	if err != nil {
+		return route.Invalid("%v", err)
+	}
+	content.URL, content.Group = url.Text, ""
+	return nil
+}

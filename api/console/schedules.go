@@ -1,0 +1,118 @@
+package console
+
+import (
+	"strings"
+	"time"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/cron"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+const (
+	runsPreviewed = 5
+	resultsShown  = 10
+)
+
+// timetable is a cron expression in words, and its next runs in its own zone.
+type timetable struct {
+	Words, Zone string
+	Runs        []time.Time
+	Problem     string
+}
+
+func timetableOf(expression string, runs int) timetable {
+	parsed, err := cron.Parse(expression)
+	if err != nil {
+		return timetable{Problem: err.Error()}
+	}
+	t := timetable{Words: parsed.Describe(), Zone: parsed.Location().String()}
+	for after := time.Now(); len(t.Runs) < runs; {
+		after = parsed.Next(after)
+		t.Runs = append(t.Runs, after.In(parsed.Location()))
+	}
+	return t
+}
+
+func previewCron(p *page) error {
+	return p.show("cron", "Cron expression", timetableOf(p.field("cron"), runsPreviewed))
+}
+
+type scheduleRow struct {
+	*message.Schedule
+	Timetable timetable
+	// Latest is a message of the last tick: one that went wrong, if any did.
+	Latest *message.Message
+}
+
+func listSchedules(p *page) error {
+	var list nameList[scheduleRow]
+	for s, err := range p.App.SchedulesAfter(p.Ctx(), p.field("cursor")) {
+		if err != nil {
+			return err
+		}
+		if !p.isSought(s.ID + " " + target(s.Content) + " " + strings.Join(s.Content.Labels, " ")) {
+			continue
+		}
+		if len(list.Rows) == rowsPerPage {
+			list.More = &more{Link: p.With("cursor", list.Rows[rowsPerPage-1].ID)}
+			break
+		}
+		row := scheduleRow{Schedule: s, Timetable: timetableOf(s.Cron, 0)}
+		run, err := p.App.LastRun(p.Ctx(), s)
+		if err != nil {
+			return err
+		}
+		for _, m := range run {
+			if row.Latest == nil || row.Latest.Phase == message.Delivered {
+				row.Latest = m
+			}
+		}
+		list.Rows = append(list.Rows, row)
+	}
+	return p.show("schedules", "Schedules", list)
+}
+
+func (p *page) readSchedule() (*message.Schedule, error) {
+	s, err := p.App.Schedule(p.Ctx(), p.Param("id"))
+	return s, route.Missing(err, "schedule", p.Param("id"))
+}
+
+func showSchedule(p *page) error {
+	s, err := p.readSchedule()
+	if err != nil {
+		return err
+	}
+	if s.Content, err = p.Shown(&s.Content); err != nil {
+		return err
+	}
+	results, err := p.recentResults(s)
+	if err != nil {
+		return err
+	}
+	return p.show("schedule", s.ID, struct {
+		scheduleRow
+		Results messageList
+	}{scheduleRow{Schedule: s, Timetable: timetableOf(s.Cron, runsPreviewed)}, results})
+}
+
+// recentResults always has the last tick's messages, and as many earlier ones as a short search finds.
+func (p *page) recentResults(s *message.Schedule) (results messageList, err error) {
+	if s.LastTick.IsZero() {
+		return results, nil
+	}
+	run, err := p.App.LastRun(p.Ctx(), s)
+	if err != nil {
+		return results, err
+	}
+	query := store.Query{Filter: message.Filter{Schedules: []string{s.ID}}, Count: resultsShown, Deadline: time.Now().Add(searchTime)}
+	for _, m := range run {
+		if m.UpdatedAt.After(query.Filter.To) {
+			query.Filter.To = m.UpdatedAt
+		}
+	}
+	results, err = p.findMessages(query)
+	results.More = nil
+	return results, err
+}

@@ -1,0 +1,65 @@
+package console
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// wait says why a message has not been sent yet.
+type wait struct {
+	Reason string
+	Until  time.Time // if time alone will end it
+	Link   string    // to what holds it
+}
+
+func (p *page) explainWait(m *message.Message) (*wait, error) {
+	if m.NotBefore.After(time.Now()) {
+		if m.Retried > 0 {
+			return &wait{Reason: fmt.Sprintf("It is backing off before retry %d of %d.", m.Retried, m.Retries), Until: m.NotBefore}, nil
+		}
+		return &wait{Reason: "It is waiting out its delay.", Until: m.NotBefore}, nil
+	}
+	holdup, err := p.App.Holdup(p.Ctx(), m.ID)
+	if holdup == nil {
+		return &wait{Reason: "It is due, and goes to the next free worker."}, err
+	}
+	w := describeHoldup(m, holdup)
+	if holdup.Ahead == 0 {
+		w.Reason += " This message is next."
+	} else {
+		w.Reason += fmt.Sprintf(" It is behind %s.", plural(int64(holdup.Ahead), "other message"))
+	}
+	return w, nil
+}
+
+func describeHoldup(m *message.Message, h *store.Holdup) *wait {
+	switch to := endpointOf(m); h.Kind {
+	case store.QueueLane:
+		return &wait{Reason: "The queue " + m.Queue + " " + describeLimit(h), Link: root + "/queues?q=" + escaped(m.Queue)}
+	case store.FlowLane:
+		return &wait{Reason: "The flow-control key " + m.FlowKey() + " " + describeLimit(h), Link: root + "/flow-control?q=" + escaped(m.FlowKey())}
+	case store.PullLane:
+		return &wait{Reason: "It is waiting for a consumer of " + m.PullQueue + ".", Link: root + "/pull-queues?q=" + escaped(m.PullQueue)}
+	case store.PathLane:
+		return &wait{Reason: fmt.Sprintf("%s%s has %s open, which is its share.", to.Host, to.Path, plural(int64(h.Open), "request"))}
+	default:
+		if h.DownSince.IsZero() {
+			return &wait{Reason: fmt.Sprintf("The host %s has %s open, which is its share.", to.Host, plural(int64(h.Open), "request"))}
+		}
+		return &wait{Reason: fmt.Sprintf("The host %s has refused every connection for %s, so its messages are held and spend no retries. The next probe is %s.",
+			to.Host, span(time.Since(h.DownSince)), relative(h.NextProbe))}
+	}
+}
+
+func describeLimit(h *store.Holdup) string {
+	switch {
+	case h.Paused:
+		return "is paused."
+	case h.Rate > 0 && (h.Limit == 0 || h.Open < h.Limit):
+		return fmt.Sprintf("allows %d in %s.", h.Rate, span(h.Period))
+	}
+	return fmt.Sprintf("allows %d at a time, and has %d under way.", h.Limit, h.Open)
+}

@@ -1,0 +1,49 @@
+-- The destinations whose last attempt failed.
+--
+-- failing  a hash by path of {message id, failure, first time, last time, count}
+
+local bulk = require("bulk")
+local call = require("call")
+
+local FAILING = call.key("failing")
+local MAX_DESTINATIONS = 200
+local LIFETIME_MS = 24 * 60 * 60 * 1000
+
+local failing = {}
+local recovered, failures = {}, {}
+
+function failing.note_success(message)
+  local path = message.route.path
+  recovered[path], failures[path] = true, nil
+end
+
+function failing.note_failure(message, reason)
+  local earlier = failures[message.route.path]
+  failures[message.route.path] = { id = message.id, reason = reason, count = earlier and earlier.count + 1 or 1 }
+end
+
+local function record(path, failure)
+  local since, count = call.now, 0
+  local packed = redis.call("HGET", FAILING, path)
+  if packed then
+    local _, _, first, _, earlier = cmsgpack.unpack(packed)
+    since, count = first, earlier
+  elseif redis.call("HLEN", FAILING) >= MAX_DESTINATIONS then
+    call.write("HDEL", FAILING, redis.call("HRANDFIELD", FAILING)) -- one that still fails comes back
+  end
+  call.write("HSET", FAILING, path, cmsgpack.pack(failure.id, failure.reason, since, call.now, count + failure.count))
+  call.write("PEXPIRE", FAILING, LIFETIME_MS)
+end
+
+call.on_commit(function()
+  local paths = {}
+  for path in pairs(recovered) do
+    paths[#paths + 1] = path
+  end
+  bulk.write("HDEL", FAILING, paths)
+  for path, failure in pairs(failures) do
+    record(path, failure)
+  end
+end)
+
+return failing

@@ -1,0 +1,186 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+const (
+	// SearchedBodyBytes is how much of a body a search looks at.
+	SearchedBodyBytes = 64 << 10
+
+	// scanCursor marks the cursor of a search that has got past the history.
+	scanCursor = "scan_"
+)
+
+// Found is a message, and its last response if that was its latest step.
+type Found struct {
+	*message.Message
+	Response message.Response
+}
+
+// Search lists messages by their latest step, newest first, which is also what
+// the filter's dates and statuses apply to. After them come, in no order, those
+// that have waited for longer than the history reaches.
+func (a *App) Search(ctx context.Context, query Query) (Page[Found], error) {
+	s := &search{App: a, Query: query, text: []byte(strings.ToLower(query.Filter.BodyText)), blobs: map[string]bool{}}
+	if cursor, isPastHistory := strings.CutPrefix(query.Cursor, scanCursor); isPastHistory {
+		return s.pastHistory(ctx, cursor, Page[Found]{})
+	}
+	page, err := readPage(ctx, a, "history", query, func(entries []redis.XMessage) ([]listed[Found], error) { return s.expand(ctx, entries) })
+	if err != nil || page.Cursor != "" {
+		return page, err
+	}
+	return s.pastHistory(ctx, "0", page)
+}
+
+type search struct {
+	*App
+	Query
+	text  []byte          // in lower case
+	blobs map[string]bool // whether each holds the text
+}
+
+// expand finds the messages whose latest step is in one of the entries.
+func (s *search) expand(ctx context.Context, entries []redis.XMessage) ([]listed[Found], error) {
+	var items []listed[Found]
+	var ids []string
+	for _, entry := range entries {
+		events, err := decodeEvents(entry)
+		if err != nil {
+			return nil, err
+		}
+		for i, e := range lastSteps(events) {
+			next := listed[Found]{entry: entry.ID, index: i, item: Found{Message: &message.Message{ID: e.MessageID}}}
+			if e.Response != "" {
+				if err := decode(e.Response, &next.item.Response); err != nil {
+					return nil, err
+				}
+			}
+			if next.matches = s.Filter.MatchesStep(e.State.Phase(), &next.item.Response); next.matches {
+				ids = append(ids, e.MessageID)
+			}
+			items = append(items, next)
+		}
+	}
+
+	views, err := s.views(ctx, slices.Compact(slices.Sorted(slices.Values(ids))))
+	byID := make(map[string]*view, len(views))
+	for i := range views {
+		byID[views[i].ID] = &views[i]
+	}
+	for i := 0; err == nil && i < len(items); i++ {
+		next := &items[i]
+		v := byID[next.item.ID]
+		if next.matches = next.matches && v != nil && v.LastEntry == next.entry; next.matches {
+			next.item.Message, next.matches, err = s.judge(ctx, v)
+		}
+	}
+	return items, err
+}
+
+// lastSteps returns each message's last event, with the response that led to it, latest first.
+func lastSteps(events []event) []event {
+	var steps []event
+	places := map[string]int{}
+	for _, e := range slices.Backward(events) {
+		if place, seen := places[e.MessageID]; !seen {
+			places[e.MessageID], steps = len(steps), append(steps, e)
+		} else if steps[place].Response == "" {
+			steps[place].Response = e.Response
+		}
+	}
+	return steps
+}
+
+func (s *search) judge(ctx context.Context, v *view) (m *message.Message, matches bool, err error) {
+	if m, err = v.message(); err != nil || !s.Filter.Matches(m) {
+		return m, false, err
+	}
+	matches, err = s.holdsText(ctx, &m.Content)
+	return m, matches, err
+}
+
+func (s *search) holdsText(ctx context.Context, content *message.Content) (bool, error) {
+	switch {
+	case len(s.text) == 0:
+		return true, nil
+	case content.Redaction.Body: // or a search could spell it out
+		return false, nil
+	case content.Blob == nil:
+		return bytes.Contains(bytes.ToLower(content.Body), s.text), nil
+	}
+	if _, read := s.blobs[content.Blob.ID]; !read {
+		body, err := s.store.redis.GetRange(ctx, s.blobKey(content.Blob), 0, SearchedBodyBytes-1).Bytes()
+		if err != nil {
+			return false, s.store.classify(err)
+		}
+		s.blobs[content.Blob.ID] = bytes.Contains(bytes.ToLower(body), s.text)
+	}
+	return s.blobs[content.Blob.ID], nil
+}
+
+// pastHistory adds to page the messages whose latest step has been trimmed.
+func (s *search) pastHistory(ctx context.Context, cursor string, page Page[Found]) (Page[Found], error) {
+	if strings.Trim(cursor, "0123456789") != "" || cursor == "" || len(cursor) > 19 {
+		return page, ErrBadCursor
+	}
+	history, err := s.store.redis.XInfoStream(ctx, s.key("history")).Result()
+	if redis.HasErrorPrefix(err, "no such key") {
+		return page, nil
+	} else if err != nil {
+		return page, s.store.classify(err)
+	}
+	oldest := history.FirstEntry.ID
+	if history.EntriesAdded == history.Length || (oldest != "" && s.Filter.From.After(entryTime(oldest))) {
+		return page, nil
+	}
+
+	for first := true; first || cursor != "0"; first = false {
+		if len(page.Items) >= s.Count || (!first && s.isOverdue()) {
+			page.Cursor = scanCursor + cursor
+			break
+		}
+		var views []view
+		if views, cursor, err = s.scanMessages(ctx, cursor, time.Time{}); err != nil {
+			return page, err
+		}
+		for _, v := range views {
+			if oldest != "" && compareEntryIDs(v.LastEntry, oldest) >= 0 {
+				continue
+			}
+			if page.Items, err = s.addTrimmed(ctx, page.Items, &v); err != nil {
+				return page, err
+			}
+		}
+	}
+	return page, nil
+}
+
+func (s *search) addTrimmed(ctx context.Context, items []Found, v *view) ([]Found, error) {
+	m, matches, err := s.judge(ctx, v)
+	if !matches || !s.Filter.Covers(m.UpdatedAt) {
+		return items, err
+	}
+	found := Found{Message: m}
+	if m.Phase == message.Dead {
+		letter, err := s.DeadLetter(ctx, m.DeadLetterID)
+		if err == nil {
+			found.Response = letter.Response
+		} else if !errors.Is(err, ErrNotFound) {
+			return items, err
+		}
+	}
+	if s.Filter.MatchesStep(m.Phase, &found.Response) {
+		items = append(items, found)
+	}
+	return items, nil
+}
