@@ -53,6 +53,9 @@ func perform(p *page) error {
 	if !known {
 		return route.Errorf(http.StatusNotFound, "there is no such action")
 	}
+	if !p.Token.Can(a.scope) {
+		return route.Errorf(http.StatusForbidden, "this token lacks the %s scope", a.scope)
+	}
 	if err := p.call(a.request(p.PostForm("id"), p), nil); err != nil {
 		return p.finish(p.field("back"), "", err)
 	}

@@ -38,6 +38,10 @@ func remove(target string) request {
 
 // call makes a request as the signed-in token, and decodes the answer unless into is nil.
 func (p *page) call(r request, into any) error {
+	// Without its id, a call on one thing would be the API's call on all of them.
+	if strings.HasSuffix(r.target, "/") || strings.Contains(r.target, "//") {
+		return route.Invalid("a name, an id or a destination is missing")
+	}
 	inner, err := http.NewRequestWithContext(p.Ctx(), r.method, r.target, bytes.NewReader(r.body))
 	if err != nil {
 		return err

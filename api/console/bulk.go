@@ -41,7 +41,7 @@ func (p *page) readBulk() (*bulk, error) {
 		return nil, route.Invalid("do: must be replay or delete")
 	}
 	var err error
-	if b.query, err = p.query(); err != nil {
+	if b.query, err = p.deadLetterQuery(); err != nil {
 		return nil, err
 	}
 	b.query.Order, b.ids = store.OldestFirst, p.QueryArray("id")

@@ -8,6 +8,8 @@ package console
 import (
 	"embed"
 	"net/http"
+	"net/url"
+	"path"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -85,7 +87,7 @@ func Mount(engine gin.IRouter, options Options) {
 	get("/keys", auth.Manage, showKeys)
 	post("/keys", auth.Manage, showKeys)
 
-	post("/do/:action", auth.Read, perform) // the API judges the scope
+	post("/do/:action", auth.Read, perform) // each action has a scope of its own
 }
 
 // protect refuses changes that another site asks for, and keeps pages from running anything but our own script.
@@ -127,10 +129,11 @@ func (c *console) require(scope auth.Scope, handle handler) gin.HandlerFunc {
 }
 
 // local returns a path inside the console, whatever it is given.
-func local(path string) string {
-	if rest, ok := strings.CutPrefix(path, root); ok && (rest == "" || rest[0] == '/' || rest[0] == '?') && !strings.ContainsAny(rest, `\`) &&
-		!strings.Contains(rest, "/..") {
-		return path
+func local(target string) string {
+	// Decoded, since a browser takes %2e%2e for two dots, and a backslash for a slash.
+	parsed, err := url.Parse(target)
+	if err != nil || !strings.HasPrefix(target, root) || strings.Contains(parsed.Path, `\`) || !strings.HasPrefix(path.Clean(parsed.Path)+"/", root+"/") {
+		return root
 	}
-	return root
+	return target
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/store"
 )
@@ -51,8 +52,16 @@ func listDeadLetters(p *page) error {
 	return p.show("dead-letters", "Dead letters", list)
 }
 
+// deadLetterQuery refuses the filter that the list would ignore, lest a job on "all that match" take everything.
+func (p *page) deadLetterQuery() (store.Query, error) {
+	if p.field("text") != "" {
+		return store.Query{}, route.Invalid("text: bodies are searched under Messages, with the state Failed")
+	}
+	return p.query()
+}
+
 func (p *page) readDeadLetters() (list deadLetterList, err error) {
-	query, err := p.query()
+	query, err := p.deadLetterQuery()
 	if err != nil {
 		return list, err
 	}

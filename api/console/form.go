@@ -37,7 +37,7 @@ func (p *page) readForm() requestForm {
 
 // withPlainLineEnds undoes what browsers do to a text field.
 func withPlainLineEnds(text string) string {
-	return strings.ReplaceAll(text, "\r\n", "\n")
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 }
 
 func parseHeaders(text string) (http.Header, error) {

@@ -59,14 +59,14 @@ func span(d time.Duration) string {
 	}
 	switch {
 	case d < time.Second:
-		return fmt.Sprintf("%d ms", d.Milliseconds())
+		return fmt.Sprintf("%d ms", max(d, 0).Milliseconds())
 	case d < 10*time.Second:
 		return humanize.FtoaWithDigits(d.Seconds(), 1) + " s"
 	case d < time.Minute:
 		return fmt.Sprintf("%d s", d/time.Second)
-	case d < time.Hour:
+	case d.Round(time.Minute) < time.Hour:
 		return two(time.Minute, "min", time.Second, "s")
-	case d < message.Day:
+	case d.Round(time.Hour) < message.Day:
 		return two(time.Hour, "h", time.Minute, "min")
 	}
 	return two(message.Day, "d", time.Hour, "h")

@@ -14,7 +14,11 @@ import (
 	"github.com/duepost/duepost/internal/store"
 )
 
-const newScheduleTitle = "New schedule"
+const (
+	newScheduleTitle = "New schedule"
+	// standInPrefix starts what message.Redacted returns.
+	standInPrefix = "REDACTED:"
+)
 
 // Timetable previews the form's cron expression.
 func (f requestForm) Timetable() timetable { return timetableOf(f.Cron, runsPreviewed) }
@@ -121,10 +125,20 @@ func (p *page) applyEdit(plan *message.Plan, before, form requestForm) (err erro
 		return route.Invalid("retries must be from 0 to %d", message.MaxRetries)
 	}
 	if form.Body != before.Body && !form.KeepsBody {
+		if limit := p.console.Gate.MaxBodyBytes; int64(len(form.Body)) > limit {
+			return route.Errorf(http.StatusRequestEntityTooLarge, "the body may hold up to %s", plural(limit, "byte"))
+		}
+		if content.Redaction.Body && strings.Contains(form.Body, standInPrefix) {
+			return route.Invalid("body: leave a redacted body as it reads, or replace all of it")
+		}
 		content.Body, content.Blob = []byte(form.Body), nil
 	}
 	if err := editHeaders(content, form.Headers); err != nil || form.Destination == before.Destination {
 		return err
+	}
+	// Or anyone who may edit could read them, at a destination of their own.
+	if !content.Redaction.IsZero() && strings.Contains(form.Headers+form.Body, standInPrefix) {
+		return route.Invalid("redacted values do not follow a schedule to another destination: type them in again")
 	}
 	return p.editDestination(content, form.Destination)
 }
@@ -139,6 +153,8 @@ func editHeaders(content *message.Content, text string) error {
 			}
 			if kept := slices.IndexFunc(content.Header[name], standsIn); kept >= 0 {
 				values[i] = content.Header[name][kept]
+			} else if !content.Redaction.IsZero() && strings.Contains(value, standInPrefix) {
+				return route.Invalid("headers: leave the redacted %s as it reads, or replace all of its value", name)
 			}
 		}
 		if message.IsConnectionHeader(name) {

@@ -1,0 +1,150 @@
+package console_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/api/console"
+	"github.com/duepost/duepost/internal/testkit/rig"
+)
+
+func TestEveryActionDoesItsJob(t *testing.T) {
+	r, b := open(t)
+	f := furnish(t, r)
+	receiver := rig.NewReceiver(t)
+	later := r.Publish(receiver.URL, rig.Header{"Upstash-Delay": "1h"}, "later")
+	r.Publish(rig.NewReceiver(t, rig.Status(500)).URL, rig.Header{"Upstash-Retries": "0"}, "")
+	unwanted := r.AwaitDeadLetters(2)[0]["dlqId"].(string)
+	untested := maps.Clone(console.Actions)
+	press := func(name string, fields form) {
+		delete(untested, name)
+		v := b.post("/console/do/"+name, fields)
+		assert.Contains(t, v.html, `class="notice good"`, "%s: %s", name, v.problem())
+	}
+	const gone, changed = `^404 `, ``
+
+	for _, step := range []struct {
+		action, id string
+		fields     form
+		path, want string // what the API then says there, and did not before
+	}{
+		{"reschedule", f.waiting, form{"when": lateTomorrow.Format("2006-01-02 15:04")}, "/v2/messages/" + f.waiting, fmt.Sprint(lateTomorrow.UnixMilli())},
+		{"delete-dead-letter", unwanted, nil, "/v2/dlq/" + unwanted, gone},
+		{"replay", f.letter, nil, "/v2/dlq/" + f.letter, gone},
+		{"pause-schedule", "s", nil, "/v2/schedules/s", `"isPaused":true`},
+		{"resume-schedule", "s", nil, "/v2/schedules/s", `"isPaused":false`},
+		{"delete-schedule", "s", nil, "/v2/schedules/s", gone},
+		{"create-queue", "", form{"name": " new "}, "/v2/queues/new", `^200`},
+		{"pause-queue", "q", nil, "/v2/queues/q", `"paused":true`},
+		{"set-parallelism", "q", form{"parallelism": "7"}, "/v2/queues/q", `"parallelism":7`},
+		{"resume-queue", "q", nil, "/v2/queues/q", `"paused":false`},
+		{"delete-queue", "q", nil, "/v2/queues/q", gone},
+		{"pause-flow", "k", nil, "/v2/flowControl/k", `"isPaused":true`},
+		{"resume-flow", "k", nil, "/v2/flowControl/k", `"isPaused":false`},
+		{"pin-flow", "k", form{"rate": "9", "period": "1h"}, "/v2/flowControl/k", `"rateMax":9`},
+		{"unpin-flow", "k", nil, "/v2/flowControl/k", `"isPinnedRate":false`},
+		{"cancel-message", f.waiting, nil, "/v2/logs?messageId=" + f.waiting, `CANCEL`},
+		{"create-group", "", form{"group": "new", "url": nowhere}, "/v2/topics/new", `^200`},
+		{"remove-endpoint", "new " + nowhere, nil, "/v2/topics/new", gone},
+		{"add-endpoint", "g", form{"url": nowhere + "/second"}, "/v2/topics/g", `/second`},
+		{"delete-group", "g", nil, "/v2/topics/g", gone},
+		{"push", "fresh", form{"body": "b"}, "/v1/queues", `fresh`},
+		{"purge", "jobs", nil, "/v2/logs", `(?s)(CANCELED.*){2}`},
+		{"delete-pull-queue", "fresh", nil, "/v2/logs", `(?s)(CANCELED.*){3}`},
+		{"produce", "fresh", form{"value": "v"}, "/kafka/topics", `fresh`},
+		{"remove-consumer", "readers/one", nil, "/kafka/consumers", `^200 \[\]`},
+		{"rotate-keys", "", nil, "/v2/keys", `"current":"` + r.Get("/v2/keys").Object()["next"].(string)},
+		{"rotate-webhook-keys", "", nil, "/v1/webhook-secret?url=" + nowhere, changed},
+	} {
+		read := func() string {
+			reply := r.Get(step.path)
+			return fmt.Sprintf("%d %s", reply.Status, reply.Body)
+		}
+		before, fields := read(), form{"id": step.id}
+		maps.Copy(fields, step.fields)
+		press(step.action, fields)
+		if step.want == changed {
+			assert.NotEqual(t, before, read(), step.action)
+		} else {
+			assert.NotRegexp(t, step.want, before, step.action)
+			assert.Regexp(t, step.want, read(), step.action)
+		}
+	}
+
+	press("run-now", form{"id": later})
+	assert.Equal(t, "later", string(receiver.Next().Body))
+
+	hourly := rig.Header{"Upstash-Flow-Control-Key": "hourly", "Upstash-Flow-Control-Value": "rate=1,period=1h"}
+	r.Publish(receiver.URL, hourly, "first")
+	receiver.Next()
+	r.Publish(receiver.URL, hourly, "second")
+	press("reset-rate", form{"id": "hourly"})
+	assert.Equal(t, "second", string(receiver.Next().Body))
+	assert.Empty(t, slices.Collect(maps.Keys(untested)))
+}
+
+func TestAnActionWithNoIDTouchesNothing(t *testing.T) {
+	r, b := open(t)
+	f := furnish(t, r)
+
+	for _, path := range []string{"do/cancel-message", "do/delete-dead-letter", "do/replay", "dead-letters/bulk?do=delete&id="} {
+		assert.Contains(t, b.post("/console/"+path, nil).problem(), "is missing", path)
+	}
+	assert.Contains(t, b.post("/console/dead-letters/bulk?do=delete", nil).problem(), "not confirmed")
+
+	r.Get("/v2/messages/" + f.waiting).OK()
+	r.Get("/v2/dlq/" + f.letter).OK()
+}
+
+func TestABulkJobActsOnExactlyWhatWasConfirmed(t *testing.T) {
+	const confirmed = console.AppliedAtOnce + 5
+	for job, published := range map[string]int64{"replay": 2*confirmed + 2, "delete": confirmed + 2} {
+		t.Run(job, func(t *testing.T) {
+			r, b := open(t)
+			receiver := rig.NewReceiver(t, rig.Status(500))
+			awaitFailures := func(count int64) {
+				rig.Await(t, "failures", func() bool {
+					tally, _, err := r.App.Totals(t.Context())
+					require.NoError(t, err)
+					return tally.DeadLettered == count && tally.Published == count
+				})
+			}
+			fail := func(label string) string {
+				return r.Publish(receiver.URL, rig.Header{"Upstash-Retries": "0", "Upstash-Label": label}, "")
+			}
+			spared := []string{fail("other")}
+			for range confirmed {
+				fail("chosen")
+			}
+			awaitFailures(confirmed + 1)
+
+			var v view
+			rig.Await(t, "the count", func() bool {
+				v = b.get("/console/dead-letters/bulk?label=chosen&do=" + job)
+				for strings.Contains(v.html, "Counting") {
+					v = b.get(v.all(`href="([^"]*)" data-continue`)[0])
+				}
+				return strings.Contains(v.html, fmt.Sprint(confirmed, " dead letters?"))
+			})
+			spared = append(spared, fail("chosen"))
+			awaitFailures(confirmed + 2)
+			requests := 0
+			for ; !strings.Contains(v.html, "notice good"); requests++ {
+				next := v.all(`method="post" action="(/console/dead-letters/bulk[^"]*)"`)
+				require.NotEmpty(t, next, v.problem())
+				v = b.post(next[0], nil)
+			}
+
+			assert.GreaterOrEqual(t, requests, 2)
+			assert.Contains(t, v.html, fmt.Sprint("ed ", confirmed, " dead letters."))
+			awaitFailures(published)
+			assert.Subset(t, rig.Column(r.Get("/v2/dlq?order=earliestFirst&count=2").Items("messages"), "messageId"), spared)
+		})
+	}
+}

@@ -1,0 +1,8 @@
+package console
+
+var (
+	Actions = actions
+	Span    = span
+)
+
+const AppliedAtOnce = appliedAtOnce
