@@ -22,7 +22,7 @@ run: build ## Install what is missing, build, and run duepost dev
 	@exec bin/duepost dev
 
 test: need-server node_modules/.package-lock.json ## Install what is missing and run the tests
-	@scripts/need.sh curl
+	@scripts/need.sh curl chromium
 	go test $(RACE) -parallel 16 -timeout 20m ./...
 	go -C bench test ./...
 

@@ -2,8 +2,8 @@
 # Installs whichever of the named programs are missing, with the system's
 # package manager. It says so first, and leaves no service running or enabled.
 #
-# Usage: scripts/need.sh server|node|npm|curl|luacheck ...
-# "server" is valkey-server or redis-server.
+# Usage: scripts/need.sh server|node|npm|curl|luacheck|chromium ...
+# "server" is valkey-server or redis-server. CHROMIUM may name another Chromium.
 set -eu
 
 fail() {
@@ -19,7 +19,8 @@ installed() {
 	case $1 in
 	server) on_path valkey-server || on_path redis-server ;;
 	node | npm | curl | luacheck) on_path "$1" ;;
-	*) fail "Unknown program '$1': expected server, node, npm, curl or luacheck." ;;
+	chromium) [ -n "${CHROMIUM:-}" ] || on_path chromium || on_path chromium-browser ;;
+	*) fail "Unknown program '$1': expected server, node, npm, curl, luacheck or chromium." ;;
 	esac
 }
 

@@ -1,0 +1,9 @@
+// One process runs every file, so that they share a browser. console_test.go
+// expects them in this order, each with a suite named after the file.
+import "./curl.test.js";
+import "./dead-letters.test.js";
+import "./markup.test.js";
+import "./messages.test.js";
+import "./phone.test.js";
+import "./schedules.test.js";
+import "./session.test.js";

@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import process from "node:process";
+import { client } from "../../sdk/support/client.js";
+import { publishUntilDead } from "../../sdk/support/dead-letters.js";
+import { startPlainServer } from "./plain-server.js";
+
+/**
+ * Stores one of everything, with `text(place)` in each place that takes a user's
+ * own words. Returns every page's path, with the places that the page shows.
+ */
+export async function fillEveryPage(t, text) {
+  const name = randomUUID();
+  const refusal = { status: 500, headers: { "X-Reason": text("response-header") }, body: text("response") };
+  const server = await startPlainServer(t, refusal);
+  const url = `${server.url}/hook?q=${text("url")}`;
+  const request = {
+    url: encodeURIComponent(url), // or fetch would escape the markup for good
+    body: text("body"),
+    headers: { "X-Note": text("header") },
+    label: text("label"),
+    flowControl: { key: text("flow"), parallelism: 1 },
+  };
+  const { messageId } = await publishUntilDead(request);
+  const waiting = await client.publish({ ...request, delay: "1d" });
+  const { scheduleId } = await client.schedules.create({ ...request, destination: request.url, cron: "0 0 29 2 *" });
+  await client.queue({ queueName: name }).upsert({ parallelism: 1 });
+  await client.urlGroups.addEndpoints({ name, endpoints: [{ url }] });
+  await post(`/v1/queues/${name}/push`, { body: text("pulled") });
+  await post("/kafka/produce", { topic: name, value: "1" });
+
+  const content = ["url", "body", "header", "label", "flow"];
+  const sought = (field, place) => `${field}=${encodeURIComponent(text(place))}`;
+  return Object.entries({
+    "": [],
+    "?range=day": [],
+    [`/messages?${sought("flow", "flow")}`]: ["url", "body", "label", "flow"],
+    [`/messages?${sought("q", "search")}`]: ["search"],
+    [`/messages?pull=${name}`]: ["pulled"],
+    [`/messages/${messageId}`]: [...content, "response", "response-header"],
+    [`/messages/${waiting.messageId}`]: content,
+    [`/dead-letters?${sought("label", "label")}`]: ["url", "label"],
+    [`/dead-letters/bulk?do=delete&${sought("flow", "flow")}`]: ["flow"],
+    "/schedules": ["url"],
+    [`/schedules/${scheduleId}`]: content,
+    [`/schedules/${scheduleId}/edit`]: ["url", "body", "header"],
+    "/new-schedule": [],
+    [`/cron?${sought("cron", "cron")}`]: ["cron"],
+    "/queues": [],
+    "/flow-control": ["flow"],
+    "/groups": ["url"],
+    "/pull-queues": [],
+    "/topics": [],
+    "/keys": [],
+    [`/send?${sought("destination", "destination")}`]: ["destination"],
+    "/sign-in": [],
+  });
+}
+
+async function post(path, body) {
+  const response = await fetch(process.env.QSTASH_URL + path, {
+    method: "POST",
+    headers: { Authorization: `Bearer ${process.env.QSTASH_TOKEN}` },
+    body: JSON.stringify(body),
+  });
+  assert.ok(response.ok, await response.text());
+}
