@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -20,8 +19,13 @@ type action struct {
 	scope auth.Scope
 	done  string
 	// next is where to go afterwards, if not back.
-	next    string
+	next    func(result) string
 	request func(id string, p *page) request
+}
+
+// result names what a call has made.
+type result struct {
+	MessageID string
 }
 
 type input struct {
@@ -56,8 +60,13 @@ func perform(p *page) error {
 	if !p.Token.Can(a.scope) {
 		return route.Errorf(http.StatusForbidden, "this token lacks the %s scope", a.scope)
 	}
-	if err := p.call(a.request(p.PostForm("id"), p), nil); err != nil {
-		return p.finish(p.field("back"), "", err)
+	var made result
+	var answer any
+	if a.next != nil {
+		answer = &made
 	}
-	return p.finish(cmp.Or(a.next, p.field("back")), a.done, nil)
+	if err := p.call(a.request(p.PostForm("id"), p), answer); err != nil || a.next == nil {
+		return p.finish(p.field("back"), a.done, err)
+	}
+	return p.finish(a.next(made), a.done, nil)
 }

@@ -38,13 +38,17 @@ var actions = map[string]action{
 		Label: "Delete", Question: "Delete this dead letter for good?", Danger: true,
 		scope: auth.Manage, done: "The dead letter is deleted.", request: deleteAt("/v2/dlq/%s"),
 	},
-	"replay": {Label: "Replay", scope: auth.Manage, done: "Replayed as a new message.", request: postTo("/v2/dlq/retry/%s")},
+	"replay": {
+		Label: "Replay", scope: auth.Manage, done: "Replayed as a new message.", request: postTo("/v2/dlq/retry/%s"),
+		next: func(made result) string { return root + "/messages/" + made.MessageID },
+	},
 
 	"pause-schedule":  {Label: "Pause", scope: auth.Manage, done: "The schedule is paused.", request: postTo("/v2/schedules/%s/pause")},
 	"resume-schedule": {Label: "Resume", scope: auth.Manage, done: "The schedule is running.", request: postTo("/v2/schedules/%s/resume")},
 	"delete-schedule": {
 		Label: "Delete", Question: "Delete the schedule %s?", Danger: true,
-		scope: auth.Manage, done: "The schedule is deleted.", next: root + "/schedules", request: deleteAt("/v2/schedules/%s"),
+		scope: auth.Manage, done: "The schedule is deleted.", request: deleteAt("/v2/schedules/%s"),
+		next: func(result) string { return root + "/schedules" },
 	},
 
 	"create-queue": {

@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"math/bits"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -48,28 +49,37 @@ type series struct {
 	value func(*store.Tally) int64
 }
 
+// scale is how a chart writes and draws its values.
+type scale struct {
+	format func(int64) string
+	length func(int64) int64
+}
+
+var counts = scale{humanize.Comma, func(n int64) int64 { return n }}
+
+// durations are drawn by their doublings, or one slow minute would flatten the rest.
+var durations = scale{
+	format: func(n int64) string { return pick(n == 0, "–", "≤ "+span(time.Duration(n))) },
+	length: func(n int64) int64 { return int64(bits.Len64(uint64(time.Duration(n).Milliseconds()))) },
+}
+
 func chartsOf(trend []store.Tally, axis timeAxis) []chart {
 	lateness := func(name string, quantile float64) series {
 		return series{name, func(t *store.Tally) int64 { return int64(t.Lateness.Quantile(quantile)) }}
 	}
-	upTo := func(n int64) string {
-		if n == 0 {
-			return "–"
-		}
-		return "≤ " + span(time.Duration(n))
-	}
 	return []chart{
-		newChart("Throughput", "busy", trend, axis, humanize.Comma,
+		newChart("Throughput", "busy", trend, axis, counts,
 			series{"published", func(t *store.Tally) int64 { return t.Published }},
 			series{"delivered", func(t *store.Tally) int64 { return t.Delivered }}),
-		newChart("Failures", "bad", trend, axis, humanize.Comma,
+		newChart("Failures", "bad", trend, axis, counts,
 			series{"failed attempts", func(t *store.Tally) int64 { return t.Retried + t.DeadLettered }},
 			series{"dead letters", func(t *store.Tally) int64 { return t.DeadLettered }}),
-		newChart("Lateness", "warn", trend, axis, upTo, lateness("p99", 0.99), lateness("median", 0.5)),
+		newChart("Lateness", "warn", trend, axis, durations, lateness("p99", 0.99), lateness("median", 0.5)),
 	}
 }
 
-func newChart(title, tone string, trend []store.Tally, axis timeAxis, format func(int64) string, back, front series) chart {
+func newChart(title, tone string, trend []store.Tally, axis timeAxis, scale scale, back, front series) chart {
+	format := scale.format
 	var whole store.Tally
 	var top int64
 	for i := range trend {
@@ -80,7 +90,7 @@ func newChart(title, tone string, trend []store.Tally, axis timeAxis, format fun
 		if value <= 0 {
 			return 0
 		}
-		return max(int(value*chartHeight/top), minBarHeight)
+		return max(int(scale.length(value)*chartHeight/scale.length(top)), minBarHeight)
 	}
 	clock := func(i int) string { return axis.start.Add(axis.period * time.Duration(i)).UTC().Format("15:04") }
 

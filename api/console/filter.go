@@ -104,8 +104,15 @@ type chip struct {
 }
 
 // Chips are the filters in force that have no field.
-func (p *page) Chips() (chips []chip) {
-	for _, name := range linkedFilters {
+func (p *page) Chips() []chip { return p.chipsOf(linkedFilters) }
+
+// Filters are all those in force.
+func (p *page) Filters() []chip {
+	return p.chipsOf(slices.Concat([]string{"q", "text", "label", "state", "status", "from", "to"}, linkedFilters))
+}
+
+func (p *page) chipsOf(names []string) (chips []chip) {
+	for _, name := range names {
 		if value := p.field(name); value != "" {
 			chips = append(chips, chip{name, value})
 		}
@@ -114,10 +121,7 @@ func (p *page) Chips() (chips []chip) {
 }
 
 // IsFiltered reports whether the page lists less than everything.
-func (p *page) IsFiltered() bool {
-	return slices.ContainsFunc(slices.Concat(linkedFilters, []string{"q", "text", "label", "state", "status", "from", "to"}),
-		func(name string) bool { return p.field(name) != "" })
-}
+func (p *page) IsFiltered() bool { return len(p.Filters()) > 0 }
 
 // more is the way on from a page of a list.
 type more struct {

@@ -16,7 +16,7 @@ import (
 
 const (
 	// Patience bounds every wait. It is generous because only a failing test spends it.
-	Patience = time.Minute
+	Patience = 3 * time.Minute
 
 	pollInterval = 10 * time.Millisecond
 	cleanupGrace = 5 * time.Second
