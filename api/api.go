@@ -18,6 +18,7 @@ import (
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/redisrest"
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/api/workflows"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/guard"
 	"github.com/duepost/duepost/internal/store"
@@ -69,7 +70,8 @@ func NewServer(options Options) (*http.Server, error) {
 	handler := ignoreTrailingSlash(engine)
 	console.Mount(engine, console.Options{Gate: gate, Guard: options.Guard, API: handler, BaseURL: options.BaseURL, Links: options.ConsoleLinks})
 	engine.Use(traceRequests(options.Tracer)...) // of the routes below only
-	qstash.Mount(engine.Group("/v2"), gate, options.Guard, options.MaxOpenRequests)
+	runs := workflows.Mount(engine.Group("/v2"), gate, options.Guard, options.BaseURL)
+	qstash.Mount(engine.Group("/v2"), gate, options.Guard, runs, options.MaxOpenRequests)
 	native.Mount(engine.Group("/v1"), gate)
 	kafka.Mount(engine.Group("/kafka"), gate)
 	redisrest.Mount(engine.Group("/redis"), gate, (*store.App).Values)
@@ -112,7 +114,10 @@ func newEngine(trustedProxies []string) (*gin.Engine, error) {
 
 // missingID are the paths of calls about one thing whose id was left empty.
 // Without their slash they would be the calls that change everything.
-var missingID = []string{"/v2/messages/", "/v2/dlq/", "/v2/dlq/retry/"}
+var missingID = []string{
+	"/v2/messages/", "/v2/dlq/", "/v2/dlq/retry/",
+	"/v2/workflows/runs/", "/v2/workflows/dlq/", "/v2/workflows/dlq/resume/", "/v2/workflows/dlq/restart/",
+}
 
 // ignoreTrailingSlash changes only the path that is routed on. Destinations are
 // read from the request target, which keeps its slash.

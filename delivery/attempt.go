@@ -13,21 +13,37 @@ import (
 // maxLostLeases stops a message that kills every node that takes it.
 const maxLostLeases = 20
 
+// Owner makes the attempts at messages that are part of something larger. It may
+// choose the body and the claim's headers, call send or not, and amend the
+// outcome. If it fails, the message is handed back.
+type Owner func(ctx context.Context, app *store.App, claim *store.Claim, body []byte, send func([]byte) *message.Outcome) (*message.Outcome, error)
+
 // attempt makes one request for a claimed message, judges the answer, and drafts
 // the callbacks that it calls for.
 func (c *courier) attempt(ctx context.Context, claim *store.Claim) *message.Outcome {
-	var outcome *message.Outcome
 	body, err := c.app.Body(ctx, &claim.Content)
+	isMissing := errors.Is(err, store.ErrNotFound)
+	send := func(body []byte) *message.Outcome {
+		switch {
+		case isMissing:
+			return giveUp("the message's body is missing from the store")
+		case claim.LostLeases >= maxLostLeases:
+			return giveUp(fmt.Sprintf("%d workers in a row stopped while delivering this message", claim.LostLeases))
+		}
+		return c.send(ctx, claim, body)
+	}
+
+	var outcome *message.Outcome
 	switch {
-	case errors.Is(err, store.ErrNotFound):
-		outcome = giveUp("the message's body is missing from the store")
-	case err != nil:
-		pause(ctx, storeRetry)
-		outcome = &message.Outcome{Verdict: message.HandedBack}
-	case claim.LostLeases >= maxLostLeases:
-		outcome = giveUp(fmt.Sprintf("%d workers in a row stopped while delivering this message", claim.LostLeases))
+	case err != nil && !isMissing:
+	case claim.IsOwned():
+		outcome, err = c.owner(ctx, c.app, claim, body, send)
 	default:
-		outcome = c.send(ctx, claim, body)
+		outcome, err = send(body), nil
+	}
+	if err != nil {
+		pause(ctx, storeRetry)
+		return &message.Outcome{Verdict: message.HandedBack}
 	}
 	addCallbacks(outcome, claim.Message, body)
 	return outcome

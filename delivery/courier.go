@@ -24,6 +24,7 @@ const (
 type courier struct {
 	app      *store.App
 	client   *outbound.Client
+	owner    Owner
 	tracer   *tracing.Tracer
 	capacity *capacity
 	log      *slog.Logger
@@ -40,7 +41,7 @@ type courier struct {
 
 func newCourier(app *store.App, shared *capacity, options Options) *courier {
 	c := &courier{
-		app: app, client: options.Client, tracer: options.Tracer, capacity: shared, log: options.Log.With("app", app.Name()),
+		app: app, client: options.Client, owner: options.Owner, tracer: options.Tracer, capacity: shared, log: options.Log.With("app", app.Name()),
 		aborts: map[store.Lease]context.CancelFunc{},
 	}
 	c.claiming = loop.New(c.claim, app.Signals.Ready)

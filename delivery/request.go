@@ -32,7 +32,9 @@ func signedRequest(claim *store.Claim, body []byte, now time.Time) (outbound.Req
 	} else {
 		err = signForApp(header, claim, body, now)
 	}
-	return outbound.Request{Method: claim.Method, URL: url, Header: header, Body: body, Timeout: claim.AttemptTimeout()}, err
+	return outbound.Request{
+		Method: claim.Method, URL: url, Header: header, Body: body, Timeout: claim.AttemptTimeout(), WholeResponse: claim.WholeResponse,
+	}, err
 }
 
 func signForApp(header http.Header, claim *store.Claim, body []byte, now time.Time) error {

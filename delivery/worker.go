@@ -22,6 +22,7 @@ const recordingGrace = 3 * time.Second
 type Options struct {
 	Store  *store.Store
 	Client *outbound.Client
+	Owner  Owner
 	Tracer *tracing.Tracer
 	// Grace is how long open requests may go on once the worker is told to stop.
 	Grace time.Duration

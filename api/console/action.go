@@ -25,7 +25,7 @@ type action struct {
 
 // result names what a call has made.
 type result struct {
-	MessageID string
+	MessageID, WorkflowRunID string
 }
 
 type input struct {

@@ -51,6 +51,19 @@ var actions = map[string]action{
 		next: func(result) string { return root + "/schedules" },
 	},
 
+	"cancel-run": {
+		Label: "Cancel", Question: "Cancel the run %s? No further step will run.", Danger: true,
+		scope: auth.Manage, done: "The run is cancelled.", request: deleteAt("/v2/workflows/runs/%s"),
+	},
+	"resume-run": {
+		Label: "Resume", scope: auth.Manage, done: "Resumed as a new run. Its finished steps do not run again.",
+		request: postTo("/v2/workflows/dlq/resume/%s"), next: newRun,
+	},
+	"restart-run": {
+		Label: "Restart", Question: "Start the run afresh from its payload? Every step runs again.",
+		scope: auth.Manage, done: "Restarted as a new run.", request: postTo("/v2/workflows/dlq/restart/%s"), next: newRun,
+	},
+
 	"create-queue": {
 		Label: "New queue", Inputs: []input{{Name: "name", Label: "Name", Hint: "orders"}}, scope: auth.Manage, done: "The queue is ready.",
 		request: func(_ string, p *page) request { return post("/v2/queues", object{"queueName": p.field("name")}) },
@@ -167,6 +180,8 @@ var actions = map[string]action{
 		scope:    auth.Manage, done: "The webhook keys are rotated.", request: postTo("/v1/webhook-keys/rotate"),
 	},
 }
+
+func newRun(made result) string { return root + "/runs?q=" + escaped(made.WorkflowRunID) }
 
 var endpointURL = input{Name: "url", Label: "Endpoint", Hint: "https://example.com/hook"}
 

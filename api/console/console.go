@@ -79,6 +79,9 @@ func Mount(engine gin.IRouter, options Options) {
 	post("/new-schedule", auth.Manage, createSchedule)
 	get("/cron", auth.Read, previewCron)
 
+	get("/runs", auth.Read, listRuns)
+	get("/runs/:key", auth.Read, showRun)
+
 	get("/queues", auth.Read, listQueues)
 	get("/flow-control", auth.Read, listFlows)
 	get("/groups", auth.Read, listGroups)

@@ -57,7 +57,7 @@ func showMessage(p *page) error {
 	}
 	view := &messagePage{Message: m, Size: len(m.Body), Steps: stepsOf(events)}
 	view.Trimmed = len(events) == 0 || events[0].State != message.StateCreated
-	if m.URL != "" {
+	if m.URL != "" && (m.Run == nil || m.Run.Role != message.StepDelivery) { // whose body is made as it is sent
 		view.Resend, view.Direct = resendCommand(&m.Content), directCommand(&m.Content)
 	}
 

@@ -155,6 +155,7 @@ var sections = []section{
 	{Title: "Messages", Path: root + "/messages"},
 	{Title: "Dead letters", Path: root + "/dead-letters"},
 	{Title: "Schedules", Path: root + "/schedules"},
+	{Title: "Workflow runs", Path: root + "/runs"},
 	{Title: "Queues", Path: root + "/queues"},
 	{Title: "Flow control", Path: root + "/flow-control"},
 	{Title: "URL groups", Path: root + "/groups"},

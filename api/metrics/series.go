@@ -30,6 +30,13 @@ func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *store.App
 	r.gauge("dead_letters", "Dead letters held.", float64(backlog.DeadLetters))
 	r.gauge("oldest_message_age_seconds", "How long the oldest unacknowledged message has been due.", backlog.OldestAge.Seconds())
 
+	r.counter("workflow_runs_started_total", "Workflow runs started, resumed or restarted.", tally.RunsStarted)
+	r.counter("workflow_runs_succeeded_total", "Workflow runs that finished.", tally.RunsSucceeded)
+	r.counter("workflow_runs_failed_total", "Workflow runs that became dead letters.", tally.RunsFailed)
+	r.counter("workflow_runs_cancelled_total", "Workflow runs cancelled.", tally.RunsCancelled)
+	r.counter("workflow_steps_total", "Workflow steps submitted.", tally.RunSteps)
+	r.gauge("workflow_runs", "Workflow runs that have not ended.", float64(backlog.LiveRuns))
+
 	usage, err := app.Usage(ctx)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package qstash
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/duepost/duepost/api/route"
@@ -31,26 +32,51 @@ func (item *batchItemJSON) submission() (*submission, error) {
 	}, nil
 }
 
-// batch validates every item before it stores any.
-func (p *publisher) batch(c *route.Call) error {
+func readBatch(c *route.Call) ([]*submission, error) {
 	var items []batchItemJSON
 	if err := c.BindBody(&items); err != nil {
+		return nil, err
+	}
+	if len(items) > message.MaxMessagesPerRequest {
+		return nil, tooManyMessages(message.MaxMessagesPerRequest)
+	}
+	submissions := make([]*submission, len(items))
+	for i := range items {
+		var err error
+		if submissions[i], err = items[i].submission(); err != nil {
+			return nil, fmt.Errorf("item %d: %w", i, err)
+		}
+	}
+	return submissions, nil
+}
+
+func tooManyMessages(item int) error {
+	return route.Errorf(http.StatusRequestEntityTooLarge, "item %d: a request may make %d messages, after fan-out", item, message.MaxMessagesPerRequest)
+}
+
+// batch validates every item before it stores any.
+func (p *publisher) batch(c *route.Call) error {
+	items, err := readBatch(c)
+	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(items, (*submission).isForWorkflow) {
+		receipts, err := p.submitToWorkflows(c, items...)
+		if err != nil {
+			return err
+		}
+		return c.OK(receipts)
 	}
 
 	var all []*message.Draft
 	counts := make([]int, len(items))
-	for i := range items {
-		s, err := items[i].submission()
-		var drafts []*message.Draft
-		if err == nil {
-			drafts, err = p.drafts(c, s)
-		}
+	for i, s := range items {
+		drafts, err := p.drafts(c, s)
 		if err != nil {
 			return fmt.Errorf("item %d: %w", i, err)
 		}
 		if all, counts[i] = append(all, drafts...), len(drafts); len(all) > message.MaxMessagesPerRequest {
-			return route.Errorf(http.StatusRequestEntityTooLarge, "item %d: a request may make %d messages, after fan-out", i, message.MaxMessagesPerRequest)
+			return tooManyMessages(i)
 		}
 	}
 

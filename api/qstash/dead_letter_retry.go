@@ -21,7 +21,7 @@ func (p *publisher) retryDeadLetter(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := c.App.RetryDeadLetter(c.Ctx(), letter, d)
+	receipt, err := p.retry(c, letter, d)
 	if err != nil {
 		return route.Missing(err, "dead letter", letter.ID)
 	}
@@ -54,7 +54,7 @@ func (p *publisher) retryDeadLetters(c *route.Call) error {
 		Cursor    string        `json:"cursor,omitempty"`
 	}{[]receiptJSON{}, page.Cursor}
 	for i, letter := range page.Items {
-		receipt, err := c.App.RetryDeadLetter(c.Ctx(), letter, drafts[i])
+		receipt, err := p.retry(c, letter, drafts[i])
 		if errors.Is(err, store.ErrNotFound) {
 			continue // someone else got to it first
 		} else if err != nil {
@@ -63,6 +63,15 @@ func (p *publisher) retryDeadLetters(c *route.Call) error {
 		reply.Responses = append(reply.Responses, receiptJSON{MessageID: receipt.ID})
 	}
 	return c.Reply(http.StatusCreated, reply)
+}
+
+// retry publishes d in a dead letter's place. A workflow run's step cannot be sent
+// by itself, so that run is resumed.
+func (p *publisher) retry(c *route.Call, letter *message.DeadLetter, d *message.Draft) (message.Receipt, error) {
+	if letter.Message.IsOwned() {
+		return p.workflows.Resume(c, letter)
+	}
+	return c.App.RetryDeadLetter(c.Ctx(), letter, d)
 }
 
 // pushOptions have an effect only when duepost makes the request.

@@ -3,6 +3,7 @@ package qstash
 import (
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
@@ -11,11 +12,12 @@ import (
 
 var deadLetterSelector = selector{
 	idsName:  "dlqIds",
-	extra:    []string{"cursor", "messageId", "order", "responseStatus"},
+	extra:    []string{"cursor", "messageId", "order", "responseStatus", "source"},
 	maxCount: 100,
 }
 
-type deadLetterJSON struct {
+// DeadLetterJSON is a dead letter as the API shows it.
+type DeadLetterJSON struct {
 	DlqID string `json:"dlqId"`
 	messageJSON
 	ResponseStatus     int         `json:"responseStatus"`
@@ -25,9 +27,10 @@ type deadLetterJSON struct {
 	Error              string      `json:"error,omitempty"`
 }
 
-func renderDeadLetter(c *route.Call, letter *message.DeadLetter) (*deadLetterJSON, error) {
+// RenderDeadLetter shows a dead letter.
+func RenderDeadLetter(c *route.Call, letter *message.DeadLetter) (*DeadLetterJSON, error) {
 	m, err := renderMessage(c, letter.Message)
-	rendered := &deadLetterJSON{
+	rendered := &DeadLetterJSON{
 		DlqID:          letter.ID,
 		messageJSON:    m,
 		ResponseStatus: letter.Response.Status,
@@ -59,7 +62,10 @@ func selectDeadLetters(c *route.Call, s *selection) (page store.Page[*message.De
 	return page, unknown, nil
 }
 
-func listDeadLetters(c *route.Call) error {
+func (p *publisher) listDeadLetters(c *route.Call) error {
+	if strings.EqualFold(c.Query("source"), "workflow") {
+		return p.workflows.ListDeadLetters(c)
+	}
 	s, err := deadLetterSelector.read(c)
 	if err != nil {
 		return err
@@ -68,12 +74,12 @@ func listDeadLetters(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	return route.StreamPage(c, "messages", page, renderDeadLetter)
+	return route.StreamPage(c, "messages", page, RenderDeadLetter)
 }
 
 func getDeadLetter(c *route.Call) error {
 	letter, err := c.App.DeadLetter(c.Ctx(), c.Param("id"))
-	return route.One(c, letter, route.Missing(err, "dead letter", c.Param("id")), renderDeadLetter)
+	return route.One(c, letter, route.Missing(err, "dead letter", c.Param("id")), RenderDeadLetter)
 }
 
 func deleteDeadLetter(c *route.Call) error {

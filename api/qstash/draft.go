@@ -9,6 +9,7 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/tracing"
+	"github.com/duepost/duepost/workflow"
 )
 
 // requestOptions names the options that shape one request.
@@ -39,8 +40,8 @@ func newDraft(c *route.Call, body []byte) *message.Draft {
 // applyOptions changes d where an option is set.
 func (p *publisher) applyOptions(o *options, d *message.Draft) error {
 	o.refuseMisspelt()
-	if o.text("Upstash-Workflow-Runid") != "" {
-		o.fail("Upstash-Workflow-Runid", errors.New("duepost does not serve Upstash Workflow"))
+	if o.text(workflow.RunIDHeader) != "" {
+		o.fail(workflow.RunIDHeader, errors.New("only a publish can be part of a workflow run"))
 	}
 	if contentType := o.text("Content-Type"); contentType != "" {
 		d.Header = withHeader(d.Header, "Content-Type", []string{contentType})
@@ -103,7 +104,7 @@ func parseSignature(text string) (standardWebhook bool, err error) {
 
 func (o *options) readLabels(d *message.Draft) {
 	const name = "Upstash-Label"
-	labels := splitLists(o.header[name])
+	labels := SplitLists(o.header[name])
 	if len(labels) == 0 {
 		return
 	}
@@ -116,7 +117,7 @@ func (o *options) readLabels(d *message.Draft) {
 // readRedaction only adds, so that retrying a dead letter cannot reveal it.
 func (o *options) readRedaction(r *message.Redaction) {
 	const name = "Upstash-Redact-Fields"
-	for _, field := range splitLists(o.header[name]) {
+	for _, field := range SplitLists(o.header[name]) {
 		kind, header, named := strings.Cut(strings.TrimSuffix(field, "]"), "[")
 		kind = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(kind)), "s")
 		header = http.CanonicalHeaderKey(strings.TrimSpace(header))

@@ -51,7 +51,7 @@ func (o *options) readFlow(d *message.Draft) {
 }
 
 func parseFlowValue(text string) (*message.Flow, error) {
-	pairs := splitLists([]string{text})
+	pairs := SplitLists([]string{text})
 	if len(pairs) == 0 {
 		return nil, errors.New("give parallelism, rate or period")
 	}

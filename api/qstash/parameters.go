@@ -16,9 +16,9 @@ import (
 	"github.com/duepost/duepost/internal/store"
 )
 
-// readParameters merges the query with the JSON body, in which the Python and Go
+// ReadParameters merges the query with the JSON body, in which the Python and Go
 // SDKs send their ids.
-func readParameters(c *route.Call) (url.Values, error) {
+func ReadParameters(c *route.Call) (url.Values, error) {
 	parameters, err := url.ParseQuery(c.Request.URL.RawQuery)
 	if err != nil {
 		return nil, route.Invalid("the query cannot be read: %v", err)
@@ -49,8 +49,8 @@ func readParameters(c *route.Call) (url.Values, error) {
 	return parameters, nil
 }
 
-// splitLists flattens comma lists, dropping spaces and empty items.
-func splitLists(lists []string) []string {
+// SplitLists flattens comma lists, dropping spaces and empty items.
+func SplitLists(lists []string) []string {
 	var items []string
 	for _, list := range lists {
 		for item := range strings.SplitSeq(list, ",") {
@@ -73,7 +73,8 @@ func parseEach[T any](texts []string, parse func(string) (T, error)) ([]T, error
 	return values, nil
 }
 
-func parseMilli(text string) (time.Time, error) {
+// ParseMilli reads a Unix time in milliseconds.
+func ParseMilli(text string) (time.Time, error) {
 	milli, err := strconv.ParseUint(text, 10, 48)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%.40q is not a Unix time in milliseconds", text)
@@ -106,6 +107,14 @@ func parseStates(texts []string) ([]message.State, error) {
 		}
 	}
 	return states, nil
+}
+
+// parseSource reads whether workflow runs' dead letters are wanted, or all others.
+func parseSource(text string) (runs *bool, err error) {
+	if text = strings.ToLower(text); text != "workflow" && text != "qstash" {
+		return nil, fmt.Errorf("%.40q is neither qstash nor workflow", text)
+	}
+	return new(text == "workflow"), nil
 }
 
 func refuseAsync(text string) error {

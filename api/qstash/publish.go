@@ -34,6 +34,13 @@ func (p *publisher) enqueue(c *route.Call) error {
 }
 
 func (p *publisher) submit(c *route.Call, s *submission) error {
+	if s.isForWorkflow() {
+		receipts, err := p.submitToWorkflows(c, s)
+		if err != nil {
+			return err
+		}
+		return c.OK(receipts[0])
+	}
 	drafts, err := p.drafts(c, s)
 	if err != nil {
 		return err

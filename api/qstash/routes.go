@@ -11,12 +11,13 @@ import (
 
 // publisher serves the routes that take a URL, which the guard must pass.
 type publisher struct {
-	guard *guard.Guard
+	guard     *guard.Guard
+	workflows Workflows
 }
 
 // Mount adds the protocol's routes to v2.
-func Mount(v2 gin.IRoutes, gate *route.Gate, destinations *guard.Guard, maxOpenRequests int) {
-	p := &publisher{guard: destinations}
+func Mount(v2 gin.IRoutes, gate *route.Gate, destinations *guard.Guard, workflows Workflows, maxOpenRequests int) {
+	p := &publisher{guard: destinations, workflows: workflows}
 	publish := func(h route.Handler) gin.HandlerFunc { return gate.Require(auth.Publish, h) }
 	read := func(h route.Handler) gin.HandlerFunc { return gate.Require(auth.Read, h) }
 	manage := func(h route.Handler) gin.HandlerFunc { return gate.Require(auth.Manage, h) }
@@ -57,7 +58,7 @@ func Mount(v2 gin.IRoutes, gate *route.Gate, destinations *guard.Guard, maxOpenR
 	v2.DELETE("/topics/:group/endpoints", manage(removeEndpoints))
 	v2.DELETE("/topics/:group", manage(deleteGroup))
 
-	v2.GET("/dlq", read(listDeadLetters))
+	v2.GET("/dlq", read(p.listDeadLetters))
 	v2.GET("/dlq/:id", read(getDeadLetter))
 	v2.POST("/dlq/retry", manage(p.retryDeadLetters))
 	v2.POST("/dlq/retry/:id", manage(p.retryDeadLetter))

@@ -43,7 +43,7 @@ var commonParameters = []string{
 }
 
 func (r selector) read(c *route.Call) (*selection, error) {
-	parameters, err := readParameters(c)
+	parameters, err := ReadParameters(c)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (r selector) read(c *route.Call) (*selection, error) {
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
 		values := parameters[name]
 		if name != "url" && name != "path" && name != "flowControlKey" { // which may hold commas
-			values = splitLists(values)
+			values = SplitLists(values)
 		}
 
 		switch {
@@ -112,6 +112,8 @@ func (s *selection) set(name string, values []string) (err error) {
 		f.Paths = values
 	case "state":
 		f.States, err = parseStates(values)
+	case "source":
+		f.Runs, err = parseSource(value)
 	case "async":
 		err = refuseAsync(value)
 	case "messageId":
@@ -119,9 +121,9 @@ func (s *selection) set(name string, values []string) (err error) {
 	case "responseStatus":
 		f.Statuses, err = parseEach(values, integerIn(0, 999))
 	case "fromDate":
-		f.From, err = parseMilli(value)
+		f.From, err = ParseMilli(value)
 	case "toDate":
-		f.To, err = parseMilli(value)
+		f.To, err = ParseMilli(value)
 	case "count":
 		s.count, err = integerIn(1, math.MaxInt32)(value)
 	case "cursor":

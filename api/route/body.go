@@ -23,7 +23,12 @@ const trustedLength = 128 << 10
 
 // Body reads the whole request body.
 func (c *Call) Body() ([]byte, error) {
-	limit := c.gate.MaxBodyBytes
+	return c.BodyUpTo(c.gate.MaxBodyBytes)
+}
+
+// BodyUpTo is Body with a limit that may be lower.
+func (c *Call) BodyUpTo(limit int64) ([]byte, error) {
+	limit = min(limit, c.gate.MaxBodyBytes)
 	if c.Request.ContentLength > limit {
 		return nil, c.refuseBody(&http.MaxBytesError{Limit: limit})
 	}
@@ -70,7 +75,11 @@ func DecodeJSON(body []byte, into any) (err error) {
 func (c *Call) refuseBody(err error) error {
 	c.Header("Connection", "close") // or the server would wait for the rest of it
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return Errorf(http.StatusRequestEntityTooLarge, "the body is larger than MAX_REQUEST_BYTES, %d bytes", tooLarge.Limit)
+		limit := "MAX_REQUEST_BYTES"
+		if tooLarge.Limit < c.gate.MaxBodyBytes {
+			limit = "this route's limit"
+		}
+		return Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %s, %d bytes", limit, tooLarge.Limit)
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return Errorf(http.StatusRequestTimeout, "the body stalled for %s, or took over %s", BodyStallTimeout, bodyTimeout)

@@ -71,7 +71,7 @@ func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 		return known.status, err.Error()
 	}
 	switch {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrRunEnded):
 		return http.StatusNotFound, err.Error()
 	case errors.Is(err, store.ErrBadCursor):
 		return http.StatusBadRequest, err.Error()

@@ -92,6 +92,15 @@ func (g *Gate) Require(scopes auth.Scope, handler Handler) gin.HandlerFunc {
 	}
 }
 
+// Open runs handler for anyone. Its call has no token and no app.
+func (g *Gate) Open(handler Handler) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		if err := handler(&Call{Context: c, gate: g}); err != nil {
+			g.fail(c, err)
+		}
+	}
+}
+
 func (g *Gate) authenticate(c *gin.Context, scopes auth.Scope) (*Call, error) {
 	secret := presentedSecret(c)
 	if secret == "" {

@@ -41,6 +41,9 @@ type Request struct {
 	// Timeout covers the whole attempt, redirects and response body included.
 	// It must be positive.
 	Timeout time.Duration
+	// WholeResponse, if set, asks for all of the response's body, up to that many
+	// bytes. A response that is longer, or breaks off, then counts as none.
+	WholeResponse int
 }
 
 // Result is the outcome of an attempt.
@@ -122,7 +125,9 @@ func (c *Client) Send(ctx context.Context, r Request) Result {
 		}
 
 		next, failure := judge(resp, published, r.URL, redirects)
-		if next.Text == "" {
+		if next.Text == "" && r.WholeResponse > 0 {
+			return readWhole(resp, r.WholeResponse, failure)
+		} else if next.Text == "" {
 			if resp.Body != http.NoBody {
 				timer.Reset(min(c.bodyWait, time.Until(deadline)))
 			}

@@ -22,7 +22,9 @@ type Filter struct {
 	Labels     []string
 	Hosts      []string // in lower case, with or without a port
 	Paths      []string
-	URLText    string // part of the URL, in any case
+	// Runs, if set, picks either the messages of workflow runs or all others.
+	Runs    *bool
+	URLText string // part of the URL, in any case
 
 	// Of a dead letter's last response, or a found message's.
 	Statuses []int
@@ -50,6 +52,7 @@ func (f *Filter) Matches(m *Message) bool {
 		allows(f.FlowKeys, m.FlowKey()) &&
 		allows(f.Labels, m.Labels...) &&
 		(f.URLText == "" || strings.Contains(strings.ToLower(m.URL), strings.ToLower(f.URLText))) &&
+		(f.Runs == nil || *f.Runs == m.IsOwned()) &&
 		f.matchesHostAndPath(m.URL)
 }
 

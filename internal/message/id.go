@@ -36,3 +36,8 @@ func NewID(prefix string) string {
 
 	return prefix + idEncoding.EncodeToString(raw[1:])
 }
+
+// NewMessageID returns an id for a message.
+func NewMessageID() string {
+	return NewID("msg_")
+}

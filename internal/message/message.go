@@ -19,6 +19,9 @@ type Request struct {
 	Timeout    time.Duration `msgpack:"t,omitempty"` // per attempt; zero means DefaultTimeout
 	Retries    int           `msgpack:"r"`           // beyond the first attempt
 	RetryDelay string        `msgpack:"d,omitempty"` // an expression; empty means the default backoff
+	// WholeResponse, if set, is the most bytes of a response that must arrive whole.
+	// Otherwise only the start of one is kept.
+	WholeResponse int `msgpack:"W,omitempty"`
 }
 
 // AttemptTimeout is how long one attempt may take.
@@ -48,6 +51,9 @@ type Content struct {
 	// SourceDeadLetter is set on a failure callback's own message. See CompleteBody.
 	SourceDeadLetter string `msgpack:"D,omitempty"`
 
+	// Run is set on a message that is part of a workflow run.
+	Run *RunLink `msgpack:"R,omitempty"`
+
 	// StandardWebhook signs as Standard Webhooks does, in place of the JWT.
 	StandardWebhook bool      `msgpack:"w,omitempty"`
 	Labels          []string  `msgpack:"l,omitempty"`
@@ -75,6 +81,11 @@ func (c *Content) CompleteBody(body []byte) []byte {
 		return body
 	}
 	return append(fmt.Appendf(nil, `{"dlqId":%q,`, c.SourceDeadLetter), body[1:]...)
+}
+
+// IsOwned reports whether the message is part of something larger, which decides what it sends.
+func (c *Content) IsOwned() bool {
+	return c.Run != nil
 }
 
 // BodySize is the body's length, whether or not it is loaded.

@@ -34,4 +34,5 @@ type Outcome struct {
 
 	// The callbacks that the attempt calls for, if any.
 	Callback, FailureCallback *Draft
+	Sequel                    *Sequel
 }

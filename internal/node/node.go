@@ -22,6 +22,7 @@ import (
 	"github.com/duepost/duepost/internal/guard"
 	"github.com/duepost/duepost/internal/tracing"
 	"github.com/duepost/duepost/scheduler"
+	"github.com/duepost/duepost/workflow"
 )
 
 // Node is a duepost that has its store and its port.
@@ -57,7 +58,7 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 
 	destinations := guard.New(settings.AllowDestinations)
 	n := &Node{Storage: storage, log: log, tracer: tracer, grace: settings.ShutdownGrace, client: outbound.NewClient(destinations.DialContext)}
-	n.worker = delivery.NewWorker(delivery.Options{Store: n.Store, Client: n.client, Tracer: tracer, Grace: n.grace, Log: log})
+	n.worker = delivery.NewWorker(delivery.Options{Store: n.Store, Client: n.client, Owner: workflow.Attempt, Tracer: tracer, Grace: n.grace, Log: log})
 	n.scheduler = scheduler.New(scheduler.Options{
 		Store: n.Store,
 		Retention: scheduler.Retention{

@@ -42,6 +42,8 @@ type App struct {
 	publishes *batch.Group[publishRequest, publishResult]
 	rates     *batch.Group[rateRequest, Allowance]
 	finishes  *batch.Group[finishRequest, refusal]
+	// Of workflow runs.
+	advances, settlements *batch.Group[*runRequest, runResult]
 
 	// Signals say that another look is worth it. Each has one listener.
 	Signals Signals
@@ -56,6 +58,8 @@ func newApp(s *Store, name string, seedKeys Keys) *App {
 	a.scriptKeys = []string{a.key("meta"), a.key("never-set")}
 	a.publishes = groupCommit[publishRequest, publishResult](a, publishScript, publishGather)
 	a.finishes = groupCommit[finishRequest, refusal](a, finishScript, finishGather)
+	a.advances = groupCommit[*runRequest, runResult](a, advanceRunsScript, publishGather)
+	a.settlements = groupCommit[*runRequest, runResult](a, settleRunsScript, publishGather)
 	a.rates = batch.NewGroup(scriptLimit, 0, a.spendRates)
 	return a
 }

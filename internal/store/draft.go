@@ -72,10 +72,7 @@ func (a *App) prepare(ctx context.Context, drafts []*message.Draft, full whenFul
 
 // newDraft encodes all but the record.
 func newDraft(d *message.Draft) draft {
-	encoded := draft{ID: message.NewID("msg_"), dueTime: newDueTime(d.NotBefore, d.Delay)}
-	if d.Flow != nil {
-		encoded.FlowLimits = &flowLimits{d.Flow.Parallelism, d.Flow.Rate, ceilMilliseconds(d.Flow.Period)}
-	}
+	encoded := draft{ID: message.NewMessageID(), dueTime: newDueTime(d.NotBefore, d.Delay), FlowLimits: newFlowLimits(d.Flow)}
 
 	var endpoint string
 	if d.Group != "" {
@@ -90,6 +87,13 @@ func newDraft(d *message.Draft) draft {
 		encoded.Dedup = &dedup{digest("content:" + d.Fingerprint()), "", ceilMilliseconds(d.Dedup.Window)}
 	}
 	return encoded
+}
+
+func newFlowLimits(flow *message.Flow) *flowLimits {
+	if flow == nil {
+		return nil
+	}
+	return &flowLimits{flow.Parallelism, flow.Rate, ceilMilliseconds(flow.Period)}
 }
 
 func newDueTime(at time.Time, delay time.Duration) dueTime {

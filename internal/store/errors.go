@@ -35,6 +35,8 @@ var (
 	ErrConflict = errors.New("the consumer cannot do this")
 	// ErrTooLarge means that one request would store too much.
 	ErrTooLarge = errors.New("too large")
+	// ErrRunEnded means that no live workflow run has the id.
+	ErrRunEnded = errors.New("the workflow run has ended, or never began")
 	// ErrLimit means that an app has as many of something as it may.
 	ErrLimit = errors.New("limit reached")
 
@@ -54,6 +56,14 @@ func (r refusal) err() error {
 		return ErrNotWaiting
 	case "changed":
 		return errChanged
+	case "run-ended":
+		return ErrRunEnded
+	case "run-id-in-use":
+		return fmt.Errorf("%w: the run to invoke has the id of one that is still running", ErrLimit)
+	case "history-full":
+		return fmt.Errorf("%w: a workflow run's history may hold %d bytes", ErrLimit, message.MaxRunBytes)
+	case "too-many-events":
+		return fmt.Errorf("%w: a workflow run may have %d events kept for it", ErrLimit, message.MaxKeptEvents)
 	case "too-many-queues":
 		return fmt.Errorf("%w: an app may have 100000 queues, and as many pull queues", ErrLimit)
 	case "too-many-topics":

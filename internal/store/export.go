@@ -32,7 +32,7 @@ func (a *App) Export(ctx context.Context, emit func(*Item) error) error {
 	// trim_history.lua reads the time from the token.
 	token := fmt.Sprintf("%d:%s", start.UnixMilli(), message.NewID(""))
 	err = a.whileLocked(ctx, "export", token, func(ctx context.Context) error {
-		e := &exporter{App: a, emit: emit, blobs: map[string]bool{}}
+		e := &exporter{App: a, emit: emit, blobs: map[string]bool{}, runs: map[string]bool{}}
 		for _, step := range []func(context.Context) error{e.keys, e.groups, e.laneSettings, e.expiringKeys, e.values, e.topics, e.plans, e.unfinished} {
 			if err := step(ctx); err != nil {
 				return err
@@ -69,8 +69,9 @@ func (a *App) Size(ctx context.Context) (int64, error) {
 
 type exporter struct {
 	*App
-	emit  func(*Item) error
-	blobs map[string]bool // those already emitted
+	emit func(*Item) error
+	// Those already emitted.
+	blobs, runs map[string]bool
 }
 
 func (e *exporter) keys(ctx context.Context) error {
@@ -188,20 +189,25 @@ func (e *exporter) plans(ctx context.Context) error {
 }
 
 func (e *exporter) emitWithBlob(ctx context.Context, item *Item, blob *message.Blob) error {
-	if blob != nil && !e.blobs[blob.ID] {
-		body, err := e.Body(ctx, &message.Content{Blob: blob})
-		if err == nil {
-			err = e.emit(&Item{Blob: &blobItem{ID: blob.ID, Body: body}})
-		}
-		if err != nil {
-			return err
-		}
-		e.blobs[blob.ID] = true
+	if err := e.emitBlob(ctx, blob); err != nil {
+		return err
 	}
 	return e.emit(item)
 }
 
-// unfinished emits the dead letters and then the messages of one moment.
+func (e *exporter) emitBlob(ctx context.Context, blob *message.Blob) error {
+	if blob == nil || e.blobs[blob.ID] {
+		return nil
+	}
+	body, err := e.Body(ctx, &message.Content{Blob: blob})
+	if err != nil {
+		return err
+	}
+	e.blobs[blob.ID] = true
+	return e.emit(&Item{Blob: &blobItem{ID: blob.ID, Body: body}})
+}
+
+// unfinished emits the dead letters, the workflow runs and then the messages of one moment.
 func (e *exporter) unfinished(ctx context.Context) error {
 	moment, err := e.nextMillisecond(ctx)
 	if err != nil {
@@ -210,10 +216,13 @@ func (e *exporter) unfinished(ctx context.Context) error {
 	if err := e.deadLettersBefore(ctx, moment); err != nil {
 		return err
 	}
+	if err := e.liveRuns(ctx, moment); err != nil {
+		return err
+	}
 	return e.scanUnfinished(ctx, moment, func(views []view) error {
 		for _, v := range views {
 			item, err := v.item(moment)
-			if err == nil {
+			if link := item.Content.Run; err == nil && (link == nil || link.Role == message.FailureCallback) {
 				err = e.emitWithBlob(ctx, &Item{Message: item}, item.Content.Blob)
 			}
 			if err != nil {
@@ -230,6 +239,11 @@ func (e *exporter) deadLettersBefore(ctx context.Context, moment time.Time) erro
 		page, err := e.DeadLetters(ctx, query)
 		for i := 0; err == nil && i < len(page.Items); i++ {
 			letter, m := page.Items[i], page.Items[i].Message
+			if m.Run != nil {
+				if err := e.emitRun(ctx, m.Run.Key, false); err != nil {
+					return err
+				}
+			}
 			err = e.emitWithBlob(ctx, &Item{Message: &messageItem{
 				ID: m.ID, Content: m.Content, Created: m.CreatedAt.UnixMilli(), Due: m.NotBefore.UnixMilli(), Retried: m.Retried,
 				DeadLetter: &deadLetterItem{ID: letter.ID, Response: letter.Response},

@@ -25,7 +25,7 @@ type finishRequest struct {
 func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome) (held bool, err error) {
 	response := outcome.Response
 	if outcome.Verdict == message.Succeeded {
-		response = message.Response{Status: response.Status} // the rest would double the history
+		response = message.Response{Status: response.Status, Failure: response.Failure} // the rest would double the history
 	}
 	request := finishRequest{
 		Lease:    lease,
@@ -44,8 +44,10 @@ func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome)
 		return false, err
 	}
 
-	refused, err := a.finishes.Do(ctx, request, size)
-	if err == nil {
+	var refused refusal
+	if outcome.Sequel != nil {
+		err = a.finishWithSequel(ctx, &request, size, outcome)
+	} else if refused, err = a.finishes.Do(ctx, request, size); err == nil {
 		err = refused.err()
 	}
 	if errors.Is(err, ErrNotFound) {

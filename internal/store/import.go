@@ -79,6 +79,8 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return i.store.classify(i.store.redis.SetNX(ctx, i.key("blob:"+item.Blob.ID), item.Blob.Body, unheldBlobLifetime).Err())
 	case item.Schedule != nil:
 		return i.putSchedule(ctx, item.Schedule)
+	case item.Run != nil:
+		return i.restoreRun(ctx, item.Run)
 	case item.Message != nil:
 		return i.restoreMessage(ctx, item.Message)
 	}

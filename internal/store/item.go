@@ -14,9 +14,10 @@ type Item struct {
 	Value    *valueItem     `msgpack:"value,omitempty"`
 	Topic    *topicItem     `msgpack:"topic,omitempty"`
 	Record   *recordItem    `msgpack:"record,omitempty"`
-	// A Blob comes before the first schedule or message that refers to it.
+	// A Blob comes before the first schedule, run or message that refers to it.
 	Blob     *blobItem     `msgpack:"blob,omitempty"`
 	Schedule *scheduleItem `msgpack:"schedule,omitempty"`
+	Run      *runItem      `msgpack:"run,omitempty"`
 	Message  *messageItem  `msgpack:"message,omitempty"`
 }
 
@@ -47,6 +48,8 @@ func (i *Item) Kind() string {
 		return "further parts of durable keys"
 	case i.Blob != nil:
 		return "large bodies"
+	case i.Run != nil:
+		return "workflow runs"
 	case i.Schedule != nil:
 		return "schedules"
 	case i.Message != nil && i.Message.DeadLetter != nil:

@@ -50,8 +50,8 @@ type Query struct {
 	Deadline time.Time
 }
 
-func (q *Query) isOverdue() bool {
-	return !q.Deadline.IsZero() && time.Now().After(q.Deadline)
+func isPast(deadline time.Time) bool {
+	return !deadline.IsZero() && time.Now().After(deadline)
 }
 
 // Page is part of a list. Cursor leads to the next part, and is empty on the last.
@@ -152,7 +152,7 @@ func readPage[T any](ctx context.Context, a *App, stream string, query Query, ex
 				break
 			}
 			p.left.start, p.left.skip = unread[0].ID, 0
-			if examined += max(len(items), len(run)); examined >= maxExamined || query.isOverdue() {
+			if examined += max(len(items), len(run)); examined >= maxExamined || isPast(query.Deadline) {
 				p.Cursor = p.left.cursor()
 				return p.Page, nil
 			}

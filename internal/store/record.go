@@ -19,6 +19,7 @@ type route struct {
 	Queue   string `msgpack:"queue,omitempty"`
 	Flow    string `msgpack:"flow,omitempty"`
 	HoldsUp string `msgpack:"holds_up,omitempty"`
+	Run     string `msgpack:"run,omitempty"`
 	// DeadLetter is added to a failure callback by the script that stores it.
 	DeadLetter string `msgpack:"dead_letter,omitempty"`
 }
@@ -32,6 +33,9 @@ func newRecord(d *message.Draft) string {
 		// Short digests keep records small. Two that collide would only share a lane.
 		url, _ := destination.Parse(d.URL) // a bad one fails its attempts, with the reason
 		head.Origin, head.Path = digest(url.Origin)[:8], digest(url.Origin + url.Path)[:8]
+	}
+	if d.Run != nil {
+		head.Run = d.Run.Key
 	}
 	if d.Blob != nil {
 		head.Blob = d.Blob.ID

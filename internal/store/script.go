@@ -20,6 +20,7 @@ var luaSources embed.FS
 const callTimeout = 5 * time.Second
 
 var (
+	advanceRunsScript       = newScript("advance_runs").confirmed()
 	cancelScript            = newScript("cancel")
 	claimScript             = newScript("claim")
 	commitOffsetsScript     = newScript("commit_offsets")
@@ -55,11 +56,13 @@ var (
 	replaceKeysScript       = newScript("replace_keys")
 	rescheduleScript        = newScript("reschedule")
 	restoreMessagesScript   = newScript("restore_messages").confirmed()
+	restoreRunScript        = newScript("restore_run").confirmed()
 	rotateKeysScript        = newScript("rotate_keys").confirmed()
 	runOnCacheScript        = newScript("run_on_cache")
 	scanMessagesScript      = newScript("scan_messages")
 	scanValuesScript        = newScript("scan_values")
 	setUpAppScript          = newScript("set_up_app")
+	settleRunsScript        = newScript("settle_runs")
 	spendRateScript         = newScript("spend_rate")
 	swapGroupScript         = newScript("swap_group").confirmed()
 	trimHistoryScript       = newScript("trim_history")

@@ -145,7 +145,7 @@ func (s *search) pastHistory(ctx context.Context, cursor string, page Page[Found
 	}
 
 	for first := true; first || cursor != "0"; first = false {
-		if len(page.Items) >= s.Count || (!first && s.isOverdue()) {
+		if len(page.Items) >= s.Count || (!first && isPast(s.Deadline)) {
 			page.Cursor = scanCursor + cursor
 			break
 		}

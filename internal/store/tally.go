@@ -13,6 +13,8 @@ type Tally struct {
 	// Lateness runs from a message falling due to its attempt's start, and
 	// Duration from there to the attempt's end. Neither counts pulled messages.
 	Lateness, Duration Histogram
+
+	RunsStarted, RunsSucceeded, RunsFailed, RunsCancelled, RunSteps int64
 }
 
 // Histogram counts durations in buckets that double, from a millisecond to over
@@ -27,11 +29,18 @@ func BucketBound(bucket int) time.Duration {
 	return time.Millisecond << bucket
 }
 
+// counts returns the tally's counts by the names that scripts give them.
+func (t *Tally) counts() map[string]*int64 {
+	return map[string]*int64{
+		"published": &t.Published, "delivered": &t.Delivered, "retried": &t.Retried, "dead": &t.DeadLettered, "cancelled": &t.Cancelled,
+		"runs_started": &t.RunsStarted, "runs_succeeded": &t.RunsSucceeded, "runs_failed": &t.RunsFailed, "runs_cancelled": &t.RunsCancelled,
+		"run_steps": &t.RunSteps,
+	}
+}
+
 // newTally reads the fields and values that lua/lib/tally.lua writes.
 func newTally(pairs []string) (t Tally) {
-	counts := map[string]*int64{
-		"published": &t.Published, "delivered": &t.Delivered, "retried": &t.Retried, "dead": &t.DeadLettered, "cancelled": &t.Cancelled,
-	}
+	counts := t.counts()
 	histograms := map[string]*Histogram{"lateness": &t.Lateness, "duration": &t.Duration}
 	for i := 0; i < len(pairs); i += 2 {
 		value, _ := strconv.ParseInt(pairs[i+1], 10, 64) // HINCRBY wrote it
@@ -54,11 +63,10 @@ func (h *Histogram) read(field string, value int64) {
 
 // Add adds other's counts to the tally, a number of times that may be negative.
 func (t *Tally) Add(other *Tally, times int64) {
-	t.Published += times * other.Published
-	t.Delivered += times * other.Delivered
-	t.Retried += times * other.Retried
-	t.DeadLettered += times * other.DeadLettered
-	t.Cancelled += times * other.Cancelled
+	others := other.counts()
+	for name, count := range t.counts() {
+		*count += times * *others[name]
+	}
 	t.Lateness.add(&other.Lateness, times)
 	t.Duration.add(&other.Duration, times)
 }
@@ -89,7 +97,7 @@ type Backlog struct {
 	// Delayed messages wait out a delay or a backoff. Due ones wait for a worker, a
 	// consumer, or room in a lane.
 	Delayed, Due, InFlight int64
-	DeadLetters            int64
+	DeadLetters, LiveRuns  int64
 	// OldestAge is how long the longest-waiting message has been due.
 	OldestAge time.Duration
 }
@@ -102,6 +110,7 @@ func (a *App) Totals(ctx context.Context) (Tally, Backlog, error) {
 		Leases      int64    `msgpack:"leases"`
 		Pulled      int64    `msgpack:"pulled"`
 		DeadLetters int64    `msgpack:"dead_letters"`
+		LiveRuns    int64    `msgpack:"live_runs"`
 		OldestAge   int64    `msgpack:"oldest_age"`
 	}
 	err := a.run(ctx, readBacklogScript, nil, &read)
@@ -111,6 +120,7 @@ func (a *App) Totals(ctx context.Context) (Tally, Backlog, error) {
 		Delayed:     max(read.Timers-read.Pulled, 0), // a consumer's lease is a timer
 		InFlight:    read.Leases + read.Pulled,
 		DeadLetters: read.DeadLetters,
+		LiveRuns:    read.LiveRuns,
 		OldestAge:   time.Duration(read.OldestAge) * time.Millisecond,
 	}
 	b.Due = max(t.Published-t.Delivered-t.DeadLettered-t.Cancelled-b.Delayed-b.InFlight, 0)

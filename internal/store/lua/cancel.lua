@@ -5,6 +5,7 @@
 -- Result  how many this call cancelled
 
 local call = require("call")
+local endings = require("run_endings")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
 
@@ -15,6 +16,9 @@ return call.once(function(ids)
     local message = messages.get(id)
     if message and lifecycle.cancel(message) then
       cancelled = cancelled + 1
+      if message.route.run then
+        endings.note_cancelled(message)
+      end
     end
   end
   return cancelled

@@ -4,11 +4,14 @@
 
 local call = require("call")
 local dead_letters = require("dead_letters")
+local runs = require("runs")
 
 return call.once(function(ids)
   local deleted = 0
   for _, id in ipairs(ids) do
-    if dead_letters.remove(id) then
+    local message = dead_letters.remove(id)
+    if message then
+      runs.note_letter_removed(message)
       deleted = deleted + 1
     end
   end

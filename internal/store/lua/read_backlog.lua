@@ -2,9 +2,9 @@
 -- What the app has yet to finish, as of one moment. Its cost does not grow with
 -- the backlog.
 --
--- Result  {tally, timers, leases, pulled, dead_letters, oldest_age}: the tally's fields
---         and values, the timers still running, and the milliseconds for which
---         the longest-waiting message has been due
+-- Result  {tally, timers, leases, pulled, dead_letters, live_runs, oldest_age}: the
+--         tally's fields and values, counts, and the milliseconds for which the
+--         longest-waiting message has been due
 
 local bulk = require("bulk")
 local call = require("call")
@@ -14,6 +14,7 @@ local leases = require("leases")
 local messages = require("messages")
 local pulls = require("pulls")
 local ready = require("ready")
+local runs = require("runs")
 local tally = require("tally")
 local timers = require("timers")
 
@@ -21,7 +22,10 @@ local HEADS = 16 -- a list's order is only nearly that of due times
 local MAX_LEASES = 4096
 
 local function oldest_due()
-  local oldest = math.min(call.now, bulk.first_score(timers.key) or call.now, bulk.first_score(pulls.held_key) or call.now)
+  local oldest = call.now
+  for _, key in ipairs({ timers.key, pulls.held_key }) do
+    oldest = math.min(oldest, bulk.first_score(key) or oldest)
+  end
   for _, ids in ipairs({ ready.peek(HEADS), lanes.longest_waiting(HEADS) }) do
     messages.load(ids)
     for _, id in ipairs(ids) do
@@ -41,6 +45,7 @@ return call.query(function()
     leases = redis.call("ZCARD", leases.key),
     pulled = redis.call("ZCARD", pulls.held_key),
     dead_letters = redis.call("XLEN", dead_letters.key),
+    live_runs = redis.call("ZCARD", runs.live_key),
     oldest_age = call.now - oldest_due(),
   }
 end)

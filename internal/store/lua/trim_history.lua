@@ -11,23 +11,32 @@ local call = require("call")
 local history = require("history")
 local locks = require("locks")
 local messages = require("messages")
+local runs = require("runs")
 local usage = require("usage")
 
 local ENTRIES_PER_READ = 8
 local WORK_PER_RUN = 1000 -- an entry, a message and a kilobyte read are one unit each
 
--- Returns the work it took.
+-- Each of these returns the work it took.
+local function delete(retired)
+  if retired.run then
+    return runs.delete(retired.run)
+  end
+  messages.delete(retired[1])
+  if retired[2] then
+    blobs.release(retired[2])
+  end
+  return 1
+end
+
 local function drop(entry)
   local _, events, _, packed_retired, _, bytes = unpack(entry[2])
-  local retired = cmsgpack.unpack(packed_retired)
-  for _, message in ipairs(retired) do
-    messages.delete(message[1])
-    if message[2] then
-      blobs.release(message[2])
-    end
+  local work = 1 + #events / 1024
+  for _, retired in ipairs(cmsgpack.unpack(packed_retired)) do
+    work = work + delete(retired)
   end
   usage.add("history", -bytes)
-  return 1 + #retired + #events / 1024, tonumber(bytes)
+  return work, tonumber(bytes)
 end
 
 return call.once(function(bounds)

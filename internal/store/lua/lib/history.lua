@@ -2,8 +2,8 @@
 --
 -- events   {message id, state, previous entry, response, next attempt} each.
 --          Following "previous entry" finds a message's past without a scan.
--- retired  {message id, blob} for messages that only the history still needs.
---          They are deleted when this entry is trimmed.
+-- retired  {message id, blob} for messages that only the history still needs,
+--          and {run = key} for workflow runs. They go when this entry is trimmed.
 -- bytes    what trimming this entry frees
 
 local call = require("call")
@@ -28,6 +28,11 @@ end
 function history.retire(message)
   retired[#retired + 1] = { message.id, message.route.blob }
   retired_bytes = retired_bytes + message.bytes
+end
+
+function history.retire_run(run)
+  retired[#retired + 1] = { run = run.key }
+  retired_bytes = retired_bytes + run.bytes
 end
 
 -- Writes this run's entry, if there is anything to say, and returns its id.

@@ -49,7 +49,7 @@ local function encode_state(m)
   return cmsgpack.pack(m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease, m.holds_queue, m.dead_letter)
 end
 
--- Reads up to 1,000 messages in two commands, ahead of messages.get.
+-- Reads up to 7,000 messages in two commands, ahead of messages.get.
 function messages.load(ids)
   local unread = {}
   for _, id in ipairs(ids) do

@@ -40,6 +40,9 @@ function timers.set(message)
 end
 
 function timers.has(message)
+  if changes[message.id] ~= nil then
+    return changes[message.id] ~= false
+  end
   return redis.call("ZSCORE", timers.key, message.id) ~= false
 end
 

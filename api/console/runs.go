@@ -1,0 +1,141 @@
+package console
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/workflow"
+)
+
+const (
+	// A run's timeline is drawn on a grid this wide.
+	timelineWidth = 1000
+	minStepWidth  = 4
+	// maxShownOut is how much of each step's result the page holds.
+	maxShownOut = 4 << 10
+)
+
+var runBadges = map[message.RunPhase]badge{
+	message.Running: {"Running", "busy"}, message.RunSucceeded: {"Succeeded", "good"},
+	message.RunFailed: {"Failed", "bad"}, message.RunCancelled: {"Cancelled", "quiet"},
+}
+
+// RunStates are the choices of the filter by state.
+func (*page) RunStates() map[message.RunPhase]badge { return runBadges }
+
+type runRow struct {
+	*message.Run
+	Badge   badge
+	Started time.Time
+	Took    time.Duration
+}
+
+func newRunRow(run *message.Run) runRow {
+	row := runRow{run, runBadges[run.Phase], time.UnixMilli(run.Created), time.Duration(run.Ended-run.Created) * time.Millisecond}
+	if run.Phase == message.Running {
+		row.Took = time.Since(row.Started)
+	}
+	return row
+}
+
+func listRuns(p *page) error {
+	phase := message.RunPhase(strings.ToLower(p.field("state")))
+	if _, known := runBadges[phase]; !known && phase != "" {
+		return route.Invalid("state: %.40q is not running, succeeded, failed or cancelled", phase)
+	}
+	query := store.RunQuery{OnlyLive: phase == message.Running, Cursor: p.field("cursor"), Count: rowsPerPage, Deadline: time.Now().Add(searchTime)}
+	query.Matches = func(run *message.Run) bool {
+		return (phase == "" || run.Phase == phase) && p.isSought(run.ID+" "+run.Delivery.URL+" "+strings.Join(run.Delivery.Labels, " "))
+	}
+	// A whole id is looked up, however old its run.
+	if _, err := p.App.LatestRun(p.Ctx(), p.field("q")); err == nil {
+		query.IDs = []string{p.field("q")}
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+
+	runs, err := p.App.Runs(p.Ctx(), query)
+	if err != nil {
+		return err
+	}
+	var list nameList[runRow]
+	for _, run := range runs.Items {
+		list.Rows = append(list.Rows, newRunRow(run))
+	}
+	if runs.Cursor != "" {
+		list.More = &more{Link: p.With("cursor", runs.Cursor), Unfinished: len(list.Rows) < rowsPerPage}
+	}
+	return p.show("runs", "Workflow runs", list)
+}
+
+type runPage struct {
+	runRow
+	Report  *workflow.Report
+	Bars    []stepBar
+	Failure *message.Response
+	// FailureCallback is how that stands, if the run has sent one.
+	FailureCallback *badge
+}
+
+// stepBar is a step, and its place on the timeline.
+type stepBar struct {
+	workflow.Step
+	badge
+	X, Width int
+	Took     time.Duration
+	Shown    []byte
+}
+
+func showRun(p *page) error {
+	report, err := workflow.NewReport(p.Ctx(), p.App, p.Param("key"))
+	if err != nil {
+		return route.Missing(err, "workflow run", p.Param("key"))
+	}
+	view := runPage{runRow: newRunRow(report.Run), Report: report, Bars: barsOf(report), Failure: report.Failure()}
+	if report.Callback != nil {
+		view.FailureCallback = new(runBadges[report.Callback.Phase])
+	}
+	return p.show("run", report.ID, view)
+}
+
+func barsOf(report *workflow.Report) []stepBar {
+	// A resumed run has steps from before it began.
+	first, last := report.Steps[0].Start, time.Now()
+	if report.Phase != message.Running {
+		last = time.UnixMilli(report.Ended)
+	}
+	place := func(t time.Time) int {
+		return int(float64(timelineWidth-minStepWidth) * min(max(float64(t.Sub(first))/float64(max(last.Sub(first), 1)), 0), 1))
+	}
+
+	bars := make([]stepBar, len(report.Steps))
+	for i, step := range report.Steps {
+		end, state := step.End, standingOf(&step)
+		if end.IsZero() || end.After(last) {
+			if end, state = last, (badge{"Waiting", "busy"}); report.Phase != message.Running {
+				state = badge{"Cut short", "quiet"}
+			}
+		}
+		bars[i] = stepBar{
+			Step: step, badge: state, X: place(step.Start), Width: max(place(end)-place(step.Start), minStepWidth), Took: end.Sub(step.Start),
+			Shown: []byte(shorten(maxShownOut, string(step.Out))),
+		}
+	}
+	return bars
+}
+
+func standingOf(step *workflow.Step) badge {
+	switch {
+	case step.Trait == message.TimedOut:
+		return badge{"Timed out", "warn"}
+	case step.Trait != "":
+		return badge{"Ended " + string(step.Trait), "warn"}
+	case step.Response != nil && step.Response.Status >= 300:
+		return resultOf(&message.Response{Status: step.Response.Status, Failure: "not a success"})
+	}
+	return badge{"Done", "good"}
+}

@@ -1,0 +1,99 @@
+package qstash
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/guard"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/workflow"
+)
+
+// Workflows answers the calls that the Workflow SDK makes on this protocol's routes.
+type Workflows interface {
+	// Submit does all of the publishes or none.
+	Submit(*route.Call, []Publish) ([]message.Receipt, error)
+	ListDeadLetters(*route.Call) error
+	Resume(*route.Call, *message.DeadLetter) (message.Receipt, error)
+}
+
+// Publish is a publish whose options have not been read yet.
+type Publish struct {
+	Destination string
+	Options     http.Header
+	Body        []byte
+}
+
+func (s *submission) isForWorkflow() bool {
+	return newOptions(s.options).text(workflow.RunIDHeader) != ""
+}
+
+func asPublishes(submissions []*submission) ([]Publish, error) {
+	publishes := make([]Publish, len(submissions))
+	for i, s := range submissions {
+		if s.queue != "" {
+			return nil, route.Invalid("a workflow run cannot be in a queue: limit it with flow control")
+		}
+		publishes[i] = Publish{s.destination, s.options, s.body}
+	}
+	return publishes, nil
+}
+
+func (p *publisher) submitToWorkflows(c *route.Call, submissions ...*submission) ([]receiptJSON, error) {
+	publishes, err := asPublishes(submissions)
+	if err != nil {
+		return nil, err
+	}
+	receipts, err := p.workflows.Submit(c, publishes)
+	rendered := make([]receiptJSON, len(receipts))
+	for i, receipt := range receipts {
+		rendered[i] = receiptJSON{MessageID: receipt.ID, Deduplicated: receipt.Deduplicated}
+	}
+	return rendered, err
+}
+
+// ReadPublish reads a request whose destination follows the first segments of its path.
+func ReadPublish(c *route.Call, segments int) (Publish, error) {
+	s, err := readSubmission(c, segments)
+	if err != nil {
+		return Publish{}, err
+	}
+	return Publish{s.destination, s.options, s.body}, nil
+}
+
+// ReadBatch reads a request that has the form of a batch.
+func ReadBatch(c *route.Call) ([]Publish, error) {
+	submissions, err := readBatch(c)
+	if err != nil {
+		return nil, err
+	}
+	return asPublishes(submissions)
+}
+
+// Drafter reads publish options for the Workflow protocol.
+type Drafter struct {
+	Guard *guard.Guard
+}
+
+// notForWorkflows would be ignored in a run.
+var notForWorkflows = slices.Concat(scheduleOptions, mergingOptions, []string{"Upstash-Callback", "Upstash-Header-Forward", "Duepost-Signature"})
+
+// Draft returns the message that a publish to a URL describes.
+func (d Drafter) Draft(c *route.Call, publish Publish) (draft *message.Draft, err error) {
+	draft = newDraft(c, publish.Body)
+	if holdsSecret(publish.Destination, c.Token.Secret()) {
+		return nil, route.Invalid("a URL to deliver to holds this request's own token, which would be sent there and logged")
+	}
+	if draft.URL, err = (&publisher{guard: d.Guard}).parseURL(publish.Destination); err != nil {
+		return nil, err
+	}
+	return draft, d.Apply(publish.Options, draft)
+}
+
+// Apply changes a draft where an option is set.
+func (d Drafter) Apply(options http.Header, draft *message.Draft) error {
+	o := newOptions(options)
+	return cmp.Or(o.refuse(notForWorkflows, "a workflow run does not take this option"), (&publisher{guard: d.Guard}).applyOptions(o, draft))
+}

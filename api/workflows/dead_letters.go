@@ -1,0 +1,192 @@
+package workflows
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/duepost/duepost/api/qstash"
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/workflow"
+)
+
+var deadLetterSelector = selector{
+	idsName: "dlqIds",
+	extra:   []string{"failureFunctionState", "responseStatus", "source", "url", "workflowCreatedAt", "workflowRunId"},
+}
+
+// failure is a failed run, without its entries, and its dead letter.
+type failure struct {
+	letter *message.DeadLetter
+	run    *message.Run
+}
+
+func withRun(c *route.Call, letter *message.DeadLetter) (f failure, err error) {
+	if f.letter = letter; letter.Message.Run == nil {
+		return f, store.ErrNotFound
+	}
+	f.run, err = c.App.RunWithoutEntries(c.Ctx(), letter.Message.Run.Key)
+	return f, err
+}
+
+func readFailure(c *route.Call, id string) (f failure, err error) {
+	letter, err := c.App.DeadLetter(c.Ctx(), id)
+	if err == nil {
+		f, err = withRun(c, letter)
+	}
+	return f, route.Missing(err, "workflow dead letter", id)
+}
+
+// selectFailures returns a page of what the call selects. An id that names nothing is an error if strict.
+func selectFailures(c *route.Call, order store.Order, strict bool) (page store.Page[failure], err error) {
+	s, err := deadLetterSelector.read(c)
+	if err != nil {
+		return page, err
+	}
+	if s.byID {
+		for _, id := range s.ids {
+			if f, err := readFailure(c, id); err == nil {
+				page.Items = append(page.Items, f)
+			} else if status, _ := c.Explain(err); strict || status != http.StatusNotFound {
+				return page, err
+			}
+		}
+		return page, nil
+	}
+
+	query := store.Query{Filter: s.delivery, Order: order, Cursor: s.cursor}
+	query.Filter.Runs = new(true)
+	for range maxReadsForAPage {
+		query.Count = s.count - len(page.Items)
+		letters, err := c.App.DeadLetters(c.Ctx(), query)
+		if err != nil {
+			return page, err
+		}
+		for _, letter := range letters.Items {
+			if f, err := withRun(c, letter); err == nil && s.describes(f.run) {
+				page.Items = append(page.Items, f)
+			} else if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return page, err
+			}
+		}
+		if page.Cursor, query.Cursor = letters.Cursor, letters.Cursor; page.Cursor == "" || len(page.Items) == s.count {
+			break
+		}
+	}
+	return page, nil
+}
+
+// maxReadsForAPage bounds the search for runs that match. A short page has a cursor to go on from.
+const maxReadsForAPage = 100
+
+type deadLetterJSON struct {
+	*qstash.DeadLetterJSON
+	runJSON
+	WorkflowURL         string            `json:"workflowUrl"`
+	FailureCallbackInfo *callbackInfoJSON `json:"failureCallbackInfo,omitempty"`
+}
+
+type callbackInfoJSON struct {
+	State           string      `json:"state"`
+	ResponseStatus  int         `json:"responseStatus,omitempty"`
+	ResponseBody    string      `json:"responseBody,omitempty"`
+	ResponseHeaders http.Header `json:"responseHeaders,omitempty"`
+}
+
+func renderCallback(run *message.Run) *callbackInfoJSON {
+	if run.Callback == nil {
+		return nil
+	}
+	info := &callbackInfoJSON{State: callbackStates[run.Callback.Phase]}
+	if r := run.CallbackResponse; r != nil && (run.Callback.Phase == message.RunSucceeded || run.Callback.Phase == message.RunFailed) {
+		info.ResponseStatus, info.ResponseBody, info.ResponseHeaders = r.Status, string(r.Body), r.Header
+	}
+	return info
+}
+
+// renderFailure shows the trigger's payload as the dead letter's body.
+func renderFailure(c *route.Call, f failure) (*deadLetterJSON, error) {
+	run, err := workflow.RunOf(c.Ctx(), c.App, f.letter)
+	if err != nil {
+		return nil, err
+	}
+	m := f.letter.Message
+	if m.Body, err = c.App.Load(c.Ctx(), run.Entries[0].Data); err != nil {
+		return nil, err
+	}
+	if run.OnFailure != nil {
+		m.FailureCallback = &message.Callback{Request: run.OnFailure.Request}
+	}
+	letter, err := qstash.RenderDeadLetter(c, f.letter)
+	return &deadLetterJSON{letter, runJSON{ID: run.ID, Created: run.Created}, run.Delivery.URL, renderCallback(run)}, err
+}
+
+// ListDeadLetters lists the failed runs.
+func (*Protocol) ListDeadLetters(c *route.Call) error {
+	page, err := selectFailures(c, store.NewestFirst, false)
+	if err != nil {
+		return err
+	}
+	return route.StreamPage(c, "messages", page, renderFailure)
+}
+
+func getDeadLetter(c *route.Call) error {
+	f, err := readFailure(c, c.Param("id"))
+	return route.One(c, f, err, renderFailure)
+}
+
+func deleteDeadLetter(c *route.Call) error {
+	f, err := readFailure(c, c.Param("id"))
+	if err == nil {
+		_, err = c.App.DeleteDeadLetters(c.Ctx(), f.letter.ID)
+	}
+	return c.Done(err)
+}
+
+func deleteDeadLetters(c *route.Call) error {
+	page, err := selectFailures(c, store.NewestFirst, false)
+	if err != nil {
+		return err
+	}
+	ids := make([]string, len(page.Items))
+	for i, f := range page.Items {
+		ids[i] = f.letter.ID
+	}
+	deleted, err := c.App.DeleteDeadLetters(c.Ctx(), ids...)
+	if err != nil {
+		return err
+	}
+	return c.OK(struct {
+		Deleted int    `json:"deleted"`
+		Cursor  string `json:"cursor,omitempty"`
+	}{deleted, page.Cursor})
+}
+
+func callBackAgain(c *route.Call) error {
+	f, err := readFailure(c, c.Param("id"))
+	if err == nil {
+		f.run, err = workflow.RunOf(c.Ctx(), c.App, f.letter)
+	}
+	if err == nil {
+		err = workflow.CallBackAgain(c.Ctx(), c.App, f.run, f.letter)
+	}
+	if errors.Is(err, workflow.ErrNoCallback) {
+		return route.Invalid("only a failure callback that has failed or been cancelled can be sent again")
+	} else if err != nil {
+		return err
+	}
+	return c.OK(runJSON{ID: f.run.ID, Created: f.run.Created})
+}
+
+func cancelCallback(c *route.Call) error {
+	f, err := readFailure(c, c.Param("id"))
+	cancelled := 0
+	if err == nil && f.run.Callback != nil {
+		cancelled, err = c.App.Cancel(c.Ctx(), f.run.Callback.MessageID)
+	}
+	if err == nil && cancelled == 0 {
+		return route.Invalid("the run has no failure callback in progress")
+	}
+	return c.Done(err)
+}

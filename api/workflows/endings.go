@@ -1,0 +1,76 @@
+package workflows
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/workflow"
+)
+
+// getHistory serves a delivery that came without its history. It is not redacted,
+// which is why it is not for a read token.
+func getHistory(c *route.Call) error {
+	run, err := c.App.LiveRun(c.Ctx(), rest(c, "id"))
+	if err == nil {
+		run, err = c.App.Run(c.Ctx(), run.Key)
+	}
+	if err != nil {
+		return err
+	}
+	history, err := workflow.History(c.Ctx(), c.App, run.Entries)
+	if err == nil {
+		c.Data(http.StatusOK, "application/json; charset=utf-8", history)
+	}
+	return err
+}
+
+// endRun cancels a run or, with cancel=false, completes it. Either may be repeated.
+func endRun(c *route.Call) error {
+	id := rest(c, "id")
+	if !strings.EqualFold(c.Query("cancel"), "false") {
+		run, err := c.App.LatestRun(c.Ctx(), id)
+		if err == nil {
+			_, err = c.App.CancelRun(c.Ctx(), run.Key)
+		}
+		return c.Done(route.Missing(err, "workflow run", id))
+	}
+	result, err := c.BodyUpTo(message.MaxRunBytes / 2)
+	if err != nil {
+		return forTheSDK(c, err)
+	}
+	return c.Done(route.Missing(c.App.CompleteRun(c.Ctx(), id, message.NewData(result)), "workflow run", id))
+}
+
+var cancelSelector = selector{idsName: "workflowRunIds", extra: []string{"host", "path", "workflowUrlExactMatch"}, urlIsPrefix: true}
+
+// cancelRuns cancels all that match, whatever the count: the SDK's loop then ends at its second call.
+func cancelRuns(c *route.Call) error {
+	s, err := cancelSelector.read(c)
+	if err != nil {
+		return err
+	}
+	cancelled := 0
+	query := store.RunQuery{IDs: s.ids, OnlyLive: true, Matches: s.matches, Count: maxCount}
+	for more := !s.selectsNothing(); more; more = query.Cursor != "" {
+		page, err := c.App.Runs(c.Ctx(), query)
+		if err != nil {
+			return err
+		}
+		// Oldest first, so that a run is not woken by the cancelling of its child.
+		for _, run := range slices.Backward(page.Items) {
+			wasLive, err := c.App.CancelRun(c.Ctx(), run.Key)
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			} else if wasLive {
+				cancelled++
+			}
+		}
+		query.Cursor = page.Cursor
+	}
+	return c.OK(map[string]int{"cancelled": cancelled})
+}

@@ -1,0 +1,162 @@
+package workflows
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/workflow"
+)
+
+const defaultWait = "7d"
+
+func wait(c *route.Call) error {
+	step, err := readWait(c)
+	var receipts []store.RunReceipt
+	if err == nil {
+		receipts, err = c.App.SubmitSteps(c.Ctx(), strings.TrimSpace(c.GetHeader(workflow.RunIDHeader)), step)
+	}
+	if err != nil {
+		return forTheSDK(c, err)
+	}
+	return c.OK(map[string]string{"messageId": receipts[0].MessageID})
+}
+
+func readWait(c *route.Call) (*store.StepDraft, error) {
+	var wait struct {
+		Timeout string
+		Step    workflow.StepJSON
+	}
+	body, err := c.Body()
+	if err = cmp.Or(err, decode(body, &wait), checkID("an event's id", rest(c, "event"))); err != nil {
+		return nil, err
+	}
+	step, err := newStep(wait.Step)
+	if err != nil {
+		return nil, err
+	}
+	step.Plan, step.Event, step.Timeout = false, rest(c, "event"), cmp.Or(wait.Timeout, defaultWait)
+	if step.Delay, err = message.ParseDuration(step.Timeout, message.MaxDelay); err != nil {
+		return nil, route.Invalid("timeout: %v", err)
+	}
+	step.Delay = max(step.Delay, time.Millisecond)
+	return step, nil
+}
+
+type waiterJSON struct {
+	URL            string      `json:"url"`
+	Headers        http.Header `json:"headers"`
+	Deadline       int64       `json:"deadline"`
+	TimeoutURL     string      `json:"timeoutUrl"`
+	TimeoutHeaders http.Header `json:"timeoutHeaders"`
+}
+
+func renderWaiter(_ *route.Call, w store.Waiter) (waiterJSON, error) {
+	header := http.Header{workflow.RunIDHeader: {w.Run.ID}}
+	return waiterJSON{w.Run.Delivery.URL, header, w.Deadline / 1000, w.Run.Delivery.URL, header}, nil
+}
+
+func listWaiters(c *route.Call) error {
+	return route.StreamList(c, route.Each(c.App.Waiters(c.Ctx(), rest(c, "event"))), renderWaiter)
+}
+
+type notifiedJSON struct {
+	runJSON
+	Waiter    waiterJSON `json:"waiter"`
+	MessageID string     `json:"messageId"`
+	Error     string     `json:"error"`
+}
+
+func notify(c *route.Call) error {
+	woken, err := deliverEvent(c)
+	if errors.Is(err, store.ErrRunEnded) {
+		return err
+	} else if err != nil {
+		return forTheSDK(c, err) // a run's step may be the caller
+	}
+	notified := make([]notifiedJSON, len(woken))
+	for i, w := range woken {
+		notified[i] = notifiedJSON{runJSON: runJSON{ID: w.Run.ID, Created: w.Run.Created}, MessageID: w.MessageID}
+		notified[i].Waiter, _ = renderWaiter(c, w)
+	}
+	return c.Reply(http.StatusCreated, notified)
+}
+
+// deliverEvent tells /<run>/<event> from an event whose id holds a slash by whether there is such a run.
+func deliverEvent(c *route.Call) ([]store.Waiter, error) {
+	path := rest(c, "event")
+	body, err := c.Body()
+	if err != nil {
+		return nil, err
+	}
+	if runID, event, isTargeted := strings.Cut(path, "/"); isTargeted {
+		switch _, err := c.App.LatestRun(c.Ctx(), runID); {
+		case err == nil:
+			if err := checkID("an event's id", event); err != nil {
+				return nil, err
+			}
+			return c.App.NotifyRun(c.Ctx(), runID, event, message.NewData(body))
+		case !errors.Is(err, store.ErrNotFound):
+			return nil, err
+		}
+	}
+	if err := checkID("an event's id", path); err != nil {
+		return nil, err
+	}
+	woken, err := c.App.Notify(c.Ctx(), path, message.NewData(body))
+	if err == nil && len(woken) == 0 && strings.HasPrefix(path, "wfr_") && strings.Contains(path, "/") {
+		return nil, store.ErrRunEnded // or its caller would believe the event kept
+	}
+	return woken, err
+}
+
+// webhookJSON is a request to a webhook, as the SDK rebuilds it.
+type webhookJSON struct {
+	Method string      `json:"method"`
+	Header http.Header `json:"header"`
+	Body   []byte      `json:"body,omitempty"`
+	Proto  string      `json:"proto"`
+	Host   string      `json:"host"`
+	URL    string      `json:"url"`
+}
+
+var errNoWebhook = route.Errorf(http.StatusNotFound, "no such webhook")
+
+// receiveWebhook takes no token, so it reads nothing until it knows that a live run has made the webhook.
+func (p *Protocol) receiveWebhook(c *route.Call) error {
+	path := rest(c, "hook")
+	slash := strings.LastIndex(path, "/")
+	app, runID, event := p.store.App(c.Param("app")), path[:max(slash, 0)], path[slash+1:]
+	if app == nil {
+		return errNoWebhook
+	}
+	run, err := app.LiveRun(c.Ctx(), runID)
+	if errors.Is(err, store.ErrRunEnded) || (err == nil && !slices.Contains(run.Hooks, event)) {
+		return errNoWebhook
+	} else if err != nil {
+		return err
+	}
+
+	body, err := c.BodyUpTo(message.MaxWebhookBody)
+	if err != nil {
+		return err
+	}
+	header := c.Request.Header.Clone()
+	maps.DeleteFunc(header, func(name string, _ []string) bool { return message.IsConnectionHeader(name) })
+	base, _ := url.Parse(p.baseURL)                                                                                               // checked at start
+	data, _ := json.Marshal(webhookJSON{c.Request.Method, header, body, base.Scheme, c.Request.Host, c.Request.URL.RequestURI()}) // cannot fail
+
+	if _, err = app.NotifyRun(c.Ctx(), runID, event, message.NewData(data)); errors.Is(err, store.ErrLimit) {
+		return route.Errorf(http.StatusTooManyRequests, "%v", err) // so that its sender tries again
+	}
+	return c.Done(err)
+}

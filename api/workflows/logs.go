@@ -1,0 +1,143 @@
+package workflows
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/workflow"
+)
+
+var (
+	runStates = map[message.RunPhase]string{
+		message.Running: "RUN_STARTED", message.RunSucceeded: "RUN_SUCCESS", message.RunFailed: "RUN_FAILED", message.RunCancelled: "RUN_CANCELED",
+	}
+	callbackStates = map[message.RunPhase]string{
+		message.Running: "CALLBACK_INPROGRESS", message.RunSucceeded: "CALLBACK_SUCCESS",
+		message.RunFailed: "CALLBACK_FAIL", message.RunCancelled: "CALLBACK_CANCELED",
+	}
+)
+
+var logSelector = selector{
+	idsName: "workflowRunId",
+	extra:   []string{"groupBy", "host", "messageId", "path", "state", "trimBody", "workflowCreatedAt", "workflowRuns"},
+}
+
+func listLogs(c *route.Call) error {
+	s, err := logSelector.read(c)
+	if err != nil {
+		return err
+	}
+	page, err := selectRuns(c, s)
+	if err != nil {
+		return err
+	}
+	return route.StreamPage(c, "runs", page, func(c *route.Call, run *message.Run) (*runLogJSON, error) {
+		report, err := workflow.NewReport(c.Ctx(), c.App, run.Key)
+		if errors.Is(err, store.ErrNotFound) { // trimmed since it was listed; the rest of the list still stands
+			report, err = &workflow.Report{Run: run}, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		return renderRun(report, s.trimBody), nil
+	})
+}
+
+// selectRuns looks runs up directly whenever the selection names them.
+func selectRuns(c *route.Call, s *selection) (page store.Page[*message.Run], err error) {
+	query := store.RunQuery{IDs: s.ids, Matches: s.matches, Cursor: s.cursor, Count: s.count}
+	query.OnlyLive = slices.Equal(s.states, []string{runStates[message.Running]})
+	for i := 0; !s.byID && i < len(s.runs); i++ {
+		query.IDs = append(query.IDs, s.runs[i][:max(strings.LastIndex(s.runs[i], "@"), 0)])
+	}
+	if s.selectsNothing() {
+		return page, nil
+	}
+	if len(s.delivery.MessageIDs) == 0 {
+		return c.App.Runs(c.Ctx(), query)
+	}
+
+	for _, id := range s.delivery.MessageIDs {
+		run, err := runOfMessage(c, id)
+		if errors.Is(err, store.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return page, err
+		}
+		isListed := slices.ContainsFunc(page.Items, func(other *message.Run) bool { return other.Key == run.Key })
+		if !isListed && s.matches(run) && (!s.byID || slices.Contains(s.ids, run.ID)) {
+			page.Items = append(page.Items, run)
+		}
+	}
+	return page, nil
+}
+
+func runOfMessage(c *route.Call, id string) (*message.Run, error) {
+	m, err := c.App.Message(c.Ctx(), id)
+	if err != nil {
+		return nil, err
+	} else if m.Run == nil {
+		return nil, store.ErrNotFound
+	}
+	return c.App.RunWithoutEntries(c.Ctx(), m.Run.Key)
+}
+
+type runLogJSON struct {
+	ID              string           `json:"workflowRunId"`
+	URL             string           `json:"workflowUrl"`
+	State           string           `json:"workflowState"`
+	Created         int64            `json:"workflowRunCreatedAt"`
+	Completed       int64            `json:"workflowRunCompletedAt,omitempty"`
+	Response        string           `json:"workflowRunResponse,omitempty"`
+	CallerIP        string           `json:"workflowRunCallerIp,omitempty"`
+	Label           string           `json:"label,omitempty"`
+	Labels          []string         `json:"labels,omitempty"`
+	FlowControlKey  string           `json:"flowControlKey,omitempty"`
+	DlqID           string           `json:"dlqId,omitempty"`
+	Invoker         *invokerJSON     `json:"invoker,omitempty"`
+	FailureFunction *failureFuncJSON `json:"failureFunction,omitempty"`
+	Steps           []groupJSON      `json:"steps"`
+}
+
+type invokerJSON struct {
+	ID      string `json:"workflowRunId"`
+	URL     string `json:"workflowUrl"`
+	Created int64  `json:"workflowRunCreatedAt"`
+}
+
+type failureFuncJSON struct {
+	*callbackInfoJSON
+	MessageID    string      `json:"messageId"`
+	URL          string      `json:"url"`
+	DlqID        string      `json:"dlqId,omitempty"`
+	FailStatus   int         `json:"failStatus"`
+	FailHeaders  http.Header `json:"failHeaders,omitempty"`
+	FailResponse string      `json:"failResponse"`
+}
+
+func renderRun(r *workflow.Report, trim bool) *runLogJSON {
+	log := &runLogJSON{
+		ID: r.ID, URL: r.Delivery.URL, State: runStates[r.Phase], Created: r.Created, Completed: r.Ended, Response: text(r.Result, trim),
+		CallerIP: r.Delivery.CallerIP, Labels: r.Delivery.Labels, FlowControlKey: r.Delivery.FlowKey(),
+		Invoker: (*invokerJSON)(r.Invoker), Steps: renderSteps(r, trim),
+	}
+	if len(log.Labels) > 0 {
+		log.Label = log.Labels[0]
+	}
+	if r.DeadLetter != nil {
+		log.DlqID = r.DeadLetter.ID
+	}
+	if r.Callback != nil {
+		f := &failureFuncJSON{callbackInfoJSON: renderCallback(r.Run), MessageID: r.Callback.MessageID, URL: r.OnFailure.URL, DlqID: log.DlqID}
+		if response := r.Failure(); response != nil {
+			f.FailStatus, f.FailHeaders, f.FailResponse = response.Status, response.Header, string(response.Body)
+		}
+		log.FailureFunction = f
+	}
+	return log
+}

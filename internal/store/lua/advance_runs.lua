@@ -1,0 +1,159 @@
+#!lua
+-- Moves workflow runs on. Each request is done whole or not at all, and checking
+-- for a duplicate step, appending it and enqueueing it are never apart.
+-- A claim follows; see lib/claiming.lua.
+--
+-- Items   [{op, …}], as the functions below take them
+-- Results [{receipts | woken, turn} | {refusal}]
+
+local accept = require("accept")
+local bulk = require("bulk")
+local call = require("call")
+local claiming = require("claiming")
+local dead_letters = require("dead_letters")
+local runs = require("runs")
+local starts = require("run_starts")
+local steps = require("run_steps")
+local tally = require("tally")
+local timers = require("timers")
+
+local ops = {}
+
+-- {specs, replaces}; replaces names a dead letter that must still exist, and is removed.
+function ops.start(request)
+  for _, spec in ipairs(request.specs) do
+    if starts.refusal(spec) then
+      return { refusal = starts.refusal(spec) }
+    end
+  end
+  if request.replaces then
+    local failed = dead_letters.replace(request.replaces)
+    if not failed then
+      return { refusal = "not-found" }
+    end
+    runs.note_letter_removed(failed)
+  end
+  local receipts = {}
+  for i, spec in ipairs(request.specs) do
+    receipts[i] = starts.trigger(spec)
+  end
+  return { receipts = receipts }
+end
+
+local function submission_refusal(run, submissions)
+  local bytes = 0
+  for _, submitted in ipairs(submissions) do
+    if not steps.earlier(run, submitted.entry) then
+      local child = submitted.child
+      local refusal = (starts.lacks_blob(submitted.entry.data) and "body-missing")
+        or (submitted.call and accept.refusal({ submitted.call }))
+        or (child and (starts.refusal(child) or runs.is_live(runs.latest(child.state.id)) and "run-id-in-use"))
+      if refusal then
+        return refusal
+      end
+      bytes = bytes + submitted.entry.data.size
+    end
+  end
+  return bytes > 0 and not steps.has_room(run, bytes) and "history-full" or nil
+end
+
+local function submit(run, submitted)
+  local entry = submitted.entry
+  if submitted.at or submitted.delay then
+    entry.due = timers.due(submitted)
+  end
+  if submitted.call then
+    steps.reserve(run, entry)
+    accept.all({ submitted.call })
+    steps.note_open(run, submitted.call.id)
+  elseif submitted.child then
+    steps.reserve(run, entry)
+    submitted.child.state.parent = { key = run.key, step = entry.step }
+    starts.trigger(submitted.child)
+  elseif entry.event then
+    steps.reserve(run, entry)
+  else
+    steps.record(run, entry)
+    steps.deliver(run, entry)
+  end
+  run.hooks[#run.hooks + 1] = submitted.hook
+  tally.add("run_steps", entry.plan and 0 or 1)
+end
+
+-- {id | key, submissions}, each {entry, at | delay} and at most one of {call, child, hook}.
+function ops.submit(request)
+  local run = runs.named(request)
+  local refusal = not runs.is_live(run) and "run-ended" or submission_refusal(run, request.submissions)
+  if refusal then
+    return { refusal = refusal }
+  end
+  local receipts = {}
+  for i, submitted in ipairs(request.submissions) do
+    local earlier = steps.earlier(run, submitted.entry)
+    if not earlier then
+      submit(run, submitted)
+    end
+    receipts[i] = { id = earlier or submitted.entry.id, created = run.created, deduplicated = earlier and true }
+  end
+  return { receipts = receipts }
+end
+
+local function wake(run, step, data)
+  local entry = steps.resolve(run, step, data)
+  return { key = run.key, id = entry.id, due = entry.due }
+end
+
+-- {event, data, limit, turn}: wakes up to limit waiters, of those that began by turn.
+function ops.notify(request)
+  if starts.lacks_blob(request.data) then
+    return { refusal = "body-missing" }
+  end
+  local turn, woken = request.turn or tonumber(redis.call("HGET", call.meta, "last_waiter")) or 0, {}
+  for i, waiter in ipairs(bulk.due(steps.waiters_key(request.event), request.limit, turn)) do
+    local key, step = waiter:match("^(.*):(%d+)$")
+    woken[i] = wake(runs.get(key), tonumber(step), request.data)
+  end
+  return { woken = woken, turn = turn }
+end
+
+-- {id, event, data, limit}: wakes one run's first waiter, or keeps up to limit events for it.
+function ops.notify_run(request)
+  local run = runs.latest(request.id)
+  if not runs.is_live(run) or starts.lacks_blob(request.data) then
+    return { refusal = runs.is_live(run) and "body-missing" or "run-ended" }
+  elseif not steps.has_room(run, request.data.size) then
+    return { refusal = "history-full" }
+  end
+  for _, entry in ipairs(run.reserved) do
+    if entry.event == request.event then
+      return { woken = { wake(run, entry.step, request.data) } }
+    end
+  end
+  if #run.kept >= request.limit then
+    return { refusal = "too-many-events" }
+  end
+  run.kept[#run.kept + 1] = { event = request.event, data = request.data }
+  runs.hold(run, request.data)
+  return { woken = {} }
+end
+
+-- {key, callback}: sends a failure callback again, if the last one did not get through.
+function ops.call_back(request)
+  local run = runs.get(request.key)
+  local phase = run and run.callback and run.callback.phase
+  local refusal = phase ~= "failed" and phase ~= "cancelled" and "not-waiting" or accept.refusal({ request.callback })
+  if refusal then
+    return { refusal = refusal }
+  end
+  run.callback = { id = accept.all({ request.callback })[1], phase = "running" }
+  runs.save(run)
+  return { receipts = {} }
+end
+
+return claiming.after(function(requests)
+  local results = {}
+  for i, request in ipairs(requests) do
+    results[i] = ops[request.op](request)
+  end
+  return results
+end)

@@ -1,0 +1,60 @@
+-- How a run ends: it drops what it was waiting for, and tells the run that invoked it.
+
+local lifecycle = require("lifecycle")
+local messages = require("messages")
+local runs = require("runs")
+local steps = require("run_steps")
+local tally = require("tally")
+
+local endings = {}
+
+-- A step's request that is open is left to end, as it may be the one that ends the run.
+local function drop_unfinished(run)
+  local calls = {}
+  while #run.reserved > 0 do
+    local entry = steps.release(run, run.reserved[1].step)
+    calls[entry.call or ""] = true
+  end
+  messages.load(run.open)
+  for _, id in ipairs(run.open) do
+    local message = messages.get(id)
+    if message and (message.phase == "waiting" or calls[id]) then
+      lifecycle.cancel(message)
+    end
+  end
+  run.open, run.kept, run.hooks = {}, {}, {}
+end
+
+-- phase is "succeeded", with a result, "failed" or "cancelled".
+function endings.finish(run, phase, result)
+  drop_unfinished(run)
+  if result then
+    run.result = result
+    runs.hold(run, result)
+  end
+  runs.conclude(run, phase)
+  tally.add("runs_" .. phase, 1)
+  if run.parent then
+    steps.resolve(runs.get(run.parent.key), run.parent.step, result, phase)
+  end
+end
+
+-- Records how a run's failure callback went, unless it has been sent again since.
+function endings.finish_callback(run, message, phase)
+  local is_current = run and run.callback and run.callback.id == message.id
+  if is_current then
+    run.callback.phase = phase
+    runs.save(run)
+  end
+  return is_current
+end
+
+-- A run cannot go on without one of its messages, so cancelling that cancels the run.
+function endings.note_cancelled(message)
+  local run = runs.get(message.route.run)
+  if not endings.finish_callback(run, message, "cancelled") and runs.is_live(run) then
+    endings.finish(run, "cancelled")
+  end
+end
+
+return endings

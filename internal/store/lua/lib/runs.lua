@@ -1,0 +1,151 @@
+-- Workflow runs. A run's table is a message.RunState, and also has
+--   bytes, blobs  what it holds
+--   flow_limits   for its deliveries
+--   open          its messages that may be unfinished
+--   kept          events that came before their wait, as {event, data}
+--
+-- run:<key>        a hash: state; template, the record of each delivery; settings
+--                  and response, which are opaque; step:<n> and plan:<n>, the
+--                  message ids of what has been submitted
+-- run-log:<key>    its entries, in order
+-- runs, live-runs  keys, which sort by age
+-- run-keys         the key of the latest run with each id
+
+local blobs = require("blobs")
+local call = require("call")
+local history = require("history")
+local usage = require("usage")
+
+local KEYS_BY_ID = call.key("run-keys")
+local OVERHEAD_BYTES = 600
+
+local runs = { all_key = call.key("runs"), live_key = call.key("live-runs") }
+local loaded, changed = {}, {}
+
+local function hash_of(key)
+  return call.key("run:" .. key)
+end
+
+function runs.log_key(run)
+  return call.key("run-log:" .. run.key)
+end
+
+function runs.field(run, name)
+  return redis.call("HGET", hash_of(run.key), name)
+end
+
+function runs.set_fields(run, ...)
+  call.write("HSET", hash_of(run.key), ...)
+end
+
+function runs.save(run)
+  changed[run] = true
+end
+
+-- Returns a run, or false if there is none.
+function runs.get(key)
+  if loaded[key] == nil then
+    local packed = redis.call("HGET", hash_of(key), "state")
+    loaded[key] = packed and cmsgpack.unpack(packed)
+  end
+  return loaded[key]
+end
+
+function runs.latest(id)
+  local key = redis.call("HGET", KEYS_BY_ID, id)
+  return key and runs.get(key)
+end
+
+-- Returns the run that a request names by its key or, failing that, by its id.
+function runs.named(request)
+  if request.key then
+    return runs.get(request.key)
+  end
+  return runs.latest(request.id)
+end
+
+function runs.is_live(run)
+  return run and run.phase == "running"
+end
+
+function runs.add_bytes(run, bytes)
+  run.bytes = run.bytes + bytes
+  usage.add("pending", bytes)
+  changed[run] = true
+end
+
+-- Keeps a message.Data for as long as the run is stored.
+function runs.hold(run, data)
+  if data.blob then
+    blobs.hold(data.blob)
+    run.blobs[#run.blobs + 1] = data.blob
+  end
+  runs.add_bytes(run, data.size)
+end
+
+-- Stores a new run with an empty history.
+function runs.create(spec)
+  local run, previous = spec.state, runs.latest(spec.state.id)
+  run.phase, run.created, run.highest = "running", run.created > 0 and run.created or call.now, 0
+  run.bytes, run.blobs, run.open, run.kept, run.reserved, run.hooks = 0, {}, {}, {}, {}, run.hooks or {}
+  run.flow_limits, loaded[run.key] = spec.flow_limits, run
+  -- An import brings the newest first.
+  if not previous or previous.key < run.key or not runs.is_live(previous) then
+    run.previous = previous and previous.key or nil
+    call.write("HSET", KEYS_BY_ID, run.id, run.key)
+  end
+  runs.set_fields(run, "template", spec.template, "settings", spec.settings)
+  runs.add_bytes(run, OVERHEAD_BYTES + #spec.template + #spec.settings)
+  call.write("ZADD", runs.all_key, 0, run.key)
+  call.write("ZADD", runs.live_key, 0, run.key)
+  return run
+end
+
+-- A failed run stays for as long as its dead letter, and any other as long as the history.
+function runs.conclude(run, phase)
+  run.phase, run.ended, changed[run] = phase, call.now, true
+  call.write("ZREM", runs.live_key, run.key)
+  usage.add("pending", -run.bytes)
+  if phase == "failed" then
+    usage.add("dead", run.bytes)
+  else
+    history.retire_run(run)
+  end
+end
+
+-- Passes a failed run on to the history, once its dead letter has been removed.
+function runs.note_letter_removed(message)
+  local run = message.route.run and runs.get(message.route.run)
+  if run and run.failed == message.id then
+    usage.add("dead", -run.bytes)
+    history.retire_run(run)
+  end
+end
+
+-- Returns the work it took, in commands.
+function runs.delete(key)
+  local run = runs.get(key)
+  for _, blob in ipairs(run.blobs) do
+    blobs.release(blob)
+  end
+  if redis.call("HGET", KEYS_BY_ID, run.id) == key then
+    -- An earlier one outlives it if it has a dead letter.
+    if run.previous and runs.get(run.previous) then
+      call.write("HSET", KEYS_BY_ID, run.id, run.previous)
+    else
+      call.write("HDEL", KEYS_BY_ID, run.id)
+    end
+  end
+  call.write("ZREM", runs.all_key, key)
+  call.write("UNLINK", hash_of(key), runs.log_key(run))
+  loaded[key] = false
+  return 5 + #run.blobs
+end
+
+call.on_commit(function()
+  for run in pairs(changed) do
+    runs.set_fields(run, "state", cmsgpack.pack(run))
+  end
+end)
+
+return runs

@@ -1,0 +1,72 @@
+// Package workflow runs Upstash Workflow's durable functions on duepost's messages.
+//
+// A run is its settings and an append-only history. Each entry of the history
+// causes one delivery to the workflow's URL. There the SDK replays the function
+// over the history, does at most one new step, and submits it through the API.
+//
+// Deliveries, third-party calls and failure callbacks are ordinary messages, with
+// the usual timers, lanes, leases and retries. Attempt is all that the engine
+// knows of this package.
+package workflow
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// maxLoggedBody is how much of a call's response goes into the message's own log.
+const maxLoggedBody = 16 << 10
+
+// Send makes a claim's request with a body, and judges the answer.
+type Send = func(body []byte) *message.Outcome
+
+// Attempt makes one attempt at a message that belongs to a run. An error is the
+// store's, and spends no retry.
+func Attempt(ctx context.Context, app *store.App, claim *store.Claim, body []byte, send Send) (*message.Outcome, error) {
+	switch claim.Run.Role {
+	case message.ThirdPartyCall:
+		return concludeCall(*claim.Run, send(body)), nil
+	case message.FailureCallback:
+		return concludeCallback(*claim.Run, send(body)), nil
+	}
+	return (&stepAttempt{app: app, claim: claim}).make(ctx, send)
+}
+
+// isLast reports whether an outcome ends its message. Only a step's failure
+// makes a dead letter, so it also turns giving up into an ordinary end.
+func isLast(outcome *message.Outcome) bool {
+	if outcome.Verdict == message.GiveUp {
+		outcome.Verdict = message.Succeeded
+	}
+	return outcome.Verdict == message.Succeeded
+}
+
+// concludeCall makes a call's last response the step's result, whatever its status.
+func concludeCall(link message.RunLink, outcome *message.Outcome) *message.Outcome {
+	response := &outcome.Response
+	if isLast(outcome) {
+		result := message.CallResult{Status: response.Status, Header: response.Header, Body: response.Body}
+		if response.Status == 0 {
+			result = message.CallResult{Status: http.StatusBadGateway, Header: http.Header{"Content-Type": {"text/plain"}}, Body: []byte(response.Failure)}
+		}
+		outcome.Sequel = &message.Sequel{Link: link, Result: message.NewData(toJSON(result))}
+	}
+	response.Body = response.Body[:min(len(response.Body), maxLoggedBody)]
+	return outcome
+}
+
+func concludeCallback(link message.RunLink, outcome *message.Outcome) *message.Outcome {
+	if isLast(outcome) {
+		outcome.Sequel = &message.Sequel{Link: link, Failed: outcome.Response.Failure != ""}
+	}
+	return outcome
+}
+
+func toJSON(value any) []byte {
+	encoded, _ := json.Marshal(value) // ours hold nothing that can fail
+	return encoded
+}

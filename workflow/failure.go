@@ -1,0 +1,105 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// ErrNoCallback means that a run has no failure callback that could be sent again, or cancelled.
+var ErrNoCallback = errors.New("the run's failure callback is not in a state for this")
+
+// failureReport is the body of a failure callback. The store adds dlqId.
+type failureReport struct {
+	Status int         `json:"status"`
+	Header http.Header `json:"header"`
+	Body   []byte      `json:"body"`
+	Error  string      `json:"error"`
+
+	URL             string `json:"url"`
+	Method          string `json:"method"`
+	SourceMessageID string `json:"sourceMessageId"`
+	SourceBody      []byte `json:"sourceBody"` // the trigger's payload
+	Retried         int    `json:"retried"`
+	MaxRetries      int    `json:"maxRetries"`
+	CreatedAt       int64  `json:"createdAt"`
+	CallerIP        string `json:"callerIP"`
+
+	RunID      string `json:"workflowRunId"`
+	RunCreated int64  `json:"workflowCreatedAt"`
+}
+
+// draftFailureCallback returns nil for a run that has none.
+func draftFailureCallback(ctx context.Context, app *store.App, run *message.Run, failed *message.Message, response *message.Response) (*message.Draft, error) {
+	if run.OnFailure == nil {
+		return nil, nil
+	}
+	payload, err := app.Load(ctx, run.Entries[0].Data)
+	report := failureReport{
+		Status: response.Status, Header: response.Header, Body: response.Body, Error: response.Failure,
+		URL: failed.URL, Method: failed.Method, SourceMessageID: failed.ID, SourceBody: payload, Retried: failed.Retried, MaxRetries: failed.Retries,
+		CreatedAt: failed.CreatedAt.UnixMilli(), CallerIP: failed.CallerIP, RunID: run.ID, RunCreated: run.Created,
+	}
+	if report.Status < http.StatusMultipleChoices { // the reason is ours, so say it as the SDK would
+		report.Body = toJSON(map[string]string{"error": "Error", "message": response.Failure})
+	}
+	if report.Header == nil {
+		report.Header = http.Header{}
+	}
+
+	d := &message.Draft{Content: *run.OnFailure, Delay: run.OnFailureDelay}
+	d.Run, d.Trace, d.Body = &message.RunLink{Key: run.Key, Role: message.FailureCallback}, run.Delivery.Trace, toJSON(report)
+	d.Redaction, d.Header = run.Delivery.Redaction, headerOf(run, d.Header)
+	d.Header.Set("Upstash-Workflow-Is-Failure", "true")
+	d.Header.Set("Upstash-Workflow-Failure-Callback", "true")
+	return d, err
+}
+
+// RunOf returns the run whose dead letter this is, or store.ErrNotFound for another message's.
+func RunOf(ctx context.Context, app *store.App, letter *message.DeadLetter) (*message.Run, error) {
+	if letter.Message.Run == nil {
+		return nil, store.ErrNotFound
+	}
+	return app.Run(ctx, letter.Message.Run.Key)
+}
+
+// CallBackAgain resends a failure callback that failed or was cancelled.
+func CallBackAgain(ctx context.Context, app *store.App, run *message.Run, letter *message.DeadLetter) error {
+	d, err := draftFailureCallback(ctx, app, run, letter.Message, &letter.Response)
+	if d == nil || err != nil {
+		return cmp.Or(err, ErrNoCallback)
+	}
+	d.SourceDeadLetter, d.Delay = letter.ID, 0
+	if err = app.CallBackAgain(ctx, run.Key, d); errors.Is(err, store.ErrNotWaiting) {
+		return ErrNoCallback
+	}
+	return err
+}
+
+// NewRunID returns an id for a run whose trigger chose none.
+func NewRunID() string {
+	return "wfr_" + strings.ToLower(rand.Text())
+}
+
+// Restart drafts a run that does a failed one's work again from its payload.
+func Restart(failed *message.Run) *store.RunDraft {
+	return successor(failed, []message.Entry{{Type: message.InitialStep, Name: failed.Entries[0].Name, Concurrent: 1, Data: failed.Entries[0].Data}})
+}
+
+// Resume drafts a run that goes on from where a failed one stopped. Its finished steps do not run again.
+func Resume(failed *message.Run) *store.RunDraft {
+	return successor(failed, slices.DeleteFunc(slices.Clone(failed.Entries), isOverflowed))
+}
+
+func successor(failed *message.Run, entries []message.Entry) *store.RunDraft {
+	d := &store.RunDraft{ID: NewRunID(), RunSettings: failed.RunSettings, Entries: entries, Deliver: message.Unanswered(entries), UnknownSDK: failed.UnknownSDK}
+	d.Invoker = nil // which has been told of the failure, and gone on
+	return d
+}

@@ -1,0 +1,74 @@
+package workflow
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// StepJSON is a step as the SDK writes and reads it.
+type StepJSON struct {
+	StepID      int              `json:"stepId"`
+	StepName    string           `json:"stepName"`
+	StepType    message.StepType `json:"stepType"`
+	Concurrent  int              `json:"concurrent"`
+	TargetStep  int              `json:"targetStep,omitempty"`
+	Out         json.RawMessage  `json:"out,omitempty"`
+	WaitTimeout bool             `json:"waitTimeout,omitempty"`
+}
+
+type entryJSON struct {
+	MessageID string `json:"messageId"`
+	Body      string `json:"body"`
+	CallType  string `json:"callType"`
+}
+
+// History returns entries as the SDK replays them. Nothing in it is redacted.
+func History(ctx context.Context, app *store.App, entries []message.Entry) ([]byte, error) {
+	rendered := make([]entryJSON, len(entries))
+	for i, e := range entries {
+		data, err := app.Load(ctx, e.Data)
+		if err == nil && e.IsAwaited() {
+			data, err = awaitedStep(&e, data)
+		}
+		if err != nil {
+			return nil, err
+		}
+		rendered[i] = entryJSON{e.MessageID, base64.StdEncoding.EncodeToString(data), "step"}
+	}
+	return toJSON(rendered), nil
+}
+
+// awaitedStep writes the step that the SDK would have submitted, had it had the result itself.
+func awaitedStep(e *message.Entry, data []byte) ([]byte, error) {
+	step := StepJSON{StepID: e.Step, StepName: e.Name, StepType: e.Type, Concurrent: e.Concurrent, WaitTimeout: e.Trait == message.TimedOut}
+	switch {
+	case step.WaitTimeout:
+	case e.Event != "":
+		step.Out = toJSON(base64.StdEncoding.EncodeToString(data))
+	case e.Child != nil:
+		step.Out = toJSON(string(toJSON(struct {
+			Body       string `json:"body,omitempty"`
+			IsCanceled bool   `json:"isCanceled"`
+			IsFailed   bool   `json:"isFailed"`
+		}{string(data), e.Trait == message.ChildCancelled, e.Trait == message.ChildFailed})))
+	case e.Trait == "":
+		var result message.CallResult
+		if err := json.Unmarshal(data, &result); err != nil {
+			return nil, err
+		}
+		step.Out = toJSON(string(toJSON(map[string]any{"status": result.Status, "header": result.Header, "body": latin1(result.Body)})))
+	}
+	return toJSON(step), nil
+}
+
+// latin1 makes a character of each byte, which the SDK undoes before it decodes a response.
+func latin1(bytes []byte) string {
+	text, _ := charmap.ISO8859_1.NewDecoder().Bytes(bytes) // every byte is valid
+	return string(text)
+}

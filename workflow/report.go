@@ -1,0 +1,244 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// Report is what may be shown of a run: it is redacted as the trigger asked.
+type Report struct {
+	*message.Run
+	Shown  *message.Content // of its deliveries
+	Result []byte
+	// Steps are in order of their numbers, the first being the trigger.
+	Steps []Step
+	// Next are the deliveries that have not led to a step yet, or never did.
+	Next       []Delivery
+	DeadLetter *message.DeadLetter
+}
+
+// Step is one step of a run, finished or not.
+type Step struct {
+	message.Entry
+	// Group is the number of the first of the steps that it runs beside, or else its own.
+	Group int
+	// Start and End bound its work or its wait. End is zero until it is over.
+	Start, End time.Time
+	// Out is its result, as text.
+	Out []byte
+
+	Call     *message.Content // while the store still has the call's message
+	Response *message.CallResult
+	ChildRun *message.Run // without its entries
+}
+
+// Delivery is a message that brings an entry to the workflow.
+type Delivery struct {
+	*message.Message
+	// StepName names the step that it runs or failed in, where that is known.
+	StepName string
+	Errors   []*message.Event
+}
+
+// LastError returns the response to the latest failed attempt, or nil if there was none.
+func (d Delivery) LastError() *message.Response {
+	if len(d.Errors) == 0 {
+		return nil
+	}
+	return d.Errors[len(d.Errors)-1].Response
+}
+
+// Failure returns the response that failed the run, for as long as the store has it.
+func (r *Report) Failure() *message.Response {
+	if r.DeadLetter != nil {
+		return &r.DeadLetter.Response
+	}
+	if i := slices.IndexFunc(r.Next, func(d Delivery) bool { return d.ID == r.Failed }); i >= 0 {
+		return r.Next[i].LastError()
+	}
+	return nil
+}
+
+// NewReport reports on the run with a key.
+func NewReport(ctx context.Context, app *store.App, key string) (*Report, error) {
+	run, err := app.Run(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	r := &reporter{app: app, Report: &Report{Run: run, Shown: new(run.Delivery.Shown(nil))}}
+	for _, add := range []func(context.Context) error{r.addResult, r.addSteps, r.addNext} {
+		if err := add(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return r.Report, nil
+}
+
+type reporter struct {
+	*Report
+	app *store.App
+}
+
+// unlessGone forgives the absence of what has been trimmed or removed.
+func unlessGone(err error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+func (r *reporter) shown(bytes []byte) []byte {
+	return r.Delivery.Redaction.ShowBody(bytes)
+}
+
+func (r *reporter) addResult(ctx context.Context) error {
+	if r.Run.Result == nil {
+		return nil
+	}
+	result, err := r.app.Load(ctx, *r.Run.Result)
+	r.Result = r.shown(result)
+	return unlessGone(err)
+}
+
+func (r *reporter) addSteps(ctx context.Context) error {
+	plans, groups := map[int]message.Entry{}, map[int]int{}
+	var previous int64
+	for _, e := range slices.Concat(r.Entries, r.Reserved) {
+		if e.Plan {
+			// A group's plans come together and in order, so each but the first follows one of its own.
+			if plans[e.Step], groups[e.Step] = e, e.Step; plans[e.Step-1].Plan && e.Step < groups[e.Step-1]+plans[e.Step-1].Concurrent {
+				groups[e.Step] = groups[e.Step-1]
+			}
+			continue
+		}
+		step := Step{Entry: e, Group: cmp.Or(groups[e.Step], e.Step)}
+		step.Start, step.End = span(e, plans[e.Step], previous)
+		if err := r.describe(ctx, &step); unlessGone(err) != nil {
+			return err
+		}
+		r.Steps, previous = append(r.Steps, step), max(previous, step.End.UnixMilli())
+	}
+	slices.SortFunc(r.Steps, func(a, b Step) int { return a.Step - b.Step })
+	return nil
+}
+
+// span works out when a step ran. Only its submission is seen here, so it is
+// taken to have begun when its plan was made, or the step before it ended.
+func span(e, plan message.Entry, previous int64) (start, end time.Time) {
+	began := e.Began
+	switch isSleep := e.Type == message.SleepForStep || e.Type == message.SleepUntilStep; {
+	case e.IsAwaited() && e.At == 0:
+		return time.UnixMilli(began), time.Time{}
+	case plan.Plan:
+		began = plan.At
+	case isSleep:
+		return time.UnixMilli(began), time.UnixMilli(max(e.Due, e.At))
+	case !e.IsAwaited() && previous > 0:
+		began = min(previous, began)
+	}
+	return time.UnixMilli(began), time.UnixMilli(e.At)
+}
+
+func (r *reporter) describe(ctx context.Context, step *Step) error {
+	data, err := r.app.Load(ctx, step.Data)
+	if err != nil {
+		return err
+	}
+	step.Data = message.Data{Size: step.Data.Size} // only Out may be shown
+	switch {
+	case step.Entry.Call != "":
+		return r.describeCall(ctx, step, data)
+	case step.Child != nil:
+		step.Out = message.Redaction{Body: step.Child.Redacted}.ShowBody(data) // as it is whenever this run's is
+		step.ChildRun, err = r.app.RunWithoutEntries(ctx, step.Child.Key)
+		return err
+	case step.Step == 0 || step.Event != "":
+		step.Out = r.shown(data)
+	default:
+		step.Out = r.shown(outOf(data))
+	}
+	return nil
+}
+
+func outOf(submitted []byte) []byte {
+	var step StepJSON
+	var text string
+	if json.Unmarshal(submitted, &step) != nil || json.Unmarshal(step.Out, &text) != nil {
+		return step.Out
+	}
+	return []byte(text)
+}
+
+func (r *reporter) describeCall(ctx context.Context, step *Step, data []byte) error {
+	if len(data) > 0 {
+		if err := json.Unmarshal(data, &step.Response); err != nil {
+			return err
+		}
+		step.Response.Body = r.shown(step.Response.Body)
+		step.Out = step.Response.Body
+	}
+	call, err := r.app.Message(ctx, step.Entry.Call)
+	if err != nil {
+		return err
+	}
+	body, err := r.app.Body(ctx, &call.Content)
+	step.Call = new(call.Shown(body))
+	return err
+}
+
+func (r *reporter) addNext(ctx context.Context) error {
+	if r.Phase == message.RunSucceeded {
+		return nil
+	}
+	names := map[string]string{}
+	var ids []string
+	for _, place := range message.Unanswered(r.Entries) {
+		e := r.Entries[place]
+		isAwaited := func(reserved message.Entry) bool { return !e.Plan || reserved.Step == e.Step }
+		if !slices.ContainsFunc(r.Reserved, isAwaited) {
+			ids = append(ids, e.MessageID)
+		}
+		if e.Plan {
+			names[e.MessageID] = e.Name
+		}
+	}
+	if r.Failed != "" && !slices.Contains(ids, r.Failed) {
+		ids = append(ids, r.Failed)
+	}
+	for _, id := range ids {
+		if err := r.addDelivery(ctx, id, names[id]); unlessGone(err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reporter) addDelivery(ctx context.Context, id, stepName string) error {
+	m, err := r.app.Message(ctx, id)
+	if err != nil {
+		return err
+	}
+	m.Content = m.Shown(nil)
+	events, err := r.app.Timeline(ctx, id)
+	if err != nil {
+		return err
+	}
+	d := Delivery{Message: m, StepName: stepName}
+	for _, event := range events {
+		if event.State == message.StateError {
+			d.Errors, d.StepName = append(d.Errors, event), cmp.Or(event.Response.Header.Get("Upstash-Error-Step-Name"), d.StepName)
+		}
+	}
+	r.Next = append(r.Next, d)
+	if id == r.Failed {
+		r.DeadLetter, err = r.app.DeadLetter(ctx, m.DeadLetterID)
+	}
+	return err
+}

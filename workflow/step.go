@@ -1,0 +1,188 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/duepost/duepost/internal/backoff"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// Headers of the SDK's protocol, in their canonical spelling.
+const (
+	RunIDHeader      = "Upstash-Workflow-Runid"
+	VersionHeader    = "Upstash-Workflow-Sdk-Version"
+	UnknownSDKHeader = "Upstash-Workflow-Unknown-Sdk"
+)
+
+// maxSentHistory is the largest history that a delivery carries, if the SDK can
+// fetch it instead. Serverless platforms limit a request far more than a response.
+const maxSentHistory = 256 << 10
+
+// stepAttempt delivers one entry of a run's history.
+type stepAttempt struct {
+	app   *store.App
+	claim *store.Claim
+	run   *message.Run
+	// entries ends at the one being delivered. The SDK picks its work from the
+	// last, so it must not see any that came later.
+	entries []message.Entry
+}
+
+func (a *stepAttempt) make(ctx context.Context, send Send) (*message.Outcome, error) {
+	switch err := a.load(ctx); {
+	case errors.Is(err, store.ErrRunEnded):
+		return a.drop(ctx)
+	case err != nil:
+		return nil, err
+	case len(a.entries) == 0 || a.isAnswered():
+		// An attempt that was cut short has done its work, and a recorded step must not run again.
+		return &message.Outcome{Verdict: message.Succeeded}, nil
+	case slices.ContainsFunc(a.entries, isOverflowed):
+		reason := fmt.Sprintf("a step's result would take the run's history past %s", humanize.IBytes(message.MaxRunBytes))
+		return a.fail(ctx, &message.Outcome{Response: message.Response{Failure: reason}})
+	}
+
+	body, err := a.body(ctx)
+	if err != nil {
+		return nil, err
+	}
+	a.claim.Header = a.header()
+	outcome := send(body)
+	if outcome.Verdict == message.HandedBack {
+		return outcome, nil
+	}
+	return a.review(ctx, outcome)
+}
+
+func isOverflowed(e message.Entry) bool { return e.Trait == message.Overflowed }
+
+// load reads the run. A delivery whose entry is only reserved has come because its wait has run out.
+func (a *stepAttempt) load(ctx context.Context) (err error) {
+	isOurs := func(e message.Entry) bool { return e.MessageID == a.claim.ID }
+	if a.run, err = a.app.Run(ctx, a.claim.Run.Key); errors.Is(err, store.ErrNotFound) || (err == nil && a.run.Phase != message.Running) {
+		return store.ErrRunEnded
+	} else if err != nil {
+		return err
+	}
+	if waiting := slices.IndexFunc(a.run.Reserved, isOurs); waiting >= 0 {
+		if err := a.app.TimeOut(ctx, message.StepOfRun{Key: a.run.Key, Step: a.run.Reserved[waiting].Step}); err != nil {
+			return err
+		}
+		return a.load(ctx)
+	}
+	a.entries = a.run.Entries[:slices.IndexFunc(a.run.Entries, isOurs)+1]
+	return nil
+}
+
+// expected returns the step that the SDK is to submit on getting the entry. It
+// is zero for a parallel group's results, until the last.
+func (a *stepAttempt) expected() (step int, isBranch bool) {
+	if last := a.entries[len(a.entries)-1]; last.Plan {
+		return last.Step, true
+	}
+	highest, results := 0, -1 // the payload is no result
+	for _, e := range a.entries {
+		if highest = max(highest, e.Step); !e.Plan {
+			results++
+		}
+	}
+	if results < highest {
+		return 0, false
+	}
+	return highest + 1, false
+}
+
+func (a *stepAttempt) isAnswered() bool {
+	step, isBranch := a.expected()
+	if !isBranch {
+		return step > 0 && a.run.Highest >= step
+	}
+	isResult := func(e message.Entry) bool { return e.Step == step && !e.Plan }
+	return slices.ContainsFunc(a.run.Entries, isResult) || slices.ContainsFunc(a.run.Reserved, isResult)
+}
+
+func (a *stepAttempt) body(ctx context.Context) ([]byte, error) {
+	size := 0
+	for _, e := range a.entries {
+		size += e.Data.Size + len(e.Name)
+	}
+	if a.run.LazyFetch && size > maxSentHistory {
+		return nil, nil
+	}
+	return History(ctx, a.app, a.entries)
+}
+
+func (a *stepAttempt) header() http.Header {
+	header := headerOf(a.run, a.claim.Header)
+	if a.run.UnknownSDK {
+		header.Set(UnknownSDKHeader, "true")
+	}
+	return header
+}
+
+// headerOf returns forwarded with the headers that tell the SDK which run it is in.
+func headerOf(run *message.Run, forwarded http.Header) http.Header {
+	header := forwarded.Clone()
+	if header == nil {
+		header = http.Header{}
+	}
+	header.Set("Content-Type", "application/json")
+	header.Set(VersionHeader, "1")
+	header.Set(RunIDHeader, run.ID)
+	header.Set("Upstash-Workflow-Createdat", strconv.FormatInt(run.Created, 10))
+	return header
+}
+
+// review judges an answer by what has become of the run, since only the SDK's
+// calls to the API move a run on, and its status can mislead either way.
+func (a *stepAttempt) review(ctx context.Context, outcome *message.Outcome) (*message.Outcome, error) {
+	step, isBranch := a.expected()
+	state, hasResult, err := a.app.RunProgress(ctx, message.StepOfRun{Key: a.run.Key, Step: step})
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	succeeded, response := outcome.Verdict == message.Succeeded, &outcome.Response
+
+	switch movedOn := step > 0 && (hasResult || (!isBranch && state.Highest >= step)); {
+	case state.Phase != message.Running && !succeeded:
+		return a.drop(ctx)
+	case state.Phase != message.Running, movedOn, a.run.UnknownSDK && !state.UnknownSDK:
+		outcome.Verdict = message.Succeeded
+	case succeeded && len(a.entries) == 1 && slices.ContainsFunc(a.run.Proof, func(name string) bool { return response.Header.Get(name) == "" }):
+		response.Failure = "the URL is not a workflow's: its answer did not come from the Workflow SDK"
+		return a.fail(ctx, outcome)
+	case succeeded && step > 0:
+		// The run would hang, as nothing else is going to be delivered.
+		response.Failure = fmt.Sprintf("the workflow answered %d, but neither submitted a step nor ended the run", response.Status)
+		outcome.Verdict, outcome.Wait = message.TryAgain, backoff.Wait(a.claim.Retried, a.claim.RetryDelay, nil, time.Now())
+		if a.claim.Retried >= a.claim.Retries {
+			outcome.Verdict = message.GiveUp
+		}
+	}
+	if outcome.Verdict == message.GiveUp {
+		return a.fail(ctx, outcome)
+	}
+	return outcome, nil
+}
+
+// drop cancels a delivery whose run has ended.
+func (a *stepAttempt) drop(ctx context.Context) (*message.Outcome, error) {
+	_, err := a.app.Cancel(ctx, a.claim.ID)
+	return &message.Outcome{Verdict: message.HandedBack}, err
+}
+
+// fail makes the delivery the run's dead letter.
+func (a *stepAttempt) fail(ctx context.Context, outcome *message.Outcome) (_ *message.Outcome, err error) {
+	outcome.Verdict, outcome.Sequel = message.GiveUp, &message.Sequel{Link: *a.claim.Run}
+	outcome.FailureCallback, err = draftFailureCallback(ctx, a.app, a.run, a.claim.Message, &outcome.Response)
+	return outcome, err
+}
