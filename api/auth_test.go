@@ -26,11 +26,16 @@ func TestATokenIsRequired(t *testing.T) {
 
 // routesByScope lists every route that takes a token, but for publishing to a hook's own group.
 var routesByScope = map[string][]string{
-	"publish": {"POST /v2/publish", "POST /v2/enqueue/q", "POST /v2/enqueue/q/g", "POST /v2/batch"},
+	"publish": {
+		"POST /v2/publish", "POST /v2/enqueue/q", "POST /v2/enqueue/q/g", "POST /v2/batch",
+		"POST /v2/trigger/u", "POST /v2/batch/trigger", "POST /v2/wait/e", "POST /v2/notify/e", "GET /v2/workflows/runs/r",
+	},
+	"publish+manage": {"DELETE /v2/workflows/runs/r"},
 	"read": {
 		"GET /v2/messages/m", "GET /v2/queues", "GET /v2/queues/q", "GET /v2/flowControl", "GET /v2/flowControl/k",
 		"GET /v2/globalParallelism", "GET /v2/schedules", "GET /v2/schedules/s", "GET /v2/Schedules/s", "GET /v2/topics",
 		"GET /v2/topics/g", "GET /v2/dlq", "GET /v2/dlq/1-0", "GET /v2/logs", "GET /v2/events", "GET /v1/cron/preview",
+		"GET /v2/waiters/e", "GET /v2/workflows/logs", "GET /v2/workflows/events", "GET /v2/workflows/dlq", "GET /v2/workflows/dlq/1-0",
 	},
 	"manage": {
 		"POST /v2/messages/m/retry", "DELETE /v2/messages", "DELETE /v2/messages/m",
@@ -41,6 +46,9 @@ var routesByScope = map[string][]string{
 		"POST /v2/schedules/s/pause", "POST /v2/schedules/s/resume", "PATCH /v2/schedules/s/pause", "PATCH /v2/schedules/s/resume",
 		"PATCH /v2/topics/g", "POST /v2/topics/g/endpoints", "DELETE /v2/topics/g/endpoints", "DELETE /v2/topics/g",
 		"POST /v2/dlq/retry", "POST /v2/dlq/retry/1-0", "DELETE /v2/dlq", "DELETE /v2/dlq/1-0",
+		"DELETE /v2/workflows/runs", "DELETE /v2/workflows/dlq", "DELETE /v2/workflows/dlq/1-0",
+		"POST /v2/workflows/dlq/resume", "POST /v2/workflows/dlq/resume/1-0", "POST /v2/workflows/dlq/restart", "POST /v2/workflows/dlq/restart/1-0",
+		"POST /v2/workflows/dlq/callback/1-0", "DELETE /v2/workflows/dlq/callback/1-0",
 		"GET /v2/keys", "POST /v2/keys/rotate", "POST /v2/rotate",
 		"POST /v1/messages/m/reschedule", "DELETE /v1/deduplication/d", "GET /v1/webhook-secret", "POST /v1/webhook-keys/rotate",
 	},

@@ -3,8 +3,8 @@ info:
   title: duepost
   version: "2"
   description: |
-    Scheduled HTTP delivery. `/v2` speaks the QStash protocol, `/redis` and `/cache` the Upstash Redis REST
-    protocol, and `/kafka` the Upstash Kafka REST protocol; `/v1` and the `Duepost-*` headers are duepost's own.
+    Scheduled HTTP delivery. `/v2` speaks the QStash and Upstash Workflow protocols, `/redis` and `/cache` the Upstash
+    Redis REST protocol, and `/kafka` the Upstash Kafka REST protocol; `/v1` and the `Duepost-*` headers are duepost's own.
 
     - Each operation names the token scope that it needs in `x-scope`.
     - A path parameter marked `x-slashes` may hold slashes, unescaped.
@@ -41,6 +41,7 @@ components:
     ConsumerGroup: {name: group, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
     Instance: {name: instance, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
     FlowKey: {name: key, in: path, required: true, x-slashes: true, schema: {$ref: "#/components/schemas/Key"}}
+    Event: {name: event, in: path, required: true, x-slashes: true, schema: {$ref: "#/components/schemas/Key"}}
 
   requestBodies:
     Payload:
@@ -175,7 +176,7 @@ components:
       type: object
       additionalProperties: false
       required: [dlqId, messageId, url, method, maxRetries, notBefore, createdAt, responseStatus]
-      properties:
+      properties: &deadLetter
         <<: *message
         dlqId: {type: string}
         responseStatus: {type: integer, description: 0 if no response came.}
@@ -251,6 +252,146 @@ components:
         updatedAt: {$ref: "#/components/schemas/Time"}
         endpoints: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Endpoint"}}
         headers: {$ref: "#/components/schemas/Headers"}
+
+    Run:
+      description: An ended run's id can be used again, so its creation time is part of its name.
+      type: object
+      additionalProperties: false
+      required: [workflowRunId, workflowCreatedAt]
+      properties: &run
+        workflowRunId: {$ref: "#/components/schemas/Key"}
+        workflowCreatedAt: {$ref: "#/components/schemas/Time"}
+        deduplicated: {type: boolean, description: "A live run has this id, so nothing was started."}
+    Waiter:
+      type: object
+      additionalProperties: false
+      required: [url, headers, deadline, timeoutUrl, timeoutHeaders]
+      properties:
+        url: {type: string, description: The workflow's.}
+        headers: {$ref: "#/components/schemas/Headers"}
+        deadline: {type: integer, format: int64, description: Unix seconds.}
+        timeoutUrl: {type: string, description: Same as `url`.}
+        timeoutHeaders: {$ref: "#/components/schemas/Headers"}
+    Notified:
+      type: object
+      additionalProperties: false
+      required: [workflowRunId, workflowCreatedAt, waiter, messageId, error]
+      properties:
+        <<: *run
+        waiter: {$ref: "#/components/schemas/Waiter"}
+        messageId: {type: string}
+        error: {type: string}
+    HistoryEntry:
+      type: object
+      additionalProperties: false
+      required: [messageId, body, callType]
+      properties:
+        messageId: {type: string}
+        body: {type: string, description: "Base64 of a step's JSON or, in the first entry, of the payload."}
+        callType: {type: string, enum: [step]}
+    FailedRun:
+      description: A run's dead letter. Its body is the trigger's payload.
+      type: object
+      additionalProperties: false
+      required: [dlqId, messageId, workflowRunId, workflowCreatedAt, workflowUrl, responseStatus]
+      properties:
+        <<: [*deadLetter, *run]
+        workflowUrl: {type: string}
+        failureCallbackInfo:
+          type: object
+          additionalProperties: false
+          required: [state]
+          properties: &callbackInfo
+            state: {type: string, enum: [CALLBACK_INPROGRESS, CALLBACK_SUCCESS, CALLBACK_FAIL, CALLBACK_CANCELED]}
+            responseStatus: {type: integer}
+            responseBody: {type: string}
+            responseHeaders: {$ref: "#/components/schemas/Headers"}
+    RunLog:
+      type: object
+      additionalProperties: false
+      required: [workflowRunId, workflowUrl, workflowState, workflowRunCreatedAt, steps]
+      properties:
+        <<: &loggedRun
+          workflowRunId: {type: string}
+          workflowUrl: {type: string}
+          workflowRunCreatedAt: {$ref: "#/components/schemas/Time"}
+        workflowState: {type: string, enum: [RUN_STARTED, RUN_SUCCESS, RUN_FAILED, RUN_CANCELED]}
+        workflowRunCompletedAt: {$ref: "#/components/schemas/Time"}
+        workflowRunResponse: {type: string}
+        workflowRunCallerIp: {type: string}
+        label: {type: string, description: The first of `labels`.}
+        labels: {$ref: "#/components/schemas/Strings"}
+        flowControlKey: {type: string}
+        dlqId: {type: string}
+        invoker: {type: object, additionalProperties: false, properties: *loggedRun}
+        failureFunction:
+          type: object
+          additionalProperties: false
+          required: [state, messageId, url]
+          properties:
+            <<: *callbackInfo
+            messageId: {type: string}
+            url: {type: string}
+            dlqId: {type: string}
+            failStatus: {type: integer}
+            failHeaders: {$ref: "#/components/schemas/Headers"}
+            failResponse: {type: string}
+        steps:
+          description: The first group is the trigger. A last one of type `next` holds the pending or failed deliveries.
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [type, steps]
+            properties:
+              type: {type: string, enum: [sequential, parallel, next]}
+              steps: {type: array, minItems: 1, items: {$ref: "#/components/schemas/StepLog"}}
+    StepLog:
+      type: object
+      additionalProperties: false
+      required: [messageId, state, retries]
+      properties:
+        messageId: {type: string}
+        state: {type: string, enum: [STEP_PROGRESS, STEP_SUCCESS, STEP_RETRY, STEP_FAILED, STEP_CANCELED]}
+        retries: {$ref: "#/components/schemas/Retries"}
+        retryDelay: {type: string}
+        errors:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [error, status, body, time]
+            properties:
+              error: {type: string}
+              status: {type: integer, description: 0 if no response came.}
+              body: {type: string}
+              headers: {$ref: "#/components/schemas/Headers"}
+              time: {$ref: "#/components/schemas/Time"}
+        stepId: {type: integer, minimum: 1}
+        stepName: {type: string}
+        stepType: {type: string}
+        callType: {type: string, enum: [step]}
+        out: {type: string}
+        concurrent: {type: integer, minimum: 1, description: How many steps its group has.}
+        createdAt: {$ref: "#/components/schemas/Time"}
+        headers: {$ref: "#/components/schemas/Headers"}
+        sleepFor: {type: integer, format: int64, description: Milliseconds.}
+        sleepUntil: {$ref: "#/components/schemas/Time"}
+        callUrl: {type: string}
+        callMethod: {$ref: "#/components/schemas/Method"}
+        callHeaders: {$ref: "#/components/schemas/Headers"}
+        callBody: {type: string}
+        callResponseStatus: {type: integer}
+        callResponseHeaders: {$ref: "#/components/schemas/Headers"}
+        callResponseBody: {type: string}
+        waitEventId: {type: string}
+        waitTimeout: {type: boolean}
+        waitTimeoutDuration: {$ref: "#/components/schemas/Duration"}
+        waitTimeoutDeadline: {$ref: "#/components/schemas/Time"}
+        invokedWorkflowRunId: {type: string}
+        invokedWorkflowUrl: {type: string}
+        invokedWorkflowCreatedAt: {$ref: "#/components/schemas/Time"}
+        invokedWorkflowRunHeaders: {$ref: "#/components/schemas/Headers"}
 
     Command:
       description: A Redis command on the allow-list, and then its arguments.
@@ -403,7 +544,7 @@ components:
       description: Done.
       content: {application/json: {schema: {type: object, additionalProperties: false}}}
     Cancelled:
-      description: How many messages were cancelled.
+      description: How many were cancelled.
       content:
         application/json:
           schema:
@@ -455,7 +596,9 @@ components:
     Forbidden: {description: The token may not do this., content: *error}
     NotFound: {description: Something that the request names does not exist., content: *error}
     Stalled: {description: "The body stalled for 10 seconds, or took over 5 minutes.", content: *error}
-    AtLimit: {description: "There are as many queues, schedules, URL groups or endpoints as there may be.", content: *error}
+    AtLimit:
+      description: There are as many queues, schedules, URL groups or endpoints as there may be, or a workflow's step is refused for good.
+      content: *error
     TooLarge: {description: "The body passes MAX_REQUEST_BYTES, or would store too much after fan-out.", content: *error}
     RateLimited:
       description: The token has passed API_RATE_LIMIT.
@@ -529,6 +672,8 @@ paths:
       description: |
         Each option may also be a query parameter of the same name; a header beats it, and both beat a URL group's defaults.
         A `hook` token may publish only to its own URL group, and the options that it sends are ignored.
+        With `Upstash-Workflow-RunId` it starts a workflow run, or submits a step. A step gets a 400 only if its run has
+        ended, and a 412 if it can never be accepted.
       tags: [Publishing]
       x-scope: publish or hook
       parameters:
@@ -565,6 +710,11 @@ paths:
         - {name: Duepost-Debounce-Key, in: header, schema: *key, description: Replace the waiting message with this key. Needs a quiet time; excludes a delay.}
         - {name: Duepost-Debounce-Quiet, in: header, schema: *duration, description: Deliver once the key has gone this long without a publish.}
         - {name: Duepost-Debounce-Max-Wait, in: header, schema: *duration, description: "Deliver this long after the first publish, quiet or not."}
+        - &runId {name: Upstash-Workflow-RunId, in: header, schema: *key, description: The workflow run to start or add to.}
+        - {name: Upstash-Workflow-Init, in: header, schema: *flag, description: "Start the run, with the body as its payload."}
+        - {name: Upstash-Workflow-Invoke, in: header, schema: *flag, description: Start it as a child of the run that the body names.}
+        - {name: Upstash-Workflow-CallType, in: header, schema: *text, description: "`toCallback` for a step that is a request to the destination."}
+        - {name: Upstash-Feature-Set, in: header, schema: *text, description: "What the Workflow SDK supports, such as `LazyFetch`."}
       requestBody: &payload {$ref: "#/components/requestBodies/Payload"}
       responses:
         <<: [*gatedWithBody, *missing, *atLimit]
@@ -594,10 +744,12 @@ paths:
     post:
       operationId: batch
       summary: Publish many messages, all or none
-      description: Up to 10,000 after fan-out. An error names the item at fault, counting from 0.
+      description: |
+        Up to 10,000 after fan-out. An error names the item at fault, counting from 0.
+        Items may instead be all workflow triggers, or all steps of one run.
       tags: [Publishing]
       x-scope: publish
-      requestBody:
+      requestBody: &batch
         required: true
         content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/BatchItem"}}}}
       responses:
@@ -761,8 +913,8 @@ paths:
 
   /v2/dlq:
     parameters: &deadLetterFilters
-      - {name: dlqIds, in: query, schema: *strings, description: "Replaces the filters; an empty list matches nothing. Up to 10,000."}
-      - {name: responseStatus, in: query, schema: {type: array, items: {type: integer, minimum: 0, maximum: 999}}}
+      - &dlqIds {name: dlqIds, in: query, schema: *strings, description: "Replaces the filters; an empty list matches nothing. Up to 10,000."}
+      - &byStatus {name: responseStatus, in: query, schema: {type: array, items: {type: integer, minimum: 0, maximum: 999}}}
       - {name: count, in: query, schema: {type: integer, minimum: 1, default: 100}, description: Anything above 100 counts as 100.}
       - *cursor
       - *order
@@ -785,6 +937,7 @@ paths:
       description: Filters work as they do for cancelling. Dates apply to the time of failure.
       tags: [Dead letters]
       x-scope: read
+      parameters: [{name: source, in: query, schema: *text, description: "With `workflow`, this is /v2/workflows/dlq."}]
       responses:
         <<: *gatedWithBody
         "200":
@@ -795,14 +948,16 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [messages]
-                properties: {messages: {type: array, items: {$ref: "#/components/schemas/DeadLetter"}}, cursor: *next}
+                properties:
+                  messages: {type: array, items: {oneOf: [$ref: "#/components/schemas/DeadLetter", $ref: "#/components/schemas/FailedRun"]}}
+                  cursor: *next
     delete:
       operationId: deleteDeadLetters
       summary: Delete a page of dead letters, by id or by filter
       tags: [Dead letters]
       x-scope: manage
       requestBody: *selection
-      responses:
+      responses: &deleted
         <<: *gatedWithBody
         "200":
           description: How many were deleted.
@@ -834,7 +989,7 @@ paths:
     post: &retry
       operationId: retryDeadLetter
       summary: Publish a dead letter again, as a new message
-      description: Options replace the dead letter's own, except that redaction can only grow.
+      description: Options replace the dead letter's own, except that redaction can only grow. A workflow's run is resumed.
       tags: [Dead letters]
       x-scope: manage
       parameters: [*method, *timeout, *retries, *retryDelay, *delay, *notBefore, *forward, *label, *redact, *flowKey, *flowValue, *signature,
@@ -1193,6 +1348,235 @@ paths:
       tags: [Signing]
       x-scope: manage
       responses: {<<: [*done, *gated]}
+
+  /v2/trigger/{url}:
+    post:
+      <<: &inWorkflow {tags: [Workflows], x-scope: publish}
+      operationId: trigger
+      summary: Start a workflow run
+      description: The options govern every step, but a delay only the first. The id is made up if unset, and the failure callback is the workflow.
+      parameters: [{name: url, in: path, required: true, x-slashes: true, schema: *text, description: The workflow's.},
+        *runId, *timeout, *retries, *retryDelay, *delay, *notBefore, *forward, *label, *redact, *flowKey, *flowValue,
+        *failure, *failureTimeout, *failureRetries, *failureRetryDelay, *failureDelay, *failureForward]
+      requestBody: *payload
+      responses:
+        <<: [*gatedWithBody, *atLimit]
+        "200": &theRun {description: The run., content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
+  /v2/batch/trigger:
+    post:
+      <<: *inWorkflow
+      operationId: triggerBatch
+      summary: Start up to 1,000 runs, all or none
+      requestBody: *batch
+      responses:
+        <<: [*gatedWithBody, *atLimit]
+        "201":
+          description: A run for each item, in order.
+          content: {application/json: {schema: &runs {type: array, items: {$ref: "#/components/schemas/Run"}}}}
+  /v2/wait/{event}:
+    parameters: &event [{$ref: "#/components/parameters/Event"}]
+    post:
+      <<: *inWorkflow
+      operationId: waitForEvent
+      summary: Submit a step that waits for an event
+      parameters: [*runId]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [step]
+              properties: {step: {type: object}, timeout: {type: string, default: 7d, description: "A duration, up to ten years."}}
+      responses:
+        <<: [*gatedWithBody, *atLimit]
+        "200": {description: The run is waiting., content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
+  /v2/notify/{event}:
+    parameters: *event
+    post:
+      <<: *inWorkflow
+      operationId: notify
+      summary: Wake the runs that wait for an event
+      description: An event that nothing waits for is lost. As `{runId}/{event}` it is for one run, and is kept until that run waits for it.
+      requestBody: {description: The event's data., content: {"*/*": {schema: {type: string, format: binary}}}}
+      responses:
+        <<: [*gatedWithBody, *missing, *atLimit]
+        "201":
+          description: The runs that were woken.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Notified"}}}}
+  /v2/waiters/{event}:
+    parameters: *event
+    get:
+      <<: &readWorkflows {tags: [Workflows], x-scope: read}
+      operationId: listWaiters
+      summary: List the runs that wait for an event
+      responses:
+        <<: *gated
+        "200": {description: The waiters., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Waiter"}}}}}
+  /v2/workflows/hooks/{app}/{hook}:
+    parameters:
+      - {name: app, in: path, required: true, schema: *text}
+      - {name: hook, in: path, required: true, x-slashes: true, schema: *text, description: "`{runId}/{event}`, as the SDK made it up."}
+    post: &webhook
+      operationId: postWebhook
+      summary: Hand this request to the live run that created the webhook
+      tags: [Workflows]
+      security: []
+      responses:
+        <<: [*done, *gatedWithBody, *missing]
+        "413": {description: The body is too large for a webhook., content: *error}
+        "429": {description: The run keeps as many events as it may., content: *error}
+    get: {<<: *webhook, operationId: getWebhook}
+    put: {<<: *webhook, operationId: putWebhook}
+    patch: {<<: *webhook, operationId: patchWebhook}
+    delete: {<<: *webhook, operationId: deleteWebhook}
+    options: {<<: *webhook, operationId: optionsWebhook}
+    head: {<<: *webhook, operationId: headWebhook, responses: {default: {description: "As for a POST, with no body."}}}
+  /v2/workflows/runs/{id}:
+    parameters: [{name: id, in: path, required: true, x-slashes: true, schema: *key}]
+    get:
+      <<: *inWorkflow
+      operationId: getHistory
+      summary: Read a live run's history, unredacted, as the SDK replays it
+      responses:
+        <<: [*gated, *missing]
+        "200": {description: The history., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/HistoryEntry"}}}}}
+    delete:
+      <<: *inWorkflow
+      operationId: endRun
+      summary: Cancel or complete a run
+      description: Either may be repeated.
+      x-scope: publish or manage
+      parameters: [{name: cancel, in: query, schema: {type: boolean, default: true}, description: "If false, the run succeeds with the body as its result."}]
+      responses: {<<: [*done, *gatedWithBody, *missing, *atLimit]}
+  /v2/workflows/runs:
+    delete:
+      <<: &manageWorkflows {tags: [Workflows], x-scope: manage}
+      operationId: cancelRuns
+      summary: Cancel runs by id or by filter
+      description: Filters work as they do for cancelling messages. One call cancels every match, whatever its `count`.
+      parameters:
+        - {name: workflowRunIds, in: query, schema: *strings, description: "An empty list matches nothing. Up to 10,000."}
+        - {name: workflowUrlExactMatch, in: query, schema: *flag, description: "If false, `workflowUrl` is a prefix."}
+        - &byWorkflow {name: workflowUrl, in: query, schema: *strings}
+        - &runCount {name: count, in: query, schema: {type: integer, minimum: 1, default: 100}, description: Anything above 1000 counts as 1000.}
+        - *byHost
+        - *byPath
+        - *byFlow
+        - *byLabel
+        - *byCaller
+        - *from
+        - *to
+      requestBody: *selection
+      responses: {<<: *gatedWithBody, "200": {$ref: "#/components/responses/Cancelled"}}
+  /v2/workflows/logs:
+    get: &runLogs
+      <<: *readWorkflows
+      operationId: listRuns
+      summary: List runs with their steps, latest first
+      description: Dates apply to a run's creation.
+      parameters: [
+        &byRun {name: workflowRunId, in: query, schema: *strings},
+        &byCreation {name: workflowCreatedAt, in: query, schema: {type: array, items: *time}},
+        {name: workflowRuns, in: query, schema: *strings, description: Each as `id@createdAt`.},
+        {name: state, in: query, schema: *strings, description: A run's state.},
+        {name: trimBody, in: query, schema: *flag, description: Show only the first KiB of a body.},
+        {name: groupBy, in: query, schema: *text, description: Ignored.},
+        *byWorkflow, *byMessage, *byHost, *byPath, *byFlow, *byLabel, *byCaller, *from, *to, *runCount, *cursor]
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: A page of runs.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [runs]
+                properties: {runs: {type: array, items: {$ref: "#/components/schemas/RunLog"}}, cursor: *next}
+  /v2/workflows/events:
+    get: {<<: *runLogs, operationId: listRunsAlias, summary: Alias of /v2/workflows/logs}
+  /v2/workflows/dlq:
+    parameters: &failedRunFilters [
+      {name: failureFunctionState, in: query, schema: *strings, description: A failure callback's state.},
+      *dlqIds, *byStatus, *byRun, *byCreation, *byWorkflow, *byURL, *byFlow, *byLabel, *byCaller, *from, *to, *runCount, *cursor]
+    get:
+      <<: *readWorkflows
+      operationId: listFailedRuns
+      summary: List the dead letters of runs, latest first
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: A page of dead letters.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [messages]
+                properties: {messages: {type: array, items: {$ref: "#/components/schemas/FailedRun"}}, cursor: *next}
+    delete:
+      <<: *manageWorkflows
+      operationId: deleteFailedRuns
+      summary: Delete a page of runs' dead letters, by id or by filter
+      requestBody: *selection
+      responses: *deleted
+  /v2/workflows/dlq/{id}:
+    parameters: *id
+    get:
+      <<: *readWorkflows
+      operationId: getFailedRun
+      summary: Read a run's dead letter
+      responses:
+        <<: [*gated, *missing]
+        "200": {description: The dead letter., content: {application/json: {schema: {$ref: "#/components/schemas/FailedRun"}}}}
+    delete:
+      <<: *manageWorkflows
+      operationId: deleteFailedRun
+      summary: Delete a run's dead letter
+      responses: {<<: [*done, *gated, *missing]}
+  /v2/workflows/dlq/resume/{id}:
+    parameters: *id
+    post: &resumeRun
+      <<: *manageWorkflows
+      operationId: resumeRun
+      summary: Go on from where a run failed, under a new id
+      description: Removes the dead letter. Options replace the run's own, except that redaction can only grow.
+      parameters: [*timeout, *retries, *retryDelay, *delay, *notBefore, *forward, *label, *redact, *flowKey, *flowValue,
+        *failure, *failureTimeout, *failureRetries, *failureRetryDelay, *failureDelay, *failureForward]
+      responses: {<<: [*gatedWithBody, *missing, *atLimit], "200": *theRun}
+  /v2/workflows/dlq/restart/{id}:
+    parameters: *id
+    post: {<<: *resumeRun, operationId: restartRun, summary: "Start a failed run again from its payload, under a new id"}
+  /v2/workflows/dlq/resume:
+    parameters: *failedRunFilters
+    post: &resumeRuns
+      <<: *resumeRun
+      operationId: resumeRuns
+      summary: Resume a page of failed runs, earliest first
+      requestBody: *selection
+      responses:
+        <<: [*gatedWithBody, *missing, *atLimit]
+        "200":
+          description: The new runs.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [workflowRuns], properties: {workflowRuns: *runs, cursor: *next}}
+  /v2/workflows/dlq/restart:
+    parameters: *failedRunFilters
+    post: {<<: *resumeRuns, operationId: restartRuns, summary: "Restart a page of failed runs, earliest first"}
+  /v2/workflows/dlq/callback/{id}:
+    parameters: *id
+    post:
+      <<: *manageWorkflows
+      operationId: resendFailureCallback
+      summary: Send a failure callback again, if it failed or was cancelled
+      responses: {<<: [*gated, *invalid, *missing], "200": *theRun}
+    delete:
+      <<: *manageWorkflows
+      operationId: cancelFailureCallback
+      summary: Cancel a failure callback that is in progress
+      responses: {<<: [*done, *gated, *invalid, *missing]}
 
   /redis:
     post: &runCommand

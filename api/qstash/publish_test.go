@@ -118,7 +118,7 @@ func TestBadOptionsAreNamedAndNothingIsStored(t *testing.T) {
 		"Upstash-Retries: -1", "Upstash-Retries: 101", "Upstash-Retry-Delay: 0/0", "Upstash-Retry-Delay: -1",
 		"Upstash-Retry-Delay: 1..999999999", "Upstash-Not-Before: 1798761600000", "Upstash-Not-Before: NaN",
 		"Upstash-Content-Based-Deduplication: maybe", "Upstash-Deduplication-Id: " + strings.Repeat("x", 1025),
-		"Upstash-Workflow-Runid: wfr_1", "Upstash-Timeout: 0s", "Upstash-Cron: @daily", "Upstash-Queue-Name: q", "Duepost-Debounce-Kye: k",
+		"Upstash-Timeout: 0s", "Upstash-Cron: @daily", "Upstash-Queue-Name: q", "Duepost-Debounce-Kye: k",
 	} {
 		name, value, _ := strings.Cut(option, ": ")
 		r.Post("/v2/publish/"+receiver.URL, rig.Header{name: value}, "bad").Refused(400, name)
