@@ -84,6 +84,13 @@ func (i *importer) restoreRun(ctx context.Context, item *runItem) error {
 	if spec.Kept = item.Kept; item.State.Phase == message.Running {
 		spec.Deliver = message.Unanswered(item.Entries)
 	}
+	// The store may still have a message of the run's, though it has forgotten the run.
+	for _, place := range spec.Deliver {
+		spec.Entries[place].MessageID = message.NewMessageID()
+	}
+	for place := range spec.State.Reserved {
+		spec.State.Reserved[place].MessageID = message.NewMessageID()
+	}
 	if item.Response != nil {
 		spec.Response = encode(item.Response)
 	}

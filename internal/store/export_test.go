@@ -10,10 +10,17 @@ import (
 	"github.com/duepost/duepost/internal/message"
 )
 
-// copyOf exports the app into a new one. It calls meanwhile at the first dead
-// letter, which is after the export's moment and before any other message is read.
+// copyOf exports the app into a new one.
 func (f *fixture) copyOf(meanwhile func()) *fixture {
-	var packed []string
+	restored := newFixture(f.t)
+	require.True(f.t, must(restored.IsEmpty(f.t.Context())))
+	restored.importAll(f.exportAll(meanwhile))
+	return restored
+}
+
+// exportAll calls meanwhile at the first dead letter, which is after the export's
+// moment and before any other message is read.
+func (f *fixture) exportAll(meanwhile func()) (packed []string) {
 	require.NoError(f.t, f.Export(f.t.Context(), func(item *Item) error {
 		if item.Kind() == "dead letters" && meanwhile != nil {
 			meanwhile()
@@ -22,20 +29,20 @@ func (f *fixture) copyOf(meanwhile func()) *fixture {
 		packed = append(packed, encode(item))
 		return nil
 	}))
+	return packed
+}
 
-	restored := newFixture(f.t)
-	require.True(f.t, must(restored.IsEmpty(f.t.Context())))
-	require.NoError(f.t, restored.Import(f.t.Context(), func(yield func(*Item, error) bool) {
+func (f *fixture) importAll(packed []string) {
+	require.NoError(f.t, f.Import(f.t.Context(), func(yield func(*Item, error) bool) {
 		for _, one := range packed {
 			var item Item
 			if !yield(&item, decode(one, &item)) {
 				return
 			}
-			require.Equal(f.t, Never, must(restored.PromoteTimers(f.t.Context())), "timers ran during the import")
+			require.Equal(f.t, Never, must(f.PromoteTimers(f.t.Context())), "timers ran during the import")
 		}
 	}))
-	must(restored.PromoteTimers(f.t.Context()))
-	return restored
+	must(f.PromoteTimers(f.t.Context()))
 }
 
 func (f *fixture) addDeadLetter(changes ...func(*message.Draft)) *message.DeadLetter {

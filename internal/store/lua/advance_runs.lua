@@ -24,6 +24,8 @@ function ops.start(request)
   for _, spec in ipairs(request.specs) do
     if starts.refusal(spec) then
       return { refusal = starts.refusal(spec) }
+    elseif request.replaces and runs.is_live(runs.latest(spec.state.id)) then
+      return { refusal = "run-id-in-use" } -- or the dead letter would go, and nothing start
     end
   end
   if request.replaces then
@@ -40,14 +42,23 @@ function ops.start(request)
   return { receipts = receipts }
 end
 
+-- A child that was deduplicated would never report to its step.
+local function child_refusal(child, taken_ids)
+  local id = child.state.id
+  if taken_ids[id] or runs.is_live(runs.latest(id)) then
+    return "run-id-in-use"
+  end
+  taken_ids[id] = true
+  return starts.refusal(child)
+end
+
 local function submission_refusal(run, submissions)
-  local bytes = 0
+  local bytes, child_ids = 0, {}
   for _, submitted in ipairs(submissions) do
     if not steps.earlier(run, submitted.entry) then
-      local child = submitted.child
       local refusal = (starts.lacks_blob(submitted.entry.data) and "body-missing")
         or (submitted.call and accept.refusal({ submitted.call }))
-        or (child and (starts.refusal(child) or runs.is_live(runs.latest(child.state.id)) and "run-id-in-use"))
+        or (submitted.child and child_refusal(submitted.child, child_ids))
       if refusal then
         return refusal
       end

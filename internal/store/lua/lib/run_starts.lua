@@ -21,9 +21,11 @@ end
 
 -- Returns why a run cannot be stored, or nil if it can.
 function starts.refusal(spec)
-  for _, entry in ipairs(spec.entries) do
-    if starts.lacks_blob(entry.data) then
-      return "body-missing"
+  for _, holders in ipairs({ spec.entries, spec.kept }) do
+    for _, holder in ipairs(holders) do
+      if starts.lacks_blob(holder.data) then
+        return "body-missing"
+      end
     end
   end
   return nil

@@ -3,6 +3,7 @@
 --   flow_limits   for its deliveries
 --   open          its messages that may be unfinished
 --   kept          events that came before their wait, as {event, data}
+--   next          the key of the run whose previous it is
 --
 -- run:<key>        a hash: state; template, the record of each delivery; settings
 --                  and response, which are opaque; step:<n> and plan:<n>, the
@@ -83,17 +84,37 @@ function runs.hold(run, data)
   runs.add_bytes(run, data.size)
 end
 
+-- Makes neighbours of two runs with an id. Either may be missing.
+local function link(id, earlier, later)
+  if earlier then
+    earlier.next, changed[earlier] = later and later.key or nil, true
+  end
+  if later then
+    later.previous, changed[later] = earlier and earlier.key or nil, true
+  elseif earlier then
+    call.write("HSET", KEYS_BY_ID, id, earlier.key)
+  else
+    call.write("HDEL", KEYS_BY_ID, id)
+  end
+end
+
+-- A live run keeps its id when an import brings a failed one that also had it.
+local function take_id(run)
+  local earlier, later = runs.latest(run.id), nil
+  if runs.is_live(earlier) then
+    earlier, later = earlier.previous and runs.get(earlier.previous), earlier
+  end
+  link(run.id, earlier, run)
+  link(run.id, run, later)
+end
+
 -- Stores a new run with an empty history.
 function runs.create(spec)
-  local run, previous = spec.state, runs.latest(spec.state.id)
+  local run = spec.state
   run.phase, run.created, run.highest = "running", run.created > 0 and run.created or call.now, 0
   run.bytes, run.blobs, run.open, run.kept, run.reserved, run.hooks = 0, {}, {}, {}, {}, run.hooks or {}
   run.flow_limits, loaded[run.key] = spec.flow_limits, run
-  -- An import brings the newest first.
-  if not previous or previous.key < run.key or not runs.is_live(previous) then
-    run.previous = previous and previous.key or nil
-    call.write("HSET", KEYS_BY_ID, run.id, run.key)
-  end
+  take_id(run)
   runs.set_fields(run, "template", spec.template, "settings", spec.settings)
   runs.add_bytes(run, OVERHEAD_BYTES + #spec.template + #spec.settings)
   call.write("ZADD", runs.all_key, 0, run.key)
@@ -128,18 +149,12 @@ function runs.delete(key)
   for _, blob in ipairs(run.blobs) do
     blobs.release(blob)
   end
-  if redis.call("HGET", KEYS_BY_ID, run.id) == key then
-    -- An earlier one outlives it if it has a dead letter.
-    if run.previous and runs.get(run.previous) then
-      call.write("HSET", KEYS_BY_ID, run.id, run.previous)
-    else
-      call.write("HDEL", KEYS_BY_ID, run.id)
-    end
-  end
+  -- An earlier run outlives this one if it has a dead letter.
+  link(run.id, run.previous and runs.get(run.previous), run.next and runs.get(run.next))
   call.write("ZREM", runs.all_key, key)
   call.write("UNLINK", hash_of(key), runs.log_key(run))
-  loaded[key] = false
-  return 5 + #run.blobs
+  loaded[key], changed[run] = false, nil
+  return 8 + #run.blobs
 end
 
 call.on_commit(function()

@@ -1,0 +1,254 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/duepost/duepost/internal/message"
+)
+
+var (
+	modelRunIDs = rapid.SampledFrom([]string{"a", "b", "c"})
+	modelEvents = rapid.SampledFrom([]string{"x", "y"})
+	modelData   = rapid.SampledFrom([]message.Data{{}, smallData, largeData})
+)
+
+// runModel plays the SDK and the worker, in any order, and remembers what the store accepted.
+type runModel struct {
+	*fixture
+	open []Claim
+	// slots has the steps of each run, by its key.
+	slots map[string]map[slot]bool
+	// results has what first ended each wait or call, by its message's id.
+	results map[string]awaitedResult
+}
+
+type slot struct {
+	step int
+	plan bool
+}
+
+type awaitedResult struct {
+	data  message.Data
+	trait message.Trait
+}
+
+func drawOne[T any](r *rapid.T, from []T) T {
+	if len(from) == 0 {
+		r.Skip("nothing to draw from")
+	}
+	return from[rapid.IntRange(0, len(from)-1).Draw(r, "place")]
+}
+
+func (m *runModel) liveRuns() []*message.Run {
+	return must(m.Runs(m.t.Context(), RunQuery{OnlyLive: true, Count: 1000})).Items
+}
+
+func (m *runModel) isLive(id string) bool {
+	_, err := m.LiveRun(m.t.Context(), id)
+	return !errors.Is(err, ErrRunEnded)
+}
+
+func (m *runModel) noteStarted(d *RunDraft) {
+	slots := map[slot]bool{}
+	for _, entry := range d.Entries {
+		slots[slot{entry.Step, entry.Plan}] = true
+	}
+	m.slots[must(m.LiveRun(m.t.Context(), d.ID)).Key] = slots
+}
+
+func (m *runModel) start(r *rapid.T) {
+	d := aRun(modelRunIDs.Draw(r, "id"), modelData.Draw(r, "payload"))
+	wasLive := m.isLive(d.ID)
+	require.Equal(r, wasLive, must(m.StartRuns(r.Context(), d))[0].Deduplicated)
+	if !wasLive {
+		m.noteStarted(d)
+	}
+}
+
+func (m *runModel) submit(r *rapid.T) {
+	run, number := drawOne(r, m.liveRuns()), rapid.IntRange(1, 6).Draw(r, "step")
+	step := aStep(number, modelData.Draw(r, "data"))
+	switch rapid.SampledFrom([]string{"wait", "run", "plan", "call", "invoke"}).Draw(r, "kind") {
+	case "plan":
+		step.Plan = true
+	case "wait":
+		step = aWait(number, modelEvents.Draw(r, "event"))
+	case "call":
+		step.Call, step.Data = aDraft(withBody([]byte(step.Data.Inline))), message.Data{}
+	case "invoke":
+		step = anInvocation(number, aRun(modelRunIDs.Draw(r, "child"), step.Data))
+	}
+	isDuplicate := m.slots[run.Key][slot{number, step.Plan}]
+	isRefused := !isDuplicate && step.Child != nil && m.isLive(step.Child.ID)
+
+	receipts, err := m.SubmitSteps(r.Context(), run.ID, step)
+
+	if require.Equal(r, isRefused, err != nil, err); isRefused {
+		return
+	}
+	require.Equal(r, isDuplicate, receipts[0].Deduplicated)
+	if m.slots[run.Key][slot{number, step.Plan}] = true; step.Child != nil && !isDuplicate {
+		m.noteStarted(step.Child)
+	}
+}
+
+func (m *runModel) noteWoken(r *rapid.T, woken []Waiter, data message.Data) {
+	for _, waiter := range woken {
+		require.NotContains(r, m.results, waiter.MessageID, "a wait ended twice")
+		m.results[waiter.MessageID] = awaitedResult{data: data}
+	}
+}
+
+func (m *runModel) notify(r *rapid.T) {
+	event, data := modelEvents.Draw(r, "event"), modelData.Draw(r, "data")
+	waiting, woken := must(m.Waiters(r.Context(), event)), must(m.Notify(r.Context(), event, data))
+	require.Len(r, woken, len(waiting))
+	m.noteWoken(r, woken, data)
+}
+
+func (m *runModel) notifyRun(r *rapid.T) {
+	run, data := drawOne(r, m.liveRuns()), modelData.Draw(r, "data")
+	m.noteWoken(r, must(m.NotifyRun(r.Context(), run.ID, modelEvents.Draw(r, "event"), data)), data)
+}
+
+// timeOut picks any wait of a run's, also one that has ended.
+func (m *runModel) timeOut(r *rapid.T) {
+	run := m.runAt(drawOne(r, m.liveRuns()).Key)
+	wait := drawOne(r, slices.DeleteFunc(slices.Concat(run.Reserved, run.Entries), func(e message.Entry) bool { return e.Event == "" }))
+	if err := m.RunNow(r.Context(), wait.MessageID); !errors.Is(err, ErrNotWaiting) && !errors.Is(err, ErrNotFound) {
+		require.NoError(r, err)
+	}
+	require.NoError(r, m.TimeOut(r.Context(), message.StepOfRun{Key: run.Key, Step: wait.Step}))
+	if wait.At == 0 {
+		require.NotContains(r, m.results, wait.MessageID, "a wait ended twice")
+		m.results[wait.MessageID] = awaitedResult{trait: message.TimedOut}
+	}
+}
+
+func (m *runModel) attempt(r *rapid.T) {
+	m.open = append(m.open, m.claimAll()...)
+	if len(m.open) == 0 {
+		return
+	}
+	claim := drawOne(r, m.open)
+	verdict, result := rapid.SampledFrom([]message.Verdict{message.GiveUp, message.Succeeded, message.TryAgain}).Draw(r, "verdict"), modelData.Draw(r, "result")
+	m.open = slices.DeleteFunc(m.open, func(other Claim) bool { return other.ID == claim.ID })
+
+	switch isStep := claim.Run.Role == message.StepDelivery; {
+	case isStep && verdict == message.GiveUp:
+		callback := aDraft(withBody([]byte(result.Inline)))
+		callback.Run = &message.RunLink{Key: claim.Run.Key, Role: message.FailureCallback}
+		m.finishInRun(claim, message.Outcome{Verdict: verdict, FailureCallback: callback}, message.Data{})
+	case isStep || verdict == message.TryAgain:
+		m.finish(claim, verdict)
+	default:
+		m.results[claim.ID] = awaitedResult{data: result}
+		m.finishInRun(claim, message.Outcome{Verdict: message.Succeeded}, result)
+	}
+}
+
+func (m *runModel) end(r *rapid.T) {
+	run := m.runAt(drawOne(r, m.liveRuns()).Key)
+	switch rapid.SampledFrom([]string{"complete", "cancel", "cancel a message"}).Draw(r, "how") {
+	case "complete":
+		require.NoError(r, m.CompleteRun(r.Context(), run.ID, modelData.Draw(r, "result")))
+	case "cancel":
+		require.True(r, must(m.CancelRun(r.Context(), run.Key)))
+	default:
+		entry := drawOne(r, slices.Concat(run.Reserved, run.Entries))
+		if must(m.Cancel(r.Context(), entry.MessageID, entry.Call)) == 0 || m.isCopied(run, entry) {
+			return
+		}
+	}
+	_, err := m.SubmitSteps(r.Context(), run.ID, aStep(1, smallData))
+	require.ErrorIs(r, err, ErrRunEnded)
+}
+
+// isCopied reports whether an entry's message is that of the run that was resumed.
+func (m *runModel) isCopied(run *message.Run, entry message.Entry) bool {
+	found, err := m.Message(m.t.Context(), entry.MessageID)
+	return err == nil && found.Run.Key != run.Key
+}
+
+func (m *runModel) removeDeadLetter(r *rapid.T) {
+	letter, id := drawOne(r, must(m.DeadLetters(r.Context(), Query{Count: 100})).Items), modelRunIDs.Draw(r, "id")
+	failed := m.runAt(letter.Message.Run.Key)
+	require.Equal(r, letter.Message.ID, failed.Failed)
+	if m.isLive(id) {
+		require.Equal(r, 1, must(m.DeleteDeadLetters(r.Context(), letter.ID)))
+		return
+	}
+	d := resumed(id, failed)
+	must(m.ReplaceRun(r.Context(), letter.ID, d))
+	m.noteStarted(d)
+}
+
+func (m *runModel) check(r *rapid.T) {
+	for _, listed := range m.liveRuns() {
+		run := m.runAt(listed.Key)
+		var slots []slot
+		for _, entry := range slices.Concat(run.Entries, run.Reserved) {
+			slots = append(slots, slot{entry.Step, entry.Plan})
+		}
+		require.ElementsMatch(r, slices.Collect(maps.Keys(m.slots[run.Key])), slots, "each step is there once")
+
+		for _, entry := range run.Entries {
+			got := awaitedResult{m.dataOf(entry), entry.Trait}
+			require.Equal(r, entry.Data.Size, got.data.Size)
+			if want, known := m.results[cmp.Or(entry.Call, entry.MessageID)]; known {
+				require.Equal(r, want, got)
+			}
+		}
+		for _, entry := range run.Reserved {
+			m.requireComing(r, entry)
+		}
+	}
+}
+
+// requireComing checks that something is still going to end a reserved step.
+func (m *runModel) requireComing(r *rapid.T, entry message.Entry) {
+	if entry.Child != nil {
+		require.Equal(r, message.Running, m.runAt(entry.Child.Key).Phase)
+		return
+	}
+	id := cmp.Or(entry.Call, entry.MessageID)
+	require.NotContains(r, m.results, id)
+	require.Contains(r, []message.Phase{message.Waiting, message.InFlight}, m.phase(id))
+}
+
+func TestRunsTakeEachStepOnceAndLeaveNothingBehind(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t) // each case leaves it empty
+	rapid.Check(t, func(r *rapid.T) {
+		m := &runModel{fixture: f, slots: map[string]map[slot]bool{}, results: map[string]awaitedResult{}}
+		defer func() {
+			for _, claim := range m.open {
+				m.finish(claim, message.HandedBack)
+			}
+			m.requireRunsLeaveNothing()
+		}()
+
+		r.Repeat(map[string]func(*rapid.T){
+			"check":       m.check,
+			"start":       m.start,
+			"submit":      m.submit,
+			"burst":       func(r *rapid.T) { m.start(r); m.submit(r); m.submit(r); m.submit(r) },
+			"notify":      m.notify,
+			"notify run":  m.notifyRun,
+			"time out":    m.timeOut,
+			"attempt":     m.attempt,
+			"attempts":    func(r *rapid.T) { m.attempt(r); m.attempt(r) },
+			"end":         m.end,
+			"dead letter": m.removeDeadLetter,
+			"trim":        func(*rapid.T) { m.forgetHistory() },
+		})
+		m.check(r)
+	})
+}
