@@ -83,9 +83,14 @@ func (l *lateness) measure(ctx context.Context, r *rig.Rig, load rig.Load) error
 		}
 		all = append(all, milliseconds(late))
 	}
+	l.add(all)
+	return nil
+}
+
+// add takes one run's figures, in milliseconds.
+func (l *lateness) add(all report.Sample) {
 	l.total += len(all)
 	l.p50, l.p99 = append(l.p50, all.Median()), append(l.p99, all.Percentile(99))
-	return nil
 }
 
 func (l *lateness) String() string {

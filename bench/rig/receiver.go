@@ -51,7 +51,7 @@ func NewReceiver() (*Receiver, error) {
 	}
 	r := &Receiver{origin: "http://" + listener.Addr().String(), listener: listener}
 	r.ctx, r.fail = context.WithCancelCause(context.Background())
-	go r.accept()
+	go acceptEach(listener, r.fail, r.serve)
 	return r, nil
 }
 
@@ -68,17 +68,6 @@ func (r *Receiver) Hung() int {
 
 func (r *Receiver) fault() error {
 	return context.Cause(r.ctx)
-}
-
-func (r *Receiver) accept() {
-	for {
-		conn, err := r.listener.Accept()
-		if err != nil {
-			r.fail(err)
-			return
-		}
-		go r.serve(newWire(conn))
-	}
 }
 
 func (r *Receiver) serve(w *wire) {

@@ -14,13 +14,19 @@ type Caller struct {
 
 // NewCaller connects to the contender. The connection ends with the rig.
 func (r *Rig) NewCaller() (*Caller, error) {
-	conn, err := net.Dial("tcp", r.addr)
+	caller, err := dialCaller(r.addr)
+	if err == nil {
+		r.callers = append(r.callers, caller)
+	}
+	return caller, err
+}
+
+func dialCaller(addr string) (*Caller, error) {
+	conn, err := net.Dial("tcp", addr)
 	if err != nil {
 		return nil, err
 	}
-	caller := &Caller{r.addr, newWire(conn)}
-	r.callers = append(r.callers, caller)
-	return caller, nil
+	return &Caller{addr, newWire(conn)}, nil
 }
 
 // Request returns the body of a 2xx, which is valid until the next request.

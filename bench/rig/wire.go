@@ -27,6 +27,18 @@ func newWire(conn net.Conn) *wire {
 	return &wire{Conn: conn, reader: bufio.NewReader(conn)}
 }
 
+// acceptEach serves each connection on a goroutine of its own, until the listener fails.
+func acceptEach(listener net.Listener, fail func(error), serve func(*wire)) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			fail(err)
+			return
+		}
+		go serve(newWire(conn))
+	}
+}
+
 func (w *wire) next() error {
 	line, err := w.reader.ReadSlice('\n')
 	if err != nil {
