@@ -157,15 +157,15 @@ func TestAFailedRunIsFoundByItsIDAfterLaterOnesAreForgotten(t *testing.T) {
 	f.requireRunsLeaveNothing()
 }
 
-func TestAFailedRunGoesOnlyWithItsDeadLetter(t *testing.T) {
+func TestADeadLetterStaysIfItsSuccessorCannotStart(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	failed, letter := f.runAt(f.failRun("failed")), f.lastDeadLetter()
 	f.startRun("taken")
 
 	_, err := f.ReplaceRun(t.Context(), letter.ID, resumed("taken", failed))
-	require.Error(t, err)
 
-	must(f.RetryDeadLetter(t.Context(), letter, aDraft()))
+	require.Error(t, err)
+	assert.Equal(t, letter, f.lastDeadLetter())
 	f.requireRunsLeaveNothing()
 }

@@ -9,19 +9,14 @@
 local accept = require("accept")
 local claiming = require("claiming")
 local dead_letters = require("dead_letters")
-local runs = require("runs")
 
 local function publish(request)
   local refusal = accept.refusal(request.drafts)
   if refusal then
     return { refusal = refusal }
   end
-  if request.replaces then
-    local failed = dead_letters.replace(request.replaces)
-    if not failed then
-      return { refusal = "not-found" }
-    end
-    runs.note_letter_removed(failed)
+  if request.replaces and not dead_letters.replace(request.replaces) then
+    return { refusal = "not-found" }
   end
   return { ids = accept.all(request.drafts) }
 end
