@@ -46,7 +46,7 @@ func TestEveryExportFormatOpens(t *testing.T) {
 
 		assert.Equal(t, Summary{specimenApp: {
 			"key sets": 1, "URL groups": 1, "queues": 2, "flow-control keys": 1, "deduplication keys": 1,
-			"debounce keys": 1, "large bodies": 3, "schedules": 2, "dead letters": 1, "messages": 10,
+			"debounce keys": 1, "large bodies": 5, "schedules": 2, "dead letters": 2, "messages": 10, "workflow runs": 2,
 		}}, summary)
 		delete(f.Messages, "delivered") // history is not exported
 		assertMessages(t, app, f, map[string]message.Phase{"dead": message.Dead})
@@ -68,6 +68,10 @@ func TestEveryStoredFormatOpens(t *testing.T) {
 
 		app := openApp(t, testkit.RedisURL(t), name, store.Keys{})
 
+		_, backlog, err := app.Totals(t.Context())
+		require.NoError(t, err)
+		assert.Positive(t, backlog.OldestAge)
+		assert.Equal(t, store.Backlog{Delayed: 6, Due: 4, InFlight: 1, DeadLetters: 2, LiveRuns: 1, OldestAge: backlog.OldestAge}, backlog)
 		assertMessages(t, app, f, map[string]message.Phase{"dead": message.Dead, "delivered": message.Delivered, "in-flight": message.InFlight})
 		assertSettings(t, app, f)
 		for name, want := range map[string]string{"delivered": "CREATED ACTIVE DELIVERED", "dead": "CREATED ACTIVE ERROR FAILED", "retried": "CREATED ACTIVE ERROR RETRY"} {
@@ -118,7 +122,7 @@ func assertMessages(t *testing.T, app *store.App, f facts, phases map[string]mes
 			phase = other
 		}
 		assert.Equal(t, want, withBody(t, app, m.Content), name)
-		assert.Equal(t, known, messageFacts{m.ID, m.CreatedAt.UnixMilli(), m.NotBefore.UnixMilli()}, name)
+		assert.Equal(t, known, factsOf(m), name)
 		assert.Equal(t, phase, m.Phase, name)
 		assert.Equal(t, map[string]int{"retried": 1}[name], m.Retried, name)
 	}
@@ -166,7 +170,9 @@ func assertDrains(t *testing.T, app *store.App, f facts) {
 	var delivered []string
 	for claims := claimAll(t, app); len(claims) > 0; claims = claimAll(t, app) {
 		for _, claim := range claims {
-			delivered = append(delivered, path.Base(claim.URL))
+			if claim.Run == nil {
+				delivered = append(delivered, path.Base(claim.URL))
+			}
 			require.True(t, must(app.Finish(ctx, claim.Lease, &message.Outcome{Verdict: message.Succeeded})))
 		}
 	}
@@ -175,5 +181,6 @@ func assertDrains(t *testing.T, app *store.App, f facts) {
 	assert.ElementsMatch(t, unfinished, delivered)
 	assert.Less(t, slices.Index(delivered, "in-flight"), slices.Index(delivered, "parked-in-queue"))
 	assert.Equal(t, 1, must(app.DeleteDeadLetters(ctx, f.DeadLetter)))
+	assertRunsGoOn(t, app)
 	assert.Zero(t, must(app.Size(ctx)))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/internal/testkit"
 )
@@ -34,6 +35,12 @@ type facts struct {
 type messageFacts struct {
 	ID           string
 	Created, Due int64
+}
+
+// factsOf rounds a due time up to the creation, as an export does: a script reads
+// the clock just before it logs the message.
+func factsOf(m *message.Message) messageFacts {
+	return messageFacts{m.ID, m.CreatedAt.UnixMilli(), max(m.NotBefore.UnixMilli(), m.CreatedAt.UnixMilli())}
 }
 
 func TestCurrentFormatsHaveFixtures(t *testing.T) {
@@ -73,7 +80,9 @@ func gatherFacts(t *testing.T, app *store.App) facts {
 	f := facts{Messages: map[string]messageFacts{}, Times: settingTimes(t, app)}
 	for _, event := range must(app.Events(t.Context(), store.Query{Count: 100})).Items {
 		m := must(app.Message(t.Context(), event.Message.ID))
-		f.Messages[path.Base(m.URL)] = messageFacts{m.ID, m.CreatedAt.UnixMilli(), m.NotBefore.UnixMilli()}
+		if m.Run == nil {
+			f.Messages[path.Base(m.URL)] = factsOf(m)
+		}
 	}
 	f.DeadLetter = must(app.DeadLetters(t.Context(), store.Query{Count: 1})).Items[0].ID
 	return f
@@ -83,6 +92,9 @@ func settingTimes(t *testing.T, app *store.App) map[string]int64 {
 	schedule := must(app.Schedule(t.Context(), "nightly"))
 	group := must(app.Group(t.Context(), specimenGroup.Name))
 	return map[string]int64{
+		"run created":        must(app.LatestRun(t.Context(), "waiting")).Created,
+		"run's deadline":     must(app.LatestRun(t.Context(), "waiting")).Reserved[0].Due,
+		"run failed":         must(app.LatestRun(t.Context(), "failed")).Ended,
 		"schedule created":   schedule.CreatedAt.UnixMilli(),
 		"schedule next tick": schedule.NextTick.UnixMilli(),
 		"group created":      group.CreatedAt.UnixMilli(),

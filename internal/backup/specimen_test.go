@@ -109,6 +109,7 @@ func buildSpecimen(t *testing.T, app *store.App) {
 		require.Len(t, claims, 1)
 		require.True(t, must(app.Finish(ctx, claims[0].Lease, &outcome)))
 	}
+	buildRuns(t, app)
 	attempt("delivered", message.Outcome{Verdict: message.Succeeded, Response: message.Response{Status: 204}})
 	attempt("dead", message.Outcome{Verdict: message.GiveUp, Response: specimenResponse, FailureCallback: draft("failure-callback", century)})
 	attempt("retried", message.Outcome{Verdict: message.TryAgain, Wait: century, Response: specimenResponse, Callback: draft("callback", century)})
