@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/testkit/duepost"
@@ -20,6 +21,16 @@ func startNode(t *testing.T, env duepost.Env, args ...string) *duepost.Process {
 	require.DirExists(t, filepath.Join(root, "node_modules", "@upstash", "qstash"),
 		"these tests need the QStash SDK: run `make test`, which installs it")
 	return duepost.Start(t, root, env, node, args...)
+}
+
+// runNodeTests requires that a file has tests, and that they all run and pass.
+// It is not `node --test`, which counts a file without tests as one that passed.
+func runNodeTests(t *testing.T, file string, env duepost.Env, nodeFlags ...string) {
+	t.Helper()
+	report := outputOf(t, startNode(t, env, append(nodeFlags, "--test-reporter=spec", filepath.Join("e2e", file))...))
+	assert.Regexp(t, `(?m)^ℹ pass [1-9]`, report, "no test ran")
+	assert.Regexp(t, `(?m)^ℹ skipped 0\nℹ todo 0$`, report, "a test was left out")
+	t.Log("\n" + report)
 }
 
 // startExample runs a program from examples/, written in "go" or "node".

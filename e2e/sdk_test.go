@@ -22,8 +22,7 @@ var sdkSettings = map[string]duepost.Env{
 
 // sdkMethodsLeftOut says why the suite does not call a method of the SDK.
 var sdkMethodsLeftOut = map[string]string{
-	"Client.chat":     "makes a client for LLM providers, which is no part of message delivery",
-	"Workflow.cancel": "belongs to Upstash Workflow, a separate API that duepost does not serve",
+	"Client.chat": "makes a client for LLM providers, which is no part of message delivery",
 }
 
 // TestSDK gives each file in sdk/ a `duepost dev` of its own, and nothing but
@@ -53,15 +52,10 @@ func TestSDK(t *testing.T) {
 			server := duepost.Dev(t, duepost.Options{Env: settings})
 			callsFile := filepath.Join(t.TempDir(), "calls.json")
 
-			// Not `node --test`, which counts a file without tests as one that passed.
-			report := outputOf(t, startNode(t, server.Env().With(duepost.Env{"SDK_CALLS_FILE": callsFile}),
-				"--import=./e2e/sdk/support/count-calls.js", "--test-reporter=spec", filepath.Join("e2e", file)))
+			runNodeTests(t, file, server.Env().With(duepost.Env{"SDK_CALLS_FILE": callsFile}), "--import=./e2e/sdk/support/count-calls.js")
 
-			assert.Regexp(t, `(?m)^ℹ pass [1-9]`, report, "no test ran")
-			assert.Regexp(t, `(?m)^ℹ skipped 0\nℹ todo 0$`, report, "a test was left out")
 			assert.Zero(t, server.Stop(), "the server's exit code")
 			usage.add(t, callsFile)
-			t.Log("\n" + report)
 		})
 	}
 }

@@ -139,12 +139,3 @@ func printedRedisEnv(server *duepost.Server) duepost.Env {
 		"CACHE_URL":                server.AwaitLine(`.* (\S+/cache)`)[1],
 	}
 }
-
-// runNodeTests requires that a file has tests, and that they all run and pass.
-func runNodeTests(t *testing.T, file string, env duepost.Env) {
-	t.Helper()
-	report := outputOf(t, startNode(t, env, "--test-reporter=spec", filepath.Join("e2e", file)))
-	assert.Regexp(t, `(?m)^ℹ pass [1-9]`, report, "no test ran")
-	assert.Regexp(t, `(?m)^ℹ skipped 0\nℹ todo 0$`, report, "a test was left out")
-	t.Log("\n" + report)
-}
