@@ -73,9 +73,10 @@ func TestATokenSeesAndDoesOnlyWhatItMay(t *testing.T) {
 	full, reading, foreign := auth.GenerateSecret(app), auth.GenerateSecret(app), auth.GenerateSecret(other)
 	r := rig.New(t, rig.Settings{"HTTP_TOKENS": app + ":" + full + "," + app + ":" + reading + ":read," + other + ":" + foreign})
 	f := furnish(t, r)
+	live, failed := liveRun(t, r, "live"), failedRun(t, r, "failed")
 	owner, reader, stranger := signIn(t, r, full), signIn(t, r, reading), signIn(t, r, foreign)
 
-	for _, page := range f.pages {
+	for _, page := range append(f.pages, "/runs", live.page, failed.page) {
 		v := reader.get("/console" + page)
 		assert.Equal(t, 200, v.status, page)
 		assert.NotRegexp(t, `/console/(do/|send|keys|new-schedule)|/edit"|/bulk\?|name="do"`, v.html, page)
@@ -94,6 +95,10 @@ func TestATokenSeesAndDoesOnlyWhatItMay(t *testing.T) {
 	}
 
 	assert.Empty(t, stranger.search(""))
+	assert.Empty(t, stranger.runs(""))
+	assert.Empty(t, stranger.runs("q="+live.id))
+	assert.Equal(t, 404, stranger.get("/console"+live.page).status)
+	assert.Contains(t, stranger.post("/console/do/cancel-run", form{"id": live.id}).problem(), "not found")
 	for _, page := range []string{"messages/" + f.waiting, "messages/" + f.waiting + "/body", "schedules/s"} {
 		assert.Equal(t, 404, stranger.get("/console/"+page).status, page)
 	}

@@ -86,6 +86,15 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 	r.Publish(receiver.URL, hourly, "second")
 	press("reset-rate", form{"id": "hourly"})
 	assert.Equal(t, "second", string(receiver.Next().Body))
+
+	press("cancel-run", form{"id": liveRun(t, r, "live").id})
+	assert.Equal(t, []string{"live"}, b.runs("state=cancelled"))
+	for i, action := range []string{"resume-run", "restart-run"} {
+		failed := failedRun(t, r, action)
+		press(action, form{"id": failed.letter})
+		assert.Equal(t, 404, r.Get("/v2/workflows/dlq/"+failed.letter).Status, action)
+		assert.Len(t, b.runs("q=wfr_"), i+1, action)
+	}
 	assert.Empty(t, slices.Collect(maps.Keys(untested)))
 }
 

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"strings"
 	"time"
@@ -79,6 +81,21 @@ type runPage struct {
 	Failure *message.Response
 	// FailureCallback is how that stands, if the run has sent one.
 	FailureCallback *badge
+}
+
+// stepError is a failed attempt at a step.
+type stepError struct {
+	Reason string
+	Detail []byte
+}
+
+// ErrorIn returns what the workflow threw or, if the answer is not the SDK's, the answer as it came.
+func (runPage) ErrorIn(response *message.Response) stepError {
+	var thrown struct{ Message, Stack string }
+	if json.Unmarshal(response.Body, &thrown) != nil || thrown.Stack == "" {
+		return stepError{cmp.Or(thrown.Message, response.Failure), response.Body}
+	}
+	return stepError{cmp.Or(thrown.Message, response.Failure), []byte(thrown.Stack)}
 }
 
 // stepBar is a step, and its place on the timeline.

@@ -1,0 +1,89 @@
+package console_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/testkit/rig"
+)
+
+// run is a workflow run whose payload and key are secret.
+type run struct{ id, page, letter string }
+
+func startRun(t *testing.T, r *rig.Rig, id, url string, header rig.Header) run {
+	header["Upstash-Workflow-RunId"] = id
+	r.Post("/v2/trigger/"+url, redacted(header), secret).OK()
+	started, err := r.App.LatestRun(t.Context(), id)
+	require.NoError(t, err)
+	return run{id: id, page: "/runs/" + started.Key}
+}
+
+// liveRun has one step, whose result is secret too, and stays so for an hour.
+func liveRun(t *testing.T, r *rig.Rig, id string) run {
+	live := startRun(t, r, id, nowhere, rig.Header{"Upstash-Delay": "1h"})
+	r.Publish(nowhere, rig.Header{"Upstash-Workflow-RunId": id, "Upstash-Workflow-Init": "false", "Upstash-Delay": "1h"},
+		`{"stepId":1,"stepName":"charge the card","stepType":"Run","concurrent":1,"out":"`+secret+`"}`)
+	return live
+}
+
+func failedRun(t *testing.T, r *rig.Rig, id string) run {
+	failed := startRun(t, r, id, rig.NewReceiver(t, rig.Status(500)).URL, rig.Header{"Upstash-Retries": "0"})
+	rig.Await(t, "the run's dead letter", func() bool {
+		for _, letter := range r.Get("/v2/workflows/dlq?workflowRunId=" + id).Items("messages") {
+			failed.letter = letter["dlqId"].(string)
+		}
+		return failed.letter != ""
+	})
+	return failed
+}
+
+// runs returns the ids that a search of runs lists.
+func (b *browser) runs(query string) []string {
+	return b.get("/console/runs?" + query).all(`href="/console/runs/[^"]+">([^<]+)<`)
+}
+
+func TestRunsAreFoundByIDURLAndState(t *testing.T) {
+	r, b := open(t)
+	liveRun(t, r, "order-1")
+	failedRun(t, r, "order-2")
+
+	for query, want := range map[string][]string{
+		"":                       {"order-1", "order-2"},
+		"q=ORDER":                {"order-1", "order-2"},
+		"q=order-2":              {"order-2"},
+		"q=" + nowhere:           {"order-1"},
+		"state=running":          {"order-1"},
+		"state=Failed":           {"order-2"},
+		"state=failed&q=order-1": nil,
+	} {
+		assert.ElementsMatch(t, want, b.runs(query), query)
+	}
+	assert.Contains(t, b.get("/console/runs?state=lost").problem(), `"lost" is not running`)
+}
+
+func TestARunOffersTheActionsThatFitItsState(t *testing.T) {
+	r, b := open(t)
+	live, failed := liveRun(t, r, "live"), failedRun(t, r, "failed")
+	actions := func(of run) []string { return b.get("/console" + of.page).all(`/console/do/([\w-]+)`) }
+
+	assert.Equal(t, []string{"cancel-run"}, actions(live))
+	assert.Equal(t, []string{"resume-run", "restart-run", "delete-dead-letter"}, actions(failed))
+
+	b.post("/console/do/cancel-run", form{"id": live.id})
+	b.post("/console/do/resume-run", form{"id": failed.letter})
+	assert.Empty(t, actions(live))
+	assert.Empty(t, actions(failed))
+	assert.Contains(t, b.post("/console/do/restart-run", form{"id": failed.letter}).problem(), "not found")
+}
+
+func TestARunShowsItsStepsRedacted(t *testing.T) {
+	r, b := open(t)
+
+	v := b.get("/console" + liveRun(t, r, "live").page)
+
+	assert.Equal(t, []string{"init", "charge the card"}, v.all(`class="line"><strong>([^<]+)`))
+	assert.Len(t, v.all(`(REDACTED:)`), 2, "the payload and the step's result")
+	assert.NotContains(t, v.html, secret)
+}
