@@ -77,6 +77,26 @@ func TestExampleWorker(t *testing.T) {
 	assert.Contains(t, worker.Log(), pushed[0].MessageID+" failed: no address")
 }
 
+func TestExampleWorkflow(t *testing.T) {
+	t.Parallel()
+	server := duepost.Dev(t, duepost.Options{})
+	workflow := startExample(t, "node", "workflow", server.Env().With(duepost.Env{"PORT": "0"}))
+	url := workflow.AwaitLine(`listening on (\S+)`)[1] + "/orders"
+	trigger := func(order string) string {
+		return call[struct{ WorkflowRunID string }](t, server, http.MethodPost, "/v2/trigger/"+url, order).WorkflowRunID
+	}
+
+	paid, priceless := trigger(`{"cents":1999}`), trigger(`{}`)
+	workflow.AwaitLine(paid + ` charged 1999 cents`)
+	call[[]any](t, server, http.MethodPost, "/v2/notify/"+paid+"/shipped", "")
+	workflow.AwaitLine(paid + ` asked for a review`)
+	workflow.AwaitLine(priceless + ` failed: the order has no price`)
+	assert.Equal(t, 1, strings.Count(workflow.Stdout(), "charged"))
+
+	_, refusal := send(t, http.MethodPost, url, `{"cents":1}`, http.Header{})
+	assert.Contains(t, string(refusal), "Upstash-Signature")
+}
+
 // runExamplePublisher returns the ids that the publisher printed, by job.
 func runExamplePublisher(t *testing.T, language string, server *duepost.Server, url string) map[string]string {
 	t.Helper()

@@ -5,5 +5,6 @@ import "./dead-letters.test.js";
 import "./markup.test.js";
 import "./messages.test.js";
 import "./phone.test.js";
+import "./runs.test.js";
 import "./schedules.test.js";
 import "./session.test.js";

@@ -17,7 +17,7 @@ describe("markup", () => {
   it("stays text on every page", async (t) => {
     const page = await openSignedIn(t);
 
-    for (const [path, places] of await fillEveryPage(t, markup)) {
+    for (const [path, places] of await fillEveryPage(t, page, markup)) {
       await visit(page, path);
 
       const { text, injected } = await page.locator("body").evaluate(readPage);

@@ -10,7 +10,7 @@ describe("phone", () => {
     const page = await openSignedIn(t, { viewport: { width: 360, height: 740 } });
     const tooWide = [];
 
-    for (const [path] of await fillEveryPage(t, longWord)) {
+    for (const [path] of await fillEveryPage(t, page, longWord)) {
       await visit(page, path);
       const excess = await page.locator("html").evaluate((html) => html.scrollWidth - html.clientWidth);
       if (excess > 0) tooWide.push(`${path} by ${excess}px`);

@@ -3,13 +3,15 @@ import { randomUUID } from "node:crypto";
 import process from "node:process";
 import { client } from "../../sdk/support/client.js";
 import { publishUntilDead } from "../../sdk/support/dead-letters.js";
+import { link, visit } from "./browser.js";
 import { startPlainServer } from "./plain-server.js";
+import { runUntilFailed } from "./runs.js";
 
 /**
  * Stores one of everything, with `text(place)` in each place that takes a user's
  * own words. Returns every page's path, with the places that the page shows.
  */
-export async function fillEveryPage(t, text) {
+export async function fillEveryPage(t, page, text) {
   const name = randomUUID();
   const refusal = { status: 500, headers: { "X-Reason": text("response-header") }, body: text("response") };
   const server = await startPlainServer(t, refusal);
@@ -28,6 +30,7 @@ export async function fillEveryPage(t, text) {
   await client.urlGroups.addEndpoints({ name, endpoints: [{ url }] });
   await post(`/v1/queues/${name}/push`, { body: text("pulled") });
   await post("/kafka/produce", { topic: name, value: "1" });
+  const run = await pageOfFailedRun(t, page, text);
 
   const content = ["url", "body", "header", "label", "flow"];
   const sought = (field, place) => `${field}=${encodeURIComponent(text(place))}`;
@@ -46,6 +49,8 @@ export async function fillEveryPage(t, text) {
     [`/schedules/${scheduleId}/edit`]: ["url", "body", "header"],
     "/new-schedule": [],
     [`/cron?${sought("cron", "cron")}`]: ["cron"],
+    "/runs": ["run-label"],
+    [run]: ["run-label", "payload", "step", "result", "failed-step", "error"],
     "/queues": [],
     "/flow-control": ["flow"],
     "/groups": ["url"],
@@ -55,6 +60,16 @@ export async function fillEveryPage(t, text) {
     [`/send?${sought("destination", "destination")}`]: ["destination"],
     "/sign-in": [],
   });
+}
+
+async function pageOfFailedRun(t, page, text) {
+  const workflow = async (context) => {
+    await context.run(text("step"), () => text("result"));
+    await context.run(text("failed-step"), () => assert.fail(text("error")));
+  };
+  const id = await runUntilFailed(t, workflow, { body: text("payload"), label: text("run-label") });
+  await visit(page, `/runs?q=${id}`);
+  return (await link(page, id).getAttribute("href")).replace("/console", "");
 }
 
 async function post(path, body) {
