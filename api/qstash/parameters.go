@@ -16,9 +16,9 @@ import (
 	"github.com/duepost/duepost/internal/store"
 )
 
-// ReadParameters merges the query with the JSON body, in which the Python and Go
+// readParameters merges the query with the JSON body, in which the Python and Go
 // SDKs send their ids.
-func ReadParameters(c *route.Call) (url.Values, error) {
+func readParameters(c *route.Call) (url.Values, error) {
 	parameters, err := url.ParseQuery(c.Request.URL.RawQuery)
 	if err != nil {
 		return nil, route.Invalid("the query cannot be read: %v", err)
@@ -73,8 +73,8 @@ func parseEach[T any](texts []string, parse func(string) (T, error)) ([]T, error
 	return values, nil
 }
 
-// ParseMilli reads a Unix time in milliseconds.
-func ParseMilli(text string) (time.Time, error) {
+// parseMilli reads a Unix time in milliseconds.
+func parseMilli(text string) (time.Time, error) {
 	milli, err := strconv.ParseUint(text, 10, 48)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%.40q is not a Unix time in milliseconds", text)

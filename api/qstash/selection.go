@@ -2,6 +2,7 @@ package qstash
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"net/http"
@@ -23,6 +24,7 @@ type selection struct {
 	byID   bool
 	ids    []string
 	filter message.Filter
+	byAPI  bool
 
 	count  int
 	cursor string
@@ -42,54 +44,81 @@ var commonParameters = []string{
 	"topicName", "url", route.TokenParameter,
 }
 
-func (r selector) read(c *route.Call) (*selection, error) {
-	parameters, err := ReadParameters(c)
-	if err != nil {
+func (r selector) read(c *route.Call) (s *selection, err error) {
+	s = &selection{count: r.maxCount, order: r.order}
+	if s.ids, s.byID, err = ReadFilters(c, r.idsName, slices.Concat(commonParameters, r.extra), s.set); err != nil {
 		return nil, err
 	}
-	s := &selection{count: r.maxCount, order: r.order}
-	for _, name := range slices.Sorted(maps.Keys(parameters)) {
-		values := parameters[name]
-		if name != "url" && name != "path" && name != "flowControlKey" { // which may hold commas
-			values = SplitLists(values)
-		}
-
-		switch {
-		case name == r.idsName:
-			s.byID, s.ids = true, values
-		case !slices.Contains(commonParameters, name) && !slices.Contains(r.extra, name):
-			return nil, route.Invalid("unknown parameter %.60q; this route takes %s", name, r.parameterNames())
-		default:
-			if err := s.set(name, values); err != nil {
-				return nil, route.Invalid("%s: %v", name, err)
-			}
-		}
-	}
 	// QStash's filter for its api/ destinations narrows nothing here.
-	if parameters.Has("api") && c.Request.Method != http.MethodGet && !s.byID && reflect.ValueOf(s.filter).IsZero() {
+	if s.byAPI && c.Request.Method != http.MethodGet && !s.byID && reflect.ValueOf(s.filter).IsZero() {
 		return nil, route.Invalid("api: duepost has no api/ destinations, and this filter alone would select everything")
-	}
-	if len(s.ids) > maxSelectedIDs {
-		return nil, route.Invalid("%s: at most %d in one request", r.idsName, maxSelectedIDs)
 	}
 	s.count = min(s.count, r.maxCount)
 	return s, nil
 }
 
-func (r selector) parameterNames() string {
-	return strings.Join(slices.Sorted(slices.Values(slices.Concat([]string{r.idsName}, commonParameters, r.extra))), ", ")
+// mayHoldCommas are the parameters whose values are not split into lists.
+var mayHoldCommas = []string{"url", "workflowUrl", "path", "flowControlKey"}
+
+// ReadFilters returns the ids that a call names, and gives its other parameters to
+// set. It refuses one that is not known, or that has no value.
+func ReadFilters(c *route.Call, idsName string, known []string, set func(name string, values []string) error) (ids []string, byID bool, err error) {
+	parameters, err := readParameters(c)
+	if err != nil {
+		return nil, false, err
+	}
+	known = slices.Sorted(slices.Values(slices.Concat(known, []string{idsName})))
+	for _, name := range slices.Sorted(maps.Keys(parameters)) {
+		values := parameters[name]
+		if !slices.Contains(mayHoldCommas, name) {
+			values = SplitLists(values)
+		}
+
+		switch {
+		case !slices.Contains(known, name):
+			return nil, false, route.Invalid("unknown parameter %.60q; this route takes %s", name, strings.Join(known, ", "))
+		case len(values) > maxSelectedIDs:
+			err = fmt.Errorf("at most %d in one request", maxSelectedIDs)
+		case name == idsName:
+			ids, byID = values, true
+		case len(values) > 0 && !slices.Contains(values, ""):
+			err = set(name, values)
+		case name != "cursor":
+			err = errors.New("it has no value")
+		}
+		if err != nil {
+			return nil, false, route.Invalid("%s: %v", name, err)
+		}
+	}
+	return ids, byID, nil
 }
 
 func (s *selection) set(name string, values []string) (err error) {
-	if len(values) == 0 || slices.Contains(values, "") {
-		if name == "cursor" {
-			return nil
-		}
-		return errors.New("it has no value")
+	switch value := values[0]; name {
+	case "api":
+		s.byAPI = true
+	case "async":
+		err = refuseAsync(value)
+	case "count":
+		s.count, err = ParseCount(value)
+	case "cursor":
+		s.cursor = value
+	case "order":
+		s.order, err = parseOrder(value)
+	default:
+		err = SetFilter(&s.filter, name, values)
 	}
+	return err
+}
 
-	f, value := &s.filter, values[0]
-	switch name {
+// ParseCount reads the size of a page.
+func ParseCount(text string) (int, error) {
+	return integerIn(1, math.MaxInt32)(text)
+}
+
+// SetFilter reads a parameter into f, if it is one that describes messages.
+func SetFilter(f *message.Filter, name string, values []string) (err error) {
+	switch value := values[0]; name {
 	case "url":
 		f.URLs = values
 	case "scheduleId":
@@ -114,22 +143,14 @@ func (s *selection) set(name string, values []string) (err error) {
 		f.States, err = parseStates(values)
 	case "source":
 		f.Runs, err = parseSource(value)
-	case "async":
-		err = refuseAsync(value)
 	case "messageId":
 		f.MessageIDs = values
 	case "responseStatus":
 		f.Statuses, err = parseEach(values, integerIn(0, 999))
 	case "fromDate":
-		f.From, err = ParseMilli(value)
+		f.From, err = parseMilli(value)
 	case "toDate":
-		f.To, err = ParseMilli(value)
-	case "count":
-		s.count, err = integerIn(1, math.MaxInt32)(value)
-	case "cursor":
-		s.cursor = value
-	case "order":
-		s.order, err = parseOrder(value)
+		f.To, err = parseMilli(value)
 	}
 	return err
 }

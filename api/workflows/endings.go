@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
@@ -32,7 +31,14 @@ func getHistory(c *route.Call) error {
 // endRun cancels a run or, with cancel=false, completes it. Either may be repeated.
 func endRun(c *route.Call) error {
 	id := rest(c, "id")
-	if !strings.EqualFold(c.Query("cancel"), "false") {
+	if err := checkID("a workflow run's id", id); err != nil {
+		return err
+	}
+	cancel, err := parseBool(c.DefaultQuery("cancel", "true"))
+	if err != nil {
+		return route.Invalid("cancel: %v", err)
+	}
+	if cancel {
 		run, err := c.App.LatestRun(c.Ctx(), id)
 		if err == nil {
 			_, err = c.App.CancelRun(c.Ctx(), run.Key)

@@ -28,7 +28,7 @@ func wait(c *route.Call) error {
 	if err != nil {
 		return forTheSDK(c, err)
 	}
-	return c.OK(map[string]string{"messageId": receipts[0].MessageID})
+	return c.OK(map[string]any{"messageId": receipts[0].MessageID, "deduplicated": receipts[0].Deduplicated})
 }
 
 func readWait(c *route.Call) (*store.StepDraft, error) {
@@ -152,8 +152,9 @@ func (p *Protocol) receiveWebhook(c *route.Call) error {
 	}
 	header := c.Request.Header.Clone()
 	maps.DeleteFunc(header, func(name string, _ []string) bool { return message.IsConnectionHeader(name) })
-	base, _ := url.Parse(p.baseURL)                                                                                               // checked at start
-	data, _ := json.Marshal(webhookJSON{c.Request.Method, header, body, base.Scheme, c.Request.Host, c.Request.URL.RequestURI()}) // cannot fail
+	base, _ := url.Parse(p.baseURL) // checked at start
+	request := webhookJSON{c.Request.Method, header, body, base.Scheme, c.Request.Host, c.Request.URL.RequestURI()}
+	data, _ := json.Marshal(request) // cannot fail
 
 	if _, err = app.NotifyRun(c.Ctx(), runID, event, message.NewData(data)); errors.Is(err, store.ErrLimit) {
 		return route.Errorf(http.StatusTooManyRequests, "%v", err) // so that its sender tries again

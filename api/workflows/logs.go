@@ -53,7 +53,7 @@ func selectRuns(c *route.Call, s *selection) (page store.Page[*message.Run], err
 	query := store.RunQuery{IDs: s.ids, Matches: s.matches, Cursor: s.cursor, Count: s.count}
 	query.OnlyLive = slices.Equal(s.states, []string{runStates[message.Running]})
 	for i := 0; !s.byID && i < len(s.runs); i++ {
-		query.IDs = append(query.IDs, s.runs[i][:max(strings.LastIndex(s.runs[i], "@"), 0)])
+		query.IDs = append(query.IDs, s.runs[i][:strings.LastIndex(s.runs[i], "@")])
 	}
 	if s.selectsNothing() {
 		return page, nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,9 +16,8 @@ import (
 )
 
 const (
-	maxCount       = 1000
-	defaultCount   = 100
-	maxSelectedIDs = 10_000
+	maxCount     = 1000
+	defaultCount = 100
 )
 
 // selector describes the parameters that one route takes.
@@ -50,101 +50,67 @@ type selection struct {
 	trimBody bool
 }
 
-func (r selector) read(c *route.Call) (*selection, error) {
-	parameters, err := qstash.ReadParameters(c)
-	if err != nil {
-		return nil, err
-	}
-	s, known := &selection{count: defaultCount, urlIsPrefix: r.urlIsPrefix}, slices.Concat(commonParameters, r.extra)
-	for _, name := range slices.Sorted(maps.Keys(parameters)) {
-		values := parameters[name]
-		if !slices.Contains([]string{"workflowUrl", "url", "path", "flowControlKey"}, name) { // which may hold commas
-			values = qstash.SplitLists(values)
-		}
-		switch {
-		case name == r.idsName:
-			s.byID, s.ids = true, values
-		case !slices.Contains(known, name):
-			return nil, route.Invalid("unknown parameter %.60q; this route takes %s", name, strings.Join(slices.Sorted(slices.Values(append(known, r.idsName))), ", "))
-		default:
-			if err := s.set(name, values); err != nil {
-				return nil, route.Invalid("%s: %v", name, err)
-			}
-		}
-		if len(values) > maxSelectedIDs {
-			return nil, route.Invalid("%s: at most %d in one request", name, maxSelectedIDs)
-		}
-	}
-	return s, nil
+func (r selector) read(c *route.Call) (s *selection, err error) {
+	s = &selection{count: defaultCount, urlIsPrefix: r.urlIsPrefix}
+	s.ids, s.byID, err = qstash.ReadFilters(c, r.idsName, slices.Concat(commonParameters, r.extra), s.set)
+	s.count = min(s.count, maxCount)
+	return s, err
 }
 
 func (s *selection) set(name string, values []string) (err error) {
-	if len(values) == 0 || slices.Contains(values, "") {
-		if name == "cursor" {
-			return nil
-		}
-		return errors.New("it has no value")
-	}
-
-	f, value := &s.delivery, values[0]
-	switch name {
+	switch value := values[0]; name {
 	case "workflowUrl", "url":
 		s.urls = append(s.urls, values...)
 	case "workflowUrlExactMatch":
 		var exact bool
-		exact, err = strconv.ParseBool(strings.ToLower(value))
+		exact, err = parseBool(value)
 		s.urlIsPrefix = !exact
-	case "label":
-		f.Labels = values
-	case "callerIp":
-		f.CallerIPs = values
-	case "flowControlKey":
-		f.FlowKeys = values
-	case "host":
-		f.Hosts = qstash.SplitLists([]string{strings.ToLower(strings.Join(values, ","))})
-	case "path":
-		f.Paths = values
-	case "messageId":
-		f.MessageIDs = values
-	case "responseStatus":
-		f.Statuses, err = parseNumbers(values)
-	case "fromDate":
-		f.From, err = qstash.ParseMilli(value)
-	case "toDate":
-		f.To, err = qstash.ParseMilli(value)
 	case "workflowRunId":
 		s.runIDs = values
 	case "workflowCreatedAt":
-		s.created = values
-		_, err = parseNumbers(values)
+		s.created, err = values, checkEach(values, isMilli, "a time in Unix milliseconds")
 	case "workflowRuns":
-		s.runs = values
+		s.runs, err = values, checkEach(values, isRunName, "a run's id and creation time, as id@ms")
 	case "state":
 		s.states, err = oneOf(values, runStates)
 	case "failureFunctionState":
 		s.callbacks, err = oneOf(values, callbackStates)
+	case "source":
+		if !strings.EqualFold(value, "workflow") {
+			err = errors.New("this route has only those of workflow")
+		}
 	case "cursor":
 		s.cursor = value
 	case "trimBody":
 		s.trimBody = !strings.EqualFold(value, "false")
 	case "count":
-		if s.count, err = strconv.Atoi(value); err != nil || s.count < 1 {
-			return fmt.Errorf("%.40q is not a whole number above zero", value)
-		}
-		s.count = min(s.count, maxCount)
+		s.count, err = qstash.ParseCount(value)
+	default:
+		err = qstash.SetFilter(&s.delivery, name, values)
 	}
 	return err
 }
 
-func parseNumbers(texts []string) (numbers []int, err error) {
-	for _, text := range texts {
-		number, err := strconv.Atoi(text)
-		if err != nil {
-			return nil, fmt.Errorf("%.40q is not a whole number", text)
-		}
-		numbers = append(numbers, number)
+func parseBool(text string) (bool, error) {
+	value, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(text)))
+	if err != nil {
+		return false, fmt.Errorf("%.40q is neither true nor false", text)
 	}
-	return numbers, nil
+	return value, nil
+}
+
+var (
+	isMilli   = regexp.MustCompile(`^\d+$`).MatchString
+	isRunName = regexp.MustCompile(`.@\d+$`).MatchString
+)
+
+func checkEach(texts []string, isValid func(string) bool, what string) error {
+	for _, text := range texts {
+		if !isValid(text) {
+			return fmt.Errorf("%.40q is not %s", text, what)
+		}
+	}
+	return nil
 }
 
 func oneOf(texts []string, names map[message.RunPhase]string) (chosen []string, err error) {

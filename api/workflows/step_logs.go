@@ -103,8 +103,11 @@ func renderStep(r *workflow.Report, step *workflow.Step, trim bool) *stepLogJSON
 	if log.Headers == nil {
 		log.Headers = http.Header{}
 	}
-	if step.End.IsZero() || (step.End.After(time.Now()) && r.Phase == message.Running) {
+	switch {
+	case r.Phase == message.Running && (step.End.IsZero() || step.End.After(time.Now())):
 		log.State = "STEP_PROGRESS"
+	case step.End.IsZero() || (r.Phase == message.RunCancelled && step.End.UnixMilli() > r.Ended):
+		log.State = "STEP_CANCELED"
 	}
 
 	switch {

@@ -76,7 +76,7 @@ func (p *Protocol) submitSteps(c *route.Call, publishes []qstash.Publish) ([]sto
 		case isSet(publish.Options, invokeHeader):
 			id, steps[i], err = p.readInvoke(c, publish)
 		case strings.EqualFold(publish.Options.Get("Upstash-Workflow-Calltype"), "toCallback"):
-			steps[i], err = p.readCall(c, publish)
+			steps[i], err = p.readCall(c, id, publish)
 		default:
 			steps[i], err = p.readStep(publish)
 		}
@@ -101,7 +101,7 @@ func newStep(step workflow.StepJSON) (*store.StepDraft, error) {
 		return nil, route.Invalid("a step needs a stepId or a targetStep, counted from 1")
 	case entry.Step > message.MaxRunSteps:
 		return nil, route.Invalid("a workflow run may have %d steps", message.MaxRunSteps)
-	case len(entry.Name)+len(entry.Type) > message.MaxKeyLength:
+	case max(len(entry.Name), len(entry.Type)) > message.MaxKeyLength:
 		return nil, route.Invalid("a step's name may have %d bytes", message.MaxKeyLength)
 	}
 	return &store.StepDraft{Entry: entry}, nil
@@ -151,13 +151,18 @@ func hookOf(created workflow.StepJSON) (event string, err error) {
 
 // readCall reads a request to a third party. Its response is appended here, which
 // saves the round trip through the callback that the SDK asks for.
-func (p *Protocol) readCall(c *route.Call, publish qstash.Publish) (*store.StepDraft, error) {
+func (p *Protocol) readCall(c *route.Call, runID string, publish qstash.Publish) (*store.StepDraft, error) {
 	about := func(name string) string {
 		return publish.Options.Get("Upstash-Callback-Forward-Upstash-Workflow-" + name)
 	}
 	number, _ := strconv.Atoi(about("Stepid")) // newStep refuses a zero
 	concurrent, _ := strconv.Atoi(about("Concurrent"))
 	step, err := newStep(workflow.StepJSON{StepID: number, StepName: about("Stepname"), StepType: message.CallStep, Concurrent: concurrent})
+	if err != nil {
+		return nil, err
+	}
+
+	run, err := c.App.LiveRun(c.Ctx(), runID)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +174,7 @@ func (p *Protocol) readCall(c *route.Call, publish qstash.Publish) (*store.StepD
 			options[name] = values
 		}
 	}
-	if timeout := options.Get("Upstash-Timeout"); timeout != "" && strings.Trim(timeout, "0123456789. ") == "" {
+	if timeout := strings.TrimSpace(options.Get("Upstash-Timeout")); timeout != "" && strings.Trim(timeout, "0123456789.") == "" {
 		options.Set("Upstash-Timeout", timeout+"s")
 	}
 	publish.Options = options
@@ -177,7 +182,15 @@ func (p *Protocol) readCall(c *route.Call, publish qstash.Publish) (*store.StepD
 		return nil, err
 	}
 	step.Call.WholeResponse = message.MaxCallResponse
+	inheritRedaction(&step.Call.Redaction, run)
 	return step, nil
+}
+
+// inheritRedaction hides in a call or a child what the run hides, as they are made of its data.
+func inheritRedaction(r *message.Redaction, run *message.Run) {
+	hidden := run.Delivery.Redaction
+	r.Body, r.AllHeaders = r.Body || hidden.Body, r.AllHeaders || hidden.AllHeaders
+	r.Headers = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Headers, hidden.Headers))))
 }
 
 // readInvoke reads a trigger for a child run, whose body names the step that waits for it.
@@ -207,7 +220,6 @@ func (p *Protocol) readInvoke(c *route.Call, publish qstash.Publish) (parentID s
 	}
 	step.Plan, step.Child.Depth = false, parent.Depth+1
 	step.Child.Invoker = &message.Invoker{ID: parent.ID, URL: parent.Delivery.URL, Created: parent.Created}
-	// Its payload is the parent's to hide.
-	step.Child.Delivery.Redaction.Body = step.Child.Delivery.Redaction.Body || parent.Delivery.Redaction.Body
+	inheritRedaction(&step.Child.Delivery.Redaction, parent)
 	return parent.ID, step, nil
 }
