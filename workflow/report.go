@@ -110,7 +110,7 @@ func (r *reporter) addResult(ctx context.Context) error {
 func (r *reporter) addSteps(ctx context.Context) error {
 	plans, groups := map[int]message.Entry{}, map[int]int{}
 	var previous int64
-	for _, e := range slices.Concat(r.Entries, r.Reserved) {
+	for _, e := range slices.Concat(r.Entries, r.Reserved, r.Dropped) {
 		if e.Plan {
 			// A group's plans come together and in order, so each but the first follows one of its own.
 			if plans[e.Step], groups[e.Step] = e, e.Step; plans[e.Step-1].Plan && e.Step < groups[e.Step-1]+plans[e.Step-1].Concurrent {
@@ -202,7 +202,7 @@ func (r *reporter) addNext(ctx context.Context) error {
 	for _, place := range message.Unanswered(r.Entries) {
 		e := r.Entries[place]
 		isAwaited := func(reserved message.Entry) bool { return !e.Plan || reserved.Step == e.Step }
-		if !slices.ContainsFunc(r.Reserved, isAwaited) {
+		if !slices.ContainsFunc(slices.Concat(r.Reserved, r.Dropped), isAwaited) {
 			ids = append(ids, e.MessageID)
 		}
 		if e.Plan {

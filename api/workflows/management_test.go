@@ -113,6 +113,7 @@ func TestCancellingARunsMessageCancelsTheRun(t *testing.T) {
 		assert.Equal(t, "RUN_CANCELED", s.state(id))
 	}
 	assert.Contains(t, toJSON(s.runs("workflowRunId=asleep")[0]["steps"].([]any)[1]), "STEP_CANCELED")
+	assert.Regexp(t, `"STEP_CANCELED".*"waitEventId":"event"`, toJSON(s.runs("workflowRunId=waiting")[0]["steps"].([]any)[1]))
 	assert.Empty(t, s.Get("/v2/waiters/event").List())
 	assert.Empty(t, s.Get("/v2/workflows/dlq").Items("messages"))
 }

@@ -81,7 +81,8 @@ type RunState struct {
 	UnknownSDK bool `msgpack:"unknown_sdk,omitempty"`
 
 	Reserved []Entry     `msgpack:"reserved,omitempty"`
-	Hooks    []string    `msgpack:"hooks,omitempty"` // the events that its webhooks bring
+	Dropped  []Entry     `msgpack:"dropped,omitempty"` // still reserved when it ended
+	Hooks    []string    `msgpack:"hooks,omitempty"`   // the events that its webhooks bring
 	Parent   *StepOfRun  `msgpack:"parent,omitempty"`
 	Previous string      `msgpack:"previous,omitempty"` // the key of the last run with this ID
 	Result   *Data       `msgpack:"result,omitempty"`

@@ -51,7 +51,7 @@ func (e *exporter) emitRun(ctx context.Context, key string, asLive bool) error {
 		return err
 	}
 	if s := &item.State; asLive {
-		s.Phase, s.Ended, s.Failed, s.Callback, item.Response = message.Running, 0, "", nil, nil
+		s.Phase, s.Ended, s.Failed, s.Dropped, s.Callback, item.Response = message.Running, 0, "", nil, nil, nil
 	}
 
 	for _, data := range item.data() {

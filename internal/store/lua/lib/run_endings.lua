@@ -11,9 +11,10 @@ local endings = {}
 -- A step's request that is open is left to end, as it may be the one that ends the run.
 local function drop_unfinished(run)
   local calls = {}
+  run.dropped = {}
   while #run.reserved > 0 do
     local entry = steps.release(run, run.reserved[1].step)
-    calls[entry.call or ""] = true
+    run.dropped[#run.dropped + 1], calls[entry.call or ""] = entry, true
   end
   messages.load(run.open)
   for _, id in ipairs(run.open) do
@@ -22,7 +23,7 @@ local function drop_unfinished(run)
       lifecycle.cancel(message)
     end
   end
-  run.open, run.kept, run.hooks = {}, {}, {}
+  run.open, run.kept = {}, {}
 end
 
 -- phase is "succeeded", with a result, "failed" or "cancelled".
