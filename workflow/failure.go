@@ -3,11 +3,8 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/store"
@@ -56,10 +53,10 @@ func draftFailureCallback(ctx context.Context, app *store.App, run *message.Run,
 
 	d := &message.Draft{Content: *run.OnFailure, Delay: run.OnFailureDelay}
 	d.Run, d.Trace, d.Body = &message.RunLink{Key: run.Key, Role: message.FailureCallback}, run.Delivery.Trace, toJSON(report)
-	d.Redaction, d.Header = run.Delivery.Redaction, headerOf(run, d.Header)
+	d.Redaction, d.Header = d.Redaction.With(run.Delivery.Redaction), headerOf(run, d.Header)
 	d.Header.Set("Upstash-Workflow-Is-Failure", "true")
 	d.Header.Set("Upstash-Workflow-Failure-Callback", "true")
-	return d, err
+	return d, unlessGone(err)
 }
 
 // RunOf returns the run whose dead letter this is, or store.ErrNotFound for another message's.
@@ -81,25 +78,4 @@ func CallBackAgain(ctx context.Context, app *store.App, run *message.Run, letter
 		return ErrNoCallback
 	}
 	return err
-}
-
-// NewRunID returns an id for a run whose trigger chose none.
-func NewRunID() string {
-	return "wfr_" + strings.ToLower(rand.Text())
-}
-
-// Restart drafts a run that does a failed one's work again from its payload.
-func Restart(failed *message.Run) *store.RunDraft {
-	return successor(failed, []message.Entry{{Type: message.InitialStep, Name: failed.Entries[0].Name, Concurrent: 1, Data: failed.Entries[0].Data}})
-}
-
-// Resume drafts a run that goes on from where a failed one stopped. Its finished steps do not run again.
-func Resume(failed *message.Run) *store.RunDraft {
-	return successor(failed, slices.DeleteFunc(slices.Clone(failed.Entries), isOverflowed))
-}
-
-func successor(failed *message.Run, entries []message.Entry) *store.RunDraft {
-	d := &store.RunDraft{ID: NewRunID(), RunSettings: failed.RunSettings, Entries: entries, Deliver: message.Unanswered(entries), UnknownSDK: failed.UnknownSDK}
-	d.Invoker = nil // which has been told of the failure, and gone on
-	return d
 }

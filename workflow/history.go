@@ -22,26 +22,20 @@ type StepJSON struct {
 	WaitTimeout bool             `json:"waitTimeout,omitempty"`
 }
 
-type entryJSON struct {
+// EntryJSON is an entry as the SDK replays it. Nothing in it is redacted.
+type EntryJSON struct {
 	MessageID string `json:"messageId"`
-	Body      string `json:"body"`
+	Body      []byte `json:"body"`
 	CallType  string `json:"callType"`
 }
 
-// History returns entries as the SDK replays them. Nothing in it is redacted.
-func History(ctx context.Context, app *store.App, entries []message.Entry) ([]byte, error) {
-	rendered := make([]entryJSON, len(entries))
-	for i, e := range entries {
-		data, err := app.Load(ctx, e.Data)
-		if err == nil && e.IsAwaited() {
-			data, err = awaitedStep(&e, data)
-		}
-		if err != nil {
-			return nil, err
-		}
-		rendered[i] = entryJSON{e.MessageID, base64.StdEncoding.EncodeToString(data), "step"}
+// RenderEntry loads an entry's data, and writes it for the SDK.
+func RenderEntry(ctx context.Context, app *store.App, e message.Entry) (EntryJSON, error) {
+	data, err := app.Load(ctx, e.Data)
+	if err == nil && e.IsAwaited() {
+		data, err = awaitedStep(&e, data)
 	}
-	return toJSON(rendered), nil
+	return EntryJSON{e.MessageID, data, "step"}, err
 }
 
 // awaitedStep writes the step that the SDK would have submitted, had it had the result itself.

@@ -156,9 +156,12 @@ func (r *reporter) describe(ctx context.Context, step *Step) error {
 	case step.Entry.Call != "":
 		return r.describeCall(ctx, step, data)
 	case step.Child != nil:
-		step.Out = message.Redaction{Body: step.Child.Redacted}.ShowBody(data) // as it is whenever this run's is
+		step.Out = r.Delivery.Redaction.With(message.Redaction{Body: step.Child.Redacted}).ShowBody(data)
 		step.ChildRun, err = r.app.RunWithoutEntries(ctx, step.Child.Key)
 		return err
+	case slices.Contains(r.Hooks, step.Event) && !r.Delivery.Redaction.IsZero():
+		// The event's id is the secret in the webhook's URL, and its data has the sender's headers.
+		step.Event, step.Out = message.Redacted([]byte(step.Event)), message.Redaction{Body: true}.ShowBody(data)
 	case step.Step == 0 || step.Event != "":
 		step.Out = r.shown(data)
 	default:

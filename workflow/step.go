@@ -24,8 +24,10 @@ const (
 )
 
 // maxSentHistory is the largest history that a delivery carries, if the SDK can
-// fetch it instead. Serverless platforms limit a request far more than a response.
-const maxSentHistory = 256 << 10
+// fetch it instead. It is a request's even share of a worker's memory.
+const maxSentHistory = 64 << 10
+
+const stragglerPoll = 100 * time.Millisecond
 
 // stepAttempt delivers one entry of a run's history.
 type stepAttempt struct {
@@ -52,7 +54,9 @@ func (a *stepAttempt) make(ctx context.Context, send Send) (*message.Outcome, er
 	}
 
 	body, err := a.body(ctx)
-	if err != nil {
+	if errors.Is(err, store.ErrNotFound) {
+		return a.fail(ctx, &message.Outcome{Response: message.Response{Failure: "part of the run's history is missing from the store"}})
+	} else if err != nil {
 		return nil, err
 	}
 	a.claim.Header = a.header()
@@ -80,11 +84,28 @@ func (a *stepAttempt) load(ctx context.Context) (err error) {
 		return a.load(ctx)
 	}
 	a.entries = a.run.Entries[:slices.IndexFunc(a.run.Entries, isOurs)+1]
+	return a.awaitStragglers(ctx)
+}
+
+// awaitStragglers waits while a step of an earlier run with the same id is still
+// running. Until then the store cannot tell its submission from ours, and takes neither.
+func (a *stepAttempt) awaitStragglers(ctx context.Context) error {
+	for _, straggler := range a.run.Stragglers {
+		for {
+			m, err := a.app.Message(ctx, straggler.MessageID)
+			if unlessGone(err) != nil {
+				return err
+			} else if err != nil || (m.Phase != message.InFlight && m.Phase != message.Cancelling) {
+				break
+			}
+			time.Sleep(stragglerPoll) // an ended ctx shows in the next read
+		}
+	}
 	return nil
 }
 
 // expected returns the step that the SDK is to submit on getting the entry. It
-// is zero for a parallel group's results, until the last.
+// is zero for a parallel group's results until the last, which only inform its middleware.
 func (a *stepAttempt) expected() (step int, isBranch bool) {
 	if last := a.entries[len(a.entries)-1]; last.Plan {
 		return last.Step, true
@@ -118,7 +139,14 @@ func (a *stepAttempt) body(ctx context.Context) ([]byte, error) {
 	if a.run.LazyFetch && size > maxSentHistory {
 		return nil, nil
 	}
-	return History(ctx, a.app, a.entries)
+	history := make([]EntryJSON, len(a.entries))
+	for i, e := range a.entries {
+		var err error
+		if history[i], err = RenderEntry(ctx, a.app, e); err != nil {
+			return nil, err
+		}
+	}
+	return toJSON(history), nil
 }
 
 func (a *stepAttempt) header() http.Header {
@@ -155,12 +183,12 @@ func (a *stepAttempt) review(ctx context.Context, outcome *message.Outcome) (*me
 	switch movedOn := step > 0 && (hasResult || (!isBranch && state.Highest >= step)); {
 	case state.Phase != message.Running && !succeeded:
 		return a.drop(ctx)
-	case state.Phase != message.Running, movedOn, a.run.UnknownSDK && !state.UnknownSDK:
+	case state.Phase != message.Running, movedOn, step == 0, a.run.UnknownSDK && !state.UnknownSDK:
 		outcome.Verdict = message.Succeeded
 	case succeeded && len(a.entries) == 1 && slices.ContainsFunc(a.run.Proof, func(name string) bool { return response.Header.Get(name) == "" }):
 		response.Failure = "the URL is not a workflow's: its answer did not come from the Workflow SDK"
 		return a.fail(ctx, outcome)
-	case succeeded && step > 0:
+	case succeeded:
 		// The run would hang, as nothing else is going to be delivered.
 		response.Failure = fmt.Sprintf("the workflow answered %d, but neither submitted a step nor ended the run", response.Status)
 		outcome.Verdict, outcome.Wait = message.TryAgain, backoff.Wait(a.claim.Retried, a.claim.RetryDelay, nil, time.Now())

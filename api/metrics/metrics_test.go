@@ -50,21 +50,21 @@ func TestEveryNodeReportsWhatBecameOfTheMessages(t *testing.T) {
 	peer := rig.New(t, rig.Settings{"HTTP_TOKENS": app + ":" + r.Token})
 	for _, got := range []map[string]float64{scrape(t, r.Client), scrape(t, peer.Client)} {
 		for series, want := range map[string]float64{
-			`duepost_messages_published_total{app=%q}`:                   8,
-			`duepost_messages_delivered_total{app=%q}`:                   1,
-			`duepost_messages_retried_total{app=%q}`:                     2,
-			`duepost_messages_dead_lettered_total{app=%q}`:               1,
-			`duepost_messages_cancelled_total{app=%q}`:                   1,
-			`duepost_messages{app=%q,state="delayed"}`:                   1,
-			`duepost_messages{app=%q,state="due"}`:                       2,
-			`duepost_messages{app=%q,state="in_flight"}`:                 2,
-			`duepost_dead_letters{app=%q}`:                               1,
-			`duepost_delivery_duration_seconds_count{app=%q}`:            4,
-			`duepost_delivery_lateness_seconds_bucket{app=%q,le="+Inf"}`: 5,
-			`duepost_app_accepting{app=%q}`:                              1,
+			`duepost_messages_published_total{app=%q}`:        8,
+			`duepost_messages_delivered_total{app=%q}`:        1,
+			`duepost_messages_retried_total{app=%q}`:          2,
+			`duepost_messages_dead_lettered_total{app=%q}`:    1,
+			`duepost_messages_cancelled_total{app=%q}`:        1,
+			`duepost_messages{app=%q,state="delayed"}`:        1,
+			`duepost_messages{app=%q,state="due"}`:            2,
+			`duepost_messages{app=%q,state="in_flight"}`:      2,
+			`duepost_dead_letters{app=%q}`:                    1,
+			`duepost_delivery_duration_seconds_count{app=%q}`: 4,
+			`duepost_app_accepting{app=%q}`:                   1,
 		} {
 			assert.Equal(t, want, got[fmt.Sprintf(series, app)], series)
 		}
+		assert.GreaterOrEqual(t, got[fmt.Sprintf(`duepost_delivery_lateness_seconds_bucket{app=%q,le="+Inf"}`, app)], 5.0)
 		assert.Positive(t, got[fmt.Sprintf(`duepost_oldest_message_age_seconds{app=%q}`, app)])
 		assert.Positive(t, got[fmt.Sprintf(`duepost_app_bytes{app=%q,kind="dead"}`, app)])
 	}

@@ -112,7 +112,7 @@ func renderFailure(c *route.Call, f failure) (*deadLetterJSON, error) {
 		return nil, err
 	}
 	m := f.letter.Message
-	if m.Body, err = c.App.Load(c.Ctx(), run.Entries[0].Data); err != nil {
+	if m.Body, err = c.App.Load(c.Ctx(), run.Entries[0].Data); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
 	if run.OnFailure != nil {

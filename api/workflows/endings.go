@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"errors"
-	"net/http"
 	"slices"
 
 	"github.com/duepost/duepost/api/route"
@@ -21,11 +20,9 @@ func getHistory(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	history, err := workflow.History(c.Ctx(), c.App, run.Entries)
-	if err == nil {
-		c.Data(http.StatusOK, "application/json; charset=utf-8", history)
-	}
-	return err
+	return route.StreamList(c, route.Each(run.Entries, nil), func(c *route.Call, entry message.Entry) (workflow.EntryJSON, error) {
+		return workflow.RenderEntry(c.Ctx(), c.App, entry)
+	})
 }
 
 // endRun cancels a run or, with cancel=false, completes it. Either may be repeated.

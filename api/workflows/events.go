@@ -91,32 +91,29 @@ func notify(c *route.Call) error {
 	return c.Reply(http.StatusCreated, notified)
 }
 
-// deliverEvent tells /<run>/<event> from an event whose id holds a slash by whether there is such a run.
+// deliverEvent takes the path for an event's id if something waits for that, and
+// otherwise for /<run>/<event> if there is such a run.
 func deliverEvent(c *route.Call) ([]store.Waiter, error) {
 	path := rest(c, "event")
 	body, err := c.Body()
 	if err != nil {
 		return nil, err
 	}
-	if runID, event, isTargeted := strings.Cut(path, "/"); isTargeted {
-		switch _, err := c.App.LatestRun(c.Ctx(), runID); {
-		case err == nil:
-			if err := checkID("an event's id", event); err != nil {
-				return nil, err
-			}
-			return c.App.NotifyRun(c.Ctx(), runID, event, message.NewData(body))
-		case !errors.Is(err, store.ErrNotFound):
-			return nil, err
-		}
-	}
-	if err := checkID("an event's id", path); err != nil {
+	runID, event, hasSlash := strings.Cut(path, "/")
+	if err := checkID("an event's id", cmp.Or(event, path)); err != nil {
 		return nil, err
 	}
 	woken, err := c.App.Notify(c.Ctx(), path, message.NewData(body))
-	if err == nil && len(woken) == 0 && strings.HasPrefix(path, "wfr_") && strings.Contains(path, "/") {
-		return nil, store.ErrRunEnded // or its caller would believe the event kept
+	if err != nil || len(woken) > 0 || !hasSlash {
+		return woken, err
 	}
-	return woken, err
+	if _, err := c.App.LatestRun(c.Ctx(), runID); errors.Is(err, store.ErrNotFound) && !strings.HasPrefix(runID, "wfr_") {
+		return nil, nil
+	}
+	if err := checkID("an event's id", event); err != nil {
+		return nil, err
+	}
+	return c.App.NotifyRun(c.Ctx(), runID, event, message.NewData(body))
 }
 
 // webhookJSON is a request to a webhook, as the SDK rebuilds it.

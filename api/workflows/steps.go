@@ -76,7 +76,7 @@ func (p *Protocol) submitSteps(c *route.Call, publishes []qstash.Publish) ([]sto
 		case isSet(publish.Options, invokeHeader):
 			id, steps[i], err = p.readInvoke(c, publish)
 		case strings.EqualFold(publish.Options.Get("Upstash-Workflow-Calltype"), "toCallback"):
-			steps[i], err = p.readCall(c, id, publish)
+			steps[i], err = p.readCall(c, publish)
 		default:
 			steps[i], err = p.readStep(publish)
 		}
@@ -151,18 +151,13 @@ func hookOf(created workflow.StepJSON) (event string, err error) {
 
 // readCall reads a request to a third party. Its response is appended here, which
 // saves the round trip through the callback that the SDK asks for.
-func (p *Protocol) readCall(c *route.Call, runID string, publish qstash.Publish) (*store.StepDraft, error) {
+func (p *Protocol) readCall(c *route.Call, publish qstash.Publish) (*store.StepDraft, error) {
 	about := func(name string) string {
 		return publish.Options.Get("Upstash-Callback-Forward-Upstash-Workflow-" + name)
 	}
 	number, _ := strconv.Atoi(about("Stepid")) // newStep refuses a zero
 	concurrent, _ := strconv.Atoi(about("Concurrent"))
 	step, err := newStep(workflow.StepJSON{StepID: number, StepName: about("Stepname"), StepType: message.CallStep, Concurrent: concurrent})
-	if err != nil {
-		return nil, err
-	}
-
-	run, err := c.App.LiveRun(c.Ctx(), runID)
 	if err != nil {
 		return nil, err
 	}
@@ -182,15 +177,7 @@ func (p *Protocol) readCall(c *route.Call, runID string, publish qstash.Publish)
 		return nil, err
 	}
 	step.Call.WholeResponse = message.MaxCallResponse
-	inheritRedaction(&step.Call.Redaction, run)
 	return step, nil
-}
-
-// inheritRedaction hides in a call or a child what the run hides, as they are made of its data.
-func inheritRedaction(r *message.Redaction, run *message.Run) {
-	hidden := run.Delivery.Redaction
-	r.Body, r.AllHeaders = r.Body || hidden.Body, r.AllHeaders || hidden.AllHeaders
-	r.Headers = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Headers, hidden.Headers))))
 }
 
 // readInvoke reads a trigger for a child run, whose body names the step that waits for it.
@@ -220,6 +207,6 @@ func (p *Protocol) readInvoke(c *route.Call, publish qstash.Publish) (parentID s
 	}
 	step.Plan, step.Child.Depth = false, parent.Depth+1
 	step.Child.Invoker = &message.Invoker{ID: parent.ID, URL: parent.Delivery.URL, Created: parent.Created}
-	inheritRedaction(&step.Child.Delivery.Redaction, parent)
+	step.Child.Delivery.Redaction = step.Child.Delivery.Redaction.With(parent.Delivery.Redaction) // it is made of the parent's data
 	return parent.ID, step, nil
 }

@@ -60,7 +60,7 @@ describe("steps", { concurrency: true }, () => {
     });
   }
 
-  it("fetch a history of over 256 KiB, each as far as its own entry", async (t) => {
+  it("fetch a history of over 64 KiB, each as far as its own entry", async (t) => {
     const ran = [];
     const workflow = await startWorkflow(t, async (context) => {
       const big = await context.run("big", () => "x".repeat(300_000));

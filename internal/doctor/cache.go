@@ -14,7 +14,7 @@ func (r *Report) examineCache(ctx context.Context, site site, stores []conn.Exam
 	case site.settings == nil:
 		r.skip(noSettings, cacheCheck)
 	case site.settings.CacheRedisURL == "":
-		r.skip("CACHE_REDIS_URL is not set", cacheCheck)
+		r.skip("CACHE_REDIS_URL is not set; an embedded store brings a cache of its own", cacheCheck)
 	default:
 		r.add(judgeCaches(ctx, site.settings.CacheRedisURL, stores)...)
 	}

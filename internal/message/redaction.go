@@ -19,6 +19,11 @@ func (r Redaction) IsZero() bool {
 	return !r.Body && !r.AllHeaders && len(r.Headers) == 0
 }
 
+// With returns a redaction that hides all that either does.
+func (r Redaction) With(other Redaction) Redaction {
+	return Redaction{r.Body || other.Body, r.AllHeaders || other.AllHeaders, slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Headers, other.Headers))))}
+}
+
 // HidesHeader reports whether the header with a canonical name is redacted.
 func (r Redaction) HidesHeader(name string) bool {
 	return r.AllHeaders || slices.Contains(r.Headers, name)

@@ -80,14 +80,23 @@ type RunState struct {
 	// UnknownSDK is set until the SDK has repeated a trigger that did not come from one.
 	UnknownSDK bool `msgpack:"unknown_sdk,omitempty"`
 
-	Reserved []Entry     `msgpack:"reserved,omitempty"`
-	Dropped  []Entry     `msgpack:"dropped,omitempty"` // still reserved when it ended
-	Hooks    []string    `msgpack:"hooks,omitempty"`   // the events that its webhooks bring
+	Reserved []Entry `msgpack:"reserved,omitempty"`
+	Dropped  []Entry `msgpack:"dropped,omitempty"` // still reserved when it ended
+	// Stragglers are requests that were open when it, or an earlier run with its ID, ended.
+	Stragglers []Straggler `msgpack:"stragglers,omitempty"`
+
+	Hooks    []string    `msgpack:"hooks,omitempty"` // the events that its webhooks bring
 	Parent   *StepOfRun  `msgpack:"parent,omitempty"`
 	Previous string      `msgpack:"previous,omitempty"` // the key of the last run with this ID
 	Result   *Data       `msgpack:"result,omitempty"`
 	Failed   string      `msgpack:"failed,omitempty"` // the message that became its dead letter
 	Callback *CallbackOf `msgpack:"callback,omitempty"`
+}
+
+// Straggler is a delivery that outlived its run.
+type Straggler struct {
+	MessageID string `msgpack:"id"`
+	Lease     string `msgpack:"lease"`
 }
 
 // StepOfRun names a step by its run's key and its number.

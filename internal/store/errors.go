@@ -62,6 +62,8 @@ func (r refusal) err() error {
 		return fmt.Errorf("%w: the run to invoke has the id of one that is still running", ErrLimit)
 	case "history-full":
 		return fmt.Errorf("%w: a workflow run's history may hold %d bytes", ErrLimit, message.MaxRunBytes)
+	case "no-room-for-events":
+		return fmt.Errorf("%w: an event is kept only while the run's history is under half of its %d bytes", ErrLimit, message.MaxRunBytes)
 	case "too-many-events":
 		return fmt.Errorf("%w: a workflow run may have %d events kept for it", ErrLimit, message.MaxKeptEvents)
 	case "too-many-queues":

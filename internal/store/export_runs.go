@@ -76,6 +76,7 @@ func (r *runItem) data() (all []message.Data) {
 }
 
 func (i *importer) restoreRun(ctx context.Context, item *runItem) error {
+	item.State.Stragglers = nil
 	item.Settings.Delivery, item.State.Previous = item.Delivery, ""
 	// A call is made again, as any request that was open is.
 	item.State.Reserved = slices.DeleteFunc(item.State.Reserved, func(e message.Entry) bool { return e.Call != "" })

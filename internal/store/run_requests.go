@@ -78,7 +78,7 @@ func (a *App) include(ctx context.Context, request *runRequest, data *message.Da
 // Load returns the bytes of a run's data.
 func (a *App) Load(ctx context.Context, data message.Data) ([]byte, error) {
 	if data.Blob == "" {
-		return []byte(data.Inline), nil
+		return append([]byte{}, data.Inline...), nil // never nil, which JSON would write as null
 	}
 	return a.Body(ctx, &message.Content{Blob: &message.Blob{ID: data.Blob}})
 }

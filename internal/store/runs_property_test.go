@@ -55,6 +55,13 @@ func (m *runModel) isLive(id string) bool {
 	return !errors.Is(err, ErrRunEnded)
 }
 
+// hasStraggler reports whether a request of an earlier run with the same id is still open.
+func (m *runModel) hasStraggler(run *message.Run) bool {
+	return slices.ContainsFunc(m.open, func(claim Claim) bool {
+		return slices.Contains(run.Stragglers, message.Straggler{MessageID: claim.ID, Lease: claim.Lease.Token})
+	})
+}
+
 func (m *runModel) noteStarted(d *RunDraft) {
 	slots := map[slot]bool{}
 	for _, entry := range d.Entries {
@@ -86,7 +93,7 @@ func (m *runModel) submit(r *rapid.T) {
 		step = anInvocation(number, aRun(modelRunIDs.Draw(r, "child"), step.Data))
 	}
 	isDuplicate := m.slots[run.Key][slot{number, step.Plan}]
-	isRefused := !isDuplicate && step.Child != nil && m.isLive(step.Child.ID)
+	isRefused := m.hasStraggler(run) || (!isDuplicate && step.Child != nil && m.isLive(step.Child.ID))
 
 	receipts, err := m.SubmitSteps(r.Context(), run.ID, step)
 
@@ -159,6 +166,7 @@ func (m *runModel) end(r *rapid.T) {
 	switch rapid.SampledFrom([]string{"complete", "cancel", "cancel a message"}).Draw(r, "how") {
 	case "complete":
 		require.NoError(r, m.CompleteRun(r.Context(), run.ID, modelData.Draw(r, "result")))
+		require.Equal(r, m.hasStraggler(run), m.isLive(run.ID))
 	case "cancel":
 		require.True(r, must(m.CancelRun(r.Context(), run.Key)))
 	default:

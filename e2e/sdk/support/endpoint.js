@@ -60,7 +60,7 @@ class Endpoint {
   /** The verified requests so far: `{ url, method, headers, body, messageId, arrivedAt }`. */
   requests = [];
 
-  #server = createServer((request, response) => this.#handle(request, response));
+  #server = createServer({ keepAliveTimeout: 0 }, (request, response) => this.#handle(request, response));
   #path = `/${randomUUID()}`;
   #answers;
   #failure;

@@ -18,7 +18,7 @@ assert.ok(process.env.QSTASH_CURRENT_SIGNING_KEY && process.env.QSTASH_NEXT_SIGN
 export async function startServer(t, handler, host = "127.0.0.1") {
   const path = `/${randomUUID()}`;
   const requests = [];
-  const server = createServer(async (incoming, outgoing) => {
+  const server = createServer({ keepAliveTimeout: 0 }, async (incoming, outgoing) => {
     // An earlier test may have had this port.
     if (!incoming.url.startsWith(path)) return outgoing.writeHead(404).end();
 

@@ -94,7 +94,8 @@ end
 -- {id | key, submissions}, each {entry, at | delay} and at most one of {call, child, hook}.
 function ops.submit(request)
   local run = runs.named(request)
-  local refusal = not runs.is_live(run) and "run-ended" or submission_refusal(run, request.submissions)
+  local is_theirs = runs.is_live(run) and #steps.stragglers(run) == 0
+  local refusal = not is_theirs and "run-ended" or submission_refusal(run, request.submissions)
   if refusal then
     return { refusal = refusal }
   end
@@ -142,6 +143,8 @@ function ops.notify_run(request)
   end
   if #run.kept >= request.limit then
     return { refusal = "too-many-events" }
+  elseif not steps.has_room(run, request.data.size, 1 / 2) then
+    return { refusal = "no-room-for-events" } -- the rest is for its steps, so that senders cannot fail it
   end
   run.kept[#run.kept + 1] = { event = request.event, data = request.data }
   runs.hold(run, request.data)

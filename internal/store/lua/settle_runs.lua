@@ -21,7 +21,7 @@ function ops.finish(request)
   local run = runs.named(request)
   if not run then
     return { refusal = "not-found" }
-  elseif not runs.is_live(run) then
+  elseif not runs.is_live(run) or (request.phase == "succeeded" and #steps.stragglers(run) > 0) then
     return { changed = false }
   elseif request.data and starts.lacks_blob(request.data) then
     return { refusal = "body-missing" }

@@ -11,7 +11,7 @@ local endings = {}
 -- A step's request that is open is left to end, as it may be the one that ends the run.
 local function drop_unfinished(run)
   local calls = {}
-  run.dropped = {}
+  run.dropped, run.stragglers = {}, run.stragglers or {}
   while #run.reserved > 0 do
     local entry = steps.release(run, run.reserved[1].step)
     run.dropped[#run.dropped + 1], calls[entry.call or ""] = entry, true
@@ -21,6 +21,8 @@ local function drop_unfinished(run)
     local message = messages.get(id)
     if message and (message.phase == "waiting" or calls[id]) then
       lifecycle.cancel(message)
+    elseif message and message.phase == "in-flight" then
+      run.stragglers[#run.stragglers + 1] = { id = id, lease = message.lease }
     end
   end
   run.open, run.kept = {}, {}

@@ -57,6 +57,7 @@ end
 function starts.trigger(spec)
   local run, id = runs.latest(spec.state.id), spec.entries[spec.deliver[1] + 1].id
   if not runs.is_live(run) then
+    spec.state.stragglers = run and run.phase ~= "succeeded" and steps.stragglers(run) or nil
     run = starts.create(spec, timers.due(spec))
     tally.add("runs_started", 1)
   elseif run.unknown_sdk and spec.by_sdk then

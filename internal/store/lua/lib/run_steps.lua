@@ -27,8 +27,21 @@ function steps.earlier(run, entry)
   return runs.field(run, slot_of(entry))
 end
 
-function steps.has_room(run, bytes)
-  return run.bytes + bytes <= MAX_BYTES
+-- share is how much of the limit may be filled, if not all.
+function steps.has_room(run, bytes, share)
+  return run.bytes + bytes <= MAX_BYTES * (share or 1)
+end
+
+-- Returns the requests that were open when this run, or an earlier one with its
+-- id, ended, and that still are. The SDK names a run by its id alone, so while
+-- there are any a step may be theirs. The run's own deliveries wait for them.
+function steps.stragglers(run)
+  local open = {}
+  for _, straggler in ipairs(run.stragglers or {}) do
+    local message = messages.get(straggler.id)
+    open[#open + 1] = message and message.lease == straggler.lease and straggler or nil
+  end
+  return open
 end
 
 -- Finished messages are dropped from the list each time it has doubled.

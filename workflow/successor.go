@@ -1,0 +1,31 @@
+package workflow
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store"
+)
+
+// NewRunID returns an id for a run whose trigger chose none.
+func NewRunID() string {
+	return "wfr_" + strings.ToLower(rand.Text())
+}
+
+// Restart drafts a run that does a failed one's work again from its payload.
+func Restart(failed *message.Run) *store.RunDraft {
+	return successor(failed, []message.Entry{{Type: message.InitialStep, Name: failed.Entries[0].Name, Concurrent: 1, Data: failed.Entries[0].Data}})
+}
+
+// Resume drafts a run that goes on from where a failed one stopped. Its finished steps do not run again.
+func Resume(failed *message.Run) *store.RunDraft {
+	return successor(failed, slices.DeleteFunc(slices.Clone(failed.Entries), isOverflowed))
+}
+
+func successor(failed *message.Run, entries []message.Entry) *store.RunDraft {
+	d := &store.RunDraft{ID: NewRunID(), RunSettings: failed.RunSettings, Entries: entries, Deliver: message.Unanswered(entries), UnknownSDK: failed.UnknownSDK}
+	d.Invoker = nil // which has been told of the failure, and gone on
+	return d
+}
