@@ -99,5 +99,6 @@ func runCurlExamples(t *testing.T, script string) {
 		status, url := report[1], report[2]
 		assert.Regexp(t, `^2\d\d$`, status, "%s, among the replies %s", url, replies)
 	}
-	assert.NotRegexp(t, failureWithin200, replies)
+	// A run's log may tell of errors: the receiver is no workflow.
+	assert.NotRegexp(t, failureWithin200, strings.ReplaceAll(replies, `"errors":[{"error"`, ""))
 }

@@ -121,10 +121,11 @@ func (f *fixture) keys(pattern string) []string {
 // apart from keys that expire by themselves.
 func (f *fixture) requireNothingLeft() {
 	f.t.Helper()
+	const neverExpires = -1
 	ctx, client := f.t.Context(), f.store.redis
 	for _, key := range f.keys("*") {
 		switch {
-		case key == f.key("meta") || key == f.key("tally") || client.TTL(ctx, key).Val() > 0:
+		case key == f.key("meta") || key == f.key("tally") || must(client.TTL(ctx, key).Result()) != neverExpires:
 		case client.Type(ctx, key).Val() == "stream":
 			require.Zero(f.t, client.XLen(ctx, key).Val(), key)
 		default:

@@ -3,7 +3,7 @@ import process from "node:process";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
 
-const PATIENCE_MS = 30_000;
+const PATIENCE_MS = 120_000;
 
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM,

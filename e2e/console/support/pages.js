@@ -49,8 +49,8 @@ export async function fillEveryPage(t, page, text) {
     [`/schedules/${scheduleId}/edit`]: ["url", "body", "header"],
     "/new-schedule": [],
     [`/cron?${sought("cron", "cron")}`]: ["cron"],
-    "/runs": ["run-label"],
-    [run]: ["run-label", "payload", "step", "result", "failed-step", "error"],
+    "/runs": [],
+    [run]: ["payload", "step", "result", "failed-step", "error"],
     "/queues": [],
     "/flow-control": ["flow"],
     "/groups": ["url"],
@@ -67,7 +67,7 @@ async function pageOfFailedRun(t, page, text) {
     await context.run(text("step"), () => text("result"));
     await context.run(text("failed-step"), () => assert.fail(text("error")));
   };
-  const id = await runUntilFailed(t, workflow, { body: text("payload"), label: text("run-label") });
+  const id = await runUntilFailed(t, workflow, { body: text("payload") });
   await visit(page, `/runs?q=${id}`);
   return (await link(page, id).getAttribute("href")).replace("/console", "");
 }

@@ -9,7 +9,7 @@ const client = new Client();
 /** Serves `workflow` for the length of test `t`, and returns the id of a run of it that has failed. */
 export async function runUntilFailed(t, workflow, trigger) {
   const { handler } = serve(workflow);
-  const server = createServer(async (request, response) => {
+  const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     const { method, headers } = request;
     const answer = await handler(new Request(url, { method, headers, body: await buffer(request) }));
     response.writeHead(answer.status, Object.fromEntries(answer.headers)).end(await answer.text());

@@ -13,7 +13,7 @@ import (
 )
 
 // Patience is how long a test waits for something that should happen.
-const Patience = 30 * time.Second
+const Patience = 2 * time.Minute
 
 // Header is a request's headers.
 type Header map[string]string

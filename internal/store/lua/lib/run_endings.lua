@@ -8,13 +8,18 @@ local tally = require("tally")
 
 local endings = {}
 
+local function with(list, item)
+  list = list or {}
+  list[#list + 1] = item
+  return list
+end
+
 -- A step's request that is open is left to end, as it may be the one that ends the run.
 local function drop_unfinished(run)
   local calls = {}
-  run.dropped, run.stragglers = {}, run.stragglers or {}
   while #run.reserved > 0 do
     local entry = steps.release(run, run.reserved[1].step)
-    run.dropped[#run.dropped + 1], calls[entry.call or ""] = entry, true
+    run.dropped, calls[entry.call or ""] = with(run.dropped, entry), true
   end
   messages.load(run.open)
   for _, id in ipairs(run.open) do
@@ -22,7 +27,7 @@ local function drop_unfinished(run)
     if message and (message.phase == "waiting" or calls[id]) then
       lifecycle.cancel(message)
     elseif message and message.phase == "in-flight" then
-      run.stragglers[#run.stragglers + 1] = { id = id, lease = message.lease }
+      run.stragglers = with(run.stragglers, { id = id, lease = message.lease })
     end
   end
   run.open, run.kept = {}, {}
