@@ -22,12 +22,12 @@ run: build ## Install what is missing, build, and run duepost dev
 	@exec bin/duepost dev
 
 # e2e and faults start many processes, so each has the machine to itself. They drive
-# the built binary, which the race detector would not see into.
+# the built binary, which the race detector would not see into. lint runs vet.
 test: need-server node_modules/.package-lock.json ## Install what is missing and run the tests
 	@scripts/need.sh curl chromium
-	go test $(RACE) -parallel 16 $$(go list ./... | grep -Ev '/(e2e|faults)$$')
-	go test -parallel 4 -timeout 20m ./e2e
-	go test -parallel 8 -timeout 20m ./faults
+	go test -vet=off $(RACE) -parallel 16 $$(go list ./... | grep -Ev '/(e2e|faults)$$')
+	go test -vet=off -parallel 4 -timeout 20m ./e2e
+	go test -vet=off -parallel 8 -timeout 20m ./faults
 	go -C bench test ./...
 
 soak: need-server ## Deliver 1,000,000 messages through 104 faults, chosen by SEED (1)

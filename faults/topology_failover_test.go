@@ -27,7 +27,7 @@ func TestSentinelFailoverLosesNothing(t *testing.T) {
 			group := testkit.StartSentinelGroup(t, 2)
 			load := loadApps(t, group.URL(), testkit.App(t))[0]
 
-			end, start := load.Fault(), time.Now()
+			end, start := load.Failover(), time.Now()
 			failure.begin(group.Primary)
 			awaitService(t, load)
 			t.Logf("back in service after %.1f s", time.Since(start).Seconds())
@@ -52,7 +52,7 @@ func TestClusterFailoverLosesNothing(t *testing.T) {
 			load, bystander := loads[0], loads[1]
 
 			// By default a Cluster serves no slot while any is without a primary.
-			end, endForBystander, start := load.Fault(), bystander.Fault(), time.Now()
+			end, endForBystander, start := load.Failover(), bystander.Fault(), time.Now()
 			failure.begin(victim)
 			awaitService(t, load)
 			t.Logf("back in service after %.1f s", time.Since(start).Seconds())

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"hash/maphash"
+	"slices"
 	"sync"
 	"time"
 )
@@ -45,7 +46,8 @@ type entry struct {
 	Plan
 	sent         time.Duration
 	attempts     [2]span // the first copy of each
-	id           uint64  // a hash of the first id seen
+	id, otherID  uint64  // hashes of the first id seen, and of one that a failover excuses
+	answered     time.Duration
 	acknowledged bool
 	delivered    bool
 	repeated     bool // some attempt arrived twice
@@ -59,7 +61,8 @@ type duplicate struct {
 
 type fault struct {
 	span
-	over bool
+	over       bool
+	isFailover bool
 }
 
 // Book records what was published, what was received and when faults struck, and
@@ -103,7 +106,7 @@ func (b *Book) Acknowledge(number int, id string, deduplicated bool, tries int) 
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	e := &b.entries[number]
-	e.acknowledged = true
+	e.acknowledged, e.answered = true, b.offset(time.Now())
 	b.identify(number, id)
 	b.progress.Acknowledged++
 	if !e.delivered {
@@ -163,11 +166,17 @@ func (b *Book) Plan(number int) Plan {
 // Fault notes the start of a fault that may cost duplicates, and returns the
 // function that notes its end. It excuses one more copy of each attempt that was
 // in flight meanwhile, so keep it short, and leave out faults that should cost none.
-func (b *Book) Fault() (end func()) {
+func (b *Book) Fault() (end func()) { return b.begin(false) }
+
+// Failover is Fault for the loss of a primary. That may have delivered a message
+// that it never acknowledged, so the publisher's next try makes a second one.
+func (b *Book) Failover() (end func()) { return b.begin(true) }
+
+func (b *Book) begin(isFailover bool) (end func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	i := len(b.faults)
-	b.faults = append(b.faults, fault{span: span{start: b.offset(time.Now())}})
+	b.faults = append(b.faults, fault{span: span{start: b.offset(time.Now())}, isFailover: isFailover})
 	return func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -191,9 +200,16 @@ func (b *Book) Progress() Progress {
 
 func (b *Book) identify(number int, id string) {
 	e, hash := &b.entries[number], maphash.String(b.seed, id)
-	if e.id == 0 {
+	wasUnacknowledgedIn := func(f fault) bool {
+		return f.isFailover && (!f.over || e.sent < f.end) && (!e.acknowledged || e.answered > f.start)
+	}
+	switch {
+	case e.id == 0:
 		e.id = hash
-	} else if e.id != hash {
+	case e.id == hash || e.otherID == hash:
+	case e.otherID == 0 && slices.ContainsFunc(b.faults, wasUnacknowledgedIn):
+		e.otherID = hash
+	default:
 		b.violations.add(StoredTwice, "message %d has a second id, %s", number, id)
 	}
 }

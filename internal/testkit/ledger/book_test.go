@@ -36,7 +36,7 @@ func (s story) repeat(number int, times ...time.Duration) {
 }
 
 func (s story) faultAt(at time.Duration) {
-	s.faults = append(s.faults, fault{span{at, at}, true})
+	s.faults = append(s.faults, fault{span: span{at, at}, over: true})
 }
 
 // flow has messages of one flow-control key arrive evenly.
@@ -89,6 +89,17 @@ func TestEachCheckFailsOnItsOwnViolationAlone(t *testing.T) {
 		"a second id, even in a fault": {StoredTwice, func(s story) {
 			s.faultAt(ms)
 			s.repeat(0, ms)
+			s.Receive(Receipt{ID: "msg_other", Start: s.epoch, End: s.epoch})
+		}},
+		"a second id, for one that a failover left unacknowledged": {clean, func(s story) {
+			s.Send(0, Plan{}, s.epoch)
+			s.Failover()
+			s.Receive(Receipt{ID: "msg_other", Start: s.epoch, End: s.epoch})
+			s.Acknowledge(0, "msg_0", false, 2)
+		}},
+		"a second id, for one acknowledged before a failover": {StoredTwice, func(s story) {
+			s.repeat(0, ms)
+			s.Failover()
 			s.Receive(Receipt{ID: "msg_other", Start: s.epoch, End: s.epoch})
 		}},
 		"deduplicated on the first try": {OwnDuplicate, func(s story) {
