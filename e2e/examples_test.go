@@ -94,7 +94,7 @@ func TestExampleWorkflow(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(workflow.Stdout(), "charged"))
 
 	_, refusal := send(t, http.MethodPost, url, `{"cents":1}`, http.Header{})
-	assert.Contains(t, string(refusal), "Upstash-Signature")
+	assert.Contains(t, refusal, "Upstash-Signature")
 }
 
 // runExamplePublisher returns the ids that the publisher printed, by job.
