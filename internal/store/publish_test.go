@@ -2,9 +2,12 @@ package store
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -52,6 +55,31 @@ func TestARequestIsStoredWholeOrNotAtAll(t *testing.T) {
 
 	assert.ErrorIs(t, err, ErrUnavailable)
 	f.requireNothingLeft()
+}
+
+func TestAMessageIsCreatedWhenItsDelayBeginsHoweverLongTheScriptRuns(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+
+	receipts := must(f.Publish(t.Context(), slices.Repeat([]*message.Draft{aDraft()}, 2000)...))
+
+	stored := must(f.Message(t.Context(), receipts[0].ID))
+	assert.Equal(t, stored.NotBefore, stored.CreatedAt)
+}
+
+func TestMessagesAreStoredAndEndAfterTheClockHasGoneBack(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	ahead := fmt.Sprint(must(f.Now(t.Context())).Add(time.Hour).UnixMilli(), "-0")
+	for _, stream := range []string{f.key("history"), f.key("dead")} {
+		must(f.store.redis.XAdd(t.Context(), &redis.XAddArgs{Stream: stream, ID: ahead, Values: []string{"a", "b"}}).Result())
+		must(f.store.redis.XDel(t.Context(), stream, ahead).Result())
+	}
+
+	f.add()
+	f.finish(f.claimOne(), message.GiveUp)
+
+	assert.EqualValues(t, 1, must(f.store.redis.XLen(t.Context(), f.key("dead")).Result()))
 }
 
 func TestADeadLetterCanBeRetriedOnlyOnce(t *testing.T) {

@@ -32,6 +32,14 @@ function call.write(...)
   return redis.call(...)
 end
 
+-- Adds a stream entry and returns its id, which tells the time as call.now does.
+-- Redis's own choice reads the clock again, so it serves only if that has gone back.
+function call.append(stream, ...)
+  changed = true
+  local id = redis.pcall("XADD", stream, call.now .. "-*", ...)
+  return type(id) == "string" and id or redis.call("XADD", stream, "*", ...)
+end
+
 -- Modules gather their changes and write them here, many to a command. Steps
 -- run last-registered first, so a module's step may still use those it requires.
 function call.on_commit(step)

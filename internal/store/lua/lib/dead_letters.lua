@@ -14,7 +14,7 @@ local dead_letters = { key = DEAD }
 function dead_letters.add(message, response, wanted_id)
   usage.add("dead", message.bytes + #response)
   local id = wanted_id and redis.pcall("XADD", DEAD, wanted_id, "id", message.id, "response", response)
-  return type(id) == "string" and id or call.write("XADD", DEAD, "*", "id", message.id, "response", response)
+  return type(id) == "string" and id or call.append(DEAD, "id", message.id, "response", response)
 end
 
 -- Returns the dead letter's message, or false if there is no such dead letter.

@@ -40,7 +40,7 @@ function history.seal()
   if not entry_id and #events + #retired > 0 then
     local packed_events, packed_retired = cmsgpack.pack(events), cmsgpack.pack(retired)
     local bytes = ENTRY_OVERHEAD_BYTES + #packed_events + #packed_retired + retired_bytes
-    entry_id = call.write("XADD", history.key, "*", "events", packed_events, "retired", packed_retired, "bytes", bytes)
+    entry_id = call.append(history.key, "events", packed_events, "retired", packed_retired, "bytes", bytes)
     usage.add("history", bytes)
   end
   return entry_id
