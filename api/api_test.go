@@ -30,13 +30,14 @@ func TestHealthFollowsTheStore(t *testing.T) {
 	t.Parallel()
 	redis := testkit.StartRedis(t)
 	anyone := rig.New(t, rig.Settings{"REDIS_URL": redis.URL()}).As("")
-	anyone.Get("/healthz").OK()
+	passing := func() bool { return anyone.Get("/healthz").Status == 200 }
+	rig.Await(t, "a passing check", passing) // a slow store fails one too
 
 	redis.Kill()
 	rig.Await(t, "a failing check", func() bool { return anyone.Get("/healthz").Status == 503 })
 
 	redis.Start()
-	rig.Await(t, "a passing check", func() bool { return anyone.Get("/healthz").Status == 200 })
+	rig.Await(t, "a passing check again", passing)
 }
 
 func TestTheCallersAddressIsBelievedOnlyFromATrustedProxy(t *testing.T) {

@@ -39,7 +39,7 @@ func TestEditingAScheduleKeepsWhatWasNotChanged(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, b := open(t)
-			test.header["Upstash-Cron"], test.header["Upstash-Schedule-Id"] = "0 0 1 1 *", "s"
+			test.header["Upstash-Cron"], test.header["Upstash-Schedule-Id"] = "0 0 29 2 *", "s"
 			r.Post("/v2/schedules/"+nowhere, test.header, test.body).OK()
 			r.Post("/v2/schedules/s/pause", nil, "").OK()
 			want := r.Get("/v2/schedules/s").Object()

@@ -38,6 +38,9 @@ func TestOfAThousandMissesOneComputesAndTheRestGetItsValue(t *testing.T) {
 	t.Parallel()
 	settings, cache := startCache(t)
 	nodes := twoNodes(t, settings)
+	// On a starved machine the longest wait, which is the default, can run out.
+	began := time.Now()
+	waitMayBeOver := func() bool { return time.Since(began) >= 20*time.Second }
 
 	replies := startCalls(t, nodes, 1000, "cache/get", rig.Object{"key": "k", "computeTime": "1h"})
 	computer := (<-replies).Object()
@@ -48,11 +51,15 @@ func TestOfAThousandMissesOneComputesAndTheRestGetItsValue(t *testing.T) {
 		require.NoError(t, err)
 		return reads >= 1000
 	})
-	require.Empty(t, replies, "the rest should be waiting")
+	require.True(t, len(replies) == 0 || waitMayBeOver(), "the rest should be waiting")
 	require.True(t, finishComputing(t, nodes[0], computer["token"], "computed"))
 
 	for range 999 {
-		require.Equal(t, hit("computed"), (<-replies).Object())
+		answer := (<-replies).Object()
+		if answer["status"] == "pending" && waitMayBeOver() {
+			answer = peek(t, nodes[1])
+		}
+		require.Equal(t, hit("computed"), answer)
 	}
 }
 

@@ -13,6 +13,9 @@ import (
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
+// leapDay is the cron of a schedule that is not to tick during its test.
+const leapDay = "0 0 29 2 *"
+
 func enqueue(r *rig.Rig, queue, destination string, header rig.Header, body string) string {
 	return r.Post("/v2/enqueue/"+queue+"/"+destination, header, body).Object()["messageId"].(string)
 }

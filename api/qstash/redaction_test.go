@@ -22,7 +22,7 @@ func TestRedactedValuesAreDeliveredButNeverShown(t *testing.T) {
 		"Upstash-Redact-Fields":"body, headers[key]", "Upstash-Forward-Key":"hush-key", "Upstash-Forward-Open":"seen",
 		"Upstash-Retries":"0", "Upstash-Failure-Callback":"`+callbacks.URL+`", "Upstash-Failure-Callback-Forward-Key":"hush-callback"
 	}`).OK()
-	r.Post("/v2/schedules/g", rig.Header{"Upstash-Cron": "@yearly", "Upstash-Schedule-Id": "s"}, "hush-body").OK()
+	r.Post("/v2/schedules/g", rig.Header{"Upstash-Cron": leapDay, "Upstash-Schedule-Id": "s"}, "hush-body").OK()
 	waiting := r.Post("/v2/publish/g", rig.Header{"Upstash-Delay": "1h"}, "hush-body").List()[0]["messageId"].(string)
 	r.Post("/v2/publish/g", nil, "hush-body").OK()
 	letter := r.AwaitDeadLetters(2)[1]["dlqId"].(string)

@@ -32,7 +32,7 @@ func TestReplacingAScheduleReplacesEverything(t *testing.T) {
 	t.Parallel()
 	r, receiver := rig.New(t), rig.NewReceiver(t)
 	path := "/v2/schedules/" + receiver.URL
-	r.Post(path, rig.Header{"Upstash-Schedule-Id": "s", "Upstash-Cron": "@yearly", "Upstash-Delay": "1m"}, "old").OK()
+	r.Post(path, rig.Header{"Upstash-Schedule-Id": "s", "Upstash-Cron": leapDay, "Upstash-Delay": "1m"}, "old").OK()
 	r.Do("PATCH", "/v2/schedules/s/pause", nil, "").OK()
 	created := r.Get("/v2/schedules/s").Object()["createdAt"]
 

@@ -21,7 +21,7 @@ func TestRequiredFieldsArePresentWhenZeroAndNothingIsNull(t *testing.T) {
 	r.Publish(silent.URL, once, "")
 	letter := r.AwaitDeadLetters(1)[0]["dlqId"].(string)
 	id := r.Publish(silent.URL, rig.Header{"Upstash-Retries": "0", "Upstash-Delay": "1h"}, "")
-	r.Post("/v2/schedules/"+silent.URL, rig.Header{"Upstash-Cron": "@yearly", "Upstash-Schedule-Id": "s", "Upstash-Retries": "0"}, "").OK()
+	r.Post("/v2/schedules/"+silent.URL, rig.Header{"Upstash-Cron": leapDay, "Upstash-Schedule-Id": "s", "Upstash-Retries": "0"}, "").OK()
 	r.Post("/v2/queues/", nil, `{"queueName":"q","parallelism":0,"paused":false}`).OK()
 	r.Post("/v2/topics/g/endpoints", nil, `{"endpoints":[{"url":"`+silent.URL+`","name":null}]}`).OK()
 	r.Post("/v2/flowControl/k/pin?parallelism=1", nil, "").OK()
@@ -98,7 +98,7 @@ func TestTheSixAliases(t *testing.T) {
 	t.Parallel()
 	r, receiver := rig.New(t), rig.NewReceiver(t)
 
-	id := r.Post("/v2/Schedules/"+receiver.URL, rig.Header{"Upstash-Cron": "@yearly"}, "").Object()["scheduleId"].(string)
+	id := r.Post("/v2/Schedules/"+receiver.URL, rig.Header{"Upstash-Cron": leapDay}, "").Object()["scheduleId"].(string)
 	r.Do("PATCH", "/v2/schedules/"+id+"/pause", nil, "").OK()
 	assertFields(t, rig.Object{"isPaused": true, "destination": receiver.URL}, r.Get("/v2/Schedules/"+id).Object())
 	r.Do("PATCH", "/v2/schedules/"+id+"/resume", nil, "").OK()

@@ -43,7 +43,8 @@ func TestEachLimitOnARequestAdmitsItsOwnValueAndNoMore(t *testing.T) {
 		limit.request(limit.most+1).Refused(400, strconv.Itoa(limit.most))
 	}
 
-	newEndpoint(t, rig.Settings{"MAX_REQUEST_BYTES": "2097152"}).run("SET", "k", textOf(2<<20)).Refused(413, "MAX_REQUEST_BYTES")
+	strict := newEndpoint(t, rig.Settings{"MAX_REQUEST_BYTES": "2097152"})
+	strict.Post("/redis", rig.AskFirst, `["SET","k","`+textOf(2<<20)+`"]`).Refused(413, "MAX_REQUEST_BYTES")
 }
 
 func TestAScriptsHashDoesNotVouchForItsArguments(t *testing.T) {

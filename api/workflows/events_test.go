@@ -74,7 +74,7 @@ func TestAWebhooksBodyAndTheKeptEventsHaveLimits(t *testing.T) {
 	s.start("run")
 	hook := s.createWebhook(app, "run", 1, "hook")
 
-	s.Post(hook, rig.Header{"Expect": "100-continue"}, strings.Repeat("x", message.MaxWebhookBody+1)).Refused(413, "limit")
+	s.Post(hook, rig.AskFirst, strings.Repeat("x", message.MaxWebhookBody+1)).Refused(413, "limit")
 	for range message.MaxKeptEvents {
 		s.Post(hook, nil, "").OK()
 	}

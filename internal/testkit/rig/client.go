@@ -18,6 +18,10 @@ const Patience = 2 * time.Minute
 // Header is a request's headers.
 type Header map[string]string
 
+// AskFirst holds a body back until the server wants it. Without it, the refusal
+// of a large body can be lost when the server hangs up on the rest.
+var AskFirst = Header{"Expect": "100-continue"}
+
 // Object is a JSON object. Its numbers are float64.
 type Object = map[string]any
 
@@ -34,7 +38,7 @@ type Client struct {
 func newClient(t testing.TB, url, token string) *Client {
 	contract, err := loadContract()
 	require.NoError(t, err)
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: Patience}
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64, ExpectContinueTimeout: Patience}, Timeout: Patience}
 	t.Cleanup(client.CloseIdleConnections)
 	return &Client{URL: url, Token: token, t: t, http: client, contract: contract}
 }
