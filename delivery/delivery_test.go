@@ -97,18 +97,18 @@ func TestFailuresWithNoResponseHaveAReadableReason(t *testing.T) {
 	untrusted.StartTLS()
 	defer untrusted.Close()
 
-	for url, reason := range map[string]string{
-		"http://" + testkit.FreeAddr(t):       "refused",
-		untrusted.URL:                         "certificate",
-		rig.NewReceiver(t, rig.Hold(nil)).URL: "1s",
+	for _, c := range []struct{ url, timeout, reason string }{
+		{"http://" + testkit.RefusingAddr(t), "1m", "refused"},
+		{untrusted.URL, "1m", "certificate"},
+		{rig.NewReceiver(t, rig.Hold(nil)).URL, "1s", "1s"},
 	} {
 		r := rig.New(t)
 
-		r.Publish(url+"/?key=hunter2", rig.Header{"Upstash-Retries": "0", "Upstash-Timeout": "1s"}, "")
+		r.Publish(c.url+"/?key=hunter2", rig.Header{"Upstash-Retries": "0", "Upstash-Timeout": c.timeout}, "")
 
 		letter := r.AwaitDeadLetters(1)[0]
 		assert.EqualValues(t, 0, letter["responseStatus"])
-		assert.Contains(t, letter["error"], reason)
+		assert.Contains(t, letter["error"], c.reason)
 		assert.NotContains(t, r.Log(), "hunter2")
 	}
 }

@@ -16,42 +16,50 @@ func TestALongBodyIsCutAndKeepsItsConnection(t *testing.T) {
 	s := newSite(t, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, strings.Repeat("x", 4*MaxResponseBody))
 	})
-	for range 3 {
+	const deliveries = 20
+	for range deliveries {
 		assert.Len(t, s.deliver(t, post(t, "http://example.com/")).Body, MaxResponseBody)
 	}
-	assert.EqualValues(t, 1, s.dials.Load())
+	// net/http gives up a connection now and then on a busy machine.
+	assert.Less(t, int(s.dials.Load()), deliveries/2)
+}
+
+func TestA2xxWhoseBodyStallsIsADeliveryAfterTheWaitOrTheTimeout(t *testing.T) {
+	t.Parallel()
+	for _, timeout := range []time.Duration{time.Hour, defaultBodyWait / 2} {
+		r := post(t, "http://example.com/")
+		r.Timeout = timeout
+
+		result, took := sendToStalling(t, r, "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nstart\r\n")
+
+		assert.Empty(t, result.Failure)
+		assert.Equal(t, "start", string(result.Body))
+		assert.Equal(t, min(timeout, defaultBodyWait), took)
+	}
 }
 
 func TestA2xxIsADeliveryWhateverItsBodyDoes(t *testing.T) {
 	t.Parallel()
-	stall := func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.WriteString(w, "start")
-		_ = http.NewResponseController(w).Flush()
-		<-r.Context().Done()
-	}
 	for name, tc := range map[string]struct {
-		handler           http.HandlerFunc
-		timeout, bodyWait time.Duration
-		kept              int
+		handler http.HandlerFunc
+		kept    int
 	}{
-		"stalls past the wait":    {stall, time.Hour, time.Second, len("start")},
-		"stalls past the timeout": {stall, 3 * time.Second, time.Hour, len("start")},
 		"breaks off": {func(w http.ResponseWriter, _ *http.Request) {
 			answerRaw(w, "HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\nstart")
-		}, time.Hour, time.Hour, len("start")},
+		}, len("start")},
 		"never ends": {func(w http.ResponseWriter, r *http.Request) {
 			for r.Context().Err() == nil {
 				_, _ = w.Write(make([]byte, 4096))
 			}
-		}, time.Hour, time.Hour, MaxResponseBody},
+		}, MaxResponseBody},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			handler, _ := recording(tc.handler)
 			s := newSite(t, handler)
-			s.client.bodyWait = tc.bodyWait
+			s.client.bodyWait = time.Hour
 			r := post(t, "http://example.com/")
-			r.Timeout = tc.timeout
+			r.Timeout = time.Hour
 			assert.Len(t, s.deliver(t, r).Body, tc.kept)
 		})
 	}

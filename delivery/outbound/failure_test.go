@@ -64,6 +64,15 @@ func TestATimeoutWhileDiallingIsUnreachable(t *testing.T) {
 	assert.Equal(t, Result{Failure: "timed out: no connection within 10ms", Unreachable: true}, client.Send(t.Context(), r))
 }
 
+func TestATimeoutAfterConnectingIsNotUnreachable(t *testing.T) {
+	t.Parallel()
+	r := post(t, "http://user:secret@example.com/?key=secret")
+	r.Timeout = 3 * time.Second
+	result, took := sendToStalling(t, r, "")
+	assert.Equal(t, Result{Failure: "timed out: no response within 3s"}, result)
+	assert.Equal(t, r.Timeout, took)
+}
+
 func TestCancellingEndsTheAttempt(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
@@ -80,8 +89,6 @@ func TestFailuresAreReadableAndKeepSecrets(t *testing.T) {
 	t.Parallel()
 	misbehave := func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
-		case "/hang":
-			<-r.Context().Done()
 		case "/echo":
 			answerRaw(w, "POST "+r.RequestURI+" HTTP/1.1\r\n\r\n")
 		case "/headers":
@@ -89,7 +96,6 @@ func TestFailuresAreReadableAndKeepSecrets(t *testing.T) {
 		}
 	}
 	for target, want := range map[string]string{
-		"http://user:secret@example.com/hang":    "timed out: no response within 3s",
 		"http://user:secret@example.com/echo":    "malformed HTTP",
 		"http://user:secret@example.com/headers": "headers exceeded",
 		"https://user:secret@other.test/":        "the TLS certificate was not accepted",
@@ -98,9 +104,7 @@ func TestFailuresAreReadableAndKeepSecrets(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			handler, _ := recording(misbehave)
-			r := post(t, target+"?key=secret")
-			r.Timeout = 3 * time.Second
-			result := newSite(t, handler).client.Send(t.Context(), r)
+			result := newSite(t, handler).client.Send(t.Context(), post(t, target+"?key=secret"))
 			assert.Contains(t, result.Failure, want)
 			assert.NotContains(t, result.Failure, "secret")
 			assert.Zero(t, result.Status)

@@ -1,6 +1,7 @@
 package outbound
 
 import (
+	"bufio"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -10,6 +11,7 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -53,8 +55,31 @@ func newSite(t testing.TB, handler http.HandlerFunc) *site {
 	roots := x509.NewCertPool()
 	roots.AddCert(secure.Certificate()) // Valid for example.com and its subdomains.
 	s.client.transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	s.client.bodyWait = time.Minute // so that a busy machine cuts no body short
 	t.Cleanup(s.client.Close)
 	return s
+}
+
+// sendToStalling sends r to a destination that writes text and then falls silent.
+// It runs on a fake clock, so no time limit ends before the text has been read.
+func sendToStalling(t *testing.T, r Request, text string) (result Result, took time.Duration) {
+	synctest.Test(t, func(t *testing.T) {
+		client := NewClient(func(context.Context, string, string) (net.Conn, error) {
+			near, far := net.Pipe()
+			go func() {
+				if request, err := http.ReadRequest(bufio.NewReader(far)); err == nil {
+					_, _ = io.Copy(io.Discard, request.Body)
+					_, _ = io.WriteString(far, text)
+				}
+			}()
+			return near, nil
+		})
+		defer client.Close()
+		start := time.Now()
+		result = client.Send(t.Context(), r)
+		took = time.Since(start)
+	})
+	return result, took
 }
 
 type watchedConn struct {

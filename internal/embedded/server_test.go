@@ -114,15 +114,17 @@ func TestStartWaitsForLoadingUnlessCancelled(t *testing.T) {
 	first.writeKey(t)
 	require.NoError(t, first.Stop())
 
-	install(t, bin, "redis-server", "Redis server v=7.0.0",
-		`echo slow start; exec '`+realServer(t)+`' "$@" --key-load-delay 100`)
+	slowServer := `echo slow start; exec '` + realServer(t) + `' "$@" --key-load-delay 100`
 	t.Setenv("PATH", bin)
 
+	// On another socket it is never found ready, so the cancellation cannot come too late.
+	install(t, bin, "redis-server", "Redis server v=7.0.0", slowServer+" --unixsocket other.sock")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	_, err := Start(ctx, Options{Dir: dir, Log: cancelOnLog(cancel)})
 	require.ErrorIs(t, err, context.Canceled)
 
+	install(t, bin, "redis-server", "Redis server v=7.0.0", slowServer)
 	s := startStore(t, Options{Dir: dir})
 	require.Equal(t, "0", s.client.InfoMap(t.Context(), "persistence").Item("Persistence", "loading"))
 	s.requireKey(t)

@@ -12,12 +12,19 @@ import (
 	"github.com/duepost/duepost/signing"
 )
 
+// assertLeasesLast checks that no lease ends within its duration of a time.
+func (f *fixture) assertLeasesLast(from time.Time) {
+	f.t.Helper()
+	assert.Zero(f.t, must(f.ReapLeases(f.t.Context(), from.Add(LeaseDuration-time.Millisecond))))
+}
+
 func TestAnExpiredLeaseSpendsNoRetryAndItsWorkerIsNoLongerHeard(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	id := f.add()
+	beforeClaim := must(f.Now(t.Context()))
 	silent := f.claimOne()
-	assert.Zero(t, f.reap())
+	f.assertLeasesLast(beforeClaim)
 
 	f.expire(silent)
 	assert.Equal(t, 1, f.reap())
@@ -38,9 +45,10 @@ func TestRenewingSavesALeaseThatHasNotBeenReaped(t *testing.T) {
 	f.add()
 	claim := f.claimOne()
 	f.expire(claim)
+	beforeRenewal := must(f.Now(t.Context()))
 
 	assert.Empty(t, must(f.Renew(t.Context(), []Lease{claim.Lease})))
-	assert.Zero(t, f.reap())
+	f.assertLeasesLast(beforeRenewal)
 }
 
 func TestOnlyAFailedAttemptSpendsARetry(t *testing.T) {

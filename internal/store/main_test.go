@@ -55,7 +55,7 @@ func withBody(body []byte) func(*message.Draft) {
 }
 
 func withDedup(key string) func(*message.Draft) {
-	return func(d *message.Draft) { d.Dedup = message.Dedup{ID: key, Window: time.Minute} }
+	return func(d *message.Draft) { d.Dedup = message.Dedup{ID: key, Window: time.Hour} }
 }
 
 // must unwraps a call that is not expected to fail.
@@ -103,8 +103,9 @@ func (f *fixture) expire(claim Claim) {
 	require.NoError(f.t, f.store.redis.ZAddXX(f.t.Context(), f.key("leases"), redis.Z{Member: claim.ID}).Err())
 }
 
+// reap takes back only the leases that expire has ended, however long the test has run.
 func (f *fixture) reap() int {
-	return must(f.ReapLeases(f.t.Context(), must(f.Now(f.t.Context()))))
+	return must(f.ReapLeases(f.t.Context(), time.Unix(1, 0)))
 }
 
 func (f *fixture) forgetHistory() {

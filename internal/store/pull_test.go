@@ -80,14 +80,14 @@ func TestAPushOnAnotherNodeWakesALongPoll(t *testing.T) {
 }
 
 func TestAThousandLongPollsShareFewConnectionsAndGetAMessageEach(t *testing.T) {
-	t.Parallel()
+	// Not parallel: the polls all look at once, and the last must be answered within callTimeout.
 	const polls = 1000
 	server := testkit.StartRedis(t)
 	f := openFixture(t, server.URL(), testkit.App(t), signing.Keys{})
 	received := make(chan []Claim, polls)
 	for range polls {
 		go func() {
-			claims, err := f.Receive(t.Context(), "jobs", 1, time.Hour, time.Minute)
+			claims, err := f.Receive(t.Context(), "jobs", 1, time.Hour, 5*time.Minute)
 			assert.NoError(t, err)
 			received <- claims
 		}()

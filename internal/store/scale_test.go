@@ -54,17 +54,23 @@ type workMeter struct {
 	mostBytes      int
 }
 
-var callsPattern = regexp.MustCompile(`cmdstat_\w+:calls=(\d+)`)
+var callsPattern = regexp.MustCompile(`cmdstat_(\w+):calls=(\d+)`)
+
+// connectionUpkeep is what the client sends when it chooses, also during a measured call.
+var connectionUpkeep = []string{"hello", "subscribe", "ping"}
 
 func newMeteredFixture(t *testing.T) (*fixture, *workMeter) {
-	server := testkit.StartRedis(t, "--auto-aof-rewrite-percentage", "0")
+	// On a busy machine the slow log would grow, and count as memory in use.
+	server := testkit.StartRedis(t, "--auto-aof-rewrite-percentage", "0", "--slowlog-max-len", "0")
 	return openFixture(t, server.URL(), "app", signing.Keys{}), &workMeter{server: server.Client()}
 }
 
 func (w *workMeter) read() (commands, bytesWritten int) {
 	info := w.server.Info(context.Background(), "commandstats", "persistence").Val()
 	for _, match := range callsPattern.FindAllStringSubmatch(info, -1) {
-		commands += must(strconv.Atoi(match[1]))
+		if !slices.Contains(connectionUpkeep, match[1]) {
+			commands += must(strconv.Atoi(match[2]))
+		}
 	}
 	return commands, infoNumber(info, "aof_current_size") + infoNumber(info, "aof_buffer_length")
 }
@@ -171,5 +177,8 @@ func TestAfterRetentionKeysAndMemoryAreBackWhereTheyBegan(t *testing.T) {
 	peak := cycle(10_000)
 
 	f.requireNothingLeft()
-	assert.Less(t, used()-start, (peak-start)/20)
+	// Redis frees some memory, and counts its clients' buffers, in the background.
+	assert.EventuallyWithT(t, func(c *assert.CollectT) {
+		assert.Less(c, used()-start, (peak-start)/20)
+	}, 30*time.Second, 10*time.Millisecond)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -11,8 +12,9 @@ import (
 	"github.com/duepost/duepost/internal/message"
 )
 
+// putYearly puts a schedule whose next tick is months away, whatever the date.
 func (f *fixture) putYearly(body string) {
-	plan := message.Plan{Cron: "@yearly", Content: aDraft(withBody([]byte(body))).Content}
+	plan := message.Plan{Cron: fmt.Sprintf("0 0 1 %d *", time.Now().AddDate(0, 6, 0).Month()), Content: aDraft(withBody([]byte(body))).Content}
 	require.NoError(f.t, f.PutSchedule(f.t.Context(), "s", plan))
 }
 
@@ -63,6 +65,7 @@ func TestAPauseDropsADueTick(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.putYearly("body")
+	yearlyTick := must(f.Schedule(t.Context(), "s")).NextTick
 	f.tickAt(1000)
 	firings := f.dueFirings()
 
@@ -71,7 +74,7 @@ func TestAPauseDropsADueTick(t *testing.T) {
 	require.NoError(t, f.ResumeSchedule(t.Context(), "s"))
 
 	assert.Empty(t, f.dueFirings())
-	assert.Equal(t, time.January, must(f.Schedule(t.Context(), "s")).NextTick.UTC().Month())
+	assert.Equal(t, yearlyTick, must(f.Schedule(t.Context(), "s")).NextTick)
 }
 
 func TestASchedulesLargeBodyOutlivesItOnlyInItsMessages(t *testing.T) {

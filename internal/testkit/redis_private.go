@@ -2,6 +2,7 @@ package testkit
 
 import (
 	"fmt"
+	"net"
 	"strings"
 	"syscall"
 	"testing"
@@ -97,4 +98,17 @@ func FreeAddr(t testing.TB) string {
 	addr, err := freeAddr()
 	require.NoError(t, err)
 	return addr
+}
+
+// RefusingAddr returns a loopback host and port that refuses connections until the
+// test ends. It is the near end of an open connection, so no server is given it.
+func RefusingAddr(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", loopback+":0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	conn, err := net.Dial("tcp", listener.Addr().String())
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	return conn.LocalAddr().String()
 }

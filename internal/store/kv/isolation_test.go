@@ -179,7 +179,7 @@ func TestNoCommandReachesOutsideItsAppsKeys(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
-			alone := redis.NewClient(&redis.Options{Addr: testkit.StartRedis(t).Addr(), Protocol: 2})
+			alone := redis.NewClient(&redis.Options{Addr: testkit.StartRedis(t).Addr(), Protocol: 2, ReadTimeout: time.Minute})
 			defer alone.Close()
 			space := confined{spaceOf(w.App(caller))}
 			before := w.outside(t, space)

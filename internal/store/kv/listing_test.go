@@ -37,14 +37,16 @@ func (n numberedKeys) run(t *testing.T, command ...string) Result {
 
 func TestKeysListsEverythingOrFails(t *testing.T) {
 	t.Parallel()
-	for _, space := range []numberedKeys{{total: maxListed}, {total: MaxReplyBytes / MaxNameBytes, nameBytes: MaxNameBytes}} {
-		whole := space.run(t, "KEYS", "*")
-		require.NoError(t, whole.Err)
-		assert.Equal(t, space.total, len(whole.Reply.([]any)))
+	synctest.Test(t, func(t *testing.T) { // so that a slow machine cannot use up listingTime
+		for _, space := range []numberedKeys{{total: maxListed}, {total: MaxReplyBytes / MaxNameBytes, nameBytes: MaxNameBytes}} {
+			whole := space.run(t, "KEYS", "*")
+			require.NoError(t, whole.Err)
+			assert.Equal(t, space.total, len(whole.Reply.([]any)))
 
-		space.total++
-		assert.ErrorContains(t, space.run(t, "KEYS", "*").Err, "too large")
-	}
+			space.total++
+			assert.ErrorContains(t, space.run(t, "KEYS", "*").Err, "too large")
+		}
+	})
 }
 
 func TestKeysFailsWhenItRunsOutOfTime(t *testing.T) {
