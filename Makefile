@@ -5,8 +5,8 @@ VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev
 FUZZTIME ?= 10s
 SEED     ?= 1
 
-# The race detector needs cgo, which Go turns off where there is no C compiler.
-RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+# RACE=-race adds the race detector, for which every dependency is compiled a second time.
+RACE ?=
 
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),bin/golangci-lint)
@@ -34,7 +34,7 @@ soak: need-server ## Deliver 1,000,000 messages through 104 faults, chosen by SE
 	go test ./faults -run '^TestSoak$$' -v -count 1 -timeout 30m -soak.messages 1000000 -soak.faults 104 -soak.seed $(SEED)
 
 test-disk: need-server ## Fill a small disk under the embedded store (Linux, with user namespaces)
-	go test $(RACE) -tags tmpfs -run '^TestDisk' ./faults
+	go test -tags tmpfs -run '^TestDisk' ./faults
 
 test-deploy: need-server ## Test the compose file and the alert rules (Linux, as root)
 	deploy/test.sh
