@@ -1,7 +1,6 @@
 package outbound
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 )
@@ -33,20 +32,4 @@ func readBody(resp *http.Response) []byte {
 		_, _ = io.CopyN(io.Discard, resp.Body, maxDrain)
 	}
 	return body
-}
-
-// readWhole returns the response if all of its body arrives, within limit bytes.
-func readWhole(resp *http.Response, limit int, failure string) Result {
-	defer func() { _ = resp.Body.Close() }()
-	if resp.StatusCode == http.StatusSwitchingProtocols {
-		return Result{Status: resp.StatusCode, Header: resp.Header, Failure: failure}
-	}
-	switch body, err := io.ReadAll(io.LimitReader(resp.Body, int64(limit)+1)); {
-	case err != nil:
-		return Result{Failure: fmt.Sprintf("the response broke off, or ran out of time, after %d bytes", len(body))}
-	case len(body) > limit:
-		return Result{Failure: fmt.Sprintf("the response is longer than the limit of %d bytes", limit)}
-	default:
-		return Result{Status: resp.StatusCode, Header: resp.Header, Body: body, Failure: failure}
-	}
 }

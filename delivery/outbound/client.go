@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/duepost/duepost/internal/destination"
 )
 
@@ -62,14 +64,16 @@ type Result struct {
 
 // Client sends requests over kept-alive connections. It is safe for concurrent use.
 type Client struct {
-	transport *http.Transport
-	bodyWait  time.Duration
+	transport   *http.Transport
+	bodyWait    time.Duration
+	wholeBodies *semaphore.Weighted
 }
 
 // NewClient returns a Client that makes every connection with dial.
 func NewClient(dial func(ctx context.Context, network, addr string) (net.Conn, error)) *Client {
 	return &Client{
-		bodyWait: defaultBodyWait,
+		bodyWait:    defaultBodyWait,
+		wholeBodies: semaphore.NewWeighted(wholeBodyBytes),
 		transport: &http.Transport{
 			DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
 				ctx, cancel := context.WithTimeout(ctx, dialTimeout)
@@ -99,9 +103,10 @@ func (c *Client) Close() {
 }
 
 // Send makes the request, follows the redirects that are safe to follow and
-// reports the final answer. Cancelling ctx ends the attempt at once.
-func (c *Client) Send(ctx context.Context, r Request) Result {
-	ctx, cancel := context.WithCancelCause(ctx)
+// reports the final answer. Cancelling caller ends the attempt at once. A whole
+// response counts against the client's memory until then.
+func (c *Client) Send(caller context.Context, r Request) Result {
+	ctx, cancel := context.WithCancelCause(caller)
 	defer cancel(nil)
 	// One timer keeps the attempt's deadline and, reset, the body's.
 	deadline := time.Now().Add(r.Timeout)
@@ -126,7 +131,7 @@ func (c *Client) Send(ctx context.Context, r Request) Result {
 
 		next, failure := judge(resp, published, r.URL, redirects)
 		if next.Text == "" && r.WholeResponse > 0 {
-			return readWhole(resp, r.WholeResponse, failure)
+			return c.readWhole(ctx, caller, resp, int64(r.WholeResponse), failure)
 		} else if next.Text == "" {
 			if resp.Body != http.NoBody {
 				timer.Reset(min(c.bodyWait, time.Until(deadline)))
