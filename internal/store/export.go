@@ -272,6 +272,5 @@ func (v *view) item(moment time.Time) (*messageItem, error) {
 	if r.route.Pull != "" && v.Phase != message.Waiting && v.Phase != message.Cancelled {
 		item.Due = min(r.firstDue, moment.UnixMilli()) // no receipt is good in the new store
 	}
-	item.Due = max(item.Due, created)
 	return item, err
 }

@@ -171,3 +171,25 @@ func (a *App) TrimHistory(ctx context.Context, maxAge time.Duration, maxBytes in
 	err = a.run(ctx, trimHistoryScript, bounds, &more)
 	return more, err
 }
+
+func (a *App) historyInfo(ctx context.Context) (*redis.XInfoStream, error) {
+	info, err := a.store.redis.XInfoStream(ctx, a.key("history")).Result()
+	if redis.HasErrorPrefix(err, "no such key") {
+		return &redis.XInfoStream{}, nil
+	}
+	return info, a.store.classify(err)
+}
+
+// historyTime is Now, or the time of the last history entry if the clock has gone
+// back since. Whatever was bounded by Now alone would then miss the newest messages.
+func (a *App) historyTime(ctx context.Context) (time.Time, error) {
+	now, err := a.Now(ctx)
+	if err != nil {
+		return now, err
+	}
+	history, err := a.historyInfo(ctx)
+	if err != nil {
+		return now, err
+	}
+	return time.UnixMilli(max(now.UnixMilli(), entryTime(history.LastGeneratedID).UnixMilli())), nil
+}

@@ -91,9 +91,9 @@ func (a *App) CancelMatching(ctx context.Context, filter message.Filter) (int, e
 // nextMillisecond returns a moment that is after every earlier call and not
 // after any later one.
 func (a *App) nextMillisecond(ctx context.Context) (time.Time, error) {
-	now, err := a.Now(ctx)
+	now, err := a.historyTime(ctx)
 	time.Sleep(time.Millisecond)
-	return now.Truncate(time.Millisecond).Add(time.Millisecond), err
+	return now.Add(time.Millisecond), err
 }
 
 // scanUnfinished visits, at least once, each message that was waiting or in

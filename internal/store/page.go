@@ -91,7 +91,7 @@ func (a *App) spanOf(ctx context.Context, query Query) (span, error) {
 		return s, nil
 	}
 
-	now, err := a.Now(ctx)
+	now, err := a.historyTime(ctx)
 	oldest, newest := max(query.Filter.From.UnixMilli(), 0), now.UnixMilli()
 	if !query.Filter.To.IsZero() {
 		newest = max(min(newest, query.Filter.To.UnixMilli()), 0)

@@ -67,7 +67,7 @@ func TestAMessageIsCreatedWhenItsDelayBeginsHoweverLongTheScriptRuns(t *testing.
 	assert.Equal(t, stored.NotBefore, stored.CreatedAt)
 }
 
-func TestMessagesAreStoredAndEndAfterTheClockHasGoneBack(t *testing.T) {
+func TestNoMessageIsOverlookedAfterTheClockHasGoneBack(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	ahead := fmt.Sprint(must(f.Now(t.Context())).Add(time.Hour).UnixMilli(), "-0")
@@ -78,8 +78,18 @@ func TestMessagesAreStoredAndEndAfterTheClockHasGoneBack(t *testing.T) {
 
 	f.add()
 	f.finish(f.claimOne(), message.GiveUp)
+	f.add(delayed(time.Hour))
 
-	assert.EqualValues(t, 1, must(f.store.redis.XLen(t.Context(), f.key("dead")).Result()))
+	exported := 0
+	require.NoError(t, f.Export(t.Context(), func(item *Item) error {
+		if item.Message != nil {
+			exported++
+		}
+		return nil
+	}))
+	assert.Equal(t, 2, exported)
+	assert.Len(t, must(f.DeadLetters(t.Context(), Query{Count: 2})).Items, 1)
+	assert.Equal(t, 1, must(f.CancelMatching(t.Context(), message.Filter{})))
 }
 
 func TestADeadLetterCanBeRetriedOnlyOnce(t *testing.T) {

@@ -133,11 +133,9 @@ func (s *search) pastHistory(ctx context.Context, cursor string, page Page[Found
 	if strings.Trim(cursor, "0123456789") != "" || cursor == "" || len(cursor) > 19 {
 		return page, ErrBadCursor
 	}
-	history, err := s.store.redis.XInfoStream(ctx, s.key("history")).Result()
-	if redis.HasErrorPrefix(err, "no such key") {
-		return page, nil
-	} else if err != nil {
-		return page, s.store.classify(err)
+	history, err := s.historyInfo(ctx)
+	if err != nil {
+		return page, err
 	}
 	oldest := history.FirstEntry.ID
 	if history.EntriesAdded == history.Length || (oldest != "" && s.Filter.From.After(entryTime(oldest))) {
