@@ -17,6 +17,9 @@ const (
 	idleLaneLifetime = 10 * time.Minute
 	// deadLettersPerRound bounds one round's share of Redis's time.
 	deadLettersPerRound = 200
+	// unhurried is the rounds between chores that no size limit waits for, which
+	// keeps an idle app cheap.
+	unhurried = 5
 )
 
 // Retention says how much of what has been dealt with is kept.
@@ -32,14 +35,30 @@ type trimmer struct {
 	app *store.App
 	Retention
 
+	chores       []chore
+	rounds       int
 	valuesCursor string
 	historyBytes atomic.Int64
 	wake         chan struct{}
 }
 
+// A chore drops a page of one kind of thing, and reports whether there is more.
+type chore struct {
+	trim   func(context.Context) (more bool, err error)
+	every  int // rounds, while there is no more
+	behind bool
+}
+
 func newTrimmer(app *store.App, retention Retention) *trimmer {
 	t := &trimmer{app: app, Retention: retention, valuesCursor: "0", wake: make(chan struct{}, 1)}
 	t.historyBytes.Store(math.MaxInt64)
+	t.chores = []chore{
+		{trim: t.trimHistory, every: 1},
+		{trim: t.trimTopics, every: 1},
+		{trim: t.trimDeadLetters, every: unhurried},
+		{trim: t.forgetLanes, every: unhurried},
+		{trim: t.sweepValues, every: unhurried},
+	}
 	return t
 }
 
@@ -52,15 +71,19 @@ func (t *trimmer) limitHistory(limit, current int64) {
 
 func (t *trimmer) round(ctx context.Context) (time.Duration, error) {
 	sleep := loop.Poll
-	for _, trim := range []func(context.Context) (bool, error){t.trimHistory, t.trimDeadLetters, t.forgetLanes, t.sweepValues, t.trimTopics} {
-		more, err := trim(ctx)
-		if err != nil {
-			return 0, err
+	for i := range t.chores {
+		c := &t.chores[i]
+		if !c.behind && t.rounds%c.every != 0 {
+			continue
 		}
-		if more {
+		var err error
+		if c.behind, err = c.trim(ctx); err != nil {
+			return 0, err
+		} else if c.behind {
 			sleep = 0
 		}
 	}
+	t.rounds++
 	return sleep, nil
 }
 
