@@ -159,7 +159,7 @@ func (r *reporter) describe(ctx context.Context, step *Step) error {
 		step.Out = r.Delivery.Redaction.With(message.Redaction{Body: step.Child.Redacted}).ShowBody(data)
 		step.ChildRun, err = r.app.RunWithoutEntries(ctx, step.Child.Key)
 		return err
-	case slices.Contains(r.Hooks, step.Event) && !r.Delivery.Redaction.IsZero():
+	case r.HasHook(step.Event) && !r.Delivery.Redaction.IsZero():
 		// The event's id is the secret in the webhook's URL, and its data has the sender's headers.
 		step.Event, step.Out = message.Redacted([]byte(step.Event)), message.Redaction{Body: true}.ShowBody(data)
 	case step.Step == 0 || step.Event != "":

@@ -19,9 +19,12 @@ func Restart(failed *message.Run) *store.RunDraft {
 	return successor(failed, []message.Entry{{Type: message.InitialStep, Name: failed.Entries[0].Name, Concurrent: 1, Data: failed.Entries[0].Data}})
 }
 
-// Resume drafts a run that goes on from where a failed one stopped. Its finished steps do not run again.
+// Resume drafts a run that goes on from where a failed one stopped. Its finished
+// steps do not run again, so it takes over their webhooks, and the events kept for later ones.
 func Resume(failed *message.Run) *store.RunDraft {
-	return successor(failed, slices.DeleteFunc(slices.Clone(failed.Entries), isOverflowed))
+	d := successor(failed, slices.DeleteFunc(slices.Clone(failed.Entries), isOverflowed))
+	d.Hooks, d.Kept = failed.Hooks, failed.Kept
+	return d
 }
 
 func successor(failed *message.Run, entries []message.Entry) *store.RunDraft {

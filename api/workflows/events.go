@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -128,16 +127,14 @@ type webhookJSON struct {
 
 var errNoWebhook = route.Errorf(http.StatusNotFound, "no such webhook")
 
-// receiveWebhook takes no token, so it reads nothing until it knows that a live run has made the webhook.
+// receiveWebhook takes no token, so it reads nothing until it knows that a live run has the webhook.
 func (p *Protocol) receiveWebhook(c *route.Call) error {
-	path := rest(c, "hook")
-	slash := strings.LastIndex(path, "/")
-	app, runID, event := p.store.App(c.Param("app")), path[:max(slash, 0)], path[slash+1:]
+	app, hook := p.store.App(c.Param("app")), rest(c, "hook")
 	if app == nil {
 		return errNoWebhook
 	}
-	run, err := app.LiveRun(c.Ctx(), runID)
-	if errors.Is(err, store.ErrRunEnded) || (err == nil && !slices.Contains(run.Hooks, event)) {
+	run, err := app.RunWithHook(c.Ctx(), hook)
+	if errors.Is(err, store.ErrNotFound) {
 		return errNoWebhook
 	} else if err != nil {
 		return err
@@ -153,7 +150,8 @@ func (p *Protocol) receiveWebhook(c *route.Call) error {
 	request := webhookJSON{c.Request.Method, header, body, base.Scheme, c.Request.Host, c.Request.URL.RequestURI()}
 	data, _ := json.Marshal(request) // cannot fail
 
-	if _, err = app.NotifyRun(c.Ctx(), runID, event, message.NewData(data)); errors.Is(err, store.ErrLimit) {
+	event := hook[strings.LastIndex(hook, "/")+1:]
+	if _, err = app.NotifyRun(c.Ctx(), run.ID, event, message.NewData(data)); errors.Is(err, store.ErrLimit) {
 		return route.Errorf(http.StatusTooManyRequests, "%v", err) // so that its sender tries again
 	}
 	return c.Done(err)

@@ -37,10 +37,8 @@ type messageFacts struct {
 	Created, Due int64
 }
 
-// factsOf rounds a due time up to the creation, as an export does: a script reads
-// the clock just before it logs the message.
 func factsOf(m *message.Message) messageFacts {
-	return messageFacts{m.ID, m.CreatedAt.UnixMilli(), max(m.NotBefore.UnixMilli(), m.CreatedAt.UnixMilli())}
+	return messageFacts{m.ID, m.CreatedAt.UnixMilli(), m.NotBefore.UnixMilli()}
 }
 
 func TestCurrentFormatsHaveFixtures(t *testing.T) {

@@ -68,7 +68,7 @@ func assertRunsGoOn(t *testing.T, app *store.App) {
 	must(app.SubmitSteps(ctx, "waiting", &store.StepDraft{Entry: message.Entry{Step: 3, Event: "hook"}, Delay: century}))
 	waiting, data := history("waiting")
 	assert.Equal(t, []string{string(specimenPayload), string(specimenStep), "yes", "early"}, data)
-	assert.Equal(t, []string{"hook"}, waiting.Hooks)
+	assert.Equal(t, []string{"waiting/hook"}, waiting.Hooks)
 
 	failed, _ := history("failed")
 	letter := must(app.DeadLetters(ctx, store.Query{Count: 1})).Items[0]

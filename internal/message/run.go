@@ -2,6 +2,8 @@ package message
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -85,12 +87,26 @@ type RunState struct {
 	// Stragglers are requests that were open when it, or an earlier run with its ID, ended.
 	Stragglers []Straggler `msgpack:"stragglers,omitempty"`
 
-	Hooks    []string    `msgpack:"hooks,omitempty"` // the events that its webhooks bring
+	// Hooks are its webhooks, each as "<id of the run that made it>/<event>".
+	Hooks []string    `msgpack:"hooks,omitempty"`
+	Kept  []KeptEvent `msgpack:"kept,omitempty"`
+
 	Parent   *StepOfRun  `msgpack:"parent,omitempty"`
 	Previous string      `msgpack:"previous,omitempty"` // the key of the last run with this ID
 	Result   *Data       `msgpack:"result,omitempty"`
 	Failed   string      `msgpack:"failed,omitempty"` // the message that became its dead letter
 	Callback *CallbackOf `msgpack:"callback,omitempty"`
+}
+
+// HasHook reports whether an event comes by one of the run's webhooks.
+func (s *RunState) HasHook(event string) bool {
+	return event != "" && slices.ContainsFunc(s.Hooks, func(hook string) bool { return strings.HasSuffix(hook, "/"+event) })
+}
+
+// KeptEvent is an event that came before its wait.
+type KeptEvent struct {
+	Event string `msgpack:"event"`
+	Data  Data   `msgpack:"data"`
 }
 
 // Straggler is a delivery that outlived its run.

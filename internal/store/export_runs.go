@@ -16,7 +16,6 @@ type runItem struct {
 	Settings message.RunSettings `msgpack:"settings"`
 	Delivery message.Content     `msgpack:"delivery"`
 	Entries  []message.Entry     `msgpack:"entries"`
-	Kept     []keptEvent         `msgpack:"kept,omitempty"`
 	Response *message.Response   `msgpack:"response,omitempty"`
 }
 
@@ -38,18 +37,13 @@ func (e *exporter) liveRuns(ctx context.Context, moment time.Time) error {
 }
 
 func (e *exporter) emitRun(ctx context.Context, key string, asLive bool) error {
-	run, state, err := e.runAndState(ctx, key)
+	run, err := e.Run(ctx, key)
 	if errors.Is(err, ErrNotFound) || (err == nil && run.Phase != message.Running && run.Phase != message.RunFailed) {
 		return nil // it has ended meanwhile
 	} else if err != nil {
 		return err
 	}
 	item := &runItem{State: run.RunState, Settings: run.RunSettings, Delivery: run.Delivery, Entries: run.Entries, Response: run.CallbackResponse}
-	if err := decode(state, &struct {
-		Kept *[]keptEvent `msgpack:"kept"`
-	}{&item.Kept}); err != nil {
-		return err
-	}
 	if s := &item.State; asLive {
 		s.Phase, s.Ended, s.Failed, s.Dropped, s.Callback, item.Response = message.Running, 0, "", nil, nil, nil
 	}
@@ -69,7 +63,7 @@ func (r *runItem) data() (all []message.Data) {
 	for _, entry := range r.Entries {
 		all = append(all, entry.Data)
 	}
-	for _, kept := range r.Kept {
+	for _, kept := range r.State.Kept {
 		all = append(all, kept.Data)
 	}
 	return all
@@ -82,7 +76,7 @@ func (i *importer) restoreRun(ctx context.Context, item *runItem) error {
 	item.State.Reserved = slices.DeleteFunc(item.State.Reserved, func(e message.Entry) bool { return e.Call != "" })
 
 	spec := newRunSpec(item.State, item.Settings, item.Entries)
-	if spec.Kept = item.Kept; item.State.Phase == message.Running {
+	if item.State.Phase == message.Running {
 		spec.Deliver = message.Unanswered(item.Entries)
 	}
 	// The store may still have a message of the run's, though it has forgotten the run.

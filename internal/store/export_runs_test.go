@@ -68,7 +68,7 @@ func TestAnImportedRunKeepsItsWaitItsEventsAndItsWebhook(t *testing.T) {
 	restored := f.importedTwice()
 
 	restored.requireDelivers(key)
-	assert.Equal(t, []string{"hook"}, restored.runAt(key).Hooks)
+	assert.Equal(t, []string{"id/hook"}, restored.runAt(key).Hooks)
 	deadline, waiters := f.runAt(key).Reserved[0].Due, must(restored.Waiters(ctx, "approval"))
 	require.Len(t, waiters, 1)
 	assert.Equal(t, deadline, waiters[0].Deadline)

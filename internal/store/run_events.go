@@ -21,11 +21,6 @@ type Waiter struct {
 	Run *message.Run `msgpack:"-"`
 }
 
-type keptEvent struct {
-	Event string       `msgpack:"event"`
-	Data  message.Data `msgpack:"data"`
-}
-
 // Notify wakes every step that waits for an event. One that begins to wait meanwhile is left waiting.
 func (a *App) Notify(ctx context.Context, event string, data message.Data) (woken []Waiter, err error) {
 	for turn := int64(0); ; {

@@ -14,6 +14,9 @@ type RunDraft struct {
 	// Entries is its history so far, and Deliver the places in it of those to deliver.
 	Entries []message.Entry
 	Deliver []int
+	// Hooks and Kept are those of a run that it resumes.
+	Hooks []string
+	Kept  []message.KeptEvent
 
 	Delay     time.Duration
 	NotBefore time.Time
@@ -40,8 +43,7 @@ type runSpec struct {
 	dueTime    `msgpack:",inline"`
 	BySDK      bool `msgpack:"by_sdk,omitempty"`
 
-	Kept     []keptEvent `msgpack:"kept,omitempty"`
-	Response string      `msgpack:"response,omitempty"`
+	Response string `msgpack:"response,omitempty"`
 }
 
 func newRunSpec(state message.RunState, settings message.RunSettings, entries []message.Entry) runSpec {
@@ -53,7 +55,8 @@ func newRunSpec(state message.RunState, settings message.RunSettings, entries []
 }
 
 func (a *App) specOf(ctx context.Context, request *runRequest, d *RunDraft) (runSpec, error) {
-	spec := newRunSpec(message.RunState{Key: message.NewID(""), ID: d.ID, UnknownSDK: d.UnknownSDK}, d.RunSettings, d.Entries)
+	state := message.RunState{Key: message.NewID(""), ID: d.ID, UnknownSDK: d.UnknownSDK, Hooks: d.Hooks, Kept: d.Kept}
+	spec := newRunSpec(state, d.RunSettings, d.Entries)
 	spec.Deliver, spec.dueTime, spec.BySDK = d.Deliver, newDueTime(d.NotBefore, d.Delay), d.BySDK
 	for _, place := range d.Deliver {
 		spec.Entries[place].MessageID = message.NewMessageID()

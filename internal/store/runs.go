@@ -32,28 +32,22 @@ func decodeRun(fields []any) (*message.Run, error) {
 
 // Run returns the run with a key, and its entries as of the same moment.
 func (a *App) Run(ctx context.Context, key string) (*message.Run, error) {
-	run, _, err := a.runAndState(ctx, key)
-	return run, err
-}
-
-// runAndState also returns the run's state as scripts have packed it.
-func (a *App) runAndState(ctx context.Context, key string) (_ *message.Run, state string, err error) {
 	pipe := a.store.redis.TxPipeline()
 	fields, entries := pipe.HMGet(ctx, a.key("run:"+key), runFields...), pipe.LRange(ctx, a.key("run-log:"+key), 0, -1)
 	if _, err := pipe.Exec(ctx); err != nil {
-		return nil, "", a.store.classify(err)
+		return nil, a.store.classify(err)
 	}
 	run, err := decodeRun(fields.Val())
 	if run == nil || err != nil {
-		return nil, "", cmp.Or(err, ErrNotFound)
+		return nil, cmp.Or(err, ErrNotFound)
 	}
 	run.Entries = make([]message.Entry, len(entries.Val()))
 	for i, packed := range entries.Val() {
 		if err := decode(packed, &run.Entries[i]); err != nil {
-			return nil, "", err
+			return nil, err
 		}
 	}
-	return run, fields.Val()[0].(string), nil
+	return run, nil
 }
 
 // RunWithoutEntries returns the run with a key, at a cost that its history does not add to.
@@ -91,7 +85,16 @@ func (a *App) runsWithoutEntries(ctx context.Context, keys []string) ([]*message
 
 // LatestRun returns the latest run with an id, without its entries.
 func (a *App) LatestRun(ctx context.Context, id string) (*message.Run, error) {
-	key, err := a.store.redis.HGet(ctx, a.key("run-keys"), id).Result()
+	return a.indexedRun(ctx, "run-keys", id)
+}
+
+// RunWithHook returns the live run that has a webhook, without its entries.
+func (a *App) RunWithHook(ctx context.Context, hook string) (*message.Run, error) {
+	return a.indexedRun(ctx, "run-hooks", hook)
+}
+
+func (a *App) indexedRun(ctx context.Context, index, name string) (*message.Run, error) {
+	key, err := a.store.redis.HGet(ctx, a.key(index), name).Result()
 	if err != nil {
 		return nil, a.store.classify(err)
 	}

@@ -87,7 +87,9 @@ local function submit(run, submitted)
     steps.record(run, entry)
     steps.deliver(run, entry)
   end
-  run.hooks[#run.hooks + 1] = submitted.hook
+  if submitted.hook then
+    runs.add_hook(run, run.id .. "/" .. submitted.hook)
+  end
   tally.add("run_steps", entry.plan and 0 or 1)
 end
 

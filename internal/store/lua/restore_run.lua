@@ -2,7 +2,7 @@
 -- Stores a run from an export, unless the store has it. Its deliveries go on
 -- timers, which stand still until the import is over.
 --
--- Input   a spec, as lib/run_starts.lua has it, also with {kept, response}
+-- Input   a spec, as lib/run_starts.lua has it, also with {response}
 -- Result  a refusal, or nil
 
 local call = require("call")
@@ -26,10 +26,6 @@ return call.once(function(spec)
       entry.due = entry.due and math.max(entry.due, call.now + 1)
       steps.reserve(run, entry)
     end
-  end
-  run.kept = spec.kept or {}
-  for _, kept in ipairs(run.kept) do
-    runs.hold(run, kept.data)
   end
 
   if is_failed then

@@ -30,12 +30,15 @@ local function drop_unfinished(run)
       run.stragglers = with(run.stragglers, { id = id, lease = message.lease })
     end
   end
-  run.open, run.kept = {}, {}
+  run.open = {}
 end
 
 -- phase is "succeeded", with a result, "failed" or "cancelled".
 function endings.finish(run, phase, result)
   drop_unfinished(run)
+  if phase ~= "failed" then
+    run.kept = {} -- nothing will resume it
+  end
   if result then
     run.result = result
     runs.hold(run, result)

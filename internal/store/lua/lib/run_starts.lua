@@ -21,7 +21,7 @@ end
 
 -- Returns why a run cannot be stored, or nil if it can.
 function starts.refusal(spec)
-  for _, holders in ipairs({ spec.entries, spec.kept }) do
+  for _, holders in ipairs({ spec.entries, spec.state.kept }) do
     for _, holder in ipairs(holders) do
       if starts.lacks_blob(holder.data) then
         return "body-missing"

@@ -2,7 +2,6 @@
 --   bytes, blobs  what it holds
 --   flow_limits   for its deliveries
 --   open          its messages that may be unfinished
---   kept          events that came before their wait, as {event, data}
 --   next          the key of the run whose previous it is
 --
 -- run:<key>        a hash: state; template, the record of each delivery; settings
@@ -11,13 +10,14 @@
 -- run-log:<key>    its entries, in order
 -- runs, live-runs  keys, which sort by age
 -- run-keys         the key of the latest run with each id
+-- run-hooks        the key of the live run with each webhook
 
 local blobs = require("blobs")
 local call = require("call")
 local history = require("history")
 local usage = require("usage")
 
-local KEYS_BY_ID = call.key("run-keys")
+local KEYS_BY_ID, KEYS_BY_HOOK = call.key("run-keys"), call.key("run-hooks")
 local OVERHEAD_BYTES = 600
 
 local runs = { all_key = call.key("runs"), live_key = call.key("live-runs") }
@@ -84,6 +84,20 @@ function runs.hold(run, data)
   runs.add_bytes(run, data.size)
 end
 
+function runs.add_hook(run, hook)
+  run.hooks[#run.hooks + 1] = hook
+  call.write("HSETNX", KEYS_BY_HOOK, hook, run.key)
+  runs.add_bytes(run, #hook)
+end
+
+local function close_hooks(run)
+  for _, hook in ipairs(run.hooks) do
+    if redis.call("HGET", KEYS_BY_HOOK, hook) == run.key then
+      call.write("HDEL", KEYS_BY_HOOK, hook)
+    end
+  end
+end
+
 -- Makes neighbours of two runs with an id. Either may be missing.
 local function link(id, earlier, later)
   if earlier then
@@ -108,15 +122,21 @@ local function take_id(run)
   link(run.id, run, later)
 end
 
--- Stores a new run with an empty history.
+-- Stores a new run with an empty history, and any webhooks and kept events that it comes with.
 function runs.create(spec)
-  local run = spec.state
+  local run, hooks = spec.state, spec.state.hooks or {}
   run.phase, run.created, run.highest = "running", run.created > 0 and run.created or call.now, 0
-  run.bytes, run.blobs, run.open, run.kept, run.reserved, run.hooks = 0, {}, {}, {}, {}, run.hooks or {}
+  run.bytes, run.blobs, run.open, run.kept, run.reserved, run.hooks = 0, {}, {}, run.kept or {}, {}, {}
   run.flow_limits, loaded[run.key] = spec.flow_limits, run
   take_id(run)
   runs.set_fields(run, "template", spec.template, "settings", spec.settings)
   runs.add_bytes(run, OVERHEAD_BYTES + #spec.template + #spec.settings)
+  for _, hook in ipairs(hooks) do
+    runs.add_hook(run, hook)
+  end
+  for _, kept in ipairs(run.kept) do
+    runs.hold(run, kept.data)
+  end
   call.write("ZADD", runs.all_key, 0, run.key)
   call.write("ZADD", runs.live_key, 0, run.key)
   return run
@@ -126,6 +146,7 @@ end
 function runs.conclude(run, phase)
   run.phase, run.ended, changed[run] = phase, call.now, true
   call.write("ZREM", runs.live_key, run.key)
+  close_hooks(run)
   usage.add("pending", -run.bytes)
   if phase == "failed" then
     usage.add("dead", run.bytes)
