@@ -61,14 +61,9 @@ func (c cli) shell(script string) *duepost.Process {
 // api makes a request that the command line has no command for.
 func (c cli) api(method, path, body string) (answer any) {
 	c.t.Helper()
-	request, err := http.NewRequestWithContext(c.t.Context(), method, c.env["QSTASH_URL"]+path, strings.NewReader(body))
-	require.NoError(c.t, err)
-	request.Header.Set("Authorization", "Bearer "+c.env["QSTASH_TOKEN"])
-	response, err := http.DefaultClient.Do(request)
-	require.NoError(c.t, err)
-	defer response.Body.Close()
-	_ = json.NewDecoder(response.Body).Decode(&answer) // some answers have no body
-	require.Equal(c.t, 2, response.StatusCode/100, answer)
+	status, reply := send(c.t, method, c.env["QSTASH_URL"]+path, body, bearer(c.env["QSTASH_TOKEN"]))
+	require.Equal(c.t, 2, status/100, reply)
+	_ = json.Unmarshal([]byte(reply), &answer) // some answers have no body
 	return answer
 }
 

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -121,33 +122,46 @@ func TestDoctorFromALaptop(t *testing.T) {
 	laptop(nil, "--to", answering(489)).has("round trip", "broken", "489")
 
 	// A proxy stands for a server whose clock, or whose keys, are not what they should be.
-	through := func(change func(*http.Response) error) duepost.Env {
-		proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: server.Addr()})
-		proxy.ModifyResponse = change
-		front := httptest.NewServer(proxy)
-		t.Cleanup(front.Close)
-		return duepost.Env{"QSTASH_URL": front.URL}
-	}
-	laptop(through(func(r *http.Response) error {
+	laptop(throughProxy(t, server, func(r *http.Response) {
 		r.Header.Set("Date", time.Now().Add(-time.Hour).UTC().Format(http.TimeFormat))
-		return nil
 	})).has("server clock", "broken", "behind")
-	laptop(through(func(r *http.Response) error {
+	laptop(throughProxy(t, server, func(r *http.Response) {
 		for i := 0; i < 2 && r.Request.URL.Path == "/v2/keys"; i++ {
 			call[any](t, server, http.MethodPost, "/v2/keys/rotate", "")
 		}
-		return nil
 	})).has("round trip", "broken", "wrong key")
 
 	assertDoctorLeftNothing(t, server)
+}
+
+// throughProxy returns a QSTASH_URL that leads to server, and shows each response to inspect.
+func throughProxy(t *testing.T, server *duepost.Server, inspect func(*http.Response)) duepost.Env {
+	t.Helper()
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: server.Addr()})
+	proxy.Transport = client.Transport
+	proxy.ModifyResponse = func(r *http.Response) error {
+		inspect(r)
+		return nil
+	}
+	front := httptest.NewServer(proxy)
+	t.Cleanup(front.Close)
+	return duepost.Env{"QSTASH_URL": front.URL}
 }
 
 func TestDoctorWithdrawsItsMessageWhenInterrupted(t *testing.T) {
 	t.Parallel()
 	server := duepost.Dev(t, duepost.Options{})
 	hanging := startDestination(t, server)
-	doctor := duepost.Run(t, duepost.Options{Env: server.Env()}, "doctor", "--timeout", "1m", "--to", hanging.URL)
+	var isWatching atomic.Bool
+	env := server.Env().With(throughProxy(t, server, func(r *http.Response) {
+		if r.Request.URL.Path == "/v2/logs" {
+			isWatching.Store(true)
+		}
+	}))
+	doctor := duepost.Run(t, duepost.Options{Env: env}, "doctor", "--timeout", "5m", "--to", hanging.URL)
 	id := hanging.next().MessageID
+	// A delivery can overtake the reply that tells its publisher the id.
+	waitFor(t, "doctor to watch its message", isWatching.Load)
 
 	assert.Positive(t, doctor.Stop(), "exit code")
 

@@ -28,10 +28,12 @@ func TestLogHoldsNoSecrets(t *testing.T) {
 		status, _ = send(t, http.MethodGet, server.URL+"/v2/schedules?qstash_token="+url.QueryEscape(token), "", nil)
 		require.Equal(t, want, status)
 	}
-	// The error of a request that timed out quotes its URL.
-	publish(t, server, destination.URL+"?key="+inQuery, "job",
-		"Upstash-Forward-Authorization", inHeader, "Upstash-Timeout", "2s", "Upstash-Retries", "0")
+	secretURL := destination.URL + "?key=" + inQuery
+	publish(t, server, secretURL, "job", "Upstash-Forward-Authorization", inHeader)
 	attempt := destination.next()
+	attempt.answer(http.StatusOK)
+	// The error of a request that timed out quotes its URL. It may time out before it arrives.
+	publish(t, server, secretURL, "job", "Upstash-Forward-Authorization", inHeader, "Upstash-Timeout", "1s", "Upstash-Retries", "0")
 	waitFor(t, "the dead letter", func() bool { return len(deadLetters(t, server)) > 0 })
 	newKey := call[struct{ Next string }](t, server, http.MethodPost, "/v2/keys/rotate", "").Next
 	require.Zero(t, server.Stop(), "exit code")

@@ -19,8 +19,11 @@ async function copyAndRun(t, messageId, name) {
   const page = await openSignedIn(t, { permissions: ["clipboard-read", "clipboard-write"] });
   await visit(page, `/messages/${messageId}`);
   await page.evaluate("navigator.clipboard.writeText('')");
-  await button(page, name).click();
-  const command = await waitFor("the copied command", () => page.evaluate("navigator.clipboard.readText()"));
+  // An unfinished message's page redraws itself, which loses a click that is half done.
+  const command = await waitFor("the copied command", async () => {
+    await button(page, name).click();
+    return page.evaluate("navigator.clipboard.readText()");
+  });
   await promisify(execFile)("sh", ["-c", command]);
 }
 

@@ -13,11 +13,15 @@ describe("runs", () => {
     });
     const page = await openSignedIn(t);
     const steps = page.locator(".run-step strong");
+    const stepsUnder = async (title) => {
+      await heading(page, title).waitFor();
+      await page.waitForLoadState(); // the heading shows before the rest is parsed
+      return steps.allTextContents();
+    };
 
     await visit(page, "/runs?state=failed");
     await link(page, id).click();
-    await heading(page, `${id} Failed`).waitFor();
-    assert.deepEqual(await steps.allTextContents(), ["init", "charge", "ship"]);
+    assert.deepEqual(await stepsUnder(`${id} Failed`), ["init", "charge", "ship"]);
     await page.getByText("The run failed: out of stock").waitFor();
     await steps.getByText("charge").click();
     await page.getByText("receipt 1").waitFor();
@@ -26,8 +30,7 @@ describe("runs", () => {
     await button(page, "Resume").click();
     await noted(page, "Resumed as a new run");
     await link(page, /^wfr_/).click();
-    await heading(page, "Succeeded").waitFor();
-    assert.deepEqual(await steps.allTextContents(), ["init", "charge", "ship"]);
+    assert.deepEqual(await stepsUnder("Succeeded"), ["init", "charge", "ship"]);
     assert.equal(charges, 1);
   });
 });

@@ -53,9 +53,9 @@ describe("flow control", { concurrency: true }, () => {
 
     await publishMany(5, endpoint, { key: randomUUID(), rate: 2, period: 1 });
 
-    const requests = await endpoint.received(5);
-    assertNotBefore(requests[2].arrivedAt, start + 1000);
-    assertNotBefore(requests[4].arrivedAt, start + 2000);
+    const arrivals = pluck(await endpoint.received(5), "arrivedAt").sort((a, b) => a - b);
+    assertNotBefore(arrivals[2], start + 1000);
+    assertNotBefore(arrivals[4], start + 2000);
   });
 
   it("starts a new period on resetRate", async (t) => {

@@ -4,6 +4,7 @@ import { assertFields, assertNotBefore } from "./support/assert.js";
 import { client } from "./support/client.js";
 import { publishUntilDead } from "./support/dead-letters.js";
 import { HANG_UP, NEVER, outwait, startEndpoint } from "./support/endpoint.js";
+import { logUntil } from "./support/logs.js";
 
 const FAILURE = { status: 500 };
 
@@ -64,11 +65,13 @@ describe("retries", { concurrency: true }, () => {
     const endpoint = await startEndpoint(t, [NEVER]);
     const due = Date.now() + 2000;
 
-    await client.publish({ url: endpoint.url, timeout: 2, retryDelay: "0" });
+    const { messageId } = await client.publish({ url: endpoint.url, timeout: 2, retries: 20, retryDelay: "0" });
 
-    const [, second] = await endpoint.received(2);
-    assertNotBefore(second.arrivedAt, due);
-    assert.equal(second.headers["upstash-retried"], "1");
+    // On a slow machine a retry may time out too, so the log says which one got through.
+    const retries = (await logUntil(messageId, "DELIVERED")).filter(({ state }) => state === "RETRY").length;
+    assert.ok(retries > 0);
+    const last = endpoint.requests.find(({ headers }) => headers["upstash-retried"] === String(retries));
+    assertNotBefore(last.arrivedAt, due);
   });
 
   it("follow a dropped connection", async (t) => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { describe, it } from "node:test";
-import { assertBetween, assertFields, assertNotBefore } from "./support/assert.js";
+import { assertBetween, assertFields, assertNotBefore, pluck } from "./support/assert.js";
 import { assertRefused, client } from "./support/client.js";
 import { outwait, startEndpoint } from "./support/endpoint.js";
 import { startGroup } from "./support/groups.js";
@@ -137,7 +137,7 @@ describe("schedules", { concurrency: true }, () => {
 
     await client.schedules.pause({ schedule: scheduleId });
     assert.equal((await client.schedules.get(scheduleId)).isPaused, true);
-    await assertFallsSilent(t, endpoint);
+    await assertFallsSilent(t, scheduleId, endpoint);
 
     const resumedAt = Date.now();
     await client.schedules.resume({ schedule: scheduleId });
@@ -153,7 +153,7 @@ describe("schedules", { concurrency: true }, () => {
 
     await assertRefused(client.schedules.get(scheduleId), 404);
     assert.deepEqual(await listed(scheduleId), []);
-    await assertFallsSilent(t, endpoint);
+    await assertFallsSilent(t, scheduleId, endpoint);
     await assert.doesNotReject(client.schedules.delete(scheduleId));
   });
 
@@ -187,10 +187,10 @@ async function listed(scheduleId) {
   return (await client.schedules.list()).filter((schedule) => schedule.scheduleId === scheduleId);
 }
 
-/** Lets a tick that is under way arrive, then asserts that the next two do not. */
-async function assertFallsSilent(t, endpoint) {
-  await outwait(t, "1s");
-  const count = endpoint.requests.length;
+/** Asserts that the ticks which have fired so far arrive, and that the next two do not. */
+async function assertFallsSilent(t, scheduleId, endpoint) {
+  const { logs: fired } = await client.logs({ filter: { scheduleId, state: "CREATED" } });
+  await endpoint.received(fired.length);
   await outwait(t, "2s");
-  assert.equal(endpoint.requests.length, count);
+  assert.deepEqual(pluck(endpoint.requests, "messageId").sort(), pluck(fired, "messageId").sort());
 }

@@ -11,7 +11,9 @@ export async function runUntilFailed(t, workflow, trigger) {
   const { handler } = serve(workflow);
   const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     const { method, headers } = request;
-    const answer = await handler(new Request(url, { method, headers, body: await buffer(request) }));
+    const body = await buffer(request).catch(() => null);
+    if (!body) return; // cut off by the test's end
+    const answer = await handler(new Request(url, { method, headers, body }));
     response.writeHead(answer.status, Object.fromEntries(answer.headers)).end(await answer.text());
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

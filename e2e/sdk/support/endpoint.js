@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { Receiver } from "@upstash/qstash";
 import { client } from "./client.js";
+import { logUntil } from "./logs.js";
 import { waitFor } from "./wait.js";
 
 const receiver = new Receiver();
@@ -39,12 +40,12 @@ export async function startEndpoint(t, answers = []) {
 /**
  * Returns once duepost has delivered a message that fell due after `delay`.
  * Whatever was due earlier has had its turn by then, so a test can assert that
- * it never came.
+ * it never came. The message itself has ended, so no later test can count it.
  */
 export async function outwait(t, delay) {
   const endpoint = await startEndpoint(t);
-  await client.publish({ url: endpoint.url, delay });
-  await endpoint.received(1);
+  const { messageId } = await client.publish({ url: endpoint.url, delay });
+  await logUntil(messageId, "DELIVERED");
 }
 
 /** Asserts that `endpoint` has had `count` requests, and that no other is about to come. */
@@ -95,6 +96,7 @@ class Endpoint {
     try {
       this.requests.push(await verify(request));
     } catch (error) {
+      if (request.readableAborted) return; // its sender gave up on it
       this.#failure ??= error;
       return response.writeHead(401).end();
     }

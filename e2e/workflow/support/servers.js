@@ -22,7 +22,8 @@ export async function startServer(t, handler, host = "127.0.0.1") {
     // An earlier test may have had this port.
     if (!incoming.url.startsWith(path)) return outgoing.writeHead(404).end();
 
-    const body = await buffer(incoming);
+    const body = await buffer(incoming).catch(() => null);
+    if (!body) return; // cut off by a cancellation, or by the test's end
     const request = { method: incoming.method, headers: incoming.headers, body: body.length > 0 ? body : undefined };
     requests.push({ ...request, body: body.toString() });
     const response = await handler(new Request(origin + incoming.url, request));
