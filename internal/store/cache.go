@@ -148,7 +148,7 @@ func (cacheSpace) Refusal() error { return nil }
 func (c cacheSpace) Run(ctx context.Context, operations []kv.Operation) (results []any, err error) {
 	err = c.app.onCache(ctx, func(ctx context.Context, client *conn.Conn) error {
 		input := encode(operationsInput{operations, kv.MaxReplyBytes})
-		reply, err := runOnCacheScript.Run(ctx, client, []string{c.app.cacheKey("slot")}, input).Text()
+		reply, err := client.RunUnrepeated(ctx, runOnCacheScript.Script, c.app.cacheKey("slot"), input)
 		if err != nil {
 			return err
 		}

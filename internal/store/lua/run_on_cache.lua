@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- Runs commands on the evicting instance, as one step. It keeps no state of its
--- own there, since that could be evicted.
+-- own there, since that could be evicted, and so it must never be sent twice.
 --
 -- Input   {operations, reply_limit}
 -- Result  a result for each; see lib/commands.lua
