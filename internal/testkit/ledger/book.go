@@ -69,6 +69,10 @@ type fault struct {
 // judges it. It does no I/O, so any kind of publisher or consumer can write in it.
 // Messages are numbered from 0. It is safe for concurrent use.
 type Book struct {
+	// Margin is how long an attempt may be claimed before it arrives, or answered
+	// before its outcome is stored. A fault that near may have caught it in flight.
+	Margin time.Duration
+
 	epoch time.Time
 	seed  maphash.Seed
 
@@ -86,7 +90,7 @@ type Book struct {
 // NewBook returns a book with room for a number of messages.
 func NewBook(messages int) *Book {
 	return &Book{
-		epoch: time.Now(), seed: maphash.MakeSeed(), entries: make([]entry, messages), violations: Violations{},
+		Margin: DefaultMargin, epoch: time.Now(), seed: maphash.MakeSeed(), entries: make([]entry, messages), violations: Violations{},
 		topic: topic{values: map[int]string{}, groups: map[string]*group{}},
 	}
 }

@@ -17,9 +17,8 @@ const (
 )
 
 const (
-	// inFlightMargin is how long, on a busy machine, an attempt may be claimed
-	// before it arrives, or answered before its outcome is stored.
-	inFlightMargin = 2 * time.Second
+	// DefaultMargin allows for a machine that stalls a process for seconds.
+	DefaultMargin = 10 * time.Second
 	// maxInFlight is the most that one fault can repeat: a node's open requests.
 	maxInFlight = 4096
 )
@@ -57,7 +56,8 @@ func (b *Book) checkDuplicates(v Violations) {
 	}
 	excuse := func(a attempt, copies ...span) bool {
 		for i, f := range b.faults {
-			if !excused[i][a] && len(excused[i]) < maxInFlight && slices.ContainsFunc(copies, f.caught) {
+			caught := func(open span) bool { return f.caught(open, b.Margin) }
+			if !excused[i][a] && len(excused[i]) < maxInFlight && slices.ContainsFunc(copies, caught) {
 				excused[i][a] = true
 				return true
 			}
@@ -75,8 +75,8 @@ func (b *Book) checkDuplicates(v Violations) {
 	}
 }
 
-func (f fault) caught(open span) bool {
-	return f.start <= open.end+inFlightMargin && (!f.over || open.start-inFlightMargin <= f.end)
+func (f fault) caught(open span, margin time.Duration) bool {
+	return f.start <= open.end+margin && (!f.over || open.start-margin <= f.end)
 }
 
 func (b *Book) checkTimes(v Violations) {

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -72,7 +73,12 @@ func TestLeftoversAreSeen(t *testing.T) {
 	node.Post("/v2/enqueue/q/"+hanging.URL, nil, "").OK()
 	hanging.Await(2)
 
-	assert.ErrorContains(t, l.leftovers(), "InFlight:2 QueueLag:1 FlowSlots:1 FlowWaiting:1 DeadLetters:1")
+	var left error
+	rig.Await(t, "an answer within the ledger's timeout", func() bool {
+		left = l.leftovers()
+		return !errors.Is(left, errUnavailable)
+	})
+	assert.ErrorContains(t, left, "InFlight:2 QueueLag:1 FlowSlots:1 FlowWaiting:1 DeadLetters:1")
 }
 
 func TestReceiverRefusesWhatWasNotSignedAsPublished(t *testing.T) {
