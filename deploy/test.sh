@@ -23,7 +23,7 @@ install_tools() {
 	mkdir -p "$tools/debian"
 
 	echo "Installing iptables, iproute2 and Docker's libraries with apt-get."
-	apt-get update -qq
+	apt-get update -qq || true # one unreachable source should not stop an install from the others
 	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-upgrade \
 		ca-certificates iproute2 iptables libdevmapper1.02.1 libseccomp2
 
