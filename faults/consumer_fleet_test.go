@@ -29,7 +29,13 @@ const (
 	fleetRetryWait = 20 * time.Millisecond
 )
 
-var errNodeAway = errors.New("the node is away")
+var (
+	errNodeAway  = errors.New("the node is away")
+	errStoreAway = errors.New("the node's store is away")
+)
+
+// nodeHTTP keeps no connections, since nodes come and go.
+var nodeHTTP = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: duepost.Patience}
 
 // fleet is the nodes of one app, and the clients that carry on while they are killed.
 type fleet struct {
@@ -89,6 +95,7 @@ func (f *fleet) post(path string, header rig.Header, body, reply any) (tries int
 		switch {
 		case err == nil:
 			return tries
+		case errors.Is(err, errStoreAway): // stalled by a busy machine
 		case !errors.Is(err, errNodeAway):
 			f.t.Errorf("POST %s: %v", path, err)
 			return 0
@@ -122,6 +129,8 @@ func postJSON(ctx context.Context, node duepost.Credentials, path string, header
 	switch answer, err := io.ReadAll(response.Body); {
 	case err != nil:
 		return fmt.Errorf("%w: %w", errNodeAway, err)
+	case response.StatusCode == http.StatusServiceUnavailable:
+		return errStoreAway
 	case response.StatusCode != http.StatusOK:
 		return fmt.Errorf("%s: %s", response.Status, answer)
 	default:

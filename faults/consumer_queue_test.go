@@ -1,7 +1,6 @@
 package faults_test
 
 import (
-	"net/http"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -28,10 +27,10 @@ func TestPullQueueLosesNothingWhileNodesAndWorkersDie(t *testing.T) {
 		q.killNodes()
 	}
 	stopPushing()
+	api := operate(t, q.nodes[0])
 	rig.Await(t, "an empty queue", func() bool {
-		var left struct{ Depth, InFlight, Delayed int }
-		callNode(t, q.nodes[0], http.MethodGet, pulledQueue, nil, &left)
-		return left.Depth+left.InFlight+left.Delayed == 0
+		left := api.read(pulledQueue).Object()
+		return left["depth"] == 0.0 && left["inFlight"] == 0.0 && left["delayed"] == 0.0
 	})
 	for _, stop := range workers {
 		stop()
@@ -42,9 +41,7 @@ func TestPullQueueLosesNothingWhileNodesAndWorkersDie(t *testing.T) {
 	report.RequireClean(t)
 	assert.GreaterOrEqual(t, report.Duplicates, abandoned, "every abandoned message comes back")
 	assert.LessOrEqual(t, report.Duplicates, abandoned+stale, "no acknowledged message comes back")
-	var dead struct{ Messages []struct{} }
-	callNode(t, q.nodes[0], http.MethodGet, "/v2/dlq", nil, &dead)
-	assert.Empty(t, dead.Messages)
+	assert.Empty(t, api.read("/v2/dlq").Items("messages"))
 }
 
 type queueLoad struct {

@@ -49,7 +49,8 @@ func TestEachGroupSeesATopicInOrderWhileNodesAndConsumersDie(t *testing.T) {
 	f.killNodes()
 	stopProducing()
 	for _, g := range groups {
-		rig.Await(t, g.name+" to commit the whole topic", func() bool { return g.committed() == end.Load() })
+		// A try that got no answer may have been stored after the one that did.
+		rig.Await(t, g.name+" to commit the whole topic", func() bool { return g.committed() >= end.Load() })
 		g.stop()
 	}
 

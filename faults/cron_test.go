@@ -19,15 +19,15 @@ import (
 )
 
 // tickPeriod is long enough that a busy machine does not count as downtime, which skips ticks.
-const tickPeriod = 3 * time.Second
+const tickPeriod = 10 * time.Second
 
-var everyTick = rig.Header{"Upstash-Cron": "*/3 * * * * *", "Upstash-Schedule-Id": "report"}
+var everyTick = rig.Header{"Upstash-Cron": "*/10 * * * * *", "Upstash-Schedule-Id": "report"}
 
 func TestNodeKilledOnTheTickLeavesOneMessage(t *testing.T) {
 	t.Parallel()
 	nodes, receiver := threeCronNodes(t), rig.NewReceiver(t)
 	api := operate(t, nodes[0])
-	api.post("/v2/schedules/"+receiver.URL, everyTick, "report").OK()
+	api.Post("/v2/schedules/"+receiver.URL, everyTick, "report").OK()
 
 	// The offsets spread the kills over reading the schedule, firing it and delivering.
 	for i, offset := range []time.Duration{0, time.Millisecond, 3 * time.Millisecond} {
@@ -54,8 +54,7 @@ func TestScheduleReplacedAcrossTicksFiresOnceWithTheLatestBody(t *testing.T) {
 	replacements := map[string]replacement{} // by body
 	replace := func(client *operator, body string) {
 		sent := time.Now()
-		reply, err := client.try(http.MethodPost, "/v2/schedules/"+receiver.URL, everyTick, body)
-		if assert.NoError(t, err) && assert.Equal(t, http.StatusOK, reply.Status) {
+		if reply := client.insist(http.MethodPost, "/v2/schedules/"+receiver.URL, everyTick, body); assert.Equal(t, http.StatusOK, reply.Status) {
 			mu.Lock()
 			defer mu.Unlock()
 			replacements[body] = replacement{sent, time.Now()}
@@ -119,7 +118,7 @@ func endSchedule(t *testing.T, api *operator, lastTick time.Time) []scheduleRun 
 	rig.Await(t, "the last tick", func() bool {
 		return slices.ContainsFunc(scheduleRuns(t, api), func(run scheduleRun) bool { return !run.tick.Before(lastTick) })
 	})
-	api.delete("/v2/schedules/report").OK()
+	api.Delete("/v2/schedules/report").OK()
 
 	runs := scheduleRuns(t, api)
 	for i := 1; i < len(runs); i++ {

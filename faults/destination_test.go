@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -103,7 +104,7 @@ func TestRefusingHostIsBackedOffAndItsBacklogResumes(t *testing.T) {
 	t.Parallel()
 	const refusals, backlog, retries, probes = 20, 500, 30, 3
 	api := operate(t, serveOn(t, testkit.StartRedis(t).URL()))
-	addr := testkit.FreeAddr(t)
+	addr := reservedAddr(t)
 	// Without the back-off, these would all be dead letters within a second.
 	impatient := rig.Header{"Upstash-Retries": strconv.Itoa(retries), "Upstash-Retry-Delay": "10"}
 
@@ -113,7 +114,7 @@ func TestRefusingHostIsBackedOffAndItsBacklogResumes(t *testing.T) {
 	ids = append(ids, api.publishMany("http://"+addr, backlog, impatient)...)
 	failures := len(api.logs("ERROR"))
 	rig.Await(t, "the host to be probed", func() bool { return len(api.logs("ERROR")) >= failures+probes })
-	require.Empty(t, api.get("/v2/dlq").Items("messages"))
+	require.Empty(t, api.read("/v2/dlq").Items("messages"))
 
 	var mu sync.Mutex
 	var arrived []string
@@ -133,6 +134,21 @@ func TestRefusingHostIsBackedOffAndItsBacklogResumes(t *testing.T) {
 	assert.ElementsMatch(t, ids, arrived)
 	// The first messages may each have been tried twice as the host was given up on; then one a second.
 	assert.LessOrEqual(t, retriesSpent, 2*refusals+int(downFor.Seconds())+probes)
+}
+
+// reservedAddr returns an address on which nothing listens yet. A connection that
+// outlives its listener keeps the port from being given to anyone else.
+func reservedAddr(t *testing.T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	dialled, err := net.Dial("tcp", listener.Addr().String())
+	require.NoError(t, err)
+	accepted, err := listener.Accept()
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, errors.Join(dialled.Close(), accepted.Close())) })
+	return listener.Addr().String()
 }
 
 // listenOn starts a host at an address that has so far refused connections.

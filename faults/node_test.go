@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/store/conn"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/duepost"
 	"github.com/duepost/duepost/internal/testkit/ledger"
@@ -25,7 +26,7 @@ const (
 
 // midDelivery is a message that its holder is delivering, and a peer with nothing to do.
 type midDelivery struct {
-	id           string
+	app, id      string
 	holder, peer *duepost.Server
 	receiver     *rig.Receiver
 }
@@ -34,7 +35,7 @@ type midDelivery struct {
 func startMidDelivery(t *testing.T, env duepost.Env, answers ...http.HandlerFunc) midDelivery {
 	t.Helper()
 	app := testkit.App(t)
-	m := midDelivery{holder: serveNode(t, app, testkit.RedisURL(t), env), receiver: rig.NewReceiver(t, answers...)}
+	m := midDelivery{app: app, holder: serveNode(t, app, testkit.RedisURL(t), env), receiver: rig.NewReceiver(t, answers...)}
 	m.id = publishWithoutRetries(t, m.holder, m.receiver)
 	m.receiver.Next()
 	m.peer = serveNode(t, app, testkit.RedisURL(t), env)
@@ -49,19 +50,30 @@ func (m midDelivery) awaitRedelivery(t *testing.T) time.Time {
 	return again.At
 }
 
+// leaseLeft is how long the message would stay with a holder that died now.
+func (m midDelivery) leaseLeft(t *testing.T) time.Duration {
+	t.Helper()
+	redis, err := conn.Dial(t.Context(), testkit.RedisURL(t))
+	require.NoError(t, err)
+	defer redis.Close()
+	expiry, err := redis.ZScore(t.Context(), "duepost:{"+m.app+"}:leases", m.id).Result()
+	require.NoError(t, err)
+	now, err := redis.Time(t.Context()).Result()
+	require.NoError(t, err)
+	return time.UnixMilli(int64(expiry)).Sub(now)
+}
+
 func TestKilledNodesMessageIsRedeliveredWithoutSpendingARetry(t *testing.T) {
 	t.Parallel()
 	m := startMidDelivery(t, nil, rig.Hold(nil), rig.Status(http.StatusOK))
+	// By the store's record, which a stall cannot stretch as it can the wait.
+	assert.LessOrEqual(t, m.leaseLeft(t).Truncate(time.Second), 10*time.Second)
 
 	m.holder.Kill()
-	killed := time.Now()
 
 	m.awaitRedelivery(t)
 	assert.Equal(t, deliveredOnSecondTry, awaitFinalHistory(t, m.peer, m.id))
-	// By the store's record, which a busy test process cannot stretch.
-	resent := time.UnixMilli(int64(operate(t, m.peer).logs("ACTIVE")[0]["time"].(float64)))
-	assert.Less(t, resent.Sub(killed), 15*time.Second)
-	assert.Contains(t, m.peer.Log(), reapedLine)
+	rig.Await(t, "the peer to say why", func() bool { return strings.Contains(m.peer.Log(), reapedLine) })
 }
 
 func TestRollingRestartRepeatsNothing(t *testing.T) {

@@ -38,7 +38,7 @@ func TestDiskFilledByABacklog(t *testing.T) {
 
 	// The room that the backlog took comes back unaided.
 	held := len(backlog.ids)
-	node.api.post("/v2/queues/held/pause", nil, "").OK()
+	node.api.Post("/v2/queues/held/pause", nil, "").OK()
 	rig.Await(t, "room for half as much again", func() bool {
 		backlog.add()
 		return len(backlog.ids) >= held+held/2
@@ -76,10 +76,10 @@ func TestDiskFilledToTheLastByte(t *testing.T) {
 
 	removeBallast := node.fillDisk(0)
 	rig.Await(t, "a failed write to stop the store", func() bool {
-		node.api.get("/healthz") // which writes
+		node.api.Get("/healthz") // which writes
 		return strings.Contains(node.Log(), storeIsDown)
 	})
-	require.Equal(t, http.StatusServiceUnavailable, backlog.add().Status)
+	require.Equal(t, http.StatusServiceUnavailable, node.api.Post("/v2/enqueue/held/"+backlog.receiver.URL, nil, bulkyBody()).Status)
 
 	removeBallast()
 	node.api.awaitAccepting(rig.NewReceiver(t).URL)
@@ -108,7 +108,7 @@ func serveOnSmallDisk(t *testing.T) *smallDiskNode {
 	return &smallDiskNode{
 		Process: process,
 		t:       t,
-		api:     &operator{t: t, url: "http://" + addr, token: token},
+		api:     &operator{rig.Connect(t, "http://"+addr, token), t},
 		disk:    fmt.Sprintf("/proc/%d/root%s", process.PID(), dataDir),
 	}
 }

@@ -67,28 +67,28 @@ func newHeldBacklog(t *testing.T, api *operator) *heldBacklog {
 	t.Helper()
 	failing := rig.NewReceiver(t, rig.Status(http.StatusInternalServerError))
 	api.publish(failing.URL, rig.Header{"Upstash-Retries": "0"}, "dead")
-	api.awaitDeadLetters(1)
+	api.AwaitDeadLetters(1)
 
-	api.post("/v2/queues", nil, `{"queueName": "held", "parallelism": 1}`).OK()
-	api.post("/v2/queues/held/pause", nil, "").OK()
+	api.Post("/v2/queues", nil, `{"queueName": "held", "parallelism": 1}`).OK()
+	api.Post("/v2/queues/held/pause", nil, "").OK()
 	return &heldBacklog{t: t, api: api, receiver: rig.NewReceiver(t)}
 }
 
 // add enqueues one message, and remembers it if it was accepted.
-func (b *heldBacklog) add() *apiAnswer {
+func (b *heldBacklog) add() *rig.Reply {
 	b.t.Helper()
-	reply := b.api.post("/v2/enqueue/held/"+b.receiver.URL, nil, bulkyBody())
-	if reply.Status == http.StatusOK {
+	reply := b.api.enqueue("held", b.receiver.URL, bulkyBody())
+	if reply.Status/100 == 2 {
 		b.ids = append(b.ids, reply.Object()["messageId"].(string))
 	}
 	return reply
 }
 
 // fill returns the first refusal, which must come before room bytes are accepted.
-func (b *heldBacklog) fill(room int) *apiAnswer {
+func (b *heldBacklog) fill(room int) *rig.Reply {
 	b.t.Helper()
 	for {
-		if reply := b.add(); reply.Status != http.StatusOK {
+		if reply := b.add(); reply.Status/100 != 2 {
 			return reply
 		}
 		require.Less(b.t, len(b.ids)*bulkyBodyBytes, room, "publishing was never refused")
@@ -99,16 +99,16 @@ func (b *heldBacklog) fill(room int) *apiAnswer {
 // cancels, purges, and has the rest delivered.
 func (b *heldBacklog) requireWorkedOff() {
 	b.t.Helper()
-	b.api.get("/healthz").OK()
-	b.api.delete("/v2/messages/" + b.ids[0]).OK()
-	assert.EqualValues(b.t, 1, b.api.delete("/v2/messages?messageIds=" + b.ids[1]).Object()["cancelled"])
-	assert.EqualValues(b.t, 1, b.api.delete("/v2/dlq").Object()["deleted"])
+	b.api.awaitHealthy()
+	b.api.Delete("/v2/messages/" + b.ids[0]).OK()
+	assert.EqualValues(b.t, 1, b.api.Delete("/v2/messages?messageIds=" + b.ids[1]).Object()["cancelled"])
+	assert.EqualValues(b.t, 1, b.api.Delete("/v2/dlq").Object()["deleted"])
 
-	b.api.post("/v2/queues/held/resume", nil, "").OK()
+	b.api.Post("/v2/queues/held/resume", nil, "").OK()
 	rest := b.ids[2:]
 	assert.Equal(b.t, rest, messageIDs(b.receiver.Await(len(rest))))
 	rig.Await(b.t, "the deliveries to be recorded", func() bool { return b.api.inFlight() == 0 })
-	b.api.get("/healthz").OK()
+	b.api.awaitHealthy()
 }
 
 // bulkyBody differs each time, so that no two messages can share storage.

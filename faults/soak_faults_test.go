@@ -52,10 +52,12 @@ type faultKind struct {
 	strike func(s *soak, victim int)
 }
 
+const killedNode = "kill -9 a node"
+
 // Only a killed or frozen node loses what it had in flight, so the ledger is told
 // of no other fault, and accepts no duplicate from them.
 var faultKinds = []faultKind{
-	{"kill -9 a node", (*soak).killNode},
+	{killedNode, (*soak).killNode},
 	{"SIGTERM a node", (*soak).stopNode},
 	{"freeze a node past its lease", (*soak).freezeNode},
 	{"kill -9 Redis", (*soak).killRedis},

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +19,7 @@ var (
 	soakMessages = flag.Int("soak.messages", 5000, "how many messages TestSoak publishes")
 	soakFaults   = flag.Int("soak.faults", len(faultKinds), "how many faults TestSoak injects")
 	soakSeed     = flag.Uint64("soak.seed", 1, "decides TestSoak's messages and faults")
+	soakMargin   = flag.Duration("soak.margin", ledger.DefaultMargin, "how near a fault an attempt must be for TestSoak to excuse its repeat")
 )
 
 const (
@@ -40,6 +42,7 @@ func TestSoak(t *testing.T) {
 		Nodes: credentialsOf(s.nodes), Messages: messages, Rate: rate, Seed: *soakSeed,
 		Mix: soakMix(rate), BatchSize: max(10, rate/50), Hold: soakInFlight * time.Second / time.Duration(rate),
 	})
+	s.load.Margin = *soakMargin
 
 	struck, underLoad := map[string]int{}, 0
 	for i, kind := range s.shuffledFaults(faults) {
@@ -72,13 +75,17 @@ func soakMix(rate int) ledger.Mix {
 	return ledger.Mix{Plain: 850 - 2*limited, Delayed: 100, FailOnce: 50, Queued: limited, FlowControlled: limited}
 }
 
-// shuffledFaults deals every kind once before any comes again.
+// shuffledFaults deals every kind once before any comes again. The killed node
+// comes first, where it is sure to catch deliveries: on a slow machine the load
+// can end before the faults do, and a frozen node can keep its leases.
 func (s *soak) shuffledFaults(count int) (faults []faultKind) {
 	for len(faults) < count {
 		for _, i := range s.random.Perm(len(faultKinds)) {
 			faults = append(faults, faultKinds[i])
 		}
 	}
+	kill := slices.IndexFunc(faults, func(kind faultKind) bool { return kind.name == killedNode })
+	faults[0], faults[kill] = faults[kill], faults[0]
 	return faults[:count]
 }
 
@@ -93,7 +100,7 @@ func (s *soak) awaitAcknowledged(count int) {
 // awaitRecovery waits until every node is healthy again, unaided.
 func (s *soak) awaitRecovery() {
 	for _, node := range s.nodes {
-		awaitNodeHealthy(s.t, node)
+		operate(s.t, node).awaitHealthy()
 	}
 }
 

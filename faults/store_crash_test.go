@@ -84,10 +84,10 @@ func TestAOFCutMidWriteLosesOnlyThatWrite(t *testing.T) {
 	server, receiver := serveEmbedded(t), rig.NewReceiver(t)
 	api := operate(t, server.Server)
 	enqueue := func() string {
-		return api.post("/v2/enqueue/held/"+receiver.URL, nil, "job").Object()["messageId"].(string)
+		return api.enqueue("held", receiver.URL, "job").Object()["messageId"].(string)
 	}
-	api.post("/v2/queues", nil, `{"queueName": "held", "parallelism": 1}`).OK()
-	api.post("/v2/queues/held/pause", nil, "").OK()
+	api.Post("/v2/queues", nil, `{"queueName": "held", "parallelism": 1}`).OK()
+	api.Post("/v2/queues/held/pause", nil, "").OK()
 
 	// Twice, since a repaired file must take further writes.
 	var kept, torn []string
@@ -100,12 +100,12 @@ func TestAOFCutMidWriteLosesOnlyThatWrite(t *testing.T) {
 
 		assert.Contains(t, server.Log(), "a write that a crash cut short")
 		for _, id := range torn {
-			assert.Equal(t, http.StatusNotFound, api.get("/v2/messages/"+id).Status)
+			assert.Equal(t, http.StatusNotFound, api.read("/v2/messages/"+id).Status)
 		}
 	}
 
-	assert.EqualValues(t, len(kept), api.get("/v2/queues/held").Object()["lag"])
-	api.post("/v2/queues/held/resume", nil, "").OK()
+	assert.EqualValues(t, len(kept), api.read("/v2/queues/held").Object()["lag"])
+	api.Post("/v2/queues/held/resume", nil, "").OK()
 	api.awaitDelivered(len(kept))
 	assert.Equal(t, kept, messageIDs(receiver.All()))
 }

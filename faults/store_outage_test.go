@@ -51,7 +51,7 @@ func TestRedisAwayForThirtySeconds(t *testing.T) {
 				time.Sleep(100 * time.Millisecond) // paces the load
 			}
 
-			assert.Equal(t, http.StatusServiceUnavailable, api.get("/healthz").Status)
+			assert.Equal(t, http.StatusServiceUnavailable, api.Get("/healthz").Status)
 			outageLog := strings.TrimPrefix(server.Log(), logBefore)
 			assert.Contains(t, outageLog, "calls to the store are failing")
 			assert.LessOrEqual(t, strings.Count(outageLog, "\n"), 10, outageLog)
@@ -66,7 +66,7 @@ func TestRedisAwayForThirtySeconds(t *testing.T) {
 			assert.Zero(t, api.inFlight())
 			api.awaitAccepting(first.URL)
 			// A frozen Redis stores what it was sent on waking, so these never waited for it.
-			assert.Empty(t, api.get("/v2/logs?label=refused-at-once").Items("logs"))
+			assert.Empty(t, api.read("/v2/logs?label=refused-at-once").Items("logs"))
 		})
 	}
 }
@@ -75,5 +75,5 @@ func TestRedisAwayForThirtySeconds(t *testing.T) {
 func publishIntoOutage(api *operator, url, label string) {
 	api.t.Helper()
 	header := rig.Header{"Upstash-Delay": "1h", "Upstash-Label": label}
-	api.post("/v2/publish/"+url, header, "job").Refused(http.StatusServiceUnavailable, "unavailable")
+	api.Post("/v2/publish/"+url, header, "job").Refused(http.StatusServiceUnavailable, "unavailable")
 }

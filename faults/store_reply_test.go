@@ -33,7 +33,7 @@ func TestDroppedReplyMakesOneMessage(t *testing.T) {
 			receiver := rig.NewReceiver(t, rig.Answer(http.StatusInternalServerError, nil, response), rig.Status(http.StatusOK))
 			options := rig.Header{"Upstash-Deduplication-Id": "once", "Upstash-Retries": "1", "Upstash-Retry-Delay": "10"}
 
-			reply := api.post("/v2/publish/"+receiver.URL+path, options, "job")
+			reply := api.Post("/v2/publish/"+receiver.URL+path, options, "job")
 
 			require.Equal(t, http.StatusOK, reply.Status, "%s", reply.Body)
 			assert.NotContains(t, reply.Object(), "deduplicated")

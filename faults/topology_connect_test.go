@@ -51,6 +51,7 @@ func TestClusterIsFoundThroughAnySeedThatAnswers(t *testing.T) {
 	t.Parallel()
 	gone := testkit.StartRedis(t)
 	cluster := testkit.StartCluster(t)
+	setClusterTimeout(t, cluster, neverFails)
 	gone.Kill()
 
 	requireNothingLost(t, loadApps(t, gone.URL()+"?addr="+cluster.Primaries[1].Addr(), testkit.App(t))...)

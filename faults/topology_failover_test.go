@@ -19,20 +19,42 @@ var primaryFailures = map[string]struct{ begin, end func(*testkit.Redis) }{
 	"frozen": {(*testkit.Redis).Freeze, (*testkit.Redis).Thaw},
 }
 
+// neverFails is a failure timeout for the times when no fault is staged, so that
+// a stall causes no failover that the ledger was not told of.
+const neverFails = duepost.Patience
+
+func setSentinelTimeout(t *testing.T, group *testkit.SentinelGroup, timeout time.Duration) {
+	t.Helper()
+	for _, sentinel := range group.Sentinels {
+		require.NoError(t, sentinel.Client().Do(t.Context(), "sentinel", "set", "duepost", "down-after-milliseconds", timeout.Milliseconds()).Err())
+	}
+}
+
+// setClusterTimeout leaves replicas alone, since only primaries decide that a node has failed.
+func setClusterTimeout(t *testing.T, cluster *testkit.Cluster, timeout time.Duration) {
+	t.Helper()
+	for _, primary := range cluster.Primaries {
+		require.NoError(t, primary.Client().Do(t.Context(), "config", "set", "cluster-node-timeout", timeout.Milliseconds()).Err())
+	}
+}
+
 func TestSentinelFailoverLosesNothing(t *testing.T) {
 	t.Parallel()
 	for name, failure := range primaryFailures {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			group := testkit.StartSentinelGroup(t, 2)
+			setSentinelTimeout(t, group, neverFails)
 			load := loadApps(t, group.URL(), testkit.App(t))[0]
 
 			end, start := load.Failover(), time.Now()
+			setSentinelTimeout(t, group, testkit.FailureTimeout)
 			failure.begin(group.Primary)
 			awaitService(t, load)
 			t.Logf("back in service after %.1f s", time.Since(start).Seconds())
 			failure.end(group.Primary)
 			awaitService(t, load)
+			setSentinelTimeout(t, group, neverFails)
 			end()
 
 			requireNothingLost(t, load)
@@ -46,6 +68,7 @@ func TestClusterFailoverLosesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			cluster := testkit.StartCluster(t)
+			setClusterTimeout(t, cluster, neverFails)
 			victim := cluster.Primaries[0] // also the only server that REDIS_URL names
 			cluster.AddReplicas(victim, 2)
 			loads := loadApps(t, cluster.URL(), cluster.AppOn(victim), cluster.AppOn(cluster.Primaries[1]))
@@ -53,11 +76,13 @@ func TestClusterFailoverLosesNothing(t *testing.T) {
 
 			// By default a Cluster serves no slot while any is without a primary.
 			end, endForBystander, start := load.Failover(), bystander.Fault(), time.Now()
+			setClusterTimeout(t, cluster, testkit.FailureTimeout)
 			failure.begin(victim)
 			awaitService(t, load)
 			t.Logf("back in service after %.1f s", time.Since(start).Seconds())
 			failure.end(victim)
 			awaitService(t, load)
+			setClusterTimeout(t, cluster, neverFails)
 			end()
 			endForBystander()
 
@@ -69,6 +94,7 @@ func TestClusterFailoverLosesNothing(t *testing.T) {
 func TestSlotMigrationLosesNothingAndSparesOtherApps(t *testing.T) {
 	t.Parallel()
 	cluster := testkit.StartCluster(t)
+	setClusterTimeout(t, cluster, neverFails)
 	from, to := cluster.Primaries[0], cluster.Primaries[1]
 	cluster.AddReplicas(from, 1)
 	cluster.AddReplicas(to, 1)

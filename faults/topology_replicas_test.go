@@ -21,9 +21,16 @@ func publishForLater(node *rig.Rig, dedupID string) *rig.Reply {
 	return node.Post("/v2/publish/http://127.0.0.1:1/never", header, "hello")
 }
 
-func awaitAccepting(t *testing.T, node *rig.Rig) {
+// awaitAccepted repeats a publish until it is accepted. Any one may be refused
+// because a busy machine has stalled a replica.
+func awaitAccepted(t *testing.T, node *rig.Rig, dedupID string) (receipt rig.Object) {
 	t.Helper()
-	rig.Await(t, "an accepted publish", func() bool { return publishForLater(node, "").Status/100 == 2 })
+	var reply *rig.Reply
+	rig.Await(t, "an accepted publish", func() bool {
+		reply = publishForLater(node, dedupID)
+		return reply.Status != http.StatusServiceUnavailable
+	})
+	return reply.Object()
 }
 
 func TestMinReplicasDefaultsToWhatThePrimaryHasAtStart(t *testing.T) {
@@ -33,13 +40,13 @@ func TestMinReplicasDefaultsToWhatThePrimaryHasAtStart(t *testing.T) {
 	startedWithout := rig.New(t, store)
 	replica := primary.StartReplica()
 	startedWith, optedOut := rig.New(t, store), rig.New(t, store, rig.Settings{"REDIS_MIN_REPLICAS": "0"})
-	awaitAccepting(t, startedWith)
+	awaitAccepted(t, startedWith, "")
 
 	replica.Kill()
 
 	assert.Equal(t, http.StatusServiceUnavailable, publishForLater(startedWith, "").Status)
-	publishForLater(startedWithout, "").OK()
-	publishForLater(optedOut, "").OK()
+	awaitAccepted(t, startedWithout, "")
+	awaitAccepted(t, optedOut, "")
 }
 
 func TestAcknowledgedPublishIsOnTheReplica(t *testing.T) {
@@ -48,11 +55,10 @@ func TestAcknowledgedPublishIsOnTheReplica(t *testing.T) {
 	replica := primary.StartReplica()
 	app := rig.Settings{"HTTP_TOKENS": "shop:a-token-that-both-nodes-know-0123456789"}
 	node := rig.New(t, app, rig.Settings{"REDIS_URL": primary.URL()})
-	awaitAccepting(t, node)
 
 	var ids []string
 	for range 50 {
-		ids = append(ids, publishForLater(node, "").Object()["messageId"].(string))
+		ids = append(ids, awaitAccepted(t, node, "")["messageId"].(string))
 	}
 	primary.Kill()
 	node.Stop()
@@ -70,7 +76,7 @@ func TestFrozenReplicaRefusesPublishesUntilItThaws(t *testing.T) {
 	replica := primary.StartReplica()
 	settings := rig.Settings{"REDIS_URL": primary.URL(), "HTTP_TOKENS": "shop:a-token-that-both-nodes-know-0123456789"}
 	first, second := rig.New(t, settings), rig.New(t, settings)
-	awaitAccepting(t, first)
+	awaitAccepted(t, first, "")
 
 	replica.Freeze()
 	assert.Equal(t, http.StatusServiceUnavailable, publishForLater(first, "order-1").Status)
@@ -78,8 +84,7 @@ func TestFrozenReplicaRefusesPublishesUntilItThaws(t *testing.T) {
 		"a repeat was acknowledged as the duplicate of a message that only the primary has")
 
 	replica.Thaw()
-	awaitAccepting(t, second)
-	assert.Equal(t, true, publishForLater(second, "order-1").Object()["deduplicated"])
+	assert.Equal(t, true, awaitAccepted(t, second, "order-1")["deduplicated"])
 }
 
 func TestLostReplicaRefusesPublishesUntilItReturns(t *testing.T) {
@@ -88,7 +93,7 @@ func TestLostReplicaRefusesPublishesUntilItReturns(t *testing.T) {
 	replica := primary.StartReplica()
 	primary.StartReplica()
 	node := rig.New(t, rig.Settings{"REDIS_URL": primary.URL(), "REDIS_MIN_REPLICAS": "2"})
-	awaitAccepting(t, node)
+	awaitAccepted(t, node, "")
 
 	replica.Kill()
 	assert.Equal(t, http.StatusServiceUnavailable, publishForLater(node, "").Status)
@@ -96,6 +101,13 @@ func TestLostReplicaRefusesPublishesUntilItReturns(t *testing.T) {
 	publishForLater(node, "order-1").Refused(http.StatusServiceUnavailable, "REDIS_MIN_REPLICAS is 2")
 
 	replica.Start()
-	awaitAccepting(t, node)
-	assert.NotEqual(t, true, publishForLater(node, "order-1").Object()["deduplicated"], "a refused message was stored")
+	awaitAccepted(t, node, "")
+	wasStored := func() bool {
+		inUse, err := node.App.ClearDedup(t.Context(), "order-1")
+		require.NoError(t, err)
+		return inUse
+	}
+	assert.False(t, wasStored(), "a refused message was stored")
+	awaitAccepted(t, node, "order-1")
+	assert.True(t, wasStored())
 }

@@ -28,7 +28,7 @@ func TestWorkflowRunsOutliveKilledNodesAndRedis(t *testing.T) {
 	const waveSize = 100
 	redis, app := testkit.StartRedis(t, "--appendfsync", "always"), testkit.App(t)
 	first, second := serveNode(t, app, redis.URL(), nil), serveNode(t, app, redis.URL(), nil)
-	api := rig.Connect(t, first.URL, first.Token)
+	api := operate(t, first)
 	// The last takes every node, which ends every request that was left unanswered.
 	kills := []func(){first.Restart, redis.Start, second.Restart, redis.Start, func() {
 		first.Kill()
@@ -50,7 +50,7 @@ func TestWorkflowRunsOutliveKilledNodesAndRedis(t *testing.T) {
 	endpoint.AwaitLine("all but done")
 	releaseWitnesses(t, api, first, endpoint)
 	rig.Await(t, "the runs to end", func() bool {
-		return len(api.Get("/v2/workflows/logs?count=1&state=RUN_STARTED").Items("runs")) == 0
+		return len(api.read("/v2/workflows/logs?count=1&state=RUN_STARTED").Items("runs")) == 0
 	})
 
 	want := map[string]string{}
@@ -63,7 +63,7 @@ func TestWorkflowRunsOutliveKilledNodesAndRedis(t *testing.T) {
 
 // releaseWitnesses lets the runs that wait for an event end, once each of their
 // unanswered deliveries has been taken up again.
-func releaseWitnesses(t *testing.T, api *rig.Client, node *duepost.Server, endpoint *duepost.Process) {
+func releaseWitnesses(t *testing.T, api *operator, node *duepost.Server, endpoint *duepost.Process) {
 	t.Helper()
 	witnesses := map[string]bool{}
 	for _, line := range unansweredLine.FindAllStringSubmatch(endpoint.Stdout(), -1) {
@@ -79,10 +79,10 @@ func releaseWitnesses(t *testing.T, api *rig.Client, node *duepost.Server, endpo
 }
 
 // runEndings returns each run's state and result, by its id.
-func runEndings(api *rig.Client) map[string]string {
+func runEndings(api *operator) map[string]string {
 	endings := map[string]string{}
 	for cursor, more := "", true; more; more = cursor != "" {
-		page := api.Get("/v2/workflows/logs?cursor=" + url.QueryEscape(cursor))
+		page := api.read("/v2/workflows/logs?cursor=" + url.QueryEscape(cursor))
 		for _, run := range page.Items("runs") {
 			endings[run["workflowRunId"].(string)] = fmt.Sprint(run["workflowState"], " ", run["workflowRunResponse"])
 		}
@@ -93,13 +93,13 @@ func runEndings(api *rig.Client) map[string]string {
 
 // assertNoRecordedStepRanAgain allows a step one start for each attempt that began
 // before it was recorded: on a slow machine, such an attempt can arrive afterwards.
-func assertNoRecordedStepRanAgain(t *testing.T, api *rig.Client, endpoint *duepost.Process) {
+func assertNoRecordedStepRanAgain(t *testing.T, api *operator, endpoint *duepost.Process) {
 	t.Helper()
 	for _, line := range repeatedLine.FindAllStringSubmatch(endpoint.Stdout(), -1) {
 		step, messageID, recordedAt := line[1], line[2], line[4]
 		starts, err := strconv.Atoi(line[3])
 		require.NoError(t, err)
-		earlier := api.Get("/v2/logs?state=ACTIVE&messageId=" + messageID + "&toDate=" + recordedAt).Items("logs")
+		earlier := api.read("/v2/logs?state=ACTIVE&messageId=" + messageID + "&toDate=" + recordedAt).Items("logs")
 		assert.LessOrEqual(t, starts, len(earlier), "step %q ran again after it was recorded", step)
 	}
 }

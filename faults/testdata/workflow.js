@@ -20,6 +20,7 @@ const isWitness = (run) => run % waveSize === 0;
 
 const starts = new Map(); // how often a step's function has started, by "run step"
 const recorded = new Map(); // when duepost first acknowledged a step, by "run step"
+const witnessSteps = new Set(); // those whose deliveries are to get no answer, as "run step"
 const unanswered = new Set(); // message ids
 const nearlyDone = new Set(); // runs with nothing left but to end, or to hear their event
 let held = 0;
@@ -34,6 +35,7 @@ async function tenSteps(context) {
       if (recorded.has(key)) {
         console.log(`repeated ${key} ${messageId} ${starts.get(key)} ${recorded.get(key)}`);
       } else if (isWitness(run) && unansweredSteps.includes(name)) {
+        witnessSteps.add(key);
         unanswered.add(messageId);
       }
       return trail + name;
@@ -62,15 +64,25 @@ function notingClient(baseUrl) {
   const client = new QStashClient({ baseUrl, token });
   const submit = client.batch.bind(client);
   client.batch = async (items) => {
-    const receipts = await submit(items);
-    for (const { headers, body } of items) {
+    const keys = items.flatMap(({ headers, body }) => {
       const { stepId, stepName } = JSON.parse(body);
-      const key = `${new Headers(headers).get("Upstash-Workflow-RunId")} ${stepName}`;
-      if (stepId > 0 && !recorded.has(key)) recorded.set(key, Date.now());
-    }
+      return stepId > 0 ? [`${new Headers(headers).get("Upstash-Workflow-RunId")} ${stepName}`] : [];
+    });
+    // A step that was recorded but not acknowledged never runs again, so its delivery could not be held.
+    const receipts = await (keys.some((key) => witnessSteps.has(key)) ? insist(() => submit(items)) : submit(items));
+    for (const key of keys) if (!recorded.has(key)) recorded.set(key, Date.now());
     return receipts;
   };
   return client;
+}
+
+// insist repeats a call until it succeeds. A node may still be finding out that its connections to Redis are dead.
+async function insist(call) {
+  for (;;) {
+    const result = await call().catch(console.error);
+    if (result) return result;
+    await sleep(100);
+  }
 }
 
 const handlers = nodes.map((node) => serve(tenSteps, { qstashClient: notingClient(node) }).handler);
@@ -102,8 +114,7 @@ process.on("SIGUSR2", async () => {
   });
   const halfDone = recorded.size + waveSize * 5;
   const client = new Client({ baseUrl: nodes[0], token });
-  // A node may still be finding out that its connections to Redis are dead.
-  while (!(await client.trigger(triggers).catch(console.error))) await sleep(100);
+  await insist(() => client.trigger(triggers));
   while (recorded.size < halfDone || held < (wavesUnderWay + 1) * unansweredSteps.length) await sleep(10);
   console.log(`wave ${wavesUnderWay++} is under way`);
 });
