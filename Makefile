@@ -31,7 +31,7 @@ test: need-server node_modules/.package-lock.json ## Install what is missing and
 	go -C bench test ./...
 
 soak: need-server ## Deliver 1,000,000 messages through 104 faults, chosen by SEED (1)
-	go test ./faults -run '^TestSoak$$' -v -count 1 -timeout 30m -soak.messages 1000000 -soak.faults 104 -soak.seed $(SEED)
+	go test ./faults -run '^TestSoak$$' -v -count 1 -timeout 30m -soak.messages 1000000 -soak.faults 104 -soak.margin 2s -soak.seed $(SEED)
 
 test-disk: need-server ## Fill a small disk under the embedded store (Linux, with user namespaces)
 	go test -tags tmpfs -run '^TestDisk' ./faults
