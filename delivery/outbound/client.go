@@ -64,16 +64,18 @@ type Result struct {
 
 // Client sends requests over kept-alive connections. It is safe for concurrent use.
 type Client struct {
-	transport   *http.Transport
-	bodyWait    time.Duration
-	wholeBodies *semaphore.Weighted
+	transport  *http.Transport
+	bodyWait   time.Duration
+	intake     *intake
+	handedOver *semaphore.Weighted
 }
 
 // NewClient returns a Client that makes every connection with dial.
 func NewClient(dial func(ctx context.Context, network, addr string) (net.Conn, error)) *Client {
 	return &Client{
-		bodyWait:    defaultBodyWait,
-		wholeBodies: semaphore.NewWeighted(wholeBodyBytes),
+		bodyWait:   defaultBodyWait,
+		intake:     newIntake(sharedPieces),
+		handedOver: semaphore.NewWeighted(handedOverBytes),
 		transport: &http.Transport{
 			DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
 				ctx, cancel := context.WithTimeout(ctx, dialTimeout)
@@ -131,7 +133,7 @@ func (c *Client) Send(caller context.Context, r Request) Result {
 
 		next, failure := judge(resp, published, r.URL, redirects)
 		if next.Text == "" && r.WholeResponse > 0 {
-			return c.readWhole(ctx, caller, resp, int64(r.WholeResponse), failure)
+			return c.readWhole(ctx, caller, r, resp, failure)
 		} else if next.Text == "" {
 			if resp.Body != http.NoBody {
 				timer.Reset(min(c.bodyWait, time.Until(deadline)))

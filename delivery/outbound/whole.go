@@ -1,48 +1,43 @@
 package outbound
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 )
 
-const (
-	// wholeBodyBytes is the most that a Client's long responses take together.
-	wholeBodyBytes = 256 << 20
-	// shortBody is how much of a response is read without a share of that.
-	shortBody = 64 << 10
-)
+// handedOverBytes is how much of long responses a Client's callers hold at once.
+// It is small because recording one makes several copies of it.
+const handedOverBytes = 16 << 20
 
-// readWhole returns the response if all of its body arrives, within limit bytes.
-// A long one waits for its share of memory, and keeps it until holder ends.
-func (c *Client) readWhole(ctx, holder context.Context, resp *http.Response, limit int64, failure string) Result {
+// readWhole returns the response if all of its body arrives, within the request's
+// limit. A long one then waits until few enough others are with their holders,
+// which depends on no destination.
+func (c *Client) readWhole(ctx, holder context.Context, r Request, resp *http.Response, failure string) Result {
 	defer func() { _ = resp.Body.Close() }()
 	if resp.StatusCode == http.StatusSwitchingProtocols {
 		return Result{Status: resp.StatusCode, Header: resp.Header, Failure: failure}
 	}
 
-	var body bytes.Buffer
-	source := io.LimitReader(resp.Body, limit+1)
-	_, err := body.ReadFrom(io.LimitReader(source, shortBody))
-	if err == nil && body.Len() == shortBody {
-		share := limit
-		if resp.ContentLength > 0 {
-			share = min(share, resp.ContentLength)
-		}
-		if err = c.wholeBodies.Acquire(ctx, share); err == nil {
-			context.AfterFunc(holder, func() { c.wholeBodies.Release(share) })
-			_, err = body.ReadFrom(source)
-		}
+	body := &arrivingBody{origin: r.URL.Origin}
+	defer c.intake.release(body)
+	switch err := c.intake.read(ctx, body, io.LimitReader(resp.Body, int64(r.WholeResponse)+1)); {
+	case errors.Is(err, errNoRoom):
+		return Result{Failure: fmt.Sprintf("the answer was %d, but time ran out while other long responses filled this node's memory", resp.StatusCode)}
+	case err != nil:
+		return Result{Failure: fmt.Sprintf("the response broke off, or ran out of time, after %d bytes", body.size)}
+	case body.size > r.WholeResponse:
+		return Result{Failure: fmt.Sprintf("the response is longer than the limit of %d bytes", r.WholeResponse)}
 	}
 
-	switch {
-	case err != nil:
-		return Result{Failure: fmt.Sprintf("the response broke off, or ran out of time, after %d bytes", body.Len())}
-	case int64(body.Len()) > limit:
-		return Result{Failure: fmt.Sprintf("the response is longer than the limit of %d bytes", limit)}
-	default:
-		return Result{Status: resp.StatusCode, Header: resp.Header, Body: body.Bytes(), Failure: failure}
+	if share := min(int64(body.size), handedOverBytes); share >= pieceBytes {
+		if err := c.handedOver.Acquire(holder, share); err != nil {
+			return unanswered(err, r.Timeout, true)
+		}
+		context.AfterFunc(holder, func() { c.handedOver.Release(share) })
 	}
+	return Result{Status: resp.StatusCode, Header: resp.Header, Body: slices.Concat(body.pieces...), Failure: failure}
 }

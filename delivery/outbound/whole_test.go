@@ -1,35 +1,153 @@
 package outbound
 
 import (
+	"bufio"
+	"bytes"
 	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
 	"net/http"
 	"strconv"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"golang.org/x/sync/semaphore"
 )
 
-func TestLongWholeResponsesTakeTurnsAtTheMemoryAndShortOnesDoNot(t *testing.T) {
-	t.Parallel()
-	const limit = 4 * shortBody
-	s := newSite(t, func(w http.ResponseWriter, r *http.Request) {
-		size, _ := strconv.Atoi(r.URL.RawQuery)
-		_, _ = w.Write(make([]byte, size))
+const wholeLimit = 4 << 20
+
+// sizedHosts answer /SIZE with that many bytes, and then hang if the query says so.
+// They are for a fake clock, on which a test sees whether a response had to wait.
+type sizedHosts struct {
+	t      *testing.T
+	client *Client
+}
+
+func newSizedHosts(t *testing.T) sizedHosts {
+	client := NewClient(func(context.Context, string, string) (net.Conn, error) {
+		near, far := net.Pipe()
+		go func() {
+			r, err := http.ReadRequest(bufio.NewReader(far))
+			if err != nil {
+				return
+			}
+			_, _ = io.Copy(io.Discard, r.Body)
+			size, _ := strconv.Atoi(r.URL.Path[1:])
+			_, _ = io.WriteString(far, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")
+			_, _ = far.Write(counting(size))
+			if r.URL.RawQuery != "hang" {
+				_ = far.Close()
+			}
+		}()
+		return near, nil
 	})
-	s.client.wholeBodies = semaphore.NewWeighted(limit)
-	fetch := func(ctx context.Context, size int, timeout time.Duration) Result {
-		r := post(t, "http://example.com/?"+strconv.Itoa(size))
-		r.WholeResponse, r.Timeout = limit, timeout
-		return s.client.Send(ctx, r)
+	t.Cleanup(client.Close)
+	return sizedHosts{t, client}
+}
+
+// counting returns bytes in which a misplaced piece would show.
+func counting(size int) []byte {
+	return bytes.Repeat([]byte("0123456"), size/7+1)[:size]
+}
+
+func (h sizedHosts) fetch(holder context.Context, url string, timeout time.Duration) Result {
+	r := post(h.t, url)
+	r.WholeResponse, r.Timeout = wholeLimit, timeout
+	return h.client.Send(holder, r)
+}
+
+// hang starts responses that stop after size bytes, and returns once they have.
+func (h sizedHosts) hang(ctx context.Context, host string, count, size int) {
+	for range count {
+		go h.fetch(ctx, fmt.Sprintf("http://%s/%d?hang", host, size), time.Hour)
 	}
-	first, recorded := context.WithCancel(t.Context())
-	assert.Len(t, fetch(first, limit, time.Minute).Body, limit)
+	synctest.Wait()
+}
 
-	assert.Len(t, fetch(t.Context(), shortBody-1, time.Minute).Body, shortBody-1)
-	assert.Regexp(t, "out of time|timed out", fetch(t.Context(), limit, 200*time.Millisecond).Failure)
+// isWhole fetches size bytes, and lets go of them at once.
+func (h sizedHosts) isWhole(host string, size int) bool {
+	holder, done := context.WithCancel(h.t.Context())
+	defer done()
+	return bytes.Equal(counting(size), h.fetch(holder, fmt.Sprintf("http://%s/%d", host, size), time.Second).Body)
+}
 
-	recorded()
-	assert.Contains(t, fetch(t.Context(), limit+1, time.Minute).Failure, "longer than the limit")
+func TestSlowLongResponsesPayOnlyForWhatHasCome(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		hosts := newSizedHosts(t)
+		hosts.hang(t.Context(), "slow.example", 512, pieceBytes+1)
+
+		assert.True(t, hosts.isWhole("slow.example", wholeLimit))
+	})
+}
+
+func TestAHostThatFillsTheMemoryHoldsUpOnlyItsOwnLongResponses(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		hosts := newSizedHosts(t)
+		hosts.client.intake = newIntake(8)
+		hanging, giveUp := context.WithCancel(t.Context())
+		hosts.hang(hanging, "slow.example", 4, 5*pieceBytes)
+
+		assert.True(t, hosts.isWhole("healthy.example", wholeLimit))
+		assert.True(t, hosts.isWhole("slow.example", pieceBytes-1))
+		assert.Equal(t, "the answer was 200, but time ran out while other long responses filled this node's memory",
+			hosts.fetch(t.Context(), "http://slow.example/100000", time.Second).Failure)
+
+		time.AfterFunc(time.Second/2, giveUp)
+		assert.True(t, hosts.isWhole("slow.example", wholeLimit), "it goes on once there is room")
+	})
+}
+
+func TestOnlySoManyHostsGoBeyondTheSharedMemory(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		hosts := newSizedHosts(t)
+		hosts.client.intake = newIntake(0)
+		for i := range maxFinishing {
+			assert.True(t, hosts.isWhole("healthy.example", 2*pieceBytes))
+			hosts.hang(t.Context(), fmt.Sprintf("slow%d.example", i), 1, 2*pieceBytes)
+		}
+
+		assert.False(t, hosts.isWhole("healthy.example", 2*pieceBytes))
+	})
+}
+
+func TestALongResponseWaitsForOthersToBeRecordedWhateverItsTimeout(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		hosts, start := newSizedHosts(t), time.Now()
+		recording, recorded := context.WithCancel(t.Context())
+		for range handedOverBytes / wholeLimit {
+			hosts.fetch(recording, "http://example.com/"+strconv.Itoa(wholeLimit), time.Second)
+		}
+		time.AfterFunc(time.Minute, recorded)
+
+		assert.True(t, hosts.isWhole("example.com", pieceBytes-1))
+		assert.Zero(t, time.Since(start))
+		assert.True(t, hosts.isWhole("example.com", pieceBytes))
+		assert.Equal(t, time.Minute, time.Since(start))
+	})
+}
+
+func TestResponsesOfAnySizeArriveWholeThroughLittleMemoryAndGiveItBack(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		hosts, random := newSizedHosts(t), rand.New(rand.NewPCG(1, 1))
+		hosts.client.intake = newIntake(8)
+		var fetches sync.WaitGroup
+		for range 200 {
+			host, size := fmt.Sprintf("h%d.example", random.IntN(2*maxFinishing)), (1+random.IntN(6))*pieceBytes+random.IntN(3)-1
+			fetches.Go(func() { assert.True(t, hosts.isWhole(host, size), "%d bytes", size) })
+		}
+		fetches.Wait()
+		assert.Contains(t, hosts.fetch(t.Context(), "http://example.com/"+strconv.Itoa(wholeLimit+1), time.Second).Failure, "longer than the limit")
+
+		assert.Equal(t, 8, hosts.client.intake.free)
+		assert.Empty(t, hosts.client.intake.finishing)
+	})
 }
