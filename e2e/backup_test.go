@@ -71,14 +71,7 @@ func TestPipeBetweenStoppedEmbeddedStores(t *testing.T) {
 	destination := startDestination(t, old)
 	id := publish(t, old, destination.URL, "job")
 	destination.next()
-	socket := filepath.Join(old.Dir(), "data", "store", "store.sock")
-	require.FileExists(t, socket)
 	old.Kill()
-	// A store outlives a killed duepost for a moment.
-	waitFor(t, "the store to stop", func() bool {
-		_, err := os.Stat(socket)
-		return os.IsNotExist(err)
-	})
 
 	there := duepost.Options{Dir: t.TempDir(), App: "shop", Env: allowLoopback}
 	env := duepost.Env{"HTTP_TOKENS": "shop:" + old.Token, "THERE": there.Dir}

@@ -34,12 +34,13 @@ func Exists(dir string) (bool, error) {
 // if there is none, starts it. An attached store may still be loading its data.
 func Borrow(ctx context.Context, opts Options) (*Loan, error) {
 	for deadline := time.Now().Add(ownerPatience); ; time.Sleep(10 * pollInterval) {
-		if loan := attach(opts.Dir); loan != nil {
-			return loan, nil
-		}
+		// Starting comes first, since a killed duepost's store answers until it has stopped.
 		server, err := Start(ctx, opts)
 		if err == nil {
 			return &Loan{URL: server.URL(), Return: server.Stop}, nil
+		}
+		if loan := attach(opts.Dir); loan != nil {
+			return loan, nil
 		}
 		if !errors.Is(err, errInUse) {
 			return nil, err

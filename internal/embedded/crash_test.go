@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -95,6 +96,24 @@ func TestOrphanIsShutDownFirst(t *testing.T) {
 	require.Contains(t, s.logged.String(), "earlier duepost")
 	require.NotEqual(t, orphan, serverPID(s.client))
 	s.requireKey(t)
+}
+
+func TestAnOrphanIsNotBorrowed(t *testing.T) {
+	dir := t.TempDir()
+	killOwner, orphan := startOwner(t, dir, orphaningPath(t))
+	borrowedPID := func() int {
+		loan, err := Borrow(t.Context(), Options{Dir: dir, Log: slog.New(slog.DiscardHandler)})
+		require.NoError(t, err)
+		defer func() { require.NoError(t, loan.Return()) }()
+		client := dial(t, loan.URL)
+		require.Equal(t, "kept", client.Get(t.Context(), "key").Val())
+		return serverPID(client)
+	}
+	require.Equal(t, orphan, borrowedPID(), "while its owner lives")
+
+	killOwner()
+
+	require.NotEqual(t, orphan, borrowedPID())
 }
 
 // orphaningPath returns a PATH whose server outlives its owner on any system:

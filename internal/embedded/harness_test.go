@@ -96,13 +96,17 @@ func startStore(t *testing.T, opts Options) store {
 	server, err := Start(ctx, opts)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, server.Stop()) })
+	return store{server, dial(t, server.URL()), logged}
+}
 
-	options, err := redis.ParseURL(server.URL())
+func dial(t *testing.T, url string) *redis.Client {
+	t.Helper()
+	options, err := redis.ParseURL(url)
 	require.NoError(t, err)
 	options.ReadTimeout = patience
 	client := redis.NewClient(options)
 	t.Cleanup(func() { require.NoError(t, client.Close()) })
-	return store{server, client, logged}
+	return client
 }
 
 func startError(t *testing.T, dir string) error {
