@@ -14,16 +14,24 @@ const query = "?who=o'neil&cost=$5&list[0]={a,b}";
 const headers = { "content-type": "text/x-note", "x-note": awkward };
 const request = { method: "PUT", headers, body: `@${awkward}\nzoë\n` };
 
+const click = (target) => target.click();
+
+/** Holds the button down while the page would have redrawn itself. */
+async function clickSlowly(target) {
+  const page = target.page();
+  await target.hover();
+  await page.mouse.down();
+  for (let refreshes = 0; refreshes < 2; refreshes++) await page.waitForResponse(page.url());
+  await page.mouse.up();
+}
+
 /** Presses a button on a message's page, and runs what it copied. */
-async function copyAndRun(t, messageId, name) {
+async function copyAndRun(t, messageId, name, press) {
   const page = await openSignedIn(t, { permissions: ["clipboard-read", "clipboard-write"] });
   await visit(page, `/messages/${messageId}`);
   await page.evaluate("navigator.clipboard.writeText('')");
-  // An unfinished message's page redraws itself, which loses a click that is half done.
-  const command = await waitFor("the copied command", async () => {
-    await button(page, name).click();
-    return page.evaluate("navigator.clipboard.readText()");
-  });
+  await press(button(page, name));
+  const command = await waitFor("the copied command", () => page.evaluate("navigator.clipboard.readText()"));
   await promisify(execFile)("sh", ["-c", command]);
 }
 
@@ -33,7 +41,7 @@ describe("curl", () => {
     const { messageId } = await client.publish({ ...request, url: endpoint.url + query });
     await endpoint.received(1);
 
-    await copyAndRun(t, messageId, "Copy as curl");
+    await copyAndRun(t, messageId, "Copy as curl", click);
 
     const [first, again] = await endpoint.received(2);
     assertFields(again, { url: first.url, method: "PUT", body: request.body });
@@ -41,12 +49,12 @@ describe("curl", () => {
     assert.notEqual(again.messageId, messageId);
   });
 
-  it("makes the same request directly", async (t) => {
+  it("makes the same request directly, from a page that keeps itself fresh", async (t) => {
     const server = await startPlainServer(t);
     const url = encodeURIComponent(`${server.url}/hook${query}`); // or fetch would escape the quote for good
     const { messageId } = await client.publish({ ...request, url, delay: "1d" });
 
-    await copyAndRun(t, messageId, "Copy as direct curl");
+    await copyAndRun(t, messageId, "Copy as direct curl", clickSlowly);
 
     assertFields(server.requests[0], { url: `/hook${query}`, method: "PUT", body: request.body });
     assertFields(server.requests[0].headers, headers);

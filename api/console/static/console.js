@@ -19,7 +19,7 @@ async function load(url) {
  * @param {HTMLElement} element
  */
 function isInUse(element) {
-  return !getSelection().isCollapsed || element.querySelector(":popover-open, details[open], :focus-visible") !== null;
+  return !getSelection().isCollapsed || element.querySelector(":popover-open, details[open], :focus-visible, :active") !== null;
 }
 
 /** Keeps the page's live part fresh for as long as the server says that it may change. */
