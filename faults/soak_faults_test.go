@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -52,20 +53,23 @@ type faultKind struct {
 	strike func(s *soak, victim int)
 }
 
-const killedNode = "kill -9 a node"
-
 // Only a killed or frozen node loses what it had in flight, so the ledger is told
-// of no other fault, and accepts no duplicate from them.
-var faultKinds = []faultKind{
-	{killedNode, (*soak).killNode},
-	{"SIGTERM a node", (*soak).stopNode},
-	{"freeze a node past its lease", (*soak).freezeNode},
-	{"kill -9 Redis", (*soak).killRedis},
-	{"SCRIPT FLUSH", (*soak).flushScripts},
-	{"cut a node off from Redis", (*soak).cutLink},
-	{"drop Redis's replies", (*soak).dropReplies},
-	{"slow Redis's replies", (*soak).slowReplies},
-}
+// of no other fault.
+var (
+	repeatingFaults = []faultKind{
+		{"kill -9 a node", (*soak).killNode},
+		{"freeze a node past its lease", (*soak).freezeNode},
+	}
+	sparingFaults = []faultKind{
+		{"SIGTERM a node", (*soak).stopNode},
+		{"kill -9 Redis", (*soak).killRedis},
+		{"SCRIPT FLUSH", (*soak).flushScripts},
+		{"cut a node off from Redis", (*soak).cutLink},
+		{"drop Redis's replies", (*soak).dropReplies},
+		{"slow Redis's replies", (*soak).slowReplies},
+	}
+	faultKinds = slices.Concat(repeatingFaults, sparingFaults)
+)
 
 func (s *soak) killNode(victim int) {
 	end := s.load.Fault()

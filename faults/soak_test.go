@@ -33,7 +33,23 @@ const (
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	require.Positive(t, *soakFaults, "-soak.faults")
-	messages, faults := *soakMessages, *soakFaults
+
+	report := runSoak(t, faultKinds, *soakMessages, *soakFaults)
+
+	if *soakFaults >= len(faultKinds) {
+		assert.Positive(t, report.Duplicates, "no fault caught a delivery in flight")
+		assert.Positive(t, report.Republished, "no fault caught a publish")
+	}
+}
+
+// In a short soak every moment is near a kill or a freeze, which would excuse these faults too.
+func TestFaultsThatSpareTheNodesRepeatNothing(t *testing.T) {
+	t.Parallel()
+	assert.Zero(t, runSoak(t, sparingFaults, 2000, len(sparingFaults)).Duplicates)
+}
+
+// runSoak requires that the ledger is clean, and returns its report.
+func runSoak(t *testing.T, kinds []faultKind, messages, faults int) ledger.Report {
 	rate := max(1, int(float64(messages)/loadPerFault.Seconds())/faults)
 
 	start := time.Now()
@@ -45,7 +61,7 @@ func TestSoak(t *testing.T) {
 	s.load.Margin = *soakMargin
 
 	struck, underLoad := map[string]int{}, 0
-	for i, kind := range s.shuffledFaults(faults) {
+	for i, kind := range s.shuffledFaults(kinds, faults) {
 		s.awaitAcknowledged((i + 1) * messages / (faults + 2))
 		if s.load.Publishing() {
 			underLoad++
@@ -61,10 +77,7 @@ func TestSoak(t *testing.T) {
 	t.Logf("seed %d, %s\n%s\n%s", *soakSeed, time.Since(start).Round(time.Second), report, faultTable(struck, underLoad))
 	require.NoError(t, report.Err())
 	assert.Equal(t, messages, report.Delivered)
-	if faults >= len(faultKinds) {
-		assert.Positive(t, report.Duplicates, "no fault caught a delivery in flight")
-		assert.Positive(t, report.Republished, "no fault caught a publish")
-	}
+	return report
 }
 
 // soakMix thins out the queued messages of a fast load, since a queue delivers
@@ -75,17 +88,17 @@ func soakMix(rate int) ledger.Mix {
 	return ledger.Mix{Plain: 850 - 2*limited, Delayed: 100, FailOnce: 50, Queued: limited, FlowControlled: limited}
 }
 
-// shuffledFaults deals every kind once before any comes again. The killed node
-// comes first, where it is sure to catch deliveries: on a slow machine the load
-// can end before the faults do, and a frozen node can keep its leases.
-func (s *soak) shuffledFaults(count int) (faults []faultKind) {
+// shuffledFaults deals every kind once before any comes again. The first kind stays
+// first, so that a killed node is sure to catch deliveries: on a slow machine the
+// load can end before the faults do, and a frozen node can keep its leases.
+func (s *soak) shuffledFaults(kinds []faultKind, count int) (faults []faultKind) {
 	for len(faults) < count {
-		for _, i := range s.random.Perm(len(faultKinds)) {
-			faults = append(faults, faultKinds[i])
+		for _, i := range s.random.Perm(len(kinds)) {
+			faults = append(faults, kinds[i])
 		}
 	}
-	kill := slices.IndexFunc(faults, func(kind faultKind) bool { return kind.name == killedNode })
-	faults[0], faults[kill] = faults[kill], faults[0]
+	first := slices.IndexFunc(faults, func(kind faultKind) bool { return kind.name == kinds[0].name })
+	faults[0], faults[first] = faults[first], faults[0]
 	return faults[:count]
 }
 
