@@ -1419,7 +1419,7 @@ paths:
       - {name: hook, in: path, required: true, x-slashes: true, schema: *text, description: "`{runId}/{event}`, as the SDK made it up."}
     post: &webhook
       operationId: postWebhook
-      summary: Hand this request to the live run that created the webhook
+      summary: Hand this request to the live run that created the webhook, or resumed the one that did
       tags: [Workflows]
       security: []
       responses:
