@@ -27,6 +27,10 @@ const (
 	maxIdle           = 4096
 	maxResponseHeader = 64 << 10
 
+	// streamWindow is how far an HTTP/2 response may run ahead of its reader. Bodies
+	// that wait for room must not use up the 1 GiB window of their connection.
+	streamWindow = 128 << 10
+
 	// defaultBodyWait is how long a body is awaited once the status, and so
 	// the outcome, is known.
 	defaultBodyWait = 5 * time.Second
@@ -88,7 +92,7 @@ func NewClient(dial func(ctx context.Context, network, addr string) (net.Conn, e
 			},
 			Proxy:                  refuseReplay,
 			ForceAttemptHTTP2:      true,
-			HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter},
+			HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter, MaxReceiveBufferPerStream: streamWindow},
 			DisableCompression:     true,
 			TLSHandshakeTimeout:    handshakeTimeout,
 			IdleConnTimeout:        idleTimeout,

@@ -12,32 +12,35 @@ const (
 	pieceBytes = 64 << 10
 	// sharedPieces is how many further ones all bodies have between them: 64 MiB.
 	sharedPieces = 1024
-	// maxFinishing is how many origins may each finish one body beyond that.
-	maxFinishing = 16
+	// Beyond that, this many endpoints may each finish one body.
+	maxFinishing          = 32
+	maxFinishingPerOrigin = 4
 )
 
 var errNoRoom = errors.New("no room for the rest of the body")
 
+type endpoint struct{ origin, path string }
+
 // arrivingBody is a response's body, as far as it has been read.
 type arrivingBody struct {
-	origin string
+	from   endpoint
 	pieces [][]byte
 	size   int
 	shared int // how many of the pieces are from the shared ones
 }
 
 // intake bounds the memory of the bodies that are arriving. Each pays only for what
-// has come. When the shared pieces are gone, one body of each origin goes on, so
-// half-read bodies cannot deadlock and a slow origin holds up only itself.
+// has come. When the shared pieces are gone, one body of each endpoint goes on, so
+// half-read bodies cannot deadlock and a slow endpoint holds up only itself.
 type intake struct {
 	mu        sync.Mutex
 	free      int
-	finishing map[string]*arrivingBody
+	finishing map[endpoint]*arrivingBody
 	released  chan struct{} // closed, and replaced, whenever room is given back
 }
 
 func newIntake(pieces int) *intake {
-	return &intake{free: pieces, finishing: map[string]*arrivingBody{}, released: make(chan struct{})}
+	return &intake{free: pieces, finishing: map[endpoint]*arrivingBody{}, released: make(chan struct{})}
 }
 
 // read fills body from source. The room it takes is the body's until release.
@@ -62,24 +65,34 @@ func (in *intake) read(ctx context.Context, body *arrivingBody, source io.Reader
 func (in *intake) admit(body *arrivingBody) <-chan struct{} {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	switch finisher := in.finishing[body.origin]; {
+	switch finisher := in.finishing[body.from]; {
 	case finisher == body:
 	case in.free > 0:
 		in.free--
 		body.shared++
-	case finisher == nil && len(in.finishing) < maxFinishing:
-		in.finishing[body.origin] = body
+	case finisher == nil && in.hasPlaceToFinish(body.from.origin):
+		in.finishing[body.from] = body
 	default:
 		return in.released
 	}
 	return nil
 }
 
+func (in *intake) hasPlaceToFinish(origin string) bool {
+	ofOrigin := 0
+	for other := range in.finishing {
+		if other.origin == origin {
+			ofOrigin++
+		}
+	}
+	return len(in.finishing) < maxFinishing && ofOrigin < maxFinishingPerOrigin
+}
+
 func (in *intake) release(body *arrivingBody) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.finishing[body.origin] == body {
-		delete(in.finishing, body.origin)
+	if in.finishing[body.from] == body {
+		delete(in.finishing, body.from)
 	} else if body.shared == 0 {
 		return
 	}

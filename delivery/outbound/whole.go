@@ -22,7 +22,7 @@ func (c *Client) readWhole(ctx, holder context.Context, r Request, resp *http.Re
 		return Result{Status: resp.StatusCode, Header: resp.Header, Failure: failure}
 	}
 
-	body := &arrivingBody{origin: r.URL.Origin}
+	body := &arrivingBody{from: endpoint{r.URL.Origin, r.URL.Path}}
 	defer c.intake.release(body)
 	switch err := c.intake.read(ctx, body, io.LimitReader(resp.Body, int64(r.WholeResponse)+1)); {
 	case errors.Is(err, errNoRoom):

@@ -11,16 +11,18 @@ import (
 	"net/http"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 const wholeLimit = 4 << 20
 
-// sizedHosts answer /SIZE with that many bytes, and then hang if the query says so.
+// sizedHosts answer ?size=N with that many bytes, and then hang if the query says so.
 // They are for a fake clock, on which a test sees whether a response had to wait.
 type sizedHosts struct {
 	t      *testing.T
@@ -36,10 +38,10 @@ func newSizedHosts(t *testing.T) sizedHosts {
 				return
 			}
 			_, _ = io.Copy(io.Discard, r.Body)
-			size, _ := strconv.Atoi(r.URL.Path[1:])
+			size, _ := strconv.Atoi(r.URL.Query().Get("size"))
 			_, _ = io.WriteString(far, "HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n")
 			_, _ = far.Write(counting(size))
-			if r.URL.RawQuery != "hang" {
+			if !r.URL.Query().Has("hang") {
 				_ = far.Close()
 			}
 		}()
@@ -61,18 +63,18 @@ func (h sizedHosts) fetch(holder context.Context, url string, timeout time.Durat
 }
 
 // hang starts responses that stop after size bytes, and returns once they have.
-func (h sizedHosts) hang(ctx context.Context, host string, count, size int) {
+func (h sizedHosts) hang(ctx context.Context, endpoint string, count, size int) {
 	for range count {
-		go h.fetch(ctx, fmt.Sprintf("http://%s/%d?hang", host, size), time.Hour)
+		go h.fetch(ctx, fmt.Sprintf("http://%s?size=%d&hang", endpoint, size), time.Hour)
 	}
 	synctest.Wait()
 }
 
 // isWhole fetches size bytes, and lets go of them at once.
-func (h sizedHosts) isWhole(host string, size int) bool {
+func (h sizedHosts) isWhole(endpoint string, size int) bool {
 	holder, done := context.WithCancel(h.t.Context())
 	defer done()
-	return bytes.Equal(counting(size), h.fetch(holder, fmt.Sprintf("http://%s/%d", host, size), time.Second).Body)
+	return bytes.Equal(counting(size), h.fetch(holder, fmt.Sprintf("http://%s?size=%d", endpoint, size), time.Second).Body)
 }
 
 func TestSlowLongResponsesPayOnlyForWhatHasCome(t *testing.T) {
@@ -85,7 +87,7 @@ func TestSlowLongResponsesPayOnlyForWhatHasCome(t *testing.T) {
 	})
 }
 
-func TestAHostThatFillsTheMemoryHoldsUpOnlyItsOwnLongResponses(t *testing.T) {
+func TestAnEndpointThatFillsTheMemoryHoldsUpOnlyItsOwnLongResponses(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		hosts := newSizedHosts(t)
@@ -94,9 +96,10 @@ func TestAHostThatFillsTheMemoryHoldsUpOnlyItsOwnLongResponses(t *testing.T) {
 		hosts.hang(hanging, "slow.example", 4, 5*pieceBytes)
 
 		assert.True(t, hosts.isWhole("healthy.example", wholeLimit))
+		assert.True(t, hosts.isWhole("slow.example/healthy", wholeLimit))
 		assert.True(t, hosts.isWhole("slow.example", pieceBytes-1))
 		assert.Equal(t, "the answer was 200, but time ran out while other long responses filled this node's memory",
-			hosts.fetch(t.Context(), "http://slow.example/100000", time.Second).Failure)
+			hosts.fetch(t.Context(), "http://slow.example?size=100000", time.Second).Failure)
 
 		time.AfterFunc(time.Second/2, giveUp)
 		assert.True(t, hosts.isWhole("slow.example", wholeLimit), "it goes on once there is room")
@@ -108,13 +111,38 @@ func TestOnlySoManyHostsGoBeyondTheSharedMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		hosts := newSizedHosts(t)
 		hosts.client.intake = newIntake(0)
-		for i := range maxFinishing {
+		for host := range maxFinishing / maxFinishingPerOrigin {
 			assert.True(t, hosts.isWhole("healthy.example", 2*pieceBytes))
-			hosts.hang(t.Context(), fmt.Sprintf("slow%d.example", i), 1, 2*pieceBytes)
+			for path := range maxFinishing {
+				hosts.hang(t.Context(), fmt.Sprintf("slow%d.example/%d", host, path), 1, 2*pieceBytes)
+			}
 		}
 
 		assert.False(t, hosts.isWhole("healthy.example", 2*pieceBytes))
 	})
+}
+
+// With net/http's own windows, some 256 waiting bodies would stop all others on their connection.
+func TestAnHTTP2ResponseCannotRunFarAheadOfItsReader(t *testing.T) {
+	t.Parallel()
+	var written atomic.Int64
+	s := newSite(t, func(w http.ResponseWriter, r *http.Request) {
+		assert.Equal(t, 2, r.ProtoMajor)
+		for written.Load() < wholeLimit {
+			if _, err := w.Write(make([]byte, pieceBytes)); err != nil {
+				return
+			}
+			written.Add(pieceBytes)
+		}
+	})
+	r := post(t, "https://example.com/long")
+	r.WholeResponse, r.Timeout = wholeLimit, time.Second
+	s.client.intake = newIntake(0)
+	require.Nil(t, s.client.intake.admit(&arrivingBody{from: endpoint{r.URL.Origin, r.URL.Path}}))
+
+	assert.Zero(t, s.client.Send(t.Context(), r).Status)
+
+	assert.LessOrEqual(t, written.Load(), int64(streamWindow+2*pieceBytes))
 }
 
 func TestALongResponseWaitsForOthersToBeRecordedWhateverItsTimeout(t *testing.T) {
@@ -123,7 +151,7 @@ func TestALongResponseWaitsForOthersToBeRecordedWhateverItsTimeout(t *testing.T)
 		hosts, start := newSizedHosts(t), time.Now()
 		recording, recorded := context.WithCancel(t.Context())
 		for range handedOverBytes / wholeLimit {
-			hosts.fetch(recording, "http://example.com/"+strconv.Itoa(wholeLimit), time.Second)
+			hosts.fetch(recording, "http://example.com?size="+strconv.Itoa(wholeLimit), time.Second)
 		}
 		time.AfterFunc(time.Minute, recorded)
 
@@ -145,7 +173,7 @@ func TestResponsesOfAnySizeArriveWholeThroughLittleMemoryAndGiveItBack(t *testin
 			fetches.Go(func() { assert.True(t, hosts.isWhole(host, size), "%d bytes", size) })
 		}
 		fetches.Wait()
-		assert.Contains(t, hosts.fetch(t.Context(), "http://example.com/"+strconv.Itoa(wholeLimit+1), time.Second).Failure, "longer than the limit")
+		assert.Contains(t, hosts.fetch(t.Context(), "http://example.com?size="+strconv.Itoa(wholeLimit+1), time.Second).Failure, "longer than the limit")
 
 		assert.Equal(t, 8, hosts.client.intake.free)
 		assert.Empty(t, hosts.client.intake.finishing)
