@@ -51,18 +51,18 @@ func TestTheWaitBeforeARetry(t *testing.T) {
 	r := rig.New(t)
 	for _, c := range []struct {
 		expression, retryAfter string
-		want                   time.Duration
+		want, spread           time.Duration
 	}{
-		{"", "", 12182 * time.Millisecond},
-		{"60000", "", time.Minute},
-		{"60000", "3600", time.Hour},
-		{"pow(10,30)", "", 30 * message.Day},
+		{"", "", 12182 * time.Millisecond, 3046 * time.Millisecond},
+		{"60000", "", time.Minute, 0},
+		{"60000", "3600", time.Hour, 0},
+		{"pow(10,30)", "", 30 * message.Day, 0},
 	} {
 		receiver := rig.NewReceiver(t, rig.Answer(503, rig.Header{"Retry-After": c.retryAfter}, ""))
 
 		id := r.Publish(receiver.URL, rig.Header{"Upstash-Retry-Delay": c.expression}, "")
 
-		assert.InDelta(t, c.want, awaitBackoff(t, r, id), float64(time.Second), c)
+		assert.InDelta(t, c.want+c.spread/2, awaitBackoff(t, r, id), float64(time.Second+c.spread/2), c)
 	}
 }
 

@@ -3,6 +3,7 @@ package backoff
 
 import (
 	"math"
+	"math/rand/v2"
 	"net/http"
 	"net/mail"
 	"strconv"
@@ -11,8 +12,10 @@ import (
 )
 
 const (
-	// MaxDefaultWait caps the default backoff.
+	// MaxDefaultWait caps the default backoff, before it is spread.
 	MaxDefaultWait = 24 * time.Hour
+	// MaxSpread is how much longer a default wait may be made, as a fraction of it.
+	MaxSpread = 0.25
 	// MaxRequestedWait is the longest wait that a destination may ask for.
 	// A longer request is ignored.
 	MaxRequestedWait = 24 * time.Hour
@@ -33,9 +36,10 @@ var waitHeaders = []string{
 //
 //  1. the headers of the failed attempt's response, which may be nil;
 //  2. the message's retry-delay expression (see [Check]), which may be empty;
-//  3. e^(2.5n) seconds before retry n: 12s, 2m28s, 30m8s, 6h7m6s, then 24h.
+//  3. e^(2.5n) seconds before retry n: 12s, 2m28s, 30m8s, 6h7m6s, then 24h. Up to
+//     a quarter is added at random, so that what failed together returns apart.
 func Wait(retried int, expression string, response http.Header, now time.Time) time.Duration {
-	if seconds, ok := requestedSeconds(response, now); ok && seconds <= MaxRequestedWait.Seconds() {
+	if seconds, ok := requestedSeconds(response, waitHeaders, now); ok && seconds <= MaxRequestedWait.Seconds() {
 		return duration(seconds*1000, MaxRequestedWait)
 	}
 	n := float64(max(retried, 0))
@@ -44,13 +48,20 @@ func Wait(retried int, expression string, response http.Header, now time.Time) t
 			return duration(milliseconds, MaxExpressionWait)
 		}
 	}
-	return duration(math.Exp(2.5*(n+1))*1000, MaxDefaultWait)
+	wait := duration(math.Exp(2.5*(n+1))*1000, MaxDefaultWait)
+	return wait + time.Duration(rand.Float64()*MaxSpread*float64(wait))
+}
+
+// HasRetryAfter reports whether a response has a Retry-After that [Wait] obeys.
+func HasRetryAfter(response http.Header, now time.Time) bool {
+	seconds, ok := requestedSeconds(response, []string{"Retry-After"}, now)
+	return ok && seconds <= MaxRequestedWait.Seconds()
 }
 
 // requestedSeconds returns the wait in the first header that can be read: a
 // number of seconds, a duration such as 6m5s, or a date.
-func requestedSeconds(response http.Header, now time.Time) (float64, bool) {
-	for _, name := range waitHeaders {
+func requestedSeconds(response http.Header, names []string, now time.Time) (float64, bool) {
+	for _, name := range names {
 		value := strings.TrimSpace(response.Get(name))
 		if value == "" {
 			continue

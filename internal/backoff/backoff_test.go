@@ -3,6 +3,7 @@ package backoff_test
 import (
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,11 +21,14 @@ const (
 
 var now = time.Date(2027, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-var waits = []struct {
+type waitCase struct {
 	expression string
 	retried    int
 	want       time.Duration
-}{
+}
+
+var defaultWaits = []waitCase{
+	{"not arithmetic", 0, firstDefault},
 	{"", 0, firstDefault},
 	{" \t", 1, secondDefault},
 	{"", 2, 30*time.Minute + 8042*time.Millisecond},
@@ -32,6 +36,13 @@ var waits = []struct {
 	{"", 4, 24 * time.Hour},
 	{"", math.MaxInt, 24 * time.Hour},
 
+	// Nonsense on a later retry falls back to the default.
+	{"1000 - retried * 2000", 1, secondDefault},
+	{"sqrt(-retried)", 1, secondDefault},
+	{"-1 / (retried - 1)", 1, secondDefault},
+}
+
+var waits = []waitCase{
 	{"0", 5, 0},
 	{"1000", 5, time.Second},
 	{"1000 * (1 + retried)", 2, 3 * time.Second},
@@ -47,11 +58,6 @@ var waits = []struct {
 	{"pow(10,30)", 0, backoff.MaxExpressionWait},
 	{"9223372036854775807 * 2", 0, backoff.MaxExpressionWait},
 	{"exp(retried * 1000)", 1, backoff.MaxExpressionWait},
-
-	// Nonsense on a later retry falls back to the default.
-	{"1000 - retried * 2000", 1, secondDefault},
-	{"sqrt(-retried)", 1, secondDefault},
-	{"-1 / (retried - 1)", 1, secondDefault},
 }
 
 var refusals = map[string]string{
@@ -89,7 +95,19 @@ func TestWaitFromExpression(t *testing.T) {
 		require.NoError(t, backoff.Check(test.expression))
 		assert.Equal(t, test.want, backoff.Wait(test.retried, test.expression, nil, now), "%q at %d", test.expression, test.retried)
 	}
-	assert.Equal(t, firstDefault, backoff.Wait(0, "not arithmetic", nil, now))
+}
+
+func TestDefaultWaitsAreSpreadOverTheNextQuarter(t *testing.T) {
+	t.Parallel()
+	for _, test := range defaultWaits {
+		var tenths [10]int
+		for range 1000 {
+			later := backoff.Wait(test.retried, test.expression, nil, now) - test.want
+			require.True(t, later >= 0 && later < test.want/4, "%q at %d is %s later", test.expression, test.retried, later)
+			tenths[later*10/(test.want/4)]++
+		}
+		assert.NotContains(t, tenths, 0)
+	}
 }
 
 func TestCheckNamesTheMistake(t *testing.T) {
@@ -138,7 +156,7 @@ func TestWaitFromResponse(t *testing.T) {
 }
 
 func FuzzWait(f *testing.F) {
-	for _, test := range waits {
+	for _, test := range slices.Concat(waits, defaultWaits) {
 		f.Add(test.expression, test.retried, "")
 	}
 	for expression := range refusals {
