@@ -57,17 +57,17 @@ func (a *App) ResetFlowRate(ctx context.Context, key string) error {
 }
 
 // PinFlow sets the limits that are not zero, and keeps messages from changing
-// them. Pinning a rate or a period starts a new period.
+// them. What the current period has spent still counts.
 func (a *App) PinFlow(ctx context.Context, limits message.Flow) error {
 	fields := laneFields{}
 	if limits.Parallelism != 0 {
 		fields["limit"], fields["limit_pinned"] = limits.Parallelism, true
 	}
 	if limits.Rate != 0 {
-		fields["rate"], fields["rate_pinned"], fields["window"] = limits.Rate, true, false
+		fields["rate"], fields["rate_pinned"] = limits.Rate, true
 	}
 	if limits.Period != 0 {
-		fields["period"], fields["rate_pinned"], fields["window"] = ceilMilliseconds(limits.Period), true, false
+		fields["period"], fields["rate_pinned"] = ceilMilliseconds(limits.Period), true
 	}
 	return a.configureLane(ctx, FlowLane, limits.Key, fields)
 }

@@ -56,6 +56,25 @@ func TestARateHoldsABacklogAndSaysWhenToLookAgain(t *testing.T) {
 	assert.Equal(t, ids[3:6], idsOf(f.claimAll()))
 }
 
+func TestChangingARateKeepsWhatItsWindowHasSpent(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	hourly := func(rate int) message.Flow { return message.Flow{Key: "k", Rate: rate, Period: time.Hour} }
+	f.add(underFlow(hourly(10)))
+	f.claimOne()
+	f.add(underFlow(message.Flow{Key: "k", Parallelism: 100, Period: time.Millisecond}))
+	f.claimOne()
+	f.addMany(40, underFlow(hourly(10)))
+	require.Len(t, f.claimAll(), 8)
+
+	for _, pin := range []message.Flow{{Key: "k", Rate: 5}, {Key: "k", Rate: 4}, hourly(10), {Key: "k", Period: message.Day}} {
+		require.NoError(t, f.PinFlow(t.Context(), pin))
+		assert.Empty(t, f.claimAll(), pin)
+	}
+	require.NoError(t, f.PinFlow(t.Context(), hourly(13)))
+	assert.Len(t, f.claimAll(), 3)
+}
+
 func TestABusyLaneDoesNotHoldUpNewMessages(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

@@ -3,6 +3,7 @@
 
 local call = require("call")
 local lanes = require("lanes")
+local limiter = require("limiter")
 
 local flows = {}
 
@@ -23,7 +24,11 @@ function flows.declare(name, limits)
     flow.limit = limits.limit
   end
   if not flow.rate_pinned then
-    flow.rate, flow.period = limits.rate, limits.period
+    flow.rate = limits.rate
+    -- A message with no rate leaves an open window as it is, for the next that has one.
+    if limits.rate or not limiter.is_open(flow.window, flow.period) then
+      flow.period = limits.period
+    end
   end
   lanes.save(flow)
   return flow

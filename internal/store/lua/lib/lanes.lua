@@ -86,7 +86,7 @@ end
 
 function lanes.take(lane)
   lane.open = lane.open + 1
-  if lane.rate then
+  if lane.rate or limiter.is_open(lane.window, lane.period) then
     lane.window = limiter.spend(lane.window, lane.period, 1)
   end
   changed[lane] = true
