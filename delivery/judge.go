@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"net/http"
 	"strings"
 	"time"
 
@@ -15,23 +16,29 @@ const statusNonRetryable = 489
 // judge is the retry policy.
 func judge(m *message.Message, result *outbound.Result, now time.Time) *message.Outcome {
 	outcome := &message.Outcome{
-		Contact:  contactOf(result),
+		Contact:  contactOf(m, result, now),
 		Response: message.Response{Status: result.Status, Header: result.Header, Body: result.Body, Failure: result.Failure},
 	}
 	switch {
 	case result.Failure == "":
 		outcome.Verdict = message.Succeeded
+		return outcome
 	case m.Retried >= m.Retries || refusesRetries(result):
 		outcome.Verdict = message.GiveUp
 	default:
 		outcome.Verdict = message.TryAgain
-		outcome.Wait = backoff.Wait(m.Retried, m.RetryDelay, result.Header, now)
 	}
+	// A last attempt needs a wait too: it does not count if its path is being held.
+	outcome.Wait = backoff.Wait(m.Retried, m.RetryDelay, result.Header, now)
 	return outcome
 }
 
-func contactOf(result *outbound.Result) message.Contact {
+func contactOf(m *message.Message, result *outbound.Result, now time.Time) message.Contact {
+	isBusy := result.Status == http.StatusTooManyRequests || result.Status == http.StatusServiceUnavailable
 	switch {
+	// A workflow's step chooses its own status and wait, and speaks for no other.
+	case isBusy && !m.IsOwned() && backoff.HasRetryAfter(result.Header, now):
+		return message.Throttled
 	case result.Status != 0:
 		return message.Answered
 	case result.Unreachable:

@@ -44,14 +44,20 @@ func describeHoldup(m *message.Message, h *store.Holdup) *wait {
 	case store.PullLane:
 		return &wait{Reason: "It is waiting for a consumer of " + m.PullQueue + ".", Link: root + "/pull-queues?q=" + escaped(m.PullQueue)}
 	case store.PathLane:
+		if !h.DownSince.IsZero() {
+			return &wait{Reason: fmt.Sprintf("%s%s has asked every request to come back later for %s, %s", to.Host, to.Path, span(time.Since(h.DownSince)), describeHold(h))}
+		}
 		return &wait{Reason: fmt.Sprintf("%s%s has %s open, which is its share.", to.Host, to.Path, plural(int64(h.Open), "request"))}
 	default:
 		if h.DownSince.IsZero() {
 			return &wait{Reason: fmt.Sprintf("The host %s has %s open, which is its share.", to.Host, plural(int64(h.Open), "request"))}
 		}
-		return &wait{Reason: fmt.Sprintf("The host %s has refused every connection for %s, so its messages are held and spend no retries. The next probe is %s.",
-			to.Host, span(time.Since(h.DownSince)), relative(h.NextProbe))}
+		return &wait{Reason: fmt.Sprintf("The host %s has refused every connection for %s, %s", to.Host, span(time.Since(h.DownSince)), describeHold(h))}
 	}
+}
+
+func describeHold(h *store.Holdup) string {
+	return "so its messages are held and spend no retries. The next probe is " + relative(h.NextProbe) + "."
 }
 
 func describeLimit(h *store.Holdup) string {

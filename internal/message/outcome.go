@@ -20,6 +20,7 @@ type Contact string
 // The kinds of contact.
 const (
 	Answered    Contact = "answered"    // with any status
+	Throttled   Contact = "throttled"   // answered only to say when to come back
 	Silent      Contact = "silent"      // connected, but no response came
 	Unreachable Contact = "unreachable" // no connection
 )

@@ -130,17 +130,22 @@ func TestANewHostGetsThroughACrowdedNode(t *testing.T) {
 	assert.Equal(t, ids, idsOf(n.claimAll()))
 }
 
-// ageOutage moves a host's outage into the past, and makes its lane due a visit.
+// ageOutage moves every host's and path's outage into the past, and makes its lane due a visit.
 func (f *fixture) ageOutage(by time.Duration) {
-	ctx, key := f.t.Context(), f.key("origin-lanes")
-	for name, packed := range must(f.readHash(ctx, "origin-lanes")) {
-		var origin map[string]any
-		require.NoError(f.t, decode(packed, &origin))
-		for _, field := range []string{"down_since", "probe_at", "held_since"} {
-			origin[field] = must(strconv.ParseInt(fmt.Sprint(origin[field]), 10, 64)) - by.Milliseconds()
+	ctx := f.t.Context()
+	for _, kind := range []LaneKind{OriginLane, PathLane} {
+		for name, packed := range must(f.readHash(ctx, kind.hash())) {
+			var held map[string]any
+			require.NoError(f.t, decode(packed, &held))
+			if held["down_since"] == nil {
+				continue
+			}
+			for _, field := range []string{"down_since", "probe_at", "held_since"} {
+				held[field] = must(strconv.ParseInt(fmt.Sprint(held[field]), 10, 64)) - by.Milliseconds()
+			}
+			require.NoError(f.t, f.store.redis.HSet(ctx, f.key(kind.hash()), name, encode(held)).Err())
+			require.NoError(f.t, f.store.redis.ZAdd(ctx, f.key("lane-visits"), redis.Z{Member: string(kind) + ":" + name}).Err())
 		}
-		require.NoError(f.t, f.store.redis.HSet(ctx, key, name, encode(origin)).Err())
-		require.NoError(f.t, f.store.redis.ZAdd(ctx, f.key("lane-visits"), redis.Z{Member: "origin:" + name}).Err())
 	}
 }
 
@@ -187,4 +192,66 @@ func TestMessagesForADownHostAreNotHeldForEver(t *testing.T) {
 	n.ageOutage(-time.Minute)
 	n.add()
 	assert.Empty(t, n.claimAll())
+}
+
+// newThrottledPath returns a node whose only path has just been found to throttle, with 50
+// messages held.
+func newThrottledPath(t *testing.T) *node {
+	n := &node{fixture: newFixture(t), max: roomy.Max}
+	for range 20 {
+		n.add()
+		n.end(message.Throttled, n.claimOne())
+	}
+	n.addMany(50)
+	require.Empty(t, n.claimAll())
+	return n
+}
+
+// throttleLastAttempt ends an attempt as one that has no retry left.
+func (n *node) throttleLastAttempt(claim Claim) {
+	outcome := &message.Outcome{Verdict: message.GiveUp, Contact: message.Throttled, Wait: time.Hour, FailureCallback: aDraft(to("https://failed.test/"))}
+	require.True(n.t, must(n.Finish(n.t.Context(), claim.Lease, outcome)))
+}
+
+func TestAThrottledPathIsProbedAndNotEvenTheProbeSpendsARetry(t *testing.T) {
+	t.Parallel()
+	n := newThrottledPath(t)
+	assert.Equal(t, n.add(to("https://receiver.test/other")), n.claimOne().ID)
+
+	n.ageOutage(2 * time.Minute)
+	probe := n.claimOne()
+	n.throttleLastAttempt(probe)
+	after := must(n.Message(t.Context(), probe.ID))
+	assert.Equal(t, message.Waiting, after.Phase)
+	assert.Zero(t, after.Retried)
+	assert.Empty(t, n.claimAll())
+
+	n.ageOutage(2 * time.Minute)
+	n.end(message.Answered, n.claimOne())
+	assert.Len(t, n.claimAll(), 48)
+}
+
+func TestMessagesForAThrottledPathAreNotHeldForEver(t *testing.T) {
+	t.Parallel()
+	n := newThrottledPath(t)
+
+	n.ageOutage(7 * time.Minute)
+	n.end(message.Throttled, n.claimOne())
+
+	waited := n.claimAll()
+	require.Len(t, waited, 49)
+	n.throttleLastAttempt(waited[0])
+	assert.Equal(t, message.Dead, n.phase(waited[0].ID))
+}
+
+func TestAPathThatAlsoGivesOtherAnswersIsNotHeld(t *testing.T) {
+	t.Parallel()
+	n := &node{fixture: newFixture(t), max: roomy.Max}
+	for range 3 {
+		n.addMany(20)
+		claims := n.claimAll()
+		require.Len(t, claims, 20)
+		n.end(message.Answered, claims[0])
+		n.end(message.Throttled, claims[1:]...)
+	}
 }

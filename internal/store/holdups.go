@@ -19,7 +19,7 @@ type Holdup struct {
 	Open, Limit int
 	Rate        int
 	Period      time.Duration
-	// DownSince and NextProbe are set for a host that refuses every connection.
+	// DownSince and NextProbe are set for a host or a path that refuses every attempt.
 	DownSince, NextProbe time.Time
 }
 

@@ -94,9 +94,9 @@ function admission.begin_attempt(message, from, ticket)
   return true
 end
 
--- contact is how far the request got; see destinations.note_end.
-function admission.end_attempt(message, contact)
-  destinations.note_end(message.route, contact)
+-- attempt, if there is one, says how far the request got; see destinations.note_end.
+function admission.end_attempt(message, attempt)
+  destinations.note_end(message.route, attempt)
   for _, lane in ipairs(attempt_lanes(message.route)) do
     lanes.release(lane)
   end

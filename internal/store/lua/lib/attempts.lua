@@ -2,6 +2,7 @@
 -- {id, lease, verdict, contact, took, wait, response, failure, callback, failure_callback}.
 
 local accept = require("accept")
+local destinations = require("destinations")
 local failing = require("failing")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
@@ -29,6 +30,9 @@ local function apply(attempt, message)
   end
   if attempt.verdict == "succeeded" then
     return lifecycle.deliver(message, attempt.response)
+  elseif destinations.excuses(message.route, attempt) then
+    attempt.failure_callback = nil
+    return lifecycle.postpone(message, attempt.response, attempt.wait or 0)
   end
 
   local dead_letter = lifecycle.fail(message, attempt.response, attempt.verdict == "give-up", attempt.wait or 0)
@@ -48,10 +52,10 @@ end
 function attempts.record(attempt, message)
   local callbacks = callbacks_of(attempt)
   local refusal = callbacks and accept.refusal(callbacks)
-  if not refusal and lifecycle.end_attempt(message, attempt.contact) then
+  if not refusal and lifecycle.end_attempt(message, attempt) then
     apply(attempt, message)
     if callbacks then
-      accept.all(callbacks)
+      accept.all(callbacks_of(attempt) or {})
     end
   end
   return refusal or ""

@@ -72,14 +72,19 @@ local get_origin = lanes.kind("origin", {
 
 local get_path = lanes.kind("path", {
   room = function(path)
+    local room, reopens = outage.room(path)
+    if room == 0 then
+      return 0, reopens
+    end
+    room = math.min(room, PATH_LIMIT - path.open)
     if path.open == 0 then
-      return ration(path, PATH_LIMIT) -- with no request to end, nothing else would wake it
+      return ration(path, room) -- with no request to end, nothing else would wake it
     end
     local left_for_others = ORIGIN_LIMIT - get_origin(path.origin).open
-    return ration(path, math.min(PATH_LIMIT - path.open, math.ceil((left_for_others - path.open) / 2)))
+    return ration(path, math.min(room, math.ceil((left_for_others - path.open) / 2)))
   end,
-  needed_until = function()
-    return nil
+  needed_until = function(path)
+    return path.refusals and call.now
   end,
 })
 
@@ -98,6 +103,7 @@ end
 
 function destinations.note_start(route)
   local path, origin = unpack(destinations.lanes(route))
+  outage.note_start(path)
   outage.note_start(origin)
   if load >= CROWDED then
     add_credit(path, -cost(route))
@@ -105,22 +111,35 @@ function destinations.note_start(route)
   end
 end
 
--- contact is "answered", "silent", "unreachable", or nil if nothing was learnt.
-function destinations.note_end(route, contact)
+local function note_refusal(lane, refused, asked_ms)
+  if refused then
+    outage.note_refused(lane, asked_ms)
+  elseif lane.refusals then
+    outage.note_recovered(lane)
+  end
+end
+
+-- attempt.contact is "answered", "throttled", "silent", "unreachable", or nil if
+-- nothing was learnt. A throttled attempt was asked to come back after attempt.wait.
+function destinations.note_end(route, attempt)
+  local contact = attempt and attempt.contact
   if not contact then
     return
   end
   local path, origin = unpack(destinations.lanes(route))
-  origin.answered = contact == "answered" or nil
+  origin.answered = contact == "answered" or contact == "throttled" or nil
   if origin.answered and not (path.credit == MAX_CREDIT and origin.credit == MAX_CREDIT) then
     add_credit(path, 2 * cost(route))
     add_credit(origin, 2 * cost(route))
   end
-  if contact == "unreachable" then
-    outage.note_refused(origin)
-  elseif origin.refusals then
-    outage.note_connected(origin)
-  end
+  note_refusal(origin, contact == "unreachable")
+  note_refusal(path, contact == "throttled", attempt.wait)
+end
+
+-- Returns whether an attempt failed only as all do at its path just now, which
+-- says nothing against its message.
+function destinations.excuses(route, attempt)
+  return attempt.contact == "throttled" and outage.is_new(destinations.lanes(route)[1])
 end
 
 return destinations

@@ -47,12 +47,12 @@ end
 
 -- Takes back what an attempt held. Returns false if that was the end of the
 -- message, because it had been cancelled meanwhile.
-function lifecycle.end_attempt(message, contact)
+function lifecycle.end_attempt(message, attempt)
   if message.route.pull then
     pulls.set_held(message, false)
   end
   leases.revoke(message)
-  admission.end_attempt(message, contact)
+  admission.end_attempt(message, attempt)
   if message.phase == "cancelling" then
     conclude(message, "cancelled", "CANCELED")
     return false
@@ -90,6 +90,12 @@ function lifecycle.fail(message, response, is_last, wait_ms)
   tally.add("retried", 1)
   lifecycle.try_again(message, timers.after(wait_ms))
   return nil
+end
+
+-- Logs a failed attempt that spends no retry.
+function lifecycle.postpone(message, response, wait_ms)
+  history.log(message, "ERROR", response)
+  lifecycle.try_again(message, timers.after(wait_ms))
 end
 
 -- Takes a pulled message back from a consumer that has let its time run out.
