@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"errors"
 	"math"
 	"sync/atomic"
 	"time"
@@ -77,7 +78,9 @@ func (t *trimmer) round(ctx context.Context) (time.Duration, error) {
 			continue
 		}
 		var err error
-		if c.behind, err = c.trim(ctx); err != nil {
+		if c.behind, err = c.trim(ctx); errors.Is(err, store.ErrDamaged) {
+			t.app.ReportDamage(err) // the other chores go on
+		} else if err != nil {
 			return 0, err
 		} else if c.behind {
 			sleep = 0

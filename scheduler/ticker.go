@@ -40,6 +40,9 @@ func (t *ticker) round(ctx context.Context) (time.Duration, error) {
 // plan counts the next tick from now, not from this one, so that a schedule
 // fires once after downtime rather than once for each tick it missed.
 func (t *ticker) plan(ctx context.Context, schedule *message.Schedule, now time.Time) (store.Firing, error) {
+	if damage := schedule.Content.Damage; damage != "" {
+		return store.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: damage}, nil
+	}
 	expression, err := cron.Parse(schedule.Cron)
 	if err != nil {
 		// It parsed when it was stored, so this node lacks its time zone.
@@ -56,6 +59,9 @@ func (t *ticker) plan(ctx context.Context, schedule *message.Schedule, now time.
 	switch group, err := t.app.Group(ctx, draft.Group); {
 	case errors.Is(err, store.ErrNotFound):
 		firing.Failure = "topic " + draft.Group + " not found"
+	case errors.Is(err, store.ErrDamaged):
+		t.app.ReportDamage(err)
+		firing.Failure = "topic " + draft.Group + " is damaged in the store"
 	case err != nil:
 		return firing, err
 	default:

@@ -50,7 +50,15 @@ func WriteError(c *gin.Context, status int, text string) {
 
 // Explain is what the caller would be told of err.
 func (c *Call) Explain(err error) (status int, text string) {
+	c.reportDamage(err)
 	return c.gate.Explain(c.Context, err)
+}
+
+// reportDamage logs damage that the call has met, which takes its app.
+func (c *Call) reportDamage(err error) {
+	if c != nil && c.App != nil {
+		c.App.ReportDamage(err)
+	}
 }
 
 func (g *Gate) fail(c *gin.Context, err error) {
@@ -83,6 +91,8 @@ func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 		return http.StatusRequestEntityTooLarge, err.Error()
 	case errors.Is(err, store.ErrLimit):
 		return http.StatusPreconditionFailed, err.Error()
+	case errors.Is(err, store.ErrDamaged):
+		return http.StatusInternalServerError, store.ErrDamaged.Error() + ": the server's log has the cause"
 	case errors.Is(err, store.ErrFull), errors.Is(err, store.ErrUnsafe), errors.Is(err, store.ErrNoCache):
 		return http.StatusServiceUnavailable, err.Error()
 	case errors.Is(err, store.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):

@@ -4,6 +4,7 @@ package loop
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 )
@@ -19,6 +20,14 @@ const (
 // Round does a bounded amount of work and returns how long to sleep after it.
 // It logs its own failure if that is worth a line.
 type Round func(context.Context) (time.Duration, error)
+
+// Contained is an error that concerns only what a round was working on. The loop
+// backs off, but has not stalled: another process would do no better.
+type Contained string
+
+func (c Contained) Error() string {
+	return string(c)
+}
 
 // Loop repeats a Round.
 type Loop struct {
@@ -48,6 +57,8 @@ func (l *Loop) Run(ctx context.Context) {
 			sleep, wake, pause = pause, nil, min(2*pause, Poll)
 		} else {
 			pause = retryPause
+		}
+		if _, contained := errors.AsType[Contained](err); err == nil || contained {
 			l.progress.Store(new(time.Now()))
 		}
 		if sleep <= 0 {

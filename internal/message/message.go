@@ -66,6 +66,9 @@ type Content struct {
 	ScheduleID string `msgpack:"s,omitempty"`
 	Group      string `msgpack:"g,omitempty"`
 	Endpoint   string `msgpack:"e,omitempty"` // its name in the group
+
+	// Damage says why the store could not read the message. It is then never sent.
+	Damage string `msgpack:"Z,omitempty"`
 }
 
 // Callback is a request to make about an attempt.

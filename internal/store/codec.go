@@ -42,7 +42,7 @@ func decode(packed string, targets ...any) error {
 			err = decoder.Decode(target)
 		}
 		if err != nil {
-			return fmt.Errorf("decoding stored data: %w", err)
+			return fmt.Errorf("%w: %w", ErrDamaged, err)
 		}
 	}
 	return nil

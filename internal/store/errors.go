@@ -21,6 +21,9 @@ var (
 	// ErrUnavailable means that the store did not answer. A write may or may not
 	// have happened. The store has logged the cause.
 	ErrUnavailable = errors.New("the store is unavailable")
+	// ErrDamaged means that the store answered, but some of an app's data is not
+	// what it should be, or a script failed on it. Other apps are not affected.
+	ErrDamaged error = loop.Contained("the app's data in the store is damaged")
 	// ErrFull means that a write was refused for want of room.
 	ErrFull = errors.New("the store is full")
 	// ErrUnsafe means that a write was refused because it could have been lost.
@@ -91,6 +94,10 @@ func (s *Store) classify(err error) error {
 		return ErrNotFound
 	case errors.Is(err, context.Canceled):
 		return err
+	case errors.Is(err, ErrDamaged):
+		return err
+	case isDamage(err):
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	case redis.HasErrorPrefix(err, "OOM"):
 		loop.Wake(s.Filling)
 		return fmt.Errorf("%w: it is at its memory limit", ErrFull)
@@ -109,6 +116,7 @@ type outageLog struct {
 	mu         sync.Mutex
 	lastReport time.Time
 	failures   int
+	lastDamage map[string]time.Time // reports, by app
 }
 
 const outageReportInterval = 10 * time.Second
@@ -122,6 +130,20 @@ func (o *outageLog) note(err error) {
 		o.lastReport, o.failures = time.Now(), 0
 		o.reported.Store(true)
 	}
+}
+
+// isDamageDue reports whether an app's damage may be logged now.
+func (o *outageLog) isDamageDue(app string) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if time.Since(o.lastDamage[app]) < outageReportInterval {
+		return false
+	}
+	if o.lastDamage == nil {
+		o.lastDamage = map[string]time.Time{}
+	}
+	o.lastDamage[app] = time.Now()
+	return true
 }
 
 func (o *outageLog) end() {

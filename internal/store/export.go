@@ -98,8 +98,8 @@ func (e *exporter) laneSettings(ctx context.Context) error {
 		}
 		for name, packed := range lanes {
 			item := &laneItem{Kind: kind, Name: name}
-			if err := decode(packed, &item.Fields); err != nil {
-				return err
+			if !e.readable(string(kind), name, packed, &item.Fields) {
+				continue
 			}
 			for _, count := range []string{"open", "waiting", "size", "expected"} {
 				delete(item.Fields, count) // the messages bring these back
@@ -156,8 +156,8 @@ func (e *exporter) emitExpiring(ctx context.Context, primary *redis.Client, keys
 		case *redis.SliceCmd:
 			if packed, found := value.Val()[0].(string); found {
 				item.Debounce = &debounceItem{Key: name, Expires: expires}
-				if err := decode(packed, &item.Debounce.MessageID, &item.Debounce.Deadline); err != nil {
-					return err
+				if !e.readable("debounce key", name, packed, &item.Debounce.MessageID, &item.Debounce.Deadline) {
+					continue
 				}
 			}
 		}
@@ -174,6 +174,9 @@ func (e *exporter) plans(ctx context.Context) error {
 	for s, err := range e.Schedules(ctx) {
 		if err != nil {
 			return err
+		}
+		if s.Content.Damage != "" {
+			continue // there is nothing to restore, and reading it has been logged
 		}
 		item := &scheduleItem{ID: s.ID, Plan: s.Plan, Created: s.CreatedAt.UnixMilli()}
 		if !s.Paused {
@@ -193,6 +196,16 @@ func (e *exporter) emitWithBlob(ctx context.Context, item *Item, blob *message.B
 		return err
 	}
 	return e.emit(item)
+}
+
+// emitMessage marks a message whose body is gone as damaged, so that the rest are still exported.
+func (e *exporter) emitMessage(ctx context.Context, m *messageItem) error {
+	if err := e.emitBlob(ctx, m.Content.Blob); errors.Is(err, ErrNotFound) || errors.Is(err, ErrDamaged) {
+		m.Content.Blob, m.Content.Damage = nil, "the message's body is missing from the store"
+	} else if err != nil {
+		return err
+	}
+	return e.emit(&Item{Message: m})
 }
 
 func (e *exporter) emitBlob(ctx context.Context, blob *message.Blob) error {
@@ -221,11 +234,11 @@ func (e *exporter) unfinished(ctx context.Context) error {
 	}
 	return e.scanUnfinished(ctx, moment, func(views []view) error {
 		for _, v := range views {
-			item, err := v.item(moment)
-			if link := item.Content.Run; err == nil && (link == nil || link.Role == message.FailureCallback) {
-				err = e.emitWithBlob(ctx, &Item{Message: item}, item.Content.Blob)
+			item := v.item(moment)
+			if link := item.Content.Run; link != nil && link.Role != message.FailureCallback {
+				continue
 			}
-			if err != nil {
+			if err := e.emitMessage(ctx, item); err != nil {
 				return err
 			}
 		}
@@ -244,10 +257,10 @@ func (e *exporter) deadLettersBefore(ctx context.Context, moment time.Time) erro
 					return err
 				}
 			}
-			err = e.emitWithBlob(ctx, &Item{Message: &messageItem{
+			err = e.emitMessage(ctx, &messageItem{
 				ID: m.ID, Content: m.Content, Created: m.CreatedAt.UnixMilli(), Due: m.NotBefore.UnixMilli(), Retried: m.Retried,
 				DeadLetter: &deadLetterItem{ID: letter.ID, Response: letter.Response},
-			}}, m.Blob)
+			})
 		}
 		if query.Cursor = page.Cursor; err != nil || page.Cursor == "" {
 			return err
@@ -258,8 +271,8 @@ func (e *exporter) deadLettersBefore(ctx context.Context, moment time.Time) erro
 // item describes the message as waiting. Due times restore a queue's order, so
 // one that has had its turn there goes back to the time at which it joined. If it
 // has been waiting for a retry since before the moment, it keeps the turn instead.
-func (v *view) item(moment time.Time) (*messageItem, error) {
-	r, err := decodeRecord(v.Record)
+func (v *view) item(moment time.Time) *messageItem {
+	r := decodeRecord(v.Record, v.Damage)
 	created := entryTime(r.firstEntry).UnixMilli()
 	item := &messageItem{ID: v.ID, Content: r.content, Created: created, Due: v.Due, Retried: v.Retried, HoldsUp: r.route.HoldsUp}
 
@@ -272,5 +285,5 @@ func (v *view) item(moment time.Time) (*messageItem, error) {
 	if r.route.Pull != "" && v.Phase != message.Waiting && v.Phase != message.Cancelled {
 		item.Due = min(r.firstDue, moment.UnixMilli()) // no receipt is good in the new store
 	}
-	return item, err
+	return item
 }

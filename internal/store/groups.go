@@ -23,24 +23,28 @@ func (a *App) group(ctx context.Context, name string) (group *message.Group, pac
 	if packed, err = a.store.redis.HGet(ctx, a.key("groups"), name).Result(); err != nil {
 		return nil, "", a.store.classify(err)
 	}
-	err = decode(packed, &group)
-	return group, packed, err
+	group = &message.Group{}
+	if err := decode(packed, group); err != nil {
+		return nil, packed, fmt.Errorf("URL group %s: %w", name, err)
+	}
+	return group, packed, nil
 }
 
-// Groups returns every URL group, ordered by name.
+// Groups returns every URL group that can be read, ordered by name.
 func (a *App) Groups(ctx context.Context) ([]*message.Group, error) {
 	packed, err := a.readHash(ctx, "groups")
-	groups := make([]*message.Group, len(packed))
-	for i, name := range slices.Sorted(maps.Keys(packed)) {
-		if err == nil {
-			err = decode(packed[name], &groups[i])
+	groups := make([]*message.Group, 0, len(packed))
+	for _, name := range slices.Sorted(maps.Keys(packed)) {
+		if group := new(message.Group); a.readable("URL group", name, packed[name], group) {
+			groups = append(groups, group)
 		}
 	}
 	return groups, err
 }
 
 // UpdateGroup applies change to a group, afresh if someone else changes it
-// meanwhile. A group exists for as long as it has endpoints.
+// meanwhile. A group exists for as long as it has endpoints, and one that is
+// damaged starts empty.
 func (a *App) UpdateGroup(ctx context.Context, name string, change func(*message.Group) error) error {
 	for {
 		if err := a.swapGroup(ctx, name, change); !errors.Is(err, errChanged) {
@@ -55,7 +59,7 @@ func (a *App) swapGroup(ctx context.Context, name string, change func(*message.G
 		return err
 	}
 	group, old, err := a.group(ctx, name)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, ErrNotFound) || errors.Is(err, ErrDamaged) {
 		group = &message.Group{Name: name, CreatedAt: now}
 	} else if err != nil {
 		return err

@@ -86,12 +86,13 @@ func (a *App) entriesAbout(ctx context.Context, ids []string) ([]redis.XMessage,
 				} else if err != nil {
 					return nil, err
 				}
-				if eventsIn[id], err = decodeEvents(entry); err != nil {
-					return nil, err
-				}
-				entries = append(entries, entry)
+				eventsIn[id], entries = a.eventsOf(entry), append(entries, entry)
 			}
-			id = previousEntry(eventsIn[id], v.ID)
+			previous := previousEntry(eventsIn[id], v.ID)
+			if compareEntryIDs(previous, id) >= 0 {
+				break // a damaged link could lead in a circle
+			}
+			id = previous
 		}
 	}
 	return entries, nil
@@ -106,9 +107,20 @@ func previousEntry(events []event, messageID string) string {
 	return ""
 }
 
-func decodeEvents(entry redis.XMessage) (events []event, err error) {
-	err = decode(field(entry, "events"), &events)
-	return events, err
+// eventsOf finds none in an entry that is damaged.
+func (a *App) eventsOf(entry redis.XMessage) (events []event) {
+	if !a.readable("history entry", entry.ID, field(entry, "events"), &events) {
+		return nil
+	}
+	return events
+}
+
+// responseOf decodes a stored response, which may be empty.
+func responseOf(packed string) (response message.Response) {
+	if packed != "" && decode(packed, &response) != nil {
+		return message.Response{Failure: "the response in the store is damaged"}
+	}
+	return response
 }
 
 // expandEvents joins entries' events with their messages, reading only the
@@ -117,20 +129,14 @@ func (a *App) expandEvents(ctx context.Context, entries []redis.XMessage, query 
 	var items []listed[*message.Event]
 	var ids []string
 	for _, entry := range entries {
-		events, err := decodeEvents(entry)
-		if err != nil {
-			return nil, err
-		}
+		events := a.eventsOf(entry)
 		if query.Order == NewestFirst {
 			slices.Reverse(events)
 		}
 		for i, e := range events {
 			next := listed[*message.Event]{entry: entry.ID, index: i}
 			if next.matches = query.Filter.MatchesEvent(e.MessageID, e.State); next.matches {
-				if next.item, err = e.decode(entry.ID); err != nil {
-					return nil, err
-				}
-				ids = append(ids, e.MessageID)
+				next.item, ids = e.decode(entry.ID), append(ids, e.MessageID)
 			}
 			items = append(items, next)
 		}
@@ -149,14 +155,14 @@ func (a *App) expandEvents(ctx context.Context, entries []redis.XMessage, query 
 }
 
 // decode returns the event with only the id of its message.
-func (e *event) decode(entryID string) (*message.Event, error) {
+func (e *event) decode(entryID string) *message.Event {
 	decoded := &message.Event{
 		Time: entryTime(entryID), State: e.State, Message: &message.Message{ID: e.MessageID}, NextAttempt: optionalTime(e.NextAttempt),
 	}
-	if e.Response == "" {
-		return decoded, nil
+	if e.Response != "" {
+		decoded.Response = new(responseOf(e.Response))
 	}
-	return decoded, decode(e.Response, &decoded.Response)
+	return decoded
 }
 
 func compareEntryIDs(a, b string) int {

@@ -63,17 +63,16 @@ func (a *App) lane(ctx context.Context, kind LaneKind, name string) (*lane, erro
 	return l, decode(packed, l)
 }
 
-// lanes returns every lane of a kind, ordered by name.
+// lanes returns every lane of a kind that can be read, ordered by name.
 func (a *App) lanes(ctx context.Context, kind LaneKind) ([]*lane, error) {
 	packed, err := a.readHash(ctx, kind.hash())
 	if err != nil {
 		return nil, err
 	}
-	all := make([]*lane, len(packed))
-	for i, name := range slices.Sorted(maps.Keys(packed)) {
-		all[i] = &lane{name: name}
-		if err := decode(packed[name], all[i]); err != nil {
-			return nil, err
+	all := make([]*lane, 0, len(packed))
+	for _, name := range slices.Sorted(maps.Keys(packed)) {
+		if l := (&lane{name: name}); a.readable(string(kind), name, packed[name], l) {
+			all = append(all, l)
 		}
 	}
 	return all, nil

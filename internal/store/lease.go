@@ -93,16 +93,12 @@ func (a *App) runAndClaim(ctx context.Context, s *script, items, reply any, capa
 		return Claimed{Wait: Never}, err
 	}
 
-	keys := result.Keys.keys()
-	claimed := Claimed{Claims: make([]Claim, len(result.Messages)), Wait: waitOrNever(result.Wait)}
-	for i, v := range result.Messages {
-		m, err := v.message()
-		if err != nil {
-			return Claimed{Wait: Never}, err
-		}
-		claimed.Claims[i] = Claim{
-			Message: m, Lease: Lease{m.ID, input.Worker.Token}, Keys: &keys, LostLeases: v.LostLeases,
-			Size: len(v.Record) + m.BodySize() - len(m.Body),
+	claimed := Claimed{Wait: waitOrNever(result.Wait)}
+	if len(result.Messages) > 0 {
+		keys := result.Keys.keys()
+		claimed.Claims = a.claimsOf(ctx, result.Messages, input.Worker.Token)
+		for i := range claimed.Claims {
+			claimed.Claims[i].Keys = &keys
 		}
 	}
 	return claimed, nil

@@ -29,9 +29,7 @@ func (a *App) messages(ctx context.Context, ids []string) (map[string]*message.M
 	}
 	found := make(map[string]*message.Message, len(views))
 	for _, v := range views {
-		if found[v.ID], err = v.message(); err != nil {
-			return nil, err
-		}
+		found[v.ID] = v.message()
 	}
 	return found, nil
 }
@@ -72,10 +70,7 @@ func (a *App) CancelMatching(ctx context.Context, filter message.Filter) (int, e
 	err = a.scanUnfinished(ctx, start, func(views []view) error {
 		var ids []string
 		for _, v := range views {
-			m, err := v.message()
-			if err != nil {
-				return err
-			}
+			m := v.message()
 			m.Queue = cmp.Or(m.Queue, m.HoldsUp) // emptying a queue must leave nothing in its way
 			if filter.Covers(m.CreatedAt) && filter.Matches(m) {
 				ids = append(ids, m.ID)

@@ -14,19 +14,19 @@ const pullNotice = "pull:"
 // Receive leases up to count messages of a pull queue for visibility, waiting up
 // to wait for the first. One that is not settled by then spends a retry.
 func (a *App) Receive(ctx context.Context, queue string, count int, visibility, wait time.Duration) ([]Claim, error) {
-	var views []view
+	var claims []Claim
 	token := rand.Text()[:16] + "." + queue
 	input := map[string]any{"queue": queue, "count": count, "lease": token, "lease_ms": ceilMilliseconds(visibility)}
 	err := a.poll(ctx, []string{pullNotice + queue}, wait, pollNet, func() (bool, error) {
-		err := a.run(ctx, receiveScript, input, &views)
-		return len(views) > 0, err
+		for len(claims) == 0 { // again, if all that came were damaged
+			var views []view
+			if err := a.run(ctx, receiveScript, input, &views); err != nil || len(views) == 0 {
+				return false, err
+			}
+			claims = a.claimsOf(ctx, views, token)
+		}
+		return true, nil
 	})
-
-	claims := make([]Claim, len(views))
-	for i := 0; err == nil && i < len(views); i++ {
-		claims[i].Lease = Lease{views[i].ID, token}
-		claims[i].Message, err = views[i].message()
-	}
 	return claims, err
 }
 

@@ -72,7 +72,7 @@ func (a *App) deleteLane(ctx context.Context, kind LaneKind, name string, itsMes
 	if errors.Is(err, ErrNotFound) {
 		return nil
 	}
-	if err == nil && l.Size > 0 {
+	if errors.Is(err, ErrDamaged) || (err == nil && l.Size > 0) {
 		_, err = a.CancelMatching(ctx, itsMessages)
 	}
 	if err != nil {

@@ -52,11 +52,19 @@ type record struct {
 	content    message.Content
 }
 
-func decodeRecord(packed string) (*record, error) {
+// decodeRecord gives a record that cannot be read a content that says so, with as
+// much as its route tells.
+func decodeRecord(packed, knownDamage string) *record {
 	var r record
-	err := decode(packed, nil /* format */, &r.firstEntry, &r.firstDue, &r.route, &r.content)
+	if err := decode(packed, nil /* format */, &r.firstEntry, &r.firstDue, &r.route, &r.content); err != nil {
+		r.content = message.Content{Queue: r.route.Queue, PullQueue: r.route.Pull, Damage: cmp.Or(knownDamage, "the message's record in the store is damaged")}
+		if r.route.Run != "" {
+			r.content.Run = &message.RunLink{Key: r.route.Run, Role: message.StepDelivery}
+		}
+		r.firstEntry = cmp.Or(r.firstEntry, "1-0")
+	}
 	r.content.SourceDeadLetter = cmp.Or(r.content.SourceDeadLetter, r.route.DeadLetter)
-	return &r, err
+	return &r
 }
 
 // view is a message as lua/lib/messages.lua describes it.
@@ -69,10 +77,11 @@ type view struct {
 	Retried    int
 	LostLeases int
 	DeadLetter string
+	Damage     string
 }
 
-func (v *view) message() (*message.Message, error) {
-	r, err := decodeRecord(v.Record)
+func (v *view) message() *message.Message {
+	r := decodeRecord(v.Record, v.Damage)
 	return &message.Message{
 		Content:   r.content,
 		ID:        v.ID,
@@ -84,5 +93,5 @@ func (v *view) message() (*message.Message, error) {
 		HoldsUp:   r.route.HoldsUp,
 
 		DeadLetterID: v.DeadLetter,
-	}, err
+	}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -24,7 +25,9 @@ type scheduleView struct {
 	LastError string   `msgpack:"last_error"`
 }
 
-func decodeSchedules(views []scheduleView) ([]*message.Schedule, error) {
+// decodeSchedules leaves a damaged plan empty, and says so as the schedule's last error.
+func (a *App) decodeSchedules(views []scheduleView) []*message.Schedule {
+	const damage = "the schedule in the store is damaged: create it again with the same id"
 	schedules := make([]*message.Schedule, len(views))
 	for i, v := range views {
 		schedules[i] = &message.Schedule{
@@ -37,11 +40,11 @@ func decodeSchedules(views []scheduleView) ([]*message.Schedule, error) {
 			LastRun:   v.LastRun,
 			LastError: v.LastError,
 		}
-		if err := decode(v.Plan, &schedules[i].Plan); err != nil {
-			return nil, err
+		if s := schedules[i]; !a.readable("schedule", v.ID, v.Plan, &s.Plan) {
+			s.Plan, s.LastError = message.Plan{Content: message.Content{Damage: damage}}, damage
 		}
 	}
-	return schedules, nil
+	return schedules
 }
 
 // PutSchedule creates a schedule or replaces all of it, which also resumes it.
@@ -109,6 +112,9 @@ func (a *App) ResumeSchedule(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	if schedule.Content.Damage != "" {
+		return fmt.Errorf("%w: schedule %s cannot be resumed", ErrDamaged, id)
+	}
 	_, next, err := a.nextTick(ctx, schedule.Cron)
 	if err != nil {
 		return err
@@ -167,7 +173,7 @@ func (a *App) schedules(ctx context.Context, ids []string) ([]*message.Schedule,
 	if err := a.run(ctx, readSchedulesScript, ids, &views); err != nil {
 		return nil, err
 	}
-	return decodeSchedules(views)
+	return a.decodeSchedules(views), nil
 }
 
 // LastRun returns those messages of a schedule's last tick that the store still knows.

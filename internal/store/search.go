@@ -54,17 +54,9 @@ func (s *search) expand(ctx context.Context, entries []redis.XMessage) ([]listed
 	var items []listed[Found]
 	var ids []string
 	for _, entry := range entries {
-		events, err := decodeEvents(entry)
-		if err != nil {
-			return nil, err
-		}
-		for i, e := range lastSteps(events) {
+		for i, e := range lastSteps(s.eventsOf(entry)) {
 			next := listed[Found]{entry: entry.ID, index: i, item: Found{Message: &message.Message{ID: e.MessageID}}}
-			if e.Response != "" {
-				if err := decode(e.Response, &next.item.Response); err != nil {
-					return nil, err
-				}
-			}
+			next.item.Response = responseOf(e.Response)
 			if next.matches = s.Filter.MatchesStep(e.State.Phase(), &next.item.Response); next.matches {
 				ids = append(ids, e.MessageID)
 			}
@@ -102,8 +94,8 @@ func lastSteps(events []event) []event {
 }
 
 func (s *search) judge(ctx context.Context, v *view) (m *message.Message, matches bool, err error) {
-	if m, err = v.message(); err != nil || !s.Filter.Matches(m) {
-		return m, false, err
+	if m = v.message(); !s.Filter.Matches(m) {
+		return m, false, nil
 	}
 	matches, err = s.holdsText(ctx, &m.Content)
 	return m, matches, err

@@ -27,12 +27,11 @@ func (a *App) DueSchedules(ctx context.Context) (DueSchedules, error) {
 		return DueSchedules{}, err
 	}
 
-	schedules, err := decodeSchedules(result.Due)
-	due := DueSchedules{Now: time.UnixMilli(result.Now), Schedules: schedules, Wait: Never}
+	due := DueSchedules{Now: time.UnixMilli(result.Now), Schedules: a.decodeSchedules(result.Due), Wait: Never}
 	if result.NextTick != 0 {
 		due.Wait = time.UnixMilli(result.NextTick).Sub(due.Now)
 	}
-	return due, err
+	return due, nil
 }
 
 // Firing is what a due schedule publishes, and when it is next due.

@@ -30,8 +30,8 @@ func (a *App) Trend(ctx context.Context, start time.Time, period time.Duration, 
 		if i > 0 && periodOf(entries[i-1]) == periodOf(entries[i]) {
 			continue
 		}
-		if err := decode(field(entries[i], "tally"), &pairs); err != nil {
-			return nil, err
+		if !a.readable("snapshot", entries[i].ID, field(entries[i], "tally"), &pairs) || len(pairs)%2 != 0 {
+			continue
 		}
 		earlier := newTally(pairs)
 		later.Add(&earlier, -1)

@@ -14,7 +14,7 @@ return call.once(function(input)
   local ids = bulk.due(leases.key, input.limit, input.as_of)
   messages.load(ids)
   for _, id in ipairs(ids) do
-    local message = messages.get(id)
+    local message = messages.expect(id)
     if lifecycle.end_attempt(message) then
       message.lost_leases = message.lost_leases + 1
       lifecycle.try_again(message)

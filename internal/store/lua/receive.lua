@@ -18,7 +18,7 @@ local function receive(input)
   messages.load(ids)
   for _, id in ipairs(ids) do
     lanes.take(queue)
-    lifecycle.start_attempt(messages.get(id), input.lease, expiry)
+    lifecycle.start_attempt(messages.expect(id, queue), input.lease, expiry)
   end
   return { lease = input.lease, ids = ids }
 end

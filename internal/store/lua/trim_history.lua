@@ -8,6 +8,7 @@
 
 local blobs = require("blobs")
 local call = require("call")
+local damage = require("damage")
 local history = require("history")
 local locks = require("locks")
 local messages = require("messages")
@@ -16,6 +17,7 @@ local usage = require("usage")
 
 local ENTRIES_PER_READ = 8
 local WORK_PER_RUN = 1000 -- an entry, a message and a kilobyte read are one unit each
+local RETIRED = { "string", "string", run = "string" }
 
 -- Each of these returns the work it took.
 local function delete(retired)
@@ -32,11 +34,14 @@ end
 local function drop(entry)
   local _, events, _, packed_retired, _, bytes = unpack(entry[2])
   local work = 1 + #events / 1024
-  for _, retired in ipairs(cmsgpack.unpack(packed_retired)) do
-    work = work + delete(retired)
+  for _, retired in ipairs(damage.unpack(packed_retired, {}) or {}) do
+    if damage.fits(retired, RETIRED) and (retired[1] or retired.run) then
+      work = work + delete(retired)
+    end
   end
+  bytes = damage.is_count(tonumber(bytes)) and tonumber(bytes) or 0
   usage.add("history", -bytes)
-  return work, tonumber(bytes)
+  return work, bytes
 end
 
 return call.once(function(bounds)

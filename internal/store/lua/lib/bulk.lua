@@ -18,6 +18,7 @@ local buffers = {}
 -- buffer[member] = value sets, and buffer[member] = false removes.
 local function new_buffer(key, sorted)
   local changes = {}
+  call.commits_to(key, sorted and "zset" or "hash")
   buffers[#buffers + 1] = { key = key, sorted = sorted, changes = changes }
   return changes
 end

@@ -9,6 +9,7 @@ local admission = require("admission")
 local bulk = require("bulk")
 local call = require("call")
 local destinations = require("destinations")
+local history = require("history")
 local keys = require("keys")
 local lanes = require("lanes")
 local leases = require("leases")
@@ -49,7 +50,7 @@ local function claim_from_lanes(budget)
       messages.load(ids)
       for j, id in ipairs(ids) do
         if has_bytes() then
-          start(messages.get(id), lane, tickets[j])
+          start(messages.expect(id, lane), lane, tickets[j])
         else
           lanes.park(lane, id, tickets[j])
         end
@@ -65,7 +66,8 @@ local function claim_from_stream(budget)
   messages.load(ids)
   while seen < #ids and has_bytes() do
     seen = seen + 1
-    local message = messages.get(ids[seen])
+    -- A cancelled message's id can outlast its record, but only once the history has been trimmed that far.
+    local message = messages.get(ids[seen]) or (history.reaches(ready.since()) and messages.expect(ids[seen]))
     if message and message.phase == "waiting" then
       if message.due > call.now or message.route.pull then
         timers.set(message) -- rescheduled while it was in the stream, or for a consumer

@@ -4,8 +4,9 @@
 
 local bulk = require("bulk")
 local call = require("call")
+local damage = require("damage")
 
-local FAILING = call.key("failing")
+local FAILING = call.commits_to(call.key("failing"), "hash")
 local MAX_DESTINATIONS = 200
 local LIFETIME_MS = 24 * 60 * 60 * 1000
 
@@ -26,8 +27,10 @@ local function record(path, failure)
   local since, count = call.now, 0
   local packed = redis.call("HGET", FAILING, path)
   if packed then
-    local _, _, first, _, earlier = cmsgpack.unpack(packed)
-    since, count = first, earlier
+    local _, _, _, first, _, earlier = pcall(cmsgpack.unpack, packed)
+    if damage.is_count(first) and damage.is_count(earlier) then
+      since, count = first, earlier
+    end
   elseif redis.call("HLEN", FAILING) >= MAX_DESTINATIONS then
     call.write("HDEL", FAILING, redis.call("HRANDFIELD", FAILING)) -- one that still fails comes back
   end

@@ -11,7 +11,7 @@ local usage = require("usage")
 
 local ENTRY_OVERHEAD_BYTES = 40
 
-local history = { key = call.key("history") }
+local history = { key = call.commits_to(call.key("history"), "stream") }
 
 local events, retired, retired_bytes = {}, {}, 0
 local entry_id
@@ -23,6 +23,12 @@ end
 
 function history.time_of(entry)
   return tonumber(entry:match("^%d+"))
+end
+
+-- Returns whether nothing that has happened since a time has been trimmed.
+function history.reaches(time)
+  local first = redis.call("XRANGE", history.key, "-", "+", "COUNT", 1)[1]
+  return first ~= nil and history.time_of(first[1]) < time
 end
 
 function history.retire(message)

@@ -3,13 +3,25 @@
 -- records  written once: format, first history entry, due time, route, content.
 --          The route is what scripts need to know; the content is opaque.
 -- states   written when something has happened, so a waiting message has none.
+--          While the message holds a slot, it ends in a copy of the route, so
+--          that the slot can be returned whatever becomes of the record.
 
 local bulk = require("bulk")
 local call = require("call")
+local damage = require("damage")
 local history = require("history")
+local stand_ins = require("stand_ins")
 
 local RECORDS, STATES = call.key("records"), call.key("states")
 local OVERHEAD_BYTES = 240 -- Redis's own cost for a message, as measured
+local PHASES = {
+  waiting = true,
+  ["in-flight"] = true,
+  cancelling = true,
+  delivered = true,
+  cancelled = true,
+  dead = true,
+}
 
 local messages = {}
 
@@ -31,22 +43,55 @@ local function new_message(id, record, route, first_entry, due)
     lease = false,
     holds_queue = false,
     dead_letter = false,
+    damage = false,
     logged = false,
   }
 end
 
+local function decode_record(id, record, state)
+  local ok, _, _, first_entry, due, route = pcall(cmsgpack.unpack_limit, record, 4)
+  if ok and damage.is_entry_id(first_entry) and damage.is_count(due) and stand_ins.is_route(route) then
+    return new_message(id, record, route, first_entry, due)
+  end
+  local m = new_message(id, "", stand_ins.route(id, state), stand_ins.ENTRY, call.now)
+  m.damage = record and "the message's record in the store is damaged" or "the message's record is missing from the store"
+  return m
+end
+
+local function is_optional_text(value)
+  return not value or type(value) == "string"
+end
+
+local function decode_state(m, state)
+  local ok, _, phase, due, last_entry, retried, lost_leases, lease, holds_queue, dead_letter, found_damage =
+    pcall(cmsgpack.unpack_limit, state, 9)
+  if ok and PHASES[phase] and damage.is_entry_id(last_entry)
+    and damage.is_count(due) and damage.is_count(retried) and damage.is_count(lost_leases)
+    and is_optional_text(lease) and is_optional_text(dead_letter) and is_optional_text(found_damage) then
+    m.phase, m.due, m.last_entry, m.retried, m.lost_leases = phase, due, last_entry, retried, lost_leases
+    m.lease, m.holds_queue, m.dead_letter = lease, m.route.queue ~= nil and holds_queue, dead_letter
+    m.damage = found_damage or m.damage
+  else
+    m.damage = m.damage or "the message's state in the store is damaged"
+    stand_ins.infer_state(m)
+  end
+end
+
 local function decode(id, record, state)
-  local _, _, first_entry, due, route = cmsgpack.unpack_limit(record, 4)
-  local m = new_message(id, record, route, first_entry, due)
+  local m = decode_record(id, record, state)
   if state then
-    m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease, m.holds_queue, m.dead_letter =
-      cmsgpack.unpack(state)
+    decode_state(m, state)
   end
   return m
 end
 
 local function encode_state(m)
-  return cmsgpack.pack(m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease, m.holds_queue, m.dead_letter)
+  local state =
+    cmsgpack.pack(m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease, m.holds_queue, m.dead_letter)
+  if m.lease or m.holds_queue or m.route.holds_up or m.damage then
+    return state .. cmsgpack.pack(m.damage, m.route)
+  end
+  return state
 end
 
 -- Reads up to 7,000 messages in two commands, ahead of messages.get.
@@ -63,7 +108,7 @@ function messages.load(ids)
   local found_records = redis.call("HMGET", RECORDS, unpack(unread))
   local found_states = redis.call("HMGET", STATES, unpack(unread))
   for i, id in ipairs(unread) do
-    loaded[id] = found_records[i] and decode(id, found_records[i], found_states[i])
+    loaded[id] = (found_records[i] or found_states[i]) and decode(id, found_records[i], found_states[i])
   end
 end
 
@@ -73,6 +118,17 @@ function messages.get(id)
     messages.load({ id })
   end
   return loaded[id]
+end
+
+-- Returns a message that must exist, as its id is waiting or leased, or else a
+-- stand-in for it. lane is the one whose wait list it has just come off, if any.
+function messages.expect(id, lane)
+  local message = messages.get(id) or decode(id, false, false)
+  loaded[id] = message
+  if message.damage and lane then
+    stand_ins.note_lane(message, lane)
+  end
+  return message
 end
 
 -- Returns the next cursor, and a page of the messages in any phase.
@@ -90,7 +146,8 @@ end
 function messages.earliest_due(ids)
   local earliest = math.huge
   for _, state in ipairs(#ids > 0 and redis.call("HMGET", STATES, unpack(ids)) or {}) do
-    earliest = math.min(earliest, (select(2, cmsgpack.unpack(state))))
+    local _, _, _, due = pcall(cmsgpack.unpack_limit, state, 2)
+    earliest = damage.is_count(due) and math.min(earliest, due) or earliest
   end
   return earliest
 end
@@ -128,7 +185,7 @@ end
 
 -- Describes a message to Go, which decodes the record itself.
 function messages.view(m)
-  return { m.id, m.record, m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.dead_letter or "" }
+  return { m.id, m.record, m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.dead_letter or "", m.damage or "" }
 end
 
 call.on_commit(function()
@@ -136,6 +193,9 @@ call.on_commit(function()
   for _, message in ipairs(created) do
     message.record = cmsgpack.pack(call.FORMAT, message.first_entry or entry, message.due) .. message.record
     records[message.id] = message.record
+    if message.route.holds_up then
+      changed[message.id] = message -- it holds a slot from the start
+    end
   end
   for id, message in pairs(changed) do
     if message.logged then

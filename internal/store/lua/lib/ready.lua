@@ -7,11 +7,12 @@
 local call = require("call")
 local notify = require("notify")
 
-local READY = call.key("ready")
+local READY = call.commits_to(call.key("ready"), "stream")
 
 local ready = {}
 local arrivals, arrivals_taken = {}, 0
 local stored
+local is_shortened = false
 
 local function stored_count()
   stored = stored or redis.call("XLEN", READY)
@@ -40,17 +41,25 @@ function ready.peek(limit)
   return ids
 end
 
--- Removes count ids from the front.
+-- Removes count ids from the front. Nothing may peek after it.
 function ready.drop(count)
   local from_stream = math.min(count, stored_count())
   if from_stream > 0 then
-    stored = stored - from_stream
-    call.write("XTRIM", READY, "MAXLEN", stored)
+    stored, is_shortened = stored - from_stream, true
   end
   arrivals_taken = arrivals_taken + count - from_stream
 end
 
+-- Returns a time at or before which the first id arrived.
+function ready.since()
+  local first = redis.call("XRANGE", READY, "-", "+", "COUNT", 1)[1]
+  return first and tonumber(first[1]:match("^%d+")) or call.now
+end
+
 call.on_commit(function()
+  if is_shortened then
+    call.write("XTRIM", READY, "MAXLEN", stored)
+  end
   -- Workers sleep only after finding the stream empty.
   if #arrivals > arrivals_taken and stored_count() == 0 then
     notify("ready")

@@ -5,6 +5,17 @@
 -- ticks            a sorted set, scored by the next tick; a paused schedule is not in it
 
 local call = require("call")
+local damage = require("damage")
+
+local STATE = {
+  version = "string",
+  created = "number",
+  paused = "boolean",
+  blob = "string",
+  last_tick = "number",
+  last_run = "table",
+  last_error = "string",
+}
 
 local schedules = {
   plans_key = call.key("plans"),
@@ -12,10 +23,16 @@ local schedules = {
   ticks_key = call.key("ticks"),
 }
 
--- Returns a schedule's state, or false if there is none.
+-- Returns a schedule's state, or false if there is none. One that is damaged
+-- starts afresh, since the plan and the tick are all that firing needs.
 function schedules.get(id)
   local packed = redis.call("HGET", schedules.states_key, id)
-  return packed and cmsgpack.unpack(packed)
+  local state = damage.unpack(packed, STATE)
+  if state and state.version then
+    return state
+  end
+  local tick = schedules.next_tick(id)
+  return (packed or tick ~= nil) and { version = "unknown", created = call.now, paused = not tick }
 end
 
 function schedules.save(id, state)
@@ -33,7 +50,7 @@ function schedules.views(ids)
     local view = schedules.get(id)
     if view then
       view.id = id
-      view.plan = redis.call("HGET", schedules.plans_key, id)
+      view.plan = redis.call("HGET", schedules.plans_key, id) or ""
       view.next_tick = schedules.next_tick(id)
       views[#views + 1] = view
     end

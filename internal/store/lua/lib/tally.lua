@@ -8,7 +8,8 @@
 
 local call = require("call")
 
-local TALLY, TALLIES = call.key("tally"), call.key("tallies")
+local TALLY = call.commits_to(call.key("tally"), "hash")
+local TALLIES = call.key("tallies")
 local MINUTE_MS = 60 * 1000
 local KEPT_MS = 25 * 60 * MINUTE_MS
 
@@ -33,7 +34,8 @@ local function snapshot_if_new_minute()
   local minute = call.now - call.now % MINUTE_MS
   if minute > (tonumber(redis.call("HGET", TALLY, "minute")) or 0) then
     local totals = cmsgpack.pack(redis.call("HGETALL", TALLY))
-    call.write("XADD", TALLIES, "MINID", minute - KEPT_MS, minute .. "-*", "tally", totals)
+    -- A snapshot is not worth failing a commit for.
+    redis.pcall("XADD", TALLIES, "MINID", minute - KEPT_MS, minute .. "-*", "tally", totals)
     call.write("PEXPIRE", TALLIES, KEPT_MS)
     call.write("HSET", TALLY, "minute", minute)
   end
@@ -50,7 +52,7 @@ call.on_commit(function()
   end
   for name, change in pairs(counts) do
     if change ~= 0 then
-      call.write("HINCRBY", TALLY, name, change)
+      call.count(TALLY, name, change)
     end
   end
 end)

@@ -16,7 +16,7 @@ end
 call.on_commit(function()
   for kind, bytes in pairs(changes) do
     if bytes ~= 0 then
-      call.write("HINCRBY", call.meta, kind .. "_bytes", bytes)
+      call.count(call.meta, kind .. "_bytes", bytes)
     end
   end
 end)
