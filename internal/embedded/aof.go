@@ -1,102 +1,183 @@
 package embedded
 
 import (
-	"bufio"
+	"bytes"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"log/slog"
-	"os"
-	"path/filepath"
-	"regexp"
+	"iter"
 	"strconv"
-	"strings"
 )
 
-const aofDirName = "appendonlydir"
+// keyPrefix starts the name of every key that duepost stores.
+const keyPrefix = "duepost"
 
 var (
-	incrementalFile = regexp.MustCompile(`(?m)^file (\S+) seq \d+ type i`)
-	errNotACommand  = errors.New("not a command")
+	errCutShort  = errors.New("the file ends inside a write")
+	errMalformed = errors.New("not a command")
+
+	lineEnd = []byte("\r\n")
 )
 
-// dropTornTransaction cuts off a script's writes that a crash left unfinished.
-// Redis 7.0 cuts off only the last, torn command: the MULTI stays open, and the
-// next load applies half a script.
-func (d *dataDir) dropTornTransaction(log *slog.Logger) error {
-	manifest, err := os.ReadFile(filepath.Join(d.path, aofDirName, "appendonly.aof.manifest"))
-	files := incrementalFile.FindAllSubmatch(manifest, -1)
-	if errors.Is(err, fs.ErrNotExist) || len(files) == 0 {
-		return nil // nothing is stored yet, or the server will say what is wrong
-	}
-	file, err := os.OpenFile(filepath.Join(d.path, aofDirName, string(files[len(files)-1][1])), os.O_RDWR, 0)
-	if err != nil {
-		return fmt.Errorf("check the append-only file: %w", err)
-	}
-	defer file.Close()
+// aof is the content of an incremental append-only file: a series of writes, each
+// one command or a transaction from MULTI to EXEC. It has no checksums.
+type aof []byte
 
-	start, torn := findTornTransaction(file)
-	if !torn {
-		return nil
-	}
-	log.Warn("dropping a write that a crash cut short", "file", file.Name(), "offset", start)
-	return errors.Join(file.Truncate(start), file.Sync())
+// command is a command's outline.
+type command struct {
+	start int
+	// end is just past a whole command, and otherwise the start of the part at fault.
+	end   int
+	words int
+	// head is the name and the first two arguments.
+	head [3][]byte
 }
 
-// findTornTransaction returns where the transaction starts that aof ends inside,
-// if there is one. Any other damage is left for the server to judge.
-func findTornTransaction(aof io.Reader) (start int64, torn bool) {
-	commands := commandReader{in: bufio.NewReaderSize(aof, 64<<10)}
-	for open := false; ; {
-		at := commands.offset
-		switch name, err := commands.next(); {
+func (c command) is(name string) bool { return bytes.EqualFold(c.head[0], []byte(name)) }
+
+// onOurKey looks at two arguments, since a subcommand may come before the key.
+func (c command) onOurKey() bool {
+	return bytes.HasPrefix(c.head[1], []byte(keyPrefix)) || bytes.HasPrefix(c.head[2], []byte(keyPrefix))
+}
+
+// plausible catches the damage that the server would load without a word, or
+// that would leave a finished transaction looking open.
+func plausible(c command) bool {
+	if c.is("select") {
+		return string(c.head[1]) == "0"
+	}
+	return c.words > 1 || c.is("multi") || c.is("exec") || c.is("flushall") || c.is("flushdb")
+}
+
+// trimZeros leaves out the blocks that a power cut left allocated but unwritten.
+func (a aof) trimZeros() aof { return bytes.TrimRight(a, "\x00") }
+
+// check returns the length of the whole writes that the file starts with. If the
+// rest is anything but a torn last write, damagedAt says where; otherwise it is -1.
+func (a aof) check() (whole, damagedAt int) {
+	a = a.trimZeros()
+	for whole < len(a) {
+		last, err := a.write(whole, plausible)
+		switch {
+		case a.isTorn(last, err):
+			return whole, -1
 		case err != nil:
-			return start, open && errors.Is(err, io.EOF)
-		case strings.EqualFold(name, "multi\r\n"):
-			start, open = at, true
-		case strings.EqualFold(name, "exec\r\n"):
-			open = false
+			return whole, last.end
+		}
+		whole = last.end
+	}
+	return whole, -1
+}
+
+// isTorn judges what write returned.
+func (a aof) isTorn(fault command, err error) bool {
+	return errors.Is(err, errCutShort) && !a.goesOnAfter(fault.end)
+}
+
+// goesOnAfter tells a damaged length, which points past later commands, from a
+// value that was cut short. A user's body can hold commands too, so they count
+// only if they are on our keys or end exactly where the file does.
+func (a aof) goesOnAfter(offset int) bool {
+	for c := range a.commandsFrom(offset) {
+		if c.onOurKey() || c.end == len(a) {
+			return true
+		}
+	}
+	// The damage may be in the last EXEC itself.
+	const exec = "\nexec\r\n"
+	return len(a) >= len(exec) && bytes.EqualFold(a[len(a)-len(exec):], []byte(exec))
+}
+
+// commandsFrom yields every whole command from offset on, passing over anything else.
+func (a aof) commandsFrom(offset int) iter.Seq[command] {
+	return func(yield func(command) bool) {
+		for {
+			gap := bytes.IndexByte(a[offset:], '*')
+			if gap < 0 {
+				return
+			}
+			c, err := a.command(offset + gap)
+			if err == nil && !yield(c) {
+				return
+			}
+			offset = max(c.end, c.start+1)
 		}
 	}
 }
 
-// commandReader walks over commands without holding their arguments.
-type commandReader struct {
-	in     *bufio.Reader
-	offset int64
+// write reads one write, and returns its last command or the one at fault.
+func (a aof) write(offset int, valid func(command) bool) (command, error) {
+	for open := false; ; {
+		c, err := a.command(offset)
+		if err != nil {
+			return c, err
+		}
+		if !valid(c) || open && c.is("multi") || !open && c.is("exec") {
+			c.end = c.start
+			return c, errMalformed
+		}
+		if open = c.is("multi") || open && !c.is("exec"); !open {
+			return c, nil
+		}
+		offset = c.end
+	}
 }
 
-// next returns the name, with its line end, of a command that has no arguments,
-// and "" for any other.
-func (r *commandReader) next() (name string, err error) {
-	words, err := r.length('*')
-	for i := 0; i < words && err == nil; i++ {
-		var size int
-		if size, err = r.length('$'); err != nil {
-			break
-		}
-		size += len("\r\n")
-		if words == 1 {
-			word, _ := r.in.Peek(size) // Discard meets the same end
-			name = string(word)
-		}
-		size, err = r.in.Discard(size)
-		r.offset += int64(size)
+func (a aof) command(offset int) (command, error) {
+	c := command{start: offset, end: offset}
+	words, offset, err := a.length(offset, '*')
+	if err != nil {
+		return c, err
 	}
-	return name, err
+	if words == 0 {
+		return c, errMalformed
+	}
+	for c.end = offset; c.words < words; c.words++ {
+		size, start, err := a.length(c.end, '$')
+		if err != nil {
+			return c, err
+		}
+		if size > len(a)-start {
+			return c, errCutShort
+		}
+		if err := a.expectLineEnd(start + size); err != nil {
+			return c, err
+		}
+		if c.words < len(c.head) {
+			c.head[c.words] = a[start : start+size]
+		}
+		c.end = start + size + len(lineEnd)
+	}
+	return c, nil
 }
 
 // length reads a line such as "*3" or "$5".
-func (r *commandReader) length(mark byte) (int, error) {
-	line, err := r.in.ReadSlice('\n')
-	r.offset += int64(len(line))
-	if err != nil {
-		return 0, err
+func (a aof) length(offset int, mark byte) (length, next int, err error) {
+	if offset == len(a) {
+		return 0, 0, errCutShort
 	}
-	length, err := strconv.ParseUint(strings.TrimSpace(string(line[1:])), 10, 31)
-	if line[0] != mark || err != nil {
-		return 0, errNotACommand
+	if a[offset] != mark {
+		return 0, 0, errMalformed
 	}
-	return int(length), nil
+	end := offset + 1
+	for end < len(a) && '0' <= a[end] && a[end] <= '9' {
+		end++
+	}
+	if err := a.expectLineEnd(end); err != nil {
+		return 0, 0, err
+	}
+	digits := a[offset+1 : end]
+	if length, err = strconv.Atoi(string(digits)); err != nil || len(digits) > 1 && digits[0] == '0' {
+		return 0, 0, errMalformed
+	}
+	return length, end + len(lineEnd), nil
+}
+
+func (a aof) expectLineEnd(offset int) error {
+	switch rest := a[offset:]; {
+	case bytes.HasPrefix(rest, lineEnd):
+		return nil
+	case bytes.HasPrefix(lineEnd, rest):
+		return errCutShort
+	default:
+		return errMalformed
+	}
 }

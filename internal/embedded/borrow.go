@@ -23,9 +23,9 @@ type Loan struct {
 
 // Exists reports whether a store has ever run in the data directory.
 func Exists(dir string) (bool, error) {
-	_, err := os.Stat(filepath.Join(dir, storeDirName, "appendonlydir"))
+	_, err := os.Stat(filepath.Join(dir, storeDirName, aofDirName))
 	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+		return hasHeldData(dir)
 	}
 	return err == nil, err
 }

@@ -138,15 +138,15 @@ func TestHalfWrittenCommandIsDroppedWithAWarning(t *testing.T) {
 
 	s := startStore(t, Options{Dir: dir})
 	s.requireKey(t)
-	s.awaitLog(t, "short read")
+	s.awaitLog(t, "a write that a crash cut short")
 }
 
 func TestCorruptDataReportsTheServersOutput(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	require.NoError(t, startStore(t, Options{Dir: dir}).Stop())
-	require.NoError(t, os.WriteFile(aofFile(t, dir, "*.incr.aof"), []byte("not a command\r\n"), 0o600))
+	require.NoError(t, os.WriteFile(aofFile(t, dir, "*.incr.aof"), []byte("*2\r\n$3\r\nSEU\r\n$1\r\nk\r\n"), 0o600))
 
-	require.ErrorContains(t, startError(t, dir), "Bad file format")
-	require.ErrorContains(t, startError(t, dir), "Bad file format", "a failed start must unlock the directory")
+	require.ErrorContains(t, startError(t, dir), "Unknown command")
+	require.ErrorContains(t, startError(t, dir), "duepost salvage", "a failed start must unlock the directory")
 }

@@ -22,6 +22,8 @@ const (
 	maxRestartDelay = 5 * time.Second
 	// stableAfter is how long a server must serve for earlier failures to be forgotten.
 	stableAfter = 30 * time.Second
+	// recordInterval is how soon a new incremental file is known to hold data.
+	recordInterval = time.Second
 )
 
 // Options configure a Server.
@@ -35,6 +37,11 @@ type Options struct {
 	Cache bool
 	// Log receives restarts and the server's own warnings. Nil means slog.Default.
 	Log *slog.Logger
+
+	// writer stands in for the last writer of a new directory, to choose the program.
+	writer string
+	// distrustBase has the server validate the inside of every value that it loads.
+	distrustBase bool
 }
 
 // Server is a running store. It is restarted whenever it dies, until Stop.
@@ -42,6 +49,7 @@ type Server struct {
 	dir     *dataDir
 	program program
 	args    []string
+	cache   bool
 	log     *slog.Logger
 	relay   *relay
 
@@ -88,18 +96,22 @@ func start(ctx context.Context, opts Options) (_ *Server, err error) {
 
 	s := &Server{
 		dir:      dir,
-		program:  chooseProgram(installed, writer),
+		program:  chooseProgram(installed, cmp.Or(writer, opts.writer)),
 		args:     serverArgs(maxMemory, opts.Cache),
+		cache:    opts.Cache,
 		log:      log,
 		relay:    &relay{log: log},
 		stopping: make(chan struct{}),
 		stopped:  make(chan struct{}),
 	}
+	if opts.distrustBase {
+		s.args = append(s.args, "--sanitize-dump-payload", "yes")
+	}
 	first, err := s.launch(ctx.Done())
 	switch {
 	case errors.Is(err, errAbandoned):
 		return nil, context.Cause(ctx)
-	case err != nil && writer != "" && writer != s.program.release:
+	case errors.As(err, new(*exitedError)) && writer != "" && writer != s.program.release:
 		return nil, fmt.Errorf("%w\nThe data was last written by %s, and %s may be unable to read it: install %[2]s or later",
 			err, writer, s.program.release)
 	case err != nil:
@@ -138,8 +150,12 @@ func (s *Server) launch(abandon <-chan struct{}) (*child, error) {
 	if err := s.dir.removeUnfinishedRewrites(); err != nil {
 		return nil, err
 	}
-	if err := s.dir.dropTornTransaction(s.log); err != nil {
-		return nil, err
+	if !s.cache {
+		if err := s.dir.checkFiles(s.log); errors.As(err, new(*damage)) {
+			return nil, s.dir.withAdvice(err)
+		} else if err != nil {
+			return nil, err
+		}
 	}
 	c, err := spawn(s.program.path, s.args, s.dir, s.relay)
 	if err != nil {
@@ -148,7 +164,7 @@ func (s *Server) launch(abandon <-chan struct{}) (*child, error) {
 	for !serving(s.dir.socket) {
 		select {
 		case <-c.exited:
-			return nil, c.exitError()
+			return nil, s.dir.explain(&exitedError{c.exitError()})
 		case <-abandon:
 			_ = c.stop() // it has taken no writes, so how it ends does not matter
 			return nil, errAbandoned
@@ -160,6 +176,9 @@ func (s *Server) launch(abandon <-chan struct{}) (*child, error) {
 
 var errAbandoned = errors.New("start abandoned")
 
+// exitedError is the end of a server that never came to serve.
+type exitedError struct{ error }
+
 func (s *Server) supervise(current *child) {
 	defer close(s.stopped)
 	defer func() { s.stopErr = errors.Join(s.stopErr, s.dir.close()) }()
@@ -167,11 +186,9 @@ func (s *Server) supervise(current *child) {
 	var failures uint
 	for {
 		since := time.Now()
-		select {
-		case <-s.stopping:
+		if !s.watch(current) {
 			s.stopErr = current.stop()
 			return
-		case <-current.exited:
 		}
 		if time.Since(since) > stableAfter {
 			failures = 0
@@ -184,6 +201,27 @@ func (s *Server) supervise(current *child) {
 		}
 		if worthLogging(failures) {
 			s.log.Info("embedded store restarted")
+		}
+	}
+}
+
+// watch waits until the server dies. It returns false if Stop came first.
+func (s *Server) watch(current *child) bool {
+	record := func() {
+		if !s.cache {
+			// It can fail during a rewrite or on a full disk, and is tried again.
+			_ = s.dir.recordFileInUse()
+		}
+	}
+	defer record()
+	for {
+		select {
+		case <-s.stopping:
+			return false
+		case <-current.exited:
+			return true
+		case <-time.After(recordInterval):
+			record()
 		}
 	}
 }
@@ -218,7 +256,7 @@ func serverArgs(maxMemory int64, cache bool) []string {
 	if cache {
 		return append(args, "--maxmemory-policy", "allkeys-lru")
 	}
-	return append(args, "--maxmemory-policy", "noeviction", "--appendonly", "yes", "--appendfsync", "always", "--aof-load-truncated", "yes")
+	return append(args, "--maxmemory-policy", "noeviction", "--appendonly", "yes", "--appendfsync", "always", "--aof-load-truncated", "no")
 }
 
 func memoryLimit(configured int64) (int64, error) {
