@@ -51,3 +51,15 @@ func TestAFailingLoopBacksOffAndReportsItself(t *testing.T) {
 		assert.False(t, l.Stalled())
 	})
 }
+
+func TestAContainedErrorIsNoStall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var rounds atomic.Int32
+		l := loop.New(func(context.Context) (time.Duration, error) { rounds.Add(1); return 0, loop.Contained("damaged") }, nil)
+		go l.Run(t.Context())
+
+		time.Sleep(time.Minute)
+		assert.False(t, l.Stalled())
+		assert.Less(t, rounds.Load(), int32(70))
+	})
+}

@@ -2,6 +2,9 @@ package store
 
 import (
 	"math/rand/v2"
+	"slices"
+	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -273,4 +276,37 @@ func TestDamagedHistoryAndCountsStopNothing(t *testing.T) {
 	f.requireReadable()
 	f.forgetHistory()
 	assert.Empty(t, f.keys("records"))
+}
+
+func TestADamagedQueueKeepsItsMessagesAndSparesTheOthers(t *testing.T) {
+	f := newFixture(t)
+	queued := func(d *message.Draft) { d.Queue = "orders" }
+	ids := []string{f.add(queued), f.add(queued), f.add(queued)}
+	first := f.claimOne()
+	f.do("hset", f.key("queue-lanes"), "orders", garbage)
+	f.requireReadable()
+
+	require.True(t, f.finish(first, message.Succeeded))
+	assert.Equal(t, ids[1:], f.settleAll())
+	assert.Zero(t, must(f.Queue(t.Context(), "orders")).Lag)
+}
+
+func TestABadItemInAGroupCommitFailsAlone(t *testing.T) {
+	f := newFixture(t)
+	f.do("set", f.key("dedup:"+dedupKey("7")), garbage)
+
+	ids, errs := make([]string, 40), make([]error, 40)
+	var publishing sync.WaitGroup
+	for i := range ids {
+		publishing.Go(func() {
+			var receipts []message.Receipt
+			if receipts, errs[i] = f.Publish(t.Context(), aDraft(withDedup(strconv.Itoa(i)))); errs[i] == nil {
+				ids[i] = receipts[0].ID
+			}
+		})
+	}
+	publishing.Wait()
+
+	require.ErrorIs(t, errs[7], ErrDamaged)
+	assert.ElementsMatch(t, slices.Delete(ids, 7, 8), f.settleAll())
 }

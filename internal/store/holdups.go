@@ -56,12 +56,12 @@ func (a *App) Failing(ctx context.Context) ([]Failing, error) {
 		return nil, err
 	}
 	byMessage := map[string]Failing{}
-	for _, value := range packed {
+	for path, value := range packed {
 		var id string
 		var f Failing
 		var since, last int64
-		if err := decode(value, &id, &f.Failure, &since, &last, &f.Attempts); err != nil {
-			return nil, err
+		if !a.readable("failing destination", path, value, &id, &f.Failure, &since, &last, &f.Attempts) {
+			continue
 		}
 		f.Since, f.Last = time.UnixMilli(since), time.UnixMilli(last)
 		byMessage[id] = f

@@ -90,6 +90,7 @@ func (a *App) runAndClaim(ctx context.Context, s *script, items, reply any, capa
 		Wait     *int64     `msgpack:"wait"`
 	}
 	if err := a.run(ctx, s, &input, reply, &result); err != nil {
+		a.ReportDamage(err)
 		return Claimed{Wait: Never}, err
 	}
 

@@ -5,8 +5,13 @@ package batch
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/duepost/duepost/internal/loop"
 )
 
 // busyBatch is a size of batch that only sustained load produces.
@@ -67,20 +72,32 @@ func (g *Group[In, Out]) Do(ctx context.Context, in In, size Size) (Out, error) 
 
 func (g *Group[In, Out]) drain() {
 	for calls := g.next(); len(calls) > 0; calls = g.next() {
-		ins := make([]In, len(calls))
-		for i, c := range calls {
-			ins[i] = c.in
-		}
-		outs, err := g.run(ins)
-		for i, c := range calls {
-			if c.err = err; err == nil {
-				c.out = outs[i]
-			}
-			close(c.done)
-		}
+		g.answer(calls)
 		if len(calls) >= busyBatch && g.waitingCalls() < g.limit.Count/2 {
 			time.Sleep(g.gather)
 		}
+	}
+}
+
+// answer runs a batch. A script that fails has had no effect, and it may be one
+// item's doing, so the halves are run apart until that item fails alone.
+func (g *Group[In, Out]) answer(calls []*call[In, Out]) {
+	ins := make([]In, len(calls))
+	for i, c := range calls {
+		ins[i] = c.in
+	}
+	outs, err := g.run(ins)
+	_, isContained := errors.AsType[loop.Contained](err)
+	if _, isReply := errors.AsType[redis.Error](err); isContained && isReply && len(calls) > 1 {
+		g.answer(calls[:len(calls)/2])
+		g.answer(calls[len(calls)/2:])
+		return
+	}
+	for i, c := range calls {
+		if c.err = err; err == nil {
+			c.out = outs[i]
+		}
+		close(c.done)
 	}
 }
 

@@ -113,7 +113,7 @@ function admission.withdraw(message)
 end
 
 local function count(lane, change)
-  lane.size = lane.size + change
+  lane.size = math.max(lane.size + change, 0)
   lanes.save(lane)
 end
 

@@ -9,6 +9,7 @@ local usage = require("usage")
 local DEAD = call.key("dead")
 
 local dead_letters = { key = DEAD }
+local removed = {}
 
 -- Returns the dead letter's id: wanted_id, if given and the stream can still take it.
 function dead_letters.add(message, response, wanted_id)
@@ -20,14 +21,14 @@ end
 -- Returns the dead letter's message, or false if there is no such dead letter.
 function dead_letters.remove(dead_letter_id)
   local entry = redis.call("XRANGE", DEAD, dead_letter_id, dead_letter_id)[1]
-  if not entry then
+  if not entry or removed[entry[1]] then
     return false
   end
   local _, id, _, response = unpack(entry[2])
-  local message = messages.get(id)
+  local message = messages.expect(id)
   usage.add("dead", -message.bytes - #response)
   history.retire(message)
-  call.write("XDEL", DEAD, dead_letter_id)
+  removed[entry[1]] = true
   return message
 end
 
@@ -40,5 +41,12 @@ function dead_letters.replace(dead_letter_id)
   end
   return message
 end
+
+-- Not before, as an entry cannot be put back if the script fails.
+call.on_commit(function()
+  for id in pairs(removed) do
+    call.write("XDEL", DEAD, id)
+  end
+end)
 
 return dead_letters

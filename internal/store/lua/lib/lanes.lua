@@ -17,10 +17,20 @@
 
 local bulk = require("bulk")
 local call = require("call")
+local damage = require("damage")
 local limiter = require("limiter")
 local notify = require("notify")
 
 local VISITS, HEADS, IDLE = call.key("lane-visits"), call.key("lane-heads"), call.key("idle-lanes")
+
+local LANE = {
+  limit = "number",
+  rate = "number",
+  period = "number",
+  window = "table",
+  credit = "number",
+  origin = "string",
+}
 
 local lanes = {
   FRONT = 0, -- a ticket ahead of all others
@@ -31,6 +41,18 @@ local lanes = {
 local visits, heads, idle = bulk.sorted_set(VISITS), bulk.sorted_set(HEADS), bulk.sorted_set(IDLE)
 local kinds, changed, new_head, expired = {}, {}, {}, {}
 local last_ticket, quiet
+
+-- A lane that is damaged starts again from its wait list, with the safest limit.
+local function decode(packed, id)
+  local lane = damage.unpack(packed, LANE)
+  if lane and damage.is_count(lane.open) and damage.is_count(lane.waiting) and type(lane.size) == "number" then
+    return lane
+  end
+  local waiting = redis.call("ZCARD", call.key("waiting:" .. id))
+  lane = { open = 0, waiting = waiting, size = waiting, limit = 1, created = call.now, updated = call.now }
+  lane.expected = true
+  return lane
+end
 
 -- Declares a kind of lane, and returns the function that gets one by name.
 --   kind.needed_until(lane)  for an idle lane: a time, FOR_EVER, or nil to drop it
@@ -45,7 +67,7 @@ function lanes.kind(kind_name, kind)
     local lane = loaded[name]
     if not lane then
       local packed = redis.call("HGET", key, name)
-      lane = packed and cmsgpack.unpack(packed) or { open = 0, waiting = 0, size = 0 }
+      lane = packed and decode(packed, kind_name .. ":" .. name) or { open = 0, waiting = 0, size = 0 }
       lane.kind, lane.name = kind_name, name
       loaded[name] = lane
     end
@@ -93,7 +115,7 @@ function lanes.take(lane)
 end
 
 function lanes.release(lane)
-  lane.open = lane.open - 1
+  lane.open = math.max(lane.open - 1, 0) -- a count that was damaged has started again
   changed[lane] = true
 end
 
@@ -133,7 +155,7 @@ function lanes.pop(lane, count)
   for i = 1, #popped / 2 do
     ids[i], tickets[i] = popped[2 * i - 1], popped[2 * i]
   end
-  lane.waiting = lane.waiting - #ids
+  lane.waiting = #ids < count and 0 or math.max(lane.waiting - #ids, 0)
   changed[lane], new_head[lane] = true, true
   return ids, tickets
 end
