@@ -54,7 +54,7 @@ local function decode_record(id, record, state)
     return new_message(id, record, route, first_entry, due)
   end
   local m = new_message(id, "", stand_ins.route(id, state), stand_ins.ENTRY, call.now)
-  m.damage = record and "the message's record in the store is damaged" or "the message's record is missing from the store"
+  m.damage = "the message's record " .. (record and "in the store is damaged" or "is missing from the store")
   return m
 end
 
