@@ -746,7 +746,7 @@ paths:
       summary: Publish many messages, all or none
       description: |
         Up to 10,000 after fan-out. An error names the item at fault, counting from 0.
-        Items may instead be all workflow triggers, or all steps of one run.
+        Items may instead be all workflow triggers, or all steps of one run. A step that is too large gets 412 rather than 413, so that the SDK fails its run.
       tags: [Publishing]
       x-scope: publish
       requestBody: &batch

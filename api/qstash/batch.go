@@ -17,11 +17,16 @@ type batchItemJSON struct {
 	Queue       string            `json:"queue"`
 }
 
-func (item *batchItemJSON) submission() (*submission, error) {
+func (item *batchItemJSON) header() http.Header {
 	header := make(http.Header, len(item.Headers))
 	for name, value := range item.Headers {
 		header.Set(strings.TrimSpace(name), value)
 	}
+	return header
+}
+
+func (item *batchItemJSON) submission() (*submission, error) {
+	header := item.header()
 	if item.Queue != "" {
 		if err := message.CheckName(item.Queue); err != nil {
 			return nil, route.Invalid("queue: %v", err)
@@ -56,9 +61,10 @@ func tooManyMessages(item int) error {
 
 // batch validates every item before it stores any.
 func (p *publisher) batch(c *route.Call) error {
+	head := keepHead(c)
 	items, err := readBatch(c)
 	if err != nil {
-		return err
+		return p.refuse(c, err, head.options)
 	}
 	if slices.ContainsFunc(items, (*submission).isForWorkflow) {
 		receipts, err := p.submitToWorkflows(c, items...)

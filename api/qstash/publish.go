@@ -17,7 +17,7 @@ type receiptJSON struct {
 func (p *publisher) publish(c *route.Call) error {
 	s, err := readSubmission(c, 2)
 	if err != nil {
-		return err
+		return p.refuse(c, err, func() http.Header { return c.Request.Header })
 	}
 	return p.submit(c, s)
 }

@@ -15,6 +15,8 @@ import (
 type Workflows interface {
 	// Submit does all of the publishes or none.
 	Submit(*route.Call, []Publish) ([]message.Receipt, error)
+	// RefuseOversize words the refusal of a publish that was too large to read.
+	RefuseOversize(options http.Header, err error) error
 	ListDeadLetters(*route.Call) error
 	Resume(*route.Call, *message.DeadLetter) (message.Receipt, error)
 }

@@ -46,6 +46,14 @@ func (p *Protocol) Submit(c *route.Call, publishes []qstash.Publish) ([]message.
 	return receipts, err
 }
 
+// RefuseOversize makes the SDK fail a step's run, as a retry would only run the step again.
+func (p *Protocol) RefuseOversize(options http.Header, err error) error {
+	if isTrigger(qstash.Publish{Options: options}) {
+		return err
+	}
+	return route.Errorf(http.StatusPreconditionFailed, "the step's result or request is too large: %v", err)
+}
+
 // forTheSDK gives a step's refusal the status that makes the SDK do the right
 // thing. It takes a 400 to mean that the run is over, and answers a 412 by failing the run.
 func forTheSDK(c *route.Call, err error) error {

@@ -8,6 +8,19 @@ import { startRun, startWorkflow } from "./support/servers.js";
 
 const failing = (context) => context.run("fail", throwing());
 
+describe("a step whose result is too large", () => {
+  for (const [where, around] of Object.entries({ alone: () => [], "in parallel": (context) => [context.run("small", () => 1)] })) {
+    it(`fails the run at once, ${where}`, async (t) => {
+      const step = t.mock.fn(() => "x".repeat(11 * 2 ** 20));
+      const route = (context) => Promise.all([context.run("large", step), ...around(context)]);
+      const id = await startRun(t, route, { retries: 2, retryDelay: "10" });
+
+      assert.match((await deadLetterOf(id)).responseBody, /too large.*MAX_REQUEST_BYTES/);
+      assert.equal(step.mock.callCount(), 1);
+    });
+  }
+});
+
 describe("a step that throws", { concurrency: true }, () => {
   it("has the run's retries to itself", async (t) => {
     const route = async (context) => {
