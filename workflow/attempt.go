@@ -29,6 +29,12 @@ type Send = func(body []byte) *message.Outcome
 func Attempt(ctx context.Context, app *store.App, claim *store.Claim, body []byte, send Send) (*message.Outcome, error) {
 	switch claim.Run.Role {
 	case message.ThirdPartyCall:
+		// A call that was open when its run failed may end, but is not made again.
+		if state, _, err := app.RunProgress(ctx, message.StepOfRun{Key: claim.Run.Key}); unlessGone(err) != nil {
+			return nil, err
+		} else if state.Phase != message.Running {
+			return drop(ctx, app, claim)
+		}
 		return concludeCall(*claim.Run, send(body)), nil
 	case message.FailureCallback:
 		return concludeCallback(*claim.Run, send(body)), nil
@@ -36,13 +42,15 @@ func Attempt(ctx context.Context, app *store.App, claim *store.Claim, body []byt
 	return (&stepAttempt{app: app, claim: claim}).make(ctx, send)
 }
 
-// isLast reports whether an outcome ends its message. Only a step's failure
-// makes a dead letter, so it also turns giving up into an ordinary end.
+// drop cancels a message whose run has ended.
+func drop(ctx context.Context, app *store.App, claim *store.Claim) (*message.Outcome, error) {
+	_, err := app.Cancel(ctx, claim.ID)
+	return &message.Outcome{Verdict: message.HandedBack}, err
+}
+
+// isLast reports whether an outcome ends its message.
 func isLast(outcome *message.Outcome) bool {
-	if outcome.Verdict == message.GiveUp {
-		outcome.Verdict = message.Succeeded
-	}
-	return outcome.Verdict == message.Succeeded
+	return outcome.Verdict == message.Succeeded || outcome.Verdict == message.GiveUp
 }
 
 // concludeCall makes a call's last response the step's result, whatever its status.

@@ -36,13 +36,14 @@ type stepAttempt struct {
 	run   *message.Run
 	// entries ends at the one being delivered. The SDK picks its work from the
 	// last, so it must not see any that came later.
-	entries []message.Entry
+	entries   []message.Entry
+	hasWaited bool // for the run's stragglers
 }
 
 func (a *stepAttempt) make(ctx context.Context, send Send) (*message.Outcome, error) {
 	switch err := a.load(ctx); {
 	case errors.Is(err, store.ErrRunEnded):
-		return a.drop(ctx)
+		return drop(ctx, a.app, a.claim)
 	case err != nil:
 		return nil, err
 	case len(a.entries) == 0 || a.isAnswered():
@@ -84,11 +85,19 @@ func (a *stepAttempt) load(ctx context.Context) (err error) {
 		return a.load(ctx)
 	}
 	a.entries = a.run.Entries[:slices.IndexFunc(a.run.Entries, isOurs)+1]
-	return a.awaitStragglers(ctx)
+	if len(a.run.Stragglers) == 0 || a.hasWaited {
+		return nil
+	}
+	if err := a.awaitStragglers(ctx); err != nil {
+		return err
+	}
+	a.hasWaited = true
+	return a.load(ctx) // one of them may have brought the result that this delivery is for
 }
 
 // awaitStragglers waits while a step of an earlier run with the same id is still
-// running. Until then the store cannot tell its submission from ours, and takes neither.
+// running, since the store cannot tell its submission from ours. It also waits
+// for the open requests of a run that this one resumes, whose results it gets.
 func (a *stepAttempt) awaitStragglers(ctx context.Context) error {
 	for _, straggler := range a.run.Stragglers {
 		for {
@@ -182,7 +191,7 @@ func (a *stepAttempt) review(ctx context.Context, outcome *message.Outcome) (*me
 
 	switch movedOn := step > 0 && (hasResult || (!isBranch && state.Highest >= step)); {
 	case state.Phase != message.Running && !succeeded:
-		return a.drop(ctx)
+		return drop(ctx, a.app, a.claim)
 	case state.Phase != message.Running, movedOn, step == 0, a.run.UnknownSDK && !state.UnknownSDK:
 		outcome.Verdict = message.Succeeded
 	case succeeded && len(a.entries) == 1 && slices.ContainsFunc(a.run.Proof, func(name string) bool { return response.Header.Get(name) == "" }):
@@ -200,12 +209,6 @@ func (a *stepAttempt) review(ctx context.Context, outcome *message.Outcome) (*me
 		return a.fail(ctx, outcome)
 	}
 	return outcome, nil
-}
-
-// drop cancels a delivery whose run has ended.
-func (a *stepAttempt) drop(ctx context.Context) (*message.Outcome, error) {
-	_, err := a.app.Cancel(ctx, a.claim.ID)
-	return &message.Outcome{Verdict: message.HandedBack}, err
 }
 
 // fail makes the delivery the run's dead letter.

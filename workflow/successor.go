@@ -21,6 +21,7 @@ func Restart(failed *message.Run) *store.RunDraft {
 
 // Resume drafts a run that goes on from where a failed one stopped. Its finished
 // steps do not run again, so it takes over their webhooks, and the events kept for later ones.
+// The store adds the results of what was still under way.
 func Resume(failed *message.Run) *store.RunDraft {
 	d := successor(failed, slices.DeleteFunc(slices.Clone(failed.Entries), isOverflowed))
 	d.Hooks, d.Kept = failed.Hooks, failed.Kept

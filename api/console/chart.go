@@ -72,7 +72,7 @@ func chartsOf(trend []store.Tally, axis timeAxis) []chart {
 			series{"published", func(t *store.Tally) int64 { return t.Published }},
 			series{"delivered", func(t *store.Tally) int64 { return t.Delivered }}),
 		newChart("Failures", "bad", trend, axis, counts,
-			series{"failed attempts", func(t *store.Tally) int64 { return t.Retried + t.DeadLettered }},
+			series{"failed attempts", func(t *store.Tally) int64 { return t.Retried + t.DeadLettered + t.RunRequestsFailed }},
 			series{"dead letters", func(t *store.Tally) int64 { return t.DeadLettered }}),
 		newChart("Lateness", "warn", trend, axis, durations, lateness("p99", 0.99), lateness("median", 0.5)),
 	}

@@ -117,7 +117,7 @@ func stepsOf(events []*message.Event) (steps []step) {
 
 var otherSteps = map[message.State]badge{
 	message.StateCreated:  {"Accepted", "quiet"},
-	message.StateFailed:   {"Became a dead letter", "bad"},
+	message.StateFailed:   {"Failed for good", "bad"},
 	message.StateCanceled: {"Cancelled", "quiet"},
 }
 

@@ -35,6 +35,7 @@ func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *store.App
 	r.counter("workflow_runs_failed_total", "Workflow runs that became dead letters.", tally.RunsFailed)
 	r.counter("workflow_runs_cancelled_total", "Workflow runs cancelled.", tally.RunsCancelled)
 	r.counter("workflow_steps_total", "Workflow steps submitted.", tally.RunSteps)
+	r.counter("workflow_requests_failed_total", "Workflow calls and failure callbacks that ran out of attempts.", tally.RunRequestsFailed)
 	r.gauge("workflow_runs", "Workflow runs that have not ended.", float64(backlog.LiveRuns))
 
 	usage, err := app.Usage(ctx)

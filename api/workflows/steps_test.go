@@ -47,15 +47,53 @@ func TestAStepOfARunThatHasEndedIsA400(t *testing.T) {
 	s.finish("finished", "2").OK()
 	s.start("cancelled")
 	s.Delete("/v2/workflows/runs/cancelled").OK()
-	s.fail("failed")
+	s.Delete("/v2/workflows/dlq/" + s.fail("deleted")).OK()
 
-	for _, id := range []string{"finished", "cancelled", "failed", "unknown"} {
+	for _, id := range []string{"finished", "cancelled", "deleted", "unknown"} {
 		for _, reply := range s.eachKind(id, s.workflow.URL) {
 			reply.Refused(400, "has ended")
 		}
 		s.Get("/v2/workflows/runs/"+id).Refused(404, "has ended")
 	}
 	assert.Equal(t, "1", s.runs("workflowRunId=finished")[0]["workflowRunResponse"])
+}
+
+func TestAFailedRunTakesResultsAndStartsNothing(t *testing.T) {
+	s := newSDK(t)
+	letter := s.fail("run")
+
+	s.submit("run", step(2, "Run", "not its turn")).Refused(400, "has ended")
+	for kind, reply := range s.eachKind("run", s.workflow.URL) {
+		if kind == "run" || kind == "sleep" {
+			reply.OK()
+		} else {
+			reply.Refused(400, "has ended")
+		}
+	}
+
+	assert.Equal(t, "RUN_FAILED", s.state("run"))
+	resumed := s.Post("/v2/workflows/dlq/resume/"+letter, nil, "").Object()["workflowRunId"].(string)
+	assert.Len(t, s.history(resumed), 3)
+}
+
+func TestAnOversizeStepIsA412AndAnyOtherPublishA413(t *testing.T) {
+	s := newSDK(t, rig.Settings{"MAX_REQUEST_BYTES": "2048"})
+	s.start("run")
+	large := strings.Repeat("x", 4096)
+	batch := func(header rig.Header) string {
+		return fmt.Sprintf(`[{"destination":%q,"headers":%s,"body":%q}]`, s.workflow.URL, toJSON(header), large)
+	}
+	stepBatch := batch(rig.Header{runIDHeader: "run", "Upstash-Workflow-Init": "false"})
+
+	s.Post("/v2/batch", nil, stepBatch).Refused(412, "MAX_REQUEST_BYTES")
+	s.submit("run", step(1, "Run", large)).Refused(412, "MAX_REQUEST_BYTES")
+	s.call("run", 1, s.workflow.URL, large).Refused(412, "MAX_REQUEST_BYTES")
+	s.invoke("run", 1, "child", large).Refused(412, "MAX_REQUEST_BYTES")
+
+	s.Post("/v2/batch", nil, batch(rig.Header{runIDHeader: "new", "Upstash-Workflow-Init": "true"})).Refused(413, "MAX_REQUEST_BYTES")
+	s.Post("/v2/batch", nil, batch(nil)).Refused(413, "MAX_REQUEST_BYTES")
+	s.Post("/v2/batch", nil, large).Refused(413, "MAX_REQUEST_BYTES")
+	s.trigger(s.workflow.URL, "new", large).Refused(413, "MAX_REQUEST_BYTES")
 }
 
 func TestAStepThatCanNeverBeTakenIsA412(t *testing.T) {

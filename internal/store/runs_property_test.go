@@ -27,6 +27,8 @@ type runModel struct {
 	slots map[string]map[slot]bool
 	// results has what first ended each wait or call, by its message's id.
 	results map[string]awaitedResult
+	// resumedAs has the key of the run that resumed each failed one.
+	resumedAs map[string]string
 }
 
 type slot struct {
@@ -157,7 +159,10 @@ func (m *runModel) attempt(r *rapid.T) {
 		m.finish(claim, verdict)
 	default:
 		m.results[claim.ID] = awaitedResult{data: result}
-		m.finishInRun(claim, message.Outcome{Verdict: message.Succeeded}, result)
+		if claim.Run.Role == message.ThirdPartyCall && m.phase(claim.ID) == message.InFlight {
+			m.noteLateResult(message.StepOfRun{Key: claim.Run.Key, Step: claim.Run.Step})
+		}
+		m.finishInRun(claim, message.Outcome{Verdict: verdict}, result)
 	}
 }
 
@@ -196,6 +201,45 @@ func (m *runModel) removeDeadLetter(r *rapid.T) {
 	d := resumed(id, failed)
 	must(m.ReplaceRun(r.Context(), letter.ID, d))
 	m.noteStarted(d)
+	for _, entry := range failed.Dropped {
+		if entry.Child != nil && m.isRunning(entry.Child.Key) {
+			m.slots[must(m.LiveRun(r.Context(), id)).Key][slot{step: entry.Step}] = true
+		}
+	}
+	m.resumedAs[failed.Key] = must(m.LiveRun(r.Context(), id)).Key
+}
+
+func (m *runModel) isRunning(key string) bool {
+	return slices.ContainsFunc(m.liveRuns(), func(run *message.Run) bool { return run.Key == key })
+}
+
+// noteLateResult expects a failed run's result in the run that has resumed it.
+func (m *runModel) noteLateResult(step message.StepOfRun) {
+	key := step.Key
+	for {
+		if _, err := m.Run(m.t.Context(), key); err != nil {
+			return // forgotten
+		} else if m.resumedAs[key] == "" {
+			break
+		}
+		key = m.resumedAs[key]
+	}
+	m.slots[key][slot{step: step.Step}] = true
+}
+
+// submitLate submits a result under any id. A failed run's goes to the run that has resumed it.
+func (m *runModel) submitLate(r *rapid.T) {
+	run, err := m.LatestRun(r.Context(), modelRunIDs.Draw(r, "id"))
+	if err != nil || run.Phase == message.Running {
+		r.Skip("no run with the id has ended")
+	}
+	number := rapid.IntRange(1, run.Highest+1).Draw(r, "step")
+	if _, err := m.SubmitSteps(r.Context(), run.ID, aStep(number, modelData.Draw(r, "data"))); err != nil {
+		require.ErrorIs(r, err, ErrRunEnded)
+		return
+	}
+	require.Equal(r, message.RunFailed, run.Phase)
+	m.noteLateResult(message.StepOfRun{Key: run.Key, Step: number})
 }
 
 func (m *runModel) check(r *rapid.T) {
@@ -235,7 +279,7 @@ func TestRunsTakeEachStepOnceAndLeaveNothingBehind(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t) // each case leaves it empty
 	rapid.Check(t, func(r *rapid.T) {
-		m := &runModel{fixture: f, slots: map[string]map[slot]bool{}, results: map[string]awaitedResult{}}
+		m := &runModel{fixture: f, slots: map[string]map[slot]bool{}, results: map[string]awaitedResult{}, resumedAs: map[string]string{}}
 		defer func() {
 			for _, claim := range m.open {
 				m.finish(claim, message.HandedBack)
@@ -247,6 +291,7 @@ func TestRunsTakeEachStepOnceAndLeaveNothingBehind(t *testing.T) {
 			"check":       m.check,
 			"start":       m.start,
 			"submit":      m.submit,
+			"submit late": m.submitLate,
 			"burst":       func(r *rapid.T) { m.start(r); m.submit(r); m.submit(r); m.submit(r) },
 			"notify":      m.notify,
 			"notify run":  m.notifyRun,

@@ -15,6 +15,8 @@ type Tally struct {
 	Lateness, Duration Histogram
 
 	RunsStarted, RunsSucceeded, RunsFailed, RunsCancelled, RunSteps int64
+	// RunRequestsFailed counts calls and failure callbacks, which make no dead letter.
+	RunRequestsFailed int64
 }
 
 // Histogram counts durations in buckets that double, from a millisecond to over
@@ -34,7 +36,7 @@ func (t *Tally) counts() map[string]*int64 {
 	return map[string]*int64{
 		"published": &t.Published, "delivered": &t.Delivered, "retried": &t.Retried, "dead": &t.DeadLettered, "cancelled": &t.Cancelled,
 		"runs_started": &t.RunsStarted, "runs_succeeded": &t.RunsSucceeded, "runs_failed": &t.RunsFailed, "runs_cancelled": &t.RunsCancelled,
-		"run_steps": &t.RunSteps,
+		"run_steps": &t.RunSteps, "run_requests_failed": &t.RunRequestsFailed,
 	}
 }
 
@@ -123,6 +125,6 @@ func (a *App) Totals(ctx context.Context) (Tally, Backlog, error) {
 		LiveRuns:    read.LiveRuns,
 		OldestAge:   time.Duration(read.OldestAge) * time.Millisecond,
 	}
-	b.Due = max(t.Published-t.Delivered-t.DeadLettered-t.Cancelled-b.Delayed-b.InFlight, 0)
+	b.Due = max(t.Published-t.Delivered-t.DeadLettered-t.RunRequestsFailed-t.Cancelled-b.Delayed-b.InFlight, 0)
 	return t, b, err
 }

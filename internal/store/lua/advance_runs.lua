@@ -11,6 +11,7 @@ local bulk = require("bulk")
 local call = require("call")
 local claiming = require("claiming")
 local dead_letters = require("dead_letters")
+local resumes = require("run_resumes")
 local runs = require("runs")
 local starts = require("run_starts")
 local steps = require("run_steps")
@@ -28,16 +29,19 @@ function ops.start(request)
       return { refusal = "run-id-in-use" } -- or the dead letter would go, and nothing start
     end
   end
-  if request.replaces then
-    local failed = dead_letters.replace(request.replaces)
-    if not failed then
-      return { refusal = "not-found" }
-    end
+  local failed = request.replaces and dead_letters.replace(request.replaces)
+  if failed then
     runs.note_letter_removed(failed)
+  elseif request.replaces then
+    return { refusal = "not-found" }
   end
   local receipts = {}
   for i, spec in ipairs(request.specs) do
+    local is_resume = failed and spec.entries[1].at -- its entries are copies, where a restart's is new
     receipts[i] = starts.trigger(spec)
+    if is_resume then
+      resumes.take_over(runs.get(spec.state.key), runs.get(failed.route.run), #spec.entries)
+    end
   end
   return { receipts = receipts }
 end
@@ -84,8 +88,7 @@ local function submit(run, submitted)
   elseif entry.event then
     steps.reserve(run, entry)
   else
-    steps.record(run, entry)
-    steps.deliver(run, entry)
+    resumes.keep(run, entry)
   end
   if submitted.hook then
     runs.add_hook(run, run.id .. "/" .. submitted.hook)
@@ -93,11 +96,28 @@ local function submit(run, submitted)
   tally.add("run_steps", entry.plan and 0 or 1)
 end
 
+-- A failed run takes the result of a step that it was running, and starts nothing.
+local function is_late_result(run, submissions)
+  local submitted = submissions[1]
+  local entry = #submissions == 1 and submitted.entry
+  if not entry or entry.plan or entry.event or submitted.call or submitted.child or submitted.hook then
+    return false
+  end
+  return entry.step <= run.highest + 1
+end
+
+-- Returns the run that takes the submissions, if any does.
+local function taker(run, submissions)
+  if runs.is_live(run) then
+    return #steps.stragglers(run) == 0 and run
+  end
+  return run and is_late_result(run, submissions) and resumes.keeper(run)
+end
+
 -- {id | key, submissions}, each {entry, at | delay} and at most one of {call, child, hook}.
 function ops.submit(request)
-  local run = runs.named(request)
-  local is_theirs = runs.is_live(run) and #steps.stragglers(run) == 0
-  local refusal = not is_theirs and "run-ended" or submission_refusal(run, request.submissions)
+  local run = taker(runs.named(request), request.submissions)
+  local refusal = not run and "run-ended" or submission_refusal(run, request.submissions)
   if refusal then
     return { refusal = refusal }
   end

@@ -7,12 +7,15 @@
 
 local attempts = require("attempts")
 local claiming = require("claiming")
+local dead_letters = require("dead_letters")
 local endings = require("run_endings")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
+local resumes = require("run_resumes")
 local runs = require("runs")
 local starts = require("run_starts")
 local steps = require("run_steps")
+local tally = require("tally")
 
 local ops = {}
 
@@ -46,13 +49,22 @@ function sequels.step(run, message, request)
 end
 
 function sequels.call(run, _, request)
-  steps.resolve(run, request.step, request.data)
+  resumes.resolve(run, request.step, request.data)
 end
 
 function sequels.callback(run, message, request)
   if endings.finish_callback(run, message, request.phase) then
     runs.set_fields(run, "response", request.response)
   end
+end
+
+-- A call or a failure callback that fails leaves no dead letter. Its run has the
+-- response, and it is sent again through its run or not at all.
+local function withdraw_letter(message)
+  dead_letters.remove(message.dead_letter)
+  message.dead_letter = false
+  tally.add("dead", -1)
+  tally.add("run_requests_failed", 1)
 end
 
 -- {attempt, key, role, …}: records a message's last attempt, and what that means for its run.
@@ -70,6 +82,9 @@ function ops.attempt(request)
   if refusal ~= "" then
     return { refusal = refusal }
   elseif message.phase ~= "cancelled" then
+    if message.phase == "dead" and request.role ~= "step" then
+      withdraw_letter(message)
+    end
     sequels[request.role](run, message, request)
   end
   return { changed = true }

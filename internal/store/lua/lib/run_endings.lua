@@ -2,6 +2,7 @@
 
 local lifecycle = require("lifecycle")
 local messages = require("messages")
+local resumes = require("run_resumes")
 local runs = require("runs")
 local steps = require("run_steps")
 local tally = require("tally")
@@ -15,7 +16,8 @@ local function with(list, item)
 end
 
 -- A step's request that is open is left to end, as it may be the one that ends the run.
-local function drop_unfinished(run)
+-- So is a failed run's call, whose response is kept for the resume.
+local function drop_unfinished(run, phase)
   local calls = {}
   while #run.reserved > 0 do
     local entry = steps.release(run, run.reserved[1].step)
@@ -24,9 +26,9 @@ local function drop_unfinished(run)
   messages.load(run.open)
   for _, id in ipairs(run.open) do
     local message = messages.get(id)
-    if message and (message.phase == "waiting" or calls[id]) then
+    if message and (message.phase == "waiting" or (calls[id] and phase ~= "failed")) then
       lifecycle.cancel(message)
-    elseif message and message.phase == "in-flight" then
+    elseif message and message.phase == "in-flight" and not calls[id] then
       run.stragglers = with(run.stragglers, { id = id, lease = message.lease })
     end
   end
@@ -35,7 +37,7 @@ end
 
 -- phase is "succeeded", with a result, "failed" or "cancelled".
 function endings.finish(run, phase, result)
-  drop_unfinished(run)
+  drop_unfinished(run, phase)
   if phase ~= "failed" then
     run.kept = {} -- nothing will resume it
   end
@@ -46,7 +48,7 @@ function endings.finish(run, phase, result)
   runs.conclude(run, phase)
   tally.add("runs_" .. phase, 1)
   if run.parent then
-    steps.resolve(runs.get(run.parent.key), run.parent.step, result, phase)
+    resumes.resolve(runs.get(run.parent.key), run.parent.step, result, phase)
   end
 end
 

@@ -3,6 +3,7 @@
 --   flow_limits   for its deliveries
 --   open          its messages that may be unfinished
 --   next          the key of the run whose previous it is
+--   resumed_as    the key of the run that resumed it
 --
 -- run:<key>        a hash: state; template, the record of each delivery; settings
 --                  and response, which are opaque; step:<n> and plan:<n>, the
@@ -71,7 +72,7 @@ end
 
 function runs.add_bytes(run, bytes)
   run.bytes = run.bytes + bytes
-  usage.add("pending", bytes)
+  usage.add(run.phase == "failed" and "dead" or "pending", bytes)
   changed[run] = true
 end
 
