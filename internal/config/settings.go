@@ -44,13 +44,18 @@ type Settings struct {
 	RedisMinReplicas *int `env:"REDIS_MIN_REPLICAS" want:"a whole number"`
 	// DataDir holds the embedded store's files and the secrets ForDev makes.
 	DataDir string `env:"DATA_DIR" envDefault:"./data"`
-	// StoreMaxMemory limits the embedded store; zero leaves the choice to it.
+	// StoreMaxMemory limits the embedded store, where zero leaves the choice to it,
+	// and any other that reports no limit.
 	StoreMaxMemory ByteSize `env:"STORE_MAX_MEMORY" want:"a size such as 2GiB"`
+	// StoreEvictionPolicy stands in for the policy of a store that hides it.
+	StoreEvictionPolicy string `env:"STORE_EVICTION_POLICY"`
 	// CacheRedisURL locates the instance that may evict; empty means an embedded
 	// one if the store is embedded, and none otherwise.
 	CacheRedisURL string `env:"CACHE_REDIS_URL"`
 	// CacheMaxMemory limits the embedded cache.
 	CacheMaxMemory ByteSize `env:"CACHE_MAX_MEMORY" envDefault:"256MiB" want:"a size such as 256MiB"`
+	// CacheEvictionPolicy stands in for the policy of a cache that hides it.
+	CacheEvictionPolicy string `env:"CACHE_EVICTION_POLICY"`
 	// HistoryRetention is how long finished messages and their logs are kept.
 	HistoryRetention Retention `env:"HISTORY_RETENTION" envDefault:"7d"`
 	// DeadLetterRetention is how long dead letters are kept; zero means for ever.
@@ -89,21 +94,23 @@ const (
 // follow from others. It returns each setting's error, or nil, by name.
 func (s *Settings) tidy() map[string]error {
 	return map[string]error{
-		"LISTEN_ADDR":        checkListenAddr(s.ListenAddr),
-		"BASE_URL":           s.tidyBaseURL(),
-		"SIGNING_KEYS":       s.SigningKeys.checkApps(s.Tokens),
-		"WEBHOOK_KEYS":       s.WebhookKeys.checkApps(s.Tokens),
-		"API_RATE_LIMIT":     checkRange(s.APIRateLimit, 1, maxAPIRateLimit),
-		"REDIS_URL":          checkRedisURL(s.RedisURL),
-		"REDIS_MIN_REPLICAS": s.checkMinReplicas(),
-		"CACHE_REDIS_URL":    checkRedisURL(s.CacheRedisURL),
-		"CACHE_MAX_MEMORY":   checkRange(s.CacheMaxMemory, minStoreMemory, maxStoreMemory),
-		"TOPIC_MAX_BYTES":    checkRange(s.TopicMaxBytes, minRequestBytes, maxStoreMemory),
-		"STORE_MAX_MEMORY":   checkStoreMemory(s.StoreMaxMemory),
-		"MAX_REQUEST_BYTES":  checkRange(s.MaxRequestBytes, minRequestBytes, maxRequestBytes),
-		"TRUSTED_PROXIES":    s.tidyTrustedProxies(),
-		"SHUTDOWN_GRACE":     checkRange(s.ShutdownGrace, 0, maxShutdownGrace),
-		"LOG_FORMAT":         s.tidyLogFormat(),
+		"LISTEN_ADDR":           checkListenAddr(s.ListenAddr),
+		"BASE_URL":              s.tidyBaseURL(),
+		"SIGNING_KEYS":          s.SigningKeys.checkApps(s.Tokens),
+		"WEBHOOK_KEYS":          s.WebhookKeys.checkApps(s.Tokens),
+		"API_RATE_LIMIT":        checkRange(s.APIRateLimit, 1, maxAPIRateLimit),
+		"REDIS_URL":             checkRedisURL(s.RedisURL),
+		"REDIS_MIN_REPLICAS":    s.checkMinReplicas(),
+		"CACHE_REDIS_URL":       checkRedisURL(s.CacheRedisURL),
+		"CACHE_MAX_MEMORY":      checkRange(s.CacheMaxMemory, minStoreMemory, maxStoreMemory),
+		"TOPIC_MAX_BYTES":       checkRange(s.TopicMaxBytes, minRequestBytes, maxStoreMemory),
+		"STORE_MAX_MEMORY":      checkStoreMemory(s.StoreMaxMemory),
+		"STORE_EVICTION_POLICY": tidyPolicy(&s.StoreEvictionPolicy, "noeviction"),
+		"CACHE_EVICTION_POLICY": tidyPolicy(&s.CacheEvictionPolicy, "allkeys-lru", "allkeys-lfu", "allkeys-random"),
+		"MAX_REQUEST_BYTES":     checkRange(s.MaxRequestBytes, minRequestBytes, maxRequestBytes),
+		"TRUSTED_PROXIES":       s.tidyTrustedProxies(),
+		"SHUTDOWN_GRACE":        checkRange(s.ShutdownGrace, 0, maxShutdownGrace),
+		"LOG_FORMAT":            s.tidyLogFormat(),
 	}
 }
 
@@ -169,6 +176,13 @@ func checkStoreMemory(size ByteSize) error {
 		return nil
 	}
 	return checkRange(size, minStoreMemory, maxStoreMemory)
+}
+
+func tidyPolicy(policy *string, usable ...string) error {
+	if *policy = strings.ToLower(*policy); *policy != "" && !slices.Contains(usable, *policy) {
+		return fmt.Errorf("must be %s, and the server must really be set so", strings.Join(usable, " or "))
+	}
+	return nil
 }
 
 func checkRange[T ByteSize | time.Duration | int](value, least, most T) error {

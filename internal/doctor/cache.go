@@ -2,28 +2,28 @@ package doctor
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/duepost/duepost/internal/config"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/store"
 )
 
-func (r *Report) examineCache(ctx context.Context, site site, stores []conn.Examination) {
+func (r *Report) examineCache(ctx context.Context, site site, stores []store.Examination) {
 	switch {
 	case site.settings == nil:
 		r.skip(noSettings, cacheCheck)
 	case site.settings.CacheRedisURL == "":
 		r.skip("CACHE_REDIS_URL is not set; an embedded store brings a cache of its own", cacheCheck)
 	default:
-		r.add(judgeCaches(ctx, site.settings.CacheRedisURL, stores)...)
+		r.add(judgeCaches(ctx, site.settings, stores)...)
 	}
 }
 
-func judgeCaches(ctx context.Context, url string, stores []conn.Examination) (findings Report) {
-	caches, err := conn.Examine(ctx, url)
+func judgeCaches(ctx context.Context, settings *config.Settings, stores []store.Examination) (findings Report) {
+	caches, err := store.ExamineCache(ctx, settings.CacheRedisURL, settings.StatedOfCache(), settings.Tokens.Apps())
 	if err != nil {
-		return Report{cacheCheck.broken("CACHE_REDIS_URL: %v", err).fix("Start the cache, or correct the address and password in CACHE_REDIS_URL.")}
+		return Report{cacheCheck.broken("CACHE_REDIS_URL: %v", err).fix("Start the cache, or correct CACHE_REDIS_URL.")}
 	}
 	for _, cache := range caches {
 		findings.add(judgeCache(cache, stores))
@@ -31,15 +31,22 @@ func judgeCaches(ctx context.Context, url string, stores []conn.Examination) (fi
 	return findings
 }
 
-func judgeCache(cache conn.Examination, stores []conn.Examination) Finding {
+func judgeCache(cache store.Examination, stores []store.Examination) Finding {
+	usage := fmt.Sprintf("%v in use", config.ByteSize(cache.UsedMemory))
+	if cache.HasMemoryLimit {
+		usage = fmt.Sprintf("%v of %v in use", config.ByteSize(cache.UsedMemory), config.ByteSize(cache.MaxMemory))
+	}
 	switch {
-	case slices.ContainsFunc(stores, func(store conn.Examination) bool { return store.RunID == cache.RunID }):
+	case cache.RunID != "" && slices.ContainsFunc(stores, func(primary store.Examination) bool { return primary.RunID == cache.RunID }):
 		return cacheCheck.broken("CACHE_REDIS_URL is the instance that holds the messages").
 			fix("Give the cache an instance of its own. Another database number is not enough.")
-	case !cache.HasMemoryLimit || !strings.HasPrefix(cache.EvictionPolicy, "allkeys-"):
+	case len(cache.Refusals.Needed) > 0:
+		return cacheCheck.broken("%v", cache.Refusals.Check(0)).fix(allowCommands)
+	case cache.EvictionPolicy == "":
+		return cacheCheck.broken("it does not say whether it evicts").fix("State its policy, as in CACHE_EVICTION_POLICY=allkeys-lru.")
+	case !cache.WouldEvict:
 		return cacheCheck.broken("it would not evict").fix("Set `maxmemory` and `maxmemory-policy allkeys-lru` in the cache's configuration.")
 	default:
-		return cacheCheck.ok("%s %s, %s, %v of %v in use",
-			cache.Product, cache.Version, cache.EvictionPolicy, config.ByteSize(cache.UsedMemory), config.ByteSize(cache.MaxMemory))
+		return cacheCheck.ok("%s %s, %s, %s", cache.Product, cache.Version, cache.EvictionPolicy, usage)
 	}
 }

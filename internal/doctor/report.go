@@ -19,6 +19,7 @@ type Check string
 const (
 	settingsCheck    Check = "settings"
 	storeCheck       Check = "store"
+	commandsCheck    Check = "commands"
 	persistenceCheck Check = "persistence"
 	evictionCheck    Check = "eviction"
 	memoryCheck      Check = "memory"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/embedded"
+	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/internal/store/conn"
 )
 
@@ -19,13 +20,14 @@ const (
 	nearlyFull = 80
 	full       = 85
 
-	noSettings = "needs the server's settings"
+	noSettings    = "needs the server's settings"
+	allowCommands = "Allow them in the server's ACL, or take them out of its rename-command lines."
 )
 
-var checksOfAnOpenStore = []Check{persistenceCheck, evictionCheck, memoryCheck, storeClockCheck}
+var checksOfAnOpenStore = []Check{commandsCheck, persistenceCheck, evictionCheck, memoryCheck, storeClockCheck}
 
 // examineStore returns the store's primaries, if it could reach them.
-func (r *Report) examineStore(ctx context.Context, site site) []conn.Examination {
+func (r *Report) examineStore(ctx context.Context, site site) []store.Examination {
 	if site.settings == nil {
 		r.skip(noSettings, storeCheck)
 		r.skip(noSettings, checksOfAnOpenStore...)
@@ -39,7 +41,7 @@ func (r *Report) examineStore(ctx context.Context, site site) []conn.Examination
 	}
 	for _, server := range primaries {
 		p := primary{server, site.settings}
-		for _, finding := range []Finding{p.identity(), p.persistence(), p.eviction(), p.memory(), p.clock()} {
+		for _, finding := range []Finding{p.identity(), p.commands(), p.persistence(), p.eviction(), p.memory(), p.clock()} {
 			if p.Shard != "" {
 				finding.Detail = p.Shard + ": " + finding.Detail
 			}
@@ -49,19 +51,22 @@ func (r *Report) examineStore(ctx context.Context, site site) []conn.Examination
 	return primaries
 }
 
-func askStore(ctx context.Context, settings *config.Settings) (_ []conn.Examination, err error) {
+func askStore(ctx context.Context, settings *config.Settings) (_ []store.Examination, err error) {
 	if settings.RedisURL != "" {
-		return conn.Examine(ctx, settings.RedisURL)
+		return store.Examine(ctx, settings.RedisURL, settings.StatedOfStore(), settings.Tokens.Apps())
 	}
 	loan, err := embedded.Attach(settings.DataDir)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, loan.Return()) }()
-	return conn.Examine(ctx, loan.URL)
+	return store.Examine(ctx, loan.URL, settings.StatedOfStore(), settings.Tokens.Apps())
 }
 
 func unreachableStore(err error, settings *config.Settings) Finding {
+	if errors.Is(err, conn.ErrBadURL) {
+		return storeCheck.broken("REDIS_URL: %v", err).fix("Correct REDIS_URL.")
+	}
 	if settings.RedisURL != "" {
 		return storeCheck.broken("REDIS_URL: %v", err).fix("Start the store, or correct the address and password in REDIS_URL.")
 	}
@@ -74,7 +79,7 @@ func unreachableStore(err error, settings *config.Settings) Finding {
 
 // primary judges one server of the store.
 type primary struct {
-	conn.Examination
+	store.Examination
 	settings *config.Settings
 }
 
@@ -83,19 +88,35 @@ func (p primary) identity() Finding {
 	if p.settings.RedisURL == "" {
 		name += fmt.Sprintf(", embedded in %s", p.settings.DataDir)
 	}
+	tooFewReplicas := store.CheckReplicas(p.settings.MinReplicas(), p.OnlineReplicas, p.minReplicas())
 	major, _, _ := strings.Cut(p.Version, ".")
 	switch number, _ := strconv.Atoi(major); {
 	case number < minMajorVersion:
 		return storeCheck.broken("%s is too old", name).fix("Upgrade it to Valkey, or to Redis 7.0 or later.")
 	case p.IsReplica:
 		return storeCheck.broken("%s is a replica, which takes no writes", name).fix("Point REDIS_URL at the primary, or at its Sentinels.")
-	case p.settings.RedisMinReplicas != nil && p.OnlineReplicas < *p.settings.RedisMinReplicas:
-		return storeCheck.broken("%s has %d replicas online, and REDIS_MIN_REPLICAS is %d", name, p.OnlineReplicas, *p.settings.RedisMinReplicas).
-			fix("Bring the replicas back, or lower REDIS_MIN_REPLICAS.")
+	case tooFewReplicas != nil:
+		return storeCheck.broken("%s: %v", name, tooFewReplicas).fix("Bring the replicas back, or lower REDIS_MIN_REPLICAS.")
 	case p.Loading:
 		return storeCheck.warning("%s is still loading its data", name).fix("Wait for it to finish.")
 	default:
 		return storeCheck.ok("%s", name)
+	}
+}
+
+func (p primary) minReplicas() int {
+	return store.MinReplicas(p.settings.MinReplicas(), p.HasReplicas || p.HadReplicas)
+}
+
+func (p primary) commands() Finding {
+	switch err := p.Refusals.Check(p.minReplicas()); {
+	case err != nil:
+		return commandsCheck.broken("%v", err).fix(allowCommands)
+	case len(p.Refusals.Notices) > 0:
+		return commandsCheck.warning("the server refuses %s, so work may wait up to a second", strings.Join(p.Refusals.Notices, " and ")).
+			fix("Allow PUBLISH and SUBSCRIBE on the channels duepost:*.")
+	default:
+		return commandsCheck.ok("the server allows every command that duepost needs")
 	}
 }
 
@@ -126,6 +147,9 @@ func (p primary) persistence() Finding {
 
 func (p primary) eviction() Finding {
 	switch {
+	case p.EvictionPolicy == "":
+		return evictionCheck.broken("the store does not say whether it evicts keys").
+			fix("Make sure that its policy is noeviction, and state that with STORE_EVICTION_POLICY=noeviction.")
 	case p.EvictionPolicy != "noeviction":
 		return evictionCheck.broken("maxmemory-policy is %s, so the store could drop messages; it has evicted %d keys", p.EvictionPolicy, p.Evicted).
 			fix("Set `maxmemory-policy noeviction` in the store's configuration.")
@@ -142,6 +166,8 @@ func (p primary) memory() Finding {
 	percent := 100 * p.UsedMemory / max(p.MaxMemory, 1)
 	usage := fmt.Sprintf("%v of %v in use (%d%%)", config.ByteSize(p.UsedMemory), config.ByteSize(p.MaxMemory), percent)
 	switch {
+	case p.MaxMemory == 0:
+		return memoryCheck.broken("the store does not say how much memory it has").fix("State it in STORE_MAX_MEMORY, such as 2GiB.")
 	case percent >= full:
 		return memoryCheck.broken("%s, and publishes are refused from %d%%", usage, full).fix(makeRoom)
 	case percent >= nearlyFull:

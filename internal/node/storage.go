@@ -51,7 +51,8 @@ func embeddedOptions(settings config.Settings, log *slog.Logger) embedded.Option
 
 func (s *Storage) open(ctx context.Context, url string, settings config.Settings, log *slog.Logger) (_ *Storage, err error) {
 	options := store.Options{
-		URL: url, AllowNoAOF: settings.RedisAllowNoAOF, MinReplicas: settings.RedisMinReplicas,
+		URL: url, AllowNoAOF: settings.RedisAllowNoAOF, MinReplicas: settings.MinReplicas(),
+		Stated: settings.StatedOfStore(), CacheStated: settings.StatedOfCache(),
 		Apps: map[string]store.Keys{}, Log: log,
 	}
 	for _, app := range settings.Tokens.Apps() {

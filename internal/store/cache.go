@@ -25,7 +25,8 @@ var (
 
 // cache is the instance that may evict. It is connected on first use.
 type cache struct {
-	url func(context.Context) (string, error)
+	url    func(context.Context) (string, error)
+	stated conn.Stated
 
 	needed     atomic.Bool
 	connecting sync.Mutex
@@ -61,7 +62,9 @@ func (s *Store) cacheConn(ctx context.Context) (*conn.Conn, error) {
 		return nil, s.cache.classify(err)
 	}
 	client, err := conn.Dial(ctx, url)
-	if err != nil {
+	if errors.Is(err, conn.ErrBadURL) {
+		return nil, fmt.Errorf("%w: %w: %w", ErrNoCache, errUnfitCache, err)
+	} else if err != nil {
 		return nil, s.cache.classify(err)
 	}
 	if err := s.checkFitForCache(ctx, client); err != nil {
@@ -83,12 +86,21 @@ func (s *Store) checkFitForCache(ctx context.Context, client *conn.Conn) error {
 		if err != nil {
 			return s.cache.classify(err)
 		}
+		info = info.Or(s.cache.stated)
+		refusals, err := tryCacheCommands(ctx, primary, app.name)
+		if err != nil {
+			return s.cache.classify(err)
+		}
 		switch queue, err := app.serverRun(ctx); {
 		case err != nil:
 			return err
-		case info["run_id"] == queue:
+		case queue != "" && info["run_id"] == queue:
 			return fmt.Errorf("%w: %w is the instance that holds the messages; give the cache one of its own", ErrNoCache, errUnfitCache)
-		case !strings.HasPrefix(info["maxmemory_policy"], "allkeys-") || info.Number("maxmemory") == 0:
+		case len(refusals.Needed) > 0:
+			return fmt.Errorf("%w: %w: %w", ErrNoCache, errUnfitCache, refusals.Check(0))
+		case info["maxmemory_policy"] == "":
+			return fmt.Errorf("%w: %w does not say whether it evicts: state its policy, as in CACHE_EVICTION_POLICY=allkeys-lru", ErrNoCache, errUnfitCache)
+		case !info.WouldEvict():
 			return fmt.Errorf("%w: %w would not evict: set `maxmemory` and `maxmemory-policy allkeys-lru` there", ErrNoCache, errUnfitCache)
 		}
 	}
@@ -117,8 +129,12 @@ func (c *cache) close() error {
 	return nil
 }
 
+func cachePrefix(app string) string {
+	return "duepost-cache:{" + app + "}:"
+}
+
 func (a *App) cacheKey(name string) string {
-	return "duepost-cache:{" + a.name + "}:" + name
+	return cachePrefix(a.name) + name
 }
 
 // onCache runs work on the evicting instance, within the usual time.

@@ -25,8 +25,10 @@ type Options struct {
 	URL        string
 	AllowNoAOF bool
 	// MinReplicas must confirm a publish. Nil means one if the app's primary has
-	// replicas now, and none otherwise.
+	// or has had replicas, and none otherwise. Zero makes the store forget them.
 	MinReplicas *int
+	// Stated and CacheStated stand in for what the servers hide.
+	Stated, CacheStated conn.Stated
 	// Apps maps each app to the keys it gets if the store has none for it. Those
 	// left out are made at random. With no apps, all that the store holds are opened.
 	Apps map[string]Keys
@@ -37,13 +39,15 @@ type Options struct {
 
 // Store is a connection to Redis, shared by the apps it holds.
 type Store struct {
-	redis      *conn.Conn
-	allowNoAOF bool
-	log        *slog.Logger
-	apps       map[string]*App
-	cache      cache
-	callers    callerPool
-	outage     outageLog
+	redis       *conn.Conn
+	allowNoAOF  bool
+	minReplicas *int
+	stated      conn.Stated
+	log         *slog.Logger
+	apps        map[string]*App
+	cache       cache
+	callers     callerPool
+	outage      outageLog
 
 	// Filling signals that much has been published since the last Survey.
 	Filling        chan struct{}
@@ -62,42 +66,72 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	}
 	s := &Store{
 		redis: client, allowNoAOF: options.AllowNoAOF, log: options.Log, apps: map[string]*App{},
+		minReplicas: options.MinReplicas, stated: options.Stated,
 		outage: outageLog{log: options.Log}, Filling: make(chan struct{}, 1), pollsEnded: make(chan struct{}),
-		cache: cache{url: options.CacheURL, outage: outageLog{log: options.Log.With("instance", "cache")}},
+		cache: cache{url: options.CacheURL, stated: options.CacheStated, outage: outageLog{log: options.Log.With("instance", "cache")}},
 	}
 	for name, keys := range options.Apps {
 		s.apps[name] = newApp(s, name, keys)
 	}
-	if err := s.start(ctx, options); err != nil {
+	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, client.Close())
 	}
 	return s, nil
 }
 
-func (s *Store) start(ctx context.Context, options Options) error {
+func (s *Store) start(ctx context.Context) error {
 	if len(s.apps) == 0 {
 		if err := s.discoverApps(ctx); err != nil {
 			return err
 		}
 	}
 	for _, app := range s.apps {
-		info, err := app.awaitLoaded(ctx)
-		if err != nil {
-			return fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
-		}
-		if err := info.CheckDurable(options.AllowNoAOF); err != nil {
+		if err := app.start(ctx); err != nil {
 			return err
-		}
-		app.minReplicas = min(int(info.Number("connected_slaves")), 1)
-		if options.MinReplicas != nil {
-			app.minReplicas = *options.MinReplicas
-		}
-		if err := app.setUp(ctx); err != nil {
-			return fmt.Errorf("setting up app %s (the store must be Valkey, or Redis 7.0 or later): %w", app.name, err)
 		}
 	}
 	s.listen(ctx)
 	return nil
+}
+
+func (a *App) start(ctx context.Context) error {
+	info, refusals, err := a.examine(ctx)
+	if err != nil {
+		return fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
+	}
+	checkCommands := func(minReplicas int) error {
+		if err := refusals.Check(minReplicas); err != nil {
+			return fmt.Errorf("REDIS_URL: %w", err)
+		}
+		return nil
+	}
+	err = errors.Join(checkCommands(MinReplicas(a.store.minReplicas, info.HasReplicas())), info.CheckDurable(a.store.allowNoAOF), info.CheckSized())
+	if err != nil {
+		return err
+	}
+	if len(refusals.Notices) > 0 {
+		a.store.log.Warn("the store refuses notices, so work may wait up to a second", "app", a.name, "commands", refusals.Notices)
+	}
+	if err := a.setUp(ctx); err != nil {
+		return fmt.Errorf("setting up app %s (the store must be Valkey, or Redis 7.0 or later): %w", a.name, err)
+	}
+	if err := a.settleReplicas(ctx, info); err != nil {
+		return fmt.Errorf("setting up app %s: %w", a.name, err)
+	}
+	return checkCommands(a.minReplicas) // which now counts replicas that are down
+}
+
+func (a *App) examine(ctx context.Context) (conn.Info, Refusals, error) {
+	primary, err := a.primary(ctx)
+	if err != nil {
+		return nil, Refusals{}, err
+	}
+	info, err := a.store.awaitLoaded(ctx, primary)
+	if err != nil {
+		return nil, Refusals{}, err
+	}
+	refusals, err := tryCommands(ctx, primary, a.name)
+	return info.Or(a.store.stated), refusals, err
 }
 
 func (s *Store) discoverApps(ctx context.Context) error {
@@ -112,13 +146,9 @@ func (s *Store) discoverApps(ctx context.Context) error {
 	return err
 }
 
-// awaitLoaded waits while the app's primary reads its data from disk.
-func (a *App) awaitLoaded(ctx context.Context) (conn.Info, error) {
-	primary, err := a.primary(ctx)
-	if err != nil {
-		return nil, err
-	}
-	announce := sync.OnceFunc(func() { a.store.log.Info("waiting for the store to load its data") })
+// awaitLoaded waits while primary reads its data from disk.
+func (s *Store) awaitLoaded(ctx context.Context, primary *redis.Client) (conn.Info, error) {
+	announce := sync.OnceFunc(func() { s.log.Info("waiting for the store to load its data") })
 	for {
 		info, err := conn.ReadInfo(ctx, primary)
 		if err != nil || info["loading"] != "1" {

@@ -81,6 +81,10 @@ func (s *Store) survey(ctx context.Context, client *redis.Client, apps []*App) (
 	if err != nil {
 		return nil, err
 	}
+	info = info.Or(s.stated)
+	if err := info.CheckSized(); err != nil {
+		return nil, err // rather than trim all history to fit into nothing
+	}
 	primary := &Primary{LogBytes: info.Number("aof_current_size"), Tenants: make([]Tenant, len(apps)), client: client}
 	primary.UsedMemory, primary.MaxMemory = info.Memory()
 	for i, app := range apps {
@@ -89,6 +93,10 @@ func (s *Store) survey(ctx context.Context, client *redis.Client, apps []*App) (
 		if err := app.readUsage(ctx, &tenant.Usage); err != nil {
 			return nil, err
 		}
+		if info["used_memory"] == "" { // hidden, so the apps' own estimates must do
+			primary.UsedMemory += tenant.Pending + tenant.Dead + tenant.History
+		}
+		_ = app.noteReplicas(ctx, info) // the next survey tries again
 	}
 	return primary, nil
 }
@@ -109,8 +117,8 @@ func (a *App) checkSafe(info conn.Info) error {
 	if err := info.CheckDurable(a.store.allowNoAOF); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnsafe, err)
 	}
-	if online := info.OnlineReplicas(); online < a.minReplicas {
-		return fmt.Errorf("%w: it has %d replicas online, and REDIS_MIN_REPLICAS is %d", ErrUnsafe, online, a.minReplicas)
+	if err := CheckReplicas(a.store.minReplicas, info.OnlineReplicas(), a.minReplicas); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnsafe, err)
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func (s *Store) Vitals(ctx context.Context, apps ...*App) []Vitals {
 	var reading sync.WaitGroup
 	if s.cache.needed.Load() {
 		reading.Go(func() {
-			ofCache = readVitals(ctx, apps, true, func(a *App) (*redis.Client, error) {
+			ofCache = readVitals(ctx, apps, true, s.cache.stated, func(a *App) (*redis.Client, error) {
 				client, err := s.cacheConn(ctx)
 				if err != nil {
 					return nil, err
@@ -44,12 +44,12 @@ func (s *Store) Vitals(ctx context.Context, apps ...*App) []Vitals {
 			})
 		})
 	}
-	ofStore := readVitals(ctx, apps, false, func(a *App) (*redis.Client, error) { return a.primary(ctx) })
+	ofStore := readVitals(ctx, apps, false, s.stated, func(a *App) (*redis.Client, error) { return a.primary(ctx) })
 	reading.Wait()
 	return append(ofStore, ofCache...)
 }
 
-func readVitals(ctx context.Context, apps []*App, isCache bool, serverOf func(*App) (*redis.Client, error)) []Vitals {
+func readVitals(ctx context.Context, apps []*App, isCache bool, stated conn.Stated, serverOf func(*App) (*redis.Client, error)) []Vitals {
 	var servers []*redis.Client
 	for _, app := range apps {
 		server, err := serverOf(app)
@@ -65,20 +65,20 @@ func readVitals(ctx context.Context, apps []*App, isCache bool, serverOf func(*A
 	var reading sync.WaitGroup
 	for i, server := range servers {
 		if all[i] = (Vitals{IsCache: isCache, Shard: i}); server != nil {
-			reading.Go(func() { all[i].read(ctx, server) })
+			reading.Go(func() { all[i].read(ctx, server, stated) })
 		}
 	}
 	reading.Wait()
 	return all
 }
 
-func (v *Vitals) read(ctx context.Context, server *redis.Client) {
+func (v *Vitals) read(ctx context.Context, server *redis.Client, stated conn.Stated) {
 	info, err := conn.ReadInfo(ctx, server)
 	if err != nil {
 		return
 	}
 	v.Up = true
-	v.UsedMemory, v.MaxMemory = info.Memory()
+	v.UsedMemory, v.MaxMemory = info.Or(stated).Memory()
 	v.Evictions, v.Hits, v.Misses = info.Number("evicted_keys"), info.Number("keyspace_hits"), info.Number("keyspace_misses")
 	v.Clients = info.Number("connected_clients")
 	if length, err := server.SlowLogLen(ctx).Result(); err == nil {

@@ -9,16 +9,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
-	"time"
 
 	"github.com/redis/go-redis/v9"
-)
-
-// Failing fast matters more than trying hard: callers answer 503 or try again.
-const (
-	dialTimeout  = 3 * time.Second // with a TLS handshake, and the first loads the trusted roots
-	replyTimeout = 3 * time.Second
-	poolSize     = 32
 )
 
 func init() {
@@ -43,9 +35,12 @@ type Conn struct {
 func Dial(ctx context.Context, rawURL string) (*Conn, error) {
 	parsed, err := url.Parse(rawURL)
 	if err != nil { // which quotes the password
-		return nil, errors.New("not a valid URL; percent-encode any special characters in the password")
+		return nil, badURL(errors.New("percent-encode any special characters in the password"))
 	}
 	query := parsed.Query()
+	if err := checkParameters(query); err != nil {
+		return nil, badURL(err)
+	}
 	if query.Has("master_name") {
 		return dialSentinel(ctx, rawURL)
 	}
@@ -74,26 +69,31 @@ func unreachable(err error) error {
 	if _, isUntrusted := errors.AsType[x509.UnknownAuthorityError](err); isUntrusted {
 		return fmt.Errorf("cannot trust the store (set SSL_CERT_FILE to the certificate of its authority): %w", err)
 	}
+	if isRefusal(err) {
+		return fmt.Errorf("the store refuses a command that duepost needs, such as INFO: %w", err)
+	}
 	return fmt.Errorf("cannot reach the store: %w", err)
 }
 
 func dialServer(rawURL string) (*redis.Client, error) {
 	o, err := redis.ParseURL(rawURL)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = tuning{&o.DialTimeout, &o.ReadTimeout, &o.WriteTimeout, &o.PoolSize, &o.DialerRetries, &o.ContextTimeoutEnabled}.settle()
 	}
-	o.DialTimeout, o.ReadTimeout, o.WriteTimeout = dialTimeout, replyTimeout, replyTimeout
-	o.DialerRetries, o.ContextTimeoutEnabled, o.PoolSize = 1, true, poolSize
+	if err != nil {
+		return nil, badURL(err)
+	}
 	return redis.NewClient(o), nil
 }
 
 func dialSentinel(ctx context.Context, rawURL string) (*Conn, error) {
 	o, err := redis.ParseFailoverURL(rawURL)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = tuning{&o.DialTimeout, &o.ReadTimeout, &o.WriteTimeout, &o.PoolSize, &o.DialerRetries, &o.ContextTimeoutEnabled}.settle()
 	}
-	o.DialTimeout, o.ReadTimeout, o.WriteTimeout = dialTimeout, replyTimeout, replyTimeout
-	o.DialerRetries, o.ContextTimeoutEnabled, o.PoolSize = 1, true, poolSize
+	if err != nil {
+		return nil, badURL(err)
+	}
 	client := redis.NewFailoverClient(o)
 
 	switch _, err := ReadInfo(ctx, client); {
@@ -107,11 +107,12 @@ func dialSentinel(ctx context.Context, rawURL string) (*Conn, error) {
 
 func dialCluster(rawURL string) (*Conn, error) {
 	o, err := redis.ParseClusterURL(rawURL)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = tuning{&o.DialTimeout, &o.ReadTimeout, &o.WriteTimeout, &o.PoolSize, &o.DialerRetries, &o.ContextTimeoutEnabled}.settle()
 	}
-	o.DialTimeout, o.ReadTimeout, o.WriteTimeout = dialTimeout, replyTimeout, replyTimeout
-	o.DialerRetries, o.ContextTimeoutEnabled, o.PoolSize = 1, true, poolSize
+	if err != nil {
+		return nil, badURL(err)
+	}
 	return &Conn{redis.NewClusterClient(o)}, nil
 }
 
@@ -122,6 +123,14 @@ func (c *Conn) Primary(ctx context.Context, key string) (*redis.Client, error) {
 		return cluster.MasterForKey(ctx, key)
 	}
 	return c.UniversalClient.(*redis.Client), nil
+}
+
+// ForEachPrimary calls visit for every primary, side by side, and returns the first error.
+func (c *Conn) ForEachPrimary(ctx context.Context, visit func(context.Context, *redis.Client) error) error {
+	if cluster, ok := c.UniversalClient.(*redis.ClusterClient); ok {
+		return cluster.ForEachMaster(ctx, visit)
+	}
+	return visit(ctx, c.UniversalClient.(*redis.Client))
 }
 
 // Rediscover asks, in the background, which servers hold what. A dead primary

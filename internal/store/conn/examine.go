@@ -1,10 +1,7 @@
 package conn
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -20,15 +17,18 @@ type Examination struct {
 	Product, Version string
 	Loading          bool
 	IsReplica        bool
+	HasReplicas      bool
 	OnlineReplicas   int
 
 	HasAOF, LastWriteFailed, LastRewriteFailed bool
 	// Fsync is the appendfsync setting, or empty where CONFIG is disabled.
 	Fsync string
 
+	// EvictionPolicy is empty if the server hides it and none is stated.
 	EvictionPolicy string
+	WouldEvict     bool
 	Evicted        int64
-	// MaxMemory is the machine's memory unless HasMemoryLimit.
+	// MaxMemory is the machine's memory unless HasMemoryLimit, and zero if that is hidden too.
 	UsedMemory, MaxMemory int64
 	HasMemoryLimit        bool
 
@@ -36,39 +36,14 @@ type Examination struct {
 	Time, Asked, Answered time.Time
 }
 
-// Examine questions the server at rawURL, or each primary of its Cluster. It
-// writes nothing, and refuses no server for how it is set up.
-func Examine(ctx context.Context, rawURL string) (all []Examination, err error) {
-	c, err := Dial(ctx, rawURL)
-	if err != nil {
-		return nil, err
-	}
-	defer c.Close()
-
-	cluster, isCluster := c.UniversalClient.(*redis.ClusterClient)
-	if !isCluster {
-		only, err := examine(ctx, c.UniversalClient.(*redis.Client))
-		return []Examination{only}, err
-	}
-	var mu sync.Mutex
-	err = cluster.ForEachMaster(ctx, func(ctx context.Context, primary *redis.Client) error {
-		one, err := examine(ctx, primary)
-		one.Shard = primary.Options().Addr
-		mu.Lock()
-		defer mu.Unlock()
-		all = append(all, one)
-		return err
-	})
-	slices.SortFunc(all, func(a, b Examination) int { return cmp.Compare(a.Shard, b.Shard) })
-	return all, err
-}
-
-func examine(ctx context.Context, server *redis.Client) (Examination, error) {
+// Examine questions one of c's primaries.
+func (c *Conn) Examine(ctx context.Context, server *redis.Client, stated Stated) (Examination, error) {
 	asked := time.Now()
 	info, err := ReadInfo(ctx, server)
 	if err != nil {
 		return Examination{}, unreachable(err)
 	}
+	info = info.Or(stated)
 	e := Examination{
 		Time: time.UnixMicro(info.Number("server_time_usec")), Asked: asked, Answered: time.Now(),
 
@@ -77,6 +52,7 @@ func examine(ctx context.Context, server *redis.Client) (Examination, error) {
 		Version:        info["redis_version"],
 		Loading:        info["loading"] == "1",
 		IsReplica:      info["role"] == "slave",
+		HasReplicas:    info.HasReplicas(),
 		OnlineReplicas: info.OnlineReplicas(),
 
 		HasAOF:            info["aof_enabled"] == "1",
@@ -85,10 +61,17 @@ func examine(ctx context.Context, server *redis.Client) (Examination, error) {
 		Fsync:             server.ConfigGet(ctx, "appendfsync").Val()["appendfsync"],
 
 		EvictionPolicy: info["maxmemory_policy"],
+		WouldEvict:     info.WouldEvict(),
 		Evicted:        info.Number("evicted_keys"),
 		HasMemoryLimit: info.Number("maxmemory") > 0,
 	}
 	e.UsedMemory, e.MaxMemory = info.Memory()
+	if _, isCluster := c.UniversalClient.(*redis.ClusterClient); isCluster {
+		e.Shard = server.Options().Addr
+	}
+	if info["server_time_usec"] == "" {
+		e.Asked, e.Time, e.Answered = time.Now(), server.Time(ctx).Val(), time.Now()
+	}
 	if version, isValkey := info["valkey_version"]; isValkey {
 		e.Product, e.Version = "Valkey", version
 	}

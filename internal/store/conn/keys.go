@@ -22,10 +22,6 @@ func (c *Conn) FindKeys(ctx context.Context, pattern string) (keys []string, err
 		}
 		return scan.Err()
 	}
-	if cluster, ok := c.UniversalClient.(*redis.ClusterClient); ok {
-		err = cluster.ForEachMaster(ctx, find)
-	} else {
-		err = find(ctx, c.UniversalClient.(*redis.Client))
-	}
+	err = c.ForEachPrimary(ctx, find)
 	return keys, err
 }

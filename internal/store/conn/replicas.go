@@ -9,10 +9,9 @@ import (
 )
 
 const (
-	// replicaTimeout is below replyTimeout, so that WAIT's own answer is heard.
-	replicaTimeout = 2 * time.Second
-	movedPause     = 50 * time.Millisecond
-	maxTries       = 5
+	maxReplicaTimeout = 2 * time.Second
+	movedPause        = 50 * time.Millisecond
+	maxTries          = 5
 )
 
 // RunReplicated runs a script, and returns its reply only once that many replicas
@@ -25,6 +24,8 @@ func (c *Conn) RunReplicated(ctx context.Context, replicas int, script *redis.Sc
 		if err != nil {
 			return "", err
 		}
+		// Below the read timeout, so that WAIT's own answer is heard.
+		replicaTimeout := min(maxReplicaTimeout, primary.Options().ReadTimeout*2/3)
 		pipe := primary.Pipeline()
 		reply := send(ctx, pipe, keys, args...)
 		confirmed := pipe.Do(ctx, "wait", replicas, replicaTimeout.Milliseconds())

@@ -1,0 +1,129 @@
+package store
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/store/kv"
+	"github.com/duepost/duepost/internal/testkit"
+)
+
+var (
+	quotedCapitals = regexp.MustCompile(`["']([A-Z]+)["']`)
+	sentByName     = regexp.MustCompile(`\.(?:Do|NewCmd)\(ctx, "(\w+)"`)
+	clientMethod   = regexp.MustCompile(`\b(?:redis|pipe|tx|primary|client|server)\.(\w+)\(ctx`)
+
+	// The client's methods whose names do not begin with that of the command they send.
+	oddMethods = map[string]string{"SetNX": "SET", "TxPipelined": "MULTI", "Pipelined": ""}
+)
+
+// commandsIn finds the commands in source files, going by the names that a server knows.
+func commandsIn(t *testing.T, known []string, patterns ...string) map[string]bool {
+	found := map[string]bool{}
+	for _, pattern := range patterns {
+		for _, file := range must(filepath.Glob(pattern)) {
+			if strings.HasSuffix(file, "_test.go") || file == "commands.go" {
+				continue
+			}
+			source := string(must(os.ReadFile(file)))
+			for _, match := range slices.Concat(quotedCapitals.FindAllStringSubmatch(source, -1), sentByName.FindAllStringSubmatch(source, -1)) {
+				if name := strings.ToUpper(match[1]); slices.Contains(known, name) {
+					found[name] = true
+				}
+			}
+			for _, match := range clientMethod.FindAllStringSubmatch(source, -1) {
+				if _, sends := reflect.TypeFor[redis.Cmdable]().MethodByName(match[1]); sends {
+					found[commandOfMethod(t, known, match[1])] = true
+				}
+			}
+		}
+	}
+	delete(found, "")
+	return found
+}
+
+func commandOfMethod(t *testing.T, known []string, method string) (longest string) {
+	if name, isOdd := oddMethods[method]; isOdd {
+		return name
+	}
+	for _, name := range known {
+		if len(name) > len(longest) && strings.HasPrefix(strings.ToUpper(method), strings.ReplaceAll(name, " ", "")) {
+			longest = name
+		}
+	}
+	require.NotEmpty(t, longest, "add %s to oddMethods", method)
+	return longest
+}
+
+func TestTheCommandsTriedAtStartAreThoseInTheSources(t *testing.T) {
+	t.Parallel()
+	var known []string
+	for _, name := range must(testkit.StartRedis(t).Client().CommandList(t.Context(), nil).Result()) {
+		known = append(known, strings.ToUpper(strings.ReplaceAll(name, "|", " ")))
+	}
+	check := func(tried conn.Commands, used map[string]bool, implied ...string) {
+		for _, command := range kv.Allowed {
+			if command.Keys == kv.FirstKey || command.Keys == kv.AllKeys { // duepost answers the others itself
+				used[command.Name] = true
+			}
+		}
+		for _, name := range implied {
+			used[name] = true
+		}
+		assert.Equal(t, slices.Sorted(maps.Keys(used)), slices.Sorted(maps.Keys(tried)), "bring commands.go into step")
+	}
+
+	ofStore := commandsIn(t, known, "*.go", "conn/*.go", "lua/*.lua", "lua/lib/*.lua")
+	// WAIT is tried apart, the next two are optional, and the last is for the embedded store.
+	for _, name := range []string{"WAIT", "CONFIG GET", "SLOWLOG LEN", "BGREWRITEAOF"} {
+		delete(ofStore, name)
+	}
+	tried := maps.Clone(neededCommands)
+	maps.Copy(tried, noticeCommands)
+	check(tried, ofStore, "EVAL", "SUBSCRIBE")
+
+	ofCache := commandsIn(t, known, "cache.go", "conn/unrepeated.go", "conn/info.go", "lua/run_on_cache.lua", "lua/lib/commands.lua")
+	check(cacheCommands(), ofCache, "SCRIPT LOAD", "MULTI", "EXEC", "DISCARD")
+}
+
+func TestEachCommandThatIsDeniedIsNamedAndNoneIsRun(t *testing.T) {
+	t.Parallel()
+	server, ctx := testkit.StartRedis(t), t.Context()
+	admin := server.Client()
+	for name := range neededCommands {
+		user := strings.ReplaceAll(name, " ", "|")
+		require.NoError(t, admin.ACLSetUser(ctx, user, "on", ">secret", "~duepost:*", "&duepost:*", "+@all", "-"+user).Err())
+		client := redis.NewClient(&redis.Options{Addr: server.Addr(), Username: user, Password: "secret"})
+
+		assert.Equal(t, Refusals{Needed: []string{name}}, must(tryCommands(ctx, client, "app")))
+
+		require.NoError(t, client.Close())
+	}
+	assert.Equal(t, "0", admin.InfoMap(ctx).Item("Persistence", "rdb_changes_since_last_save"))
+	assert.NotContains(t, admin.Info(ctx, "commandstats").Val(), "cmdstat_publish")
+}
+
+func TestAFullServerOrAReplicaRefusesNoCommandForGood(t *testing.T) {
+	t.Parallel()
+	full := testkit.StartRedis(t, "--maxmemory", "1")
+
+	assert.Zero(t, must(tryCommands(t.Context(), full.Client(), "app")))
+	assert.Zero(t, must(tryCacheCommands(t.Context(), full.Client(), "app")))
+	assert.Empty(t, must(tryCommands(t.Context(), testkit.StartRedis(t).StartReplica().Client(), "app")).Needed)
+}
+
+func TestNoTimeoutInAURLIsCutShortByTheCallTimeout(t *testing.T) {
+	t.Parallel()
+	assert.GreaterOrEqual(t, callTimeout, conn.MaxTimeout)
+}
