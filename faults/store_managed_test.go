@@ -72,7 +72,7 @@ func TestTheACLOfComposeIsEnoughOnEveryTopology(t *testing.T) {
 			url, primaries := start(t)
 			cache := startCache(t)
 			for _, server := range append(primaries, cache) {
-				setACL(t, server, rules)
+				setACL(t, server, rules+" +psync +replconf") // for the replica, which signs in as the same user
 			}
 			env := duepost.Env{"REDIS_URL": url, "CACHE_REDIS_URL": cache.URL()}
 

@@ -28,7 +28,7 @@ var neededCommands = conn.Commands{
 	"HSTRLEN": "key f", "HRANDFIELD": "key", "HSCAN": "key 0",
 	"HSET": "key f 1", "HSETNX": "key f 1", "HINCRBY": "key f 1", "HDEL": "key f",
 
-	"LINDEX": "key 0", "LRANGE": "key 0 0", "LSET": "key 0 1", "RPUSH": "key 1",
+	"LINDEX": "key 0", "LRANGE": "key 0 0", "LSET": "key 0 1", "RPUSH": "key 1", "RPOP": "key",
 
 	"SADD": "key m", "SREM": "key m", "SSCAN": "key 0",
 
