@@ -1,23 +1,43 @@
 #!lua flags=allow-oom
--- Moves messages whose timers have run out to the ready stream.
+-- Moves messages whose timers have run out to the ready stream. A pull queue's go
+-- straight to their queue, since no worker may have the capacity to read the stream.
 --
 -- Input   the most to move
 -- Result  the milliseconds until the next timer, or nil if there is none
 
 local bulk = require("bulk")
 local call = require("call")
+local lifecycle = require("lifecycle")
 local locks = require("locks")
+local messages = require("messages")
 local ready = require("ready")
 local timers = require("timers")
+
+local MAX_RECORDS = 128 -- a record costs far more to move than an id
+
+local function promote(id, message)
+  if not (message and message.route.pull) then
+    ready.push(id)
+  elseif message.phase == "waiting" then
+    timers.set(message)
+  elseif message.lease then
+    lifecycle.lapse(message)
+  end
+end
 
 return call.once(function(limit)
   if locks.holder(locks.key("import")) then
     return nil
   end
 
-  local ids = bulk.due(timers.key, limit)
+  -- Only its record says that a message is a pull queue's.
+  local has_pull_queues = redis.call("EXISTS", call.key("pull-lanes")) == 1
+  local ids = bulk.due(timers.key, has_pull_queues and math.min(limit, MAX_RECORDS) or limit)
+  if has_pull_queues then
+    messages.load(ids)
+  end
   for _, id in ipairs(ids) do
-    ready.push(id)
+    promote(id, has_pull_queues and messages.get(id))
   end
   if #ids > 0 then
     call.write("ZREMRANGEBYRANK", timers.key, 0, #ids - 1)
