@@ -50,7 +50,7 @@ type console struct {
 // Mount adds the console's routes to engine.
 func Mount(engine gin.IRouter, options Options) {
 	c := &console{Options: options, crossOrigin: http.NewCrossOriginProtection()}
-	pages := engine.Group(root, c.protect)
+	pages := engine.Group(root, c.protect, c.readForm)
 	get := func(path string, scope auth.Scope, h handler) { pages.GET(path, c.require(scope, h)) }
 	post := func(path string, scope auth.Scope, h handler) { pages.POST(path, c.require(scope, h)) }
 
@@ -98,14 +98,29 @@ func (c *console) protect(g *gin.Context) {
 	for name, value := range securityHeaders {
 		g.Header(name, value)
 	}
-	g.Request.Body = http.MaxBytesReader(g.Writer, g.Request.Body, maxFormBytes)
 	if c.crossOrigin.Check(g.Request) != nil {
 		c.visitor(g).showError(http.StatusForbidden, "This request came from another site, and was refused.")
 		g.Abort()
-	} else if g.Request.Method == http.MethodPost && g.Request.ParseForm() != nil {
-		c.visitor(g).showError(http.StatusRequestEntityTooLarge, "The form could not be read. It may hold up to 1 MiB; go back to shorten it.")
-		g.Abort()
 	}
+}
+
+// readForm reads a request's body within the node's room for bodies.
+func (c *console) readForm(g *gin.Context) {
+	release, err := c.Gate.Buffer(g, maxFormBytes)
+	defer release()
+	if err == nil && (g.Request.Method != http.MethodPost || g.Request.ParseForm() == nil) {
+		g.Next()
+		return
+	}
+	status, text := http.StatusRequestEntityTooLarge, "The form could not be read. It may hold up to 1 MiB; go back to shorten it."
+	if err != nil {
+		if cause, explained := c.Gate.Explain(g, err); cause != status {
+			g.Header("Retry-After", "1")
+			status, text = cause, explained
+		}
+	}
+	c.visitor(g).showError(status, text)
+	g.Abort()
 }
 
 // handler answers a signed-in browser, or returns the error to show it.

@@ -10,36 +10,59 @@ import (
 	"os"
 	"time"
 	"unicode/utf8"
-)
 
-// A body must keep coming, and must end.
-const (
-	BodyStallTimeout = 10 * time.Second
-	bodyTimeout      = 5 * time.Minute
+	"github.com/gin-gonic/gin"
 )
-
-// trustedLength is how much memory a Content-Length alone can make us set aside.
-const trustedLength = 128 << 10
 
 // Body reads the whole request body.
 func (c *Call) Body() ([]byte, error) {
 	return c.BodyUpTo(c.gate.MaxBodyBytes)
 }
 
-// BodyUpTo is Body with a limit that may be lower.
+// BodyUpTo is Body with a limit that may be lower. A large body holds room in
+// the node's memory until the handler returns, and may have to wait for it.
 func (c *Call) BodyUpTo(limit int64) ([]byte, error) {
-	limit = min(limit, c.gate.MaxBodyBytes)
-	if c.Request.ContentLength > limit {
+	return c.readBody(min(limit, c.gate.MaxBodyBytes))
+}
+
+// Buffer reads the body for a handler that takes it from the request, as a form's
+// does. Call release once that has returned.
+func (g *Gate) Buffer(c *gin.Context, limit int64) (release func(), err error) {
+	call := &Call{Context: c, gate: g}
+	body, err := call.readBody(limit)
+	c.Request.Body = io.NopCloser(bytes.NewReader(body))
+	return call.release, err
+}
+
+func (c *Call) readBody(limit int64) ([]byte, error) {
+	length := c.Request.ContentLength
+	if length > limit {
 		return nil, c.refuseBody(&http.MaxBytesError{Limit: limit})
 	}
-
-	control := http.NewResponseController(c.Writer)
-	reader := &patientReader{http.MaxBytesReader(c.Writer, c.Request.Body, limit), control, time.Now().Add(bodyTimeout)}
-	body := bytes.NewBuffer(make([]byte, 0, min(c.Request.ContentLength, trustedLength)+bytes.MinRead))
-	if _, err := body.ReadFrom(reader); err != nil {
-		return nil, c.refuseBody(err)
+	c.upload = &upload{
+		source: http.MaxBytesReader(c.Writer, c.Request.Body, limit), control: http.NewResponseController(c.Writer),
+		deadline: time.Now().Add(bodyTimeout), room: c.gate.bodyRoom(),
 	}
-	return body.Bytes(), control.SetReadDeadline(time.Time{})
+	if c.Token != nil {
+		c.upload.app = c.Token.App
+	}
+	if length >= 0 {
+		limit = length
+	}
+
+	body, err := c.upload.readAll(c.Ctx(), int(limit), length >= 0)
+	if err == nil {
+		return body, c.upload.control.SetReadDeadline(time.Time{})
+	}
+	c.release()
+	if errors.Is(err, errNoRoom) {
+		_, _ = io.Copy(io.Discard, c.upload) // many clients read no answer until they have sent it all
+	}
+	return nil, c.refuseBody(err)
+}
+
+func (c *Call) release() {
+	c.upload.release()
 }
 
 // BindBody reads the request body as JSON. An unknown field is refused, since it
@@ -81,25 +104,13 @@ func (c *Call) refuseBody(err error) error {
 		}
 		return Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %s, %d bytes", limit, tooLarge.Limit)
 	}
+	if errors.Is(err, errNoRoom) || errors.Is(err, errTooSlow) {
+		return Errorf(http.StatusServiceUnavailable, "%w; nothing was stored, so repeat the request", err)
+	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return Errorf(http.StatusRequestTimeout, "the body stalled for %s, or took over %s", BodyStallTimeout, bodyTimeout)
 	}
 	return Invalid("the body is incomplete: %v", err)
-}
-
-// patientReader waits BodyStallTimeout for each read, up to a deadline for all.
-type patientReader struct {
-	body     io.Reader
-	control  *http.ResponseController
-	deadline time.Time
-}
-
-func (r *patientReader) Read(p []byte) (int, error) {
-	wait := min(BodyStallTimeout, time.Until(r.deadline))
-	if err := r.control.SetReadDeadline(time.Now().Add(wait)); err != nil {
-		return 0, err
-	}
-	return r.body.Read(p)
 }
 
 // BindOneOrMany reads a JSON array of objects, or a single one. An empty body is

@@ -30,7 +30,9 @@ type Gate struct {
 	RateLimit int
 	Log       *slog.Logger
 
-	meters sync.Map // by token
+	meters   sync.Map // by token
+	bodies   *bodyRoom
+	makeRoom sync.Once
 }
 
 // Call is an authenticated request. App is the only data it can reach.
@@ -39,7 +41,8 @@ type Call struct {
 	Token *auth.Token
 	App   *store.App
 
-	gate *Gate
+	gate   *Gate
+	upload *upload
 }
 
 // Ctx is the request's context.
@@ -84,6 +87,7 @@ func (g *Gate) Require(scopes auth.Scope, handler Handler) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		call, err := g.authenticate(c, scopes)
 		if err == nil {
+			defer call.release()
 			err = handler(call)
 		}
 		if err != nil {
@@ -95,7 +99,9 @@ func (g *Gate) Require(scopes auth.Scope, handler Handler) gin.HandlerFunc {
 // Open runs handler for anyone. Its call has no token and no app.
 func (g *Gate) Open(handler Handler) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		if err := handler(&Call{Context: c, gate: g}); err != nil {
+		call := &Call{Context: c, gate: g}
+		defer call.release()
+		if err := handler(call); err != nil {
 			g.fail(c, err)
 		}
 	}

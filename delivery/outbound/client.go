@@ -13,8 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
+	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/destination"
 )
 
@@ -71,7 +70,7 @@ type Client struct {
 	transport  *http.Transport
 	bodyWait   time.Duration
 	intake     *intake
-	handedOver *semaphore.Weighted
+	handedOver *budget.Budget
 }
 
 // NewClient returns a Client that makes every connection with dial.
@@ -79,7 +78,7 @@ func NewClient(dial func(ctx context.Context, network, addr string) (net.Conn, e
 	return &Client{
 		bodyWait:   defaultBodyWait,
 		intake:     newIntake(sharedPieces),
-		handedOver: semaphore.NewWeighted(handedOverBytes),
+		handedOver: budget.New(handedOverBytes),
 		transport: &http.Transport{
 			DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
 				ctx, cancel := context.WithTimeout(ctx, dialTimeout)

@@ -33,11 +33,11 @@ func (c *Client) readWhole(ctx, holder context.Context, r Request, resp *http.Re
 		return Result{Failure: fmt.Sprintf("the response is longer than the limit of %d bytes", r.WholeResponse)}
 	}
 
-	if share := min(int64(body.size), handedOverBytes); share >= pieceBytes {
-		if err := c.handedOver.Acquire(holder, share); err != nil {
+	if size := body.size; size >= pieceBytes {
+		if err := c.handedOver.Take(holder, size); err != nil {
 			return unanswered(err, r.Timeout, true)
 		}
-		context.AfterFunc(holder, func() { c.handedOver.Release(share) })
+		context.AfterFunc(holder, func() { c.handedOver.Give(size) })
 	}
 	return Result{Status: resp.StatusCode, Header: resp.Header, Body: slices.Concat(body.pieces...), Failure: failure}
 }
