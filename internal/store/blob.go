@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
+	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/message"
 )
 
@@ -16,6 +18,11 @@ const (
 
 	// unheldBlobLifetime is how long a blob waits for the script that holds it.
 	unheldBlobLifetime = time.Minute
+
+	// A blob in transit sits in a connection's buffer, which Redis counts against its
+	// limit. So large ones take turns, or a burst would fill a store that is empty.
+	maxTransitBytes = 16 << 20
+	smallBlobBytes  = 256 << 10
 )
 
 // whenFull says what an upload does when Redis is at its memory limit.
@@ -50,13 +57,41 @@ func (a *App) detachBodies(ctx context.Context, full whenFull, contents ...*mess
 
 func (a *App) upload(ctx context.Context, body []byte, full whenFull) (*message.Blob, error) {
 	blob := &message.Blob{ID: message.NewID(""), Size: len(body)}
-	a.store.noteWrite(len(body))
-	err := a.store.classify(a.store.redis.Set(ctx, a.blobKey(blob), body, unheldBlobLifetime).Err())
+	wasRefused := a.refusal.get() != nil
+	done, err := a.awaitTransit(ctx, blob)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	// Those that went first may have filled the store.
+	if refusal := a.refusal.get(); refusal != nil && !wasRefused && full == refuseWhenFull {
+		return nil, refusal
+	}
+
+	defer a.store.noteWrite(len(body))
+	err = a.store.classify(a.store.redis.Set(ctx, a.blobKey(blob), body, unheldBlobLifetime).Err())
 	if errors.Is(err, ErrFull) && full == forceWhenFull {
 		input := map[string]any{"id": blob.ID, "body": string(body), "lifetime": unheldBlobLifetime.Milliseconds()}
 		err = a.run(ctx, forceBlobScript, input, nil)
 	}
 	return blob, err
+}
+
+// transits has a budget for each server, by address, so one that hangs holds up no other.
+var transits sync.Map
+
+// awaitTransit waits until blob may be sent to or from the app's primary.
+func (a *App) awaitTransit(ctx context.Context, blob *message.Blob) (done func(), err error) {
+	if blob.Size <= smallBlobBytes {
+		return func() {}, nil
+	}
+	primary, err := a.primary(ctx)
+	if err != nil {
+		return nil, a.store.classify(err)
+	}
+	known, _ := transits.LoadOrStore(primary.Options().Addr, budget.New(maxTransitBytes))
+	transit := known.(*budget.Budget)
+	return func() { transit.Give(blob.Size) }, timeoutAsOutage(transit.Take(ctx, blob.Size))
 }
 
 func sameSlice(a, b []byte) bool {
@@ -68,6 +103,11 @@ func (a *App) Body(ctx context.Context, content *message.Content) ([]byte, error
 	if content.Blob == nil {
 		return content.CompleteBody(content.Body), nil
 	}
+	done, err := a.awaitTransit(ctx, content.Blob)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	body, err := a.store.redis.Get(ctx, a.blobKey(content.Blob)).Bytes()
 	return content.CompleteBody(body), a.store.classify(err)
 }

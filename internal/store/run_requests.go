@@ -80,5 +80,5 @@ func (a *App) Load(ctx context.Context, data message.Data) ([]byte, error) {
 	if data.Blob == "" {
 		return append([]byte{}, data.Inline...), nil // never nil, which JSON would write as null
 	}
-	return a.Body(ctx, &message.Content{Blob: &message.Blob{ID: data.Blob}})
+	return a.Body(ctx, &message.Content{Blob: &message.Blob{ID: data.Blob, Size: data.Size}})
 }
