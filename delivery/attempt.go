@@ -37,7 +37,7 @@ func (c *courier) attempt(ctx context.Context, claim *store.Claim) *message.Outc
 	switch {
 	case err != nil && !isMissing:
 	case claim.IsOwned():
-		outcome, err = c.owner(ctx, c.app, claim, body, send)
+		outcome, err = c.attemptOwned(ctx, claim, body, send)
 	default:
 		outcome, err = send(body), nil
 	}
@@ -47,6 +47,18 @@ func (c *courier) attempt(ctx context.Context, claim *store.Claim) *message.Outc
 	}
 	addCallbacks(outcome, claim.Message, body)
 	return outcome
+}
+
+// attemptOwned has the owner make the attempt, and counts the body that it builds as in flight.
+func (c *courier) attemptOwned(ctx context.Context, claim *store.Claim, stored []byte, send func([]byte) *message.Outcome) (*message.Outcome, error) {
+	held := 0
+	defer func() { c.built.Give(held) }()
+	return c.owner(ctx, c.app, claim, stored, func(body []byte) *message.Outcome {
+		built := max(len(body)-len(stored), 0)
+		c.built.Charge(built - held)
+		held = built
+		return send(body)
+	})
 }
 
 func (c *courier) send(ctx context.Context, claim *store.Claim, body []byte) *message.Outcome {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/store"
 )
@@ -14,38 +15,59 @@ const (
 	MaxOpenBytes    = 256 << 20
 )
 
-// claimSlots is the most that one app sets aside while its claim is on its way.
-const claimSlots = 128
+// What one app sets aside while its claim is on its way. It takes more bytes
+// only for a message that needs them.
+const (
+	claimSlots = 128
+	claimBytes = 1 << 20
+)
 
-// capacity counts what a node has in flight.
+// A body that is built as it is sent has no size when it is claimed, so a host
+// that hangs cannot be rationed by it. Such bodies get only a part of the node.
+const (
+	maxBuiltBytes  = MaxOpenBytes / 2
+	maxBuiltPerApp = MaxOpenBytes / 4
+)
+
+// capacity counts what a node has in flight, and what is set aside for claims.
 type capacity struct {
+	bytes, built *budget.Budget
+
 	mu       sync.Mutex
-	open     store.Load
+	requests int
 	reserved int
 	starving []chan struct{}
 }
 
-// reserve sets slots aside for a claim. If the node is full it returns none,
-// and signals freed once that changes.
-func (c *capacity) reserve(freed chan struct{}) store.Capacity {
+func newCapacity() *capacity {
+	bytes := budget.New(MaxOpenBytes)
+	return &capacity{bytes: bytes, built: bytes.Share(maxBuiltBytes)}
+}
+
+// reserve sets slots and bytes aside for a claim. If the node is full it returns
+// none, and signals freed once that changes. Since other claims count as open, one
+// message at most goes past the cap, however many apps claim at once.
+func (c *capacity) reserve(wantedBytes int, freed chan struct{}) store.Capacity {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	slots := min(MaxOpenRequests-c.open.Requests-c.reserved, claimSlots)
-	if slots <= 0 || c.open.Bytes >= MaxOpenBytes {
+	slots, open := min(MaxOpenRequests-c.requests-c.reserved, claimSlots), store.Load{Requests: c.requests, Bytes: c.bytes.Used()}
+	if slots <= 0 || open.Bytes >= MaxOpenBytes {
 		if !slices.Contains(c.starving, freed) {
 			c.starving = append(c.starving, freed)
 		}
 		return store.Capacity{}
 	}
+	bytes := max(wantedBytes, claimBytes)
 	c.reserved += slots
-	return store.Capacity{Slots: slots, Open: c.open, Max: store.Load{Requests: MaxOpenRequests, Bytes: MaxOpenBytes}}
+	c.bytes.Charge(bytes)
+	return store.Capacity{Slots: slots, Bytes: bytes, Open: open, Max: store.Load{Requests: MaxOpenRequests, Bytes: MaxOpenBytes}}
 }
 
 func (c *capacity) crowded() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.open.Requests >= MaxOpenRequests/2 || c.open.Bytes >= MaxOpenBytes/2
+	return c.requests >= MaxOpenRequests/2 || c.bytes.Used() >= MaxOpenBytes/2
 }
 
 // settle turns a reservation into the claims that it brought.
@@ -53,11 +75,13 @@ func (c *capacity) settle(reservation store.Capacity, claims []store.Claim) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	c.reserved -= reservation.Slots
+	unused := reservation.Bytes
 	for _, claim := range claims {
-		c.open.Requests++
-		c.open.Bytes += claim.Size
+		unused -= claim.Size
 	}
+	c.bytes.Give(unused)
+	c.reserved -= reservation.Slots
+	c.requests += len(claims)
 	c.wakeStarving()
 }
 
@@ -65,8 +89,8 @@ func (c *capacity) release(claim *store.Claim) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	c.open.Requests--
-	c.open.Bytes -= claim.Size
+	c.requests--
+	c.bytes.Give(claim.Size)
 	c.wakeStarving()
 }
 

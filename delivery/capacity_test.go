@@ -10,9 +10,8 @@ import (
 
 func TestAFullNodeClaimsNothingUntilARequestEnds(t *testing.T) {
 	for size, want := range map[int]int{1: MaxOpenRequests, MaxOpenBytes / claimSlots / 2: 2 * claimSlots} {
-		var c capacity
-		freed, open := make(chan struct{}, 1), 0
-		for reservation := c.reserve(freed); reservation.Slots > 0; reservation = c.reserve(freed) {
+		c, freed, open := newCapacity(), make(chan struct{}, 1), 0
+		for reservation := c.reserve(size*claimSlots, freed); reservation.Slots > 0; reservation = c.reserve(size*claimSlots, freed) {
 			claims := make([]store.Claim, reservation.Slots)
 			for i := range claims {
 				claims[i].Size = size
@@ -28,6 +27,23 @@ func TestAFullNodeClaimsNothingUntilARequestEnds(t *testing.T) {
 		}
 
 		assert.Len(t, freed, 1)
-		assert.Equal(t, claimSlots, c.reserve(freed).Slots)
+		assert.Equal(t, claimSlots, c.reserve(0, freed).Slots)
 	}
+}
+
+func TestClaimsOnTheirWayShareTheNodesBytes(t *testing.T) {
+	c, freed := newCapacity(), make(chan struct{}, 1)
+	var reservations []store.Capacity
+	for app := range 4 {
+		reservations = append(reservations, c.reserve(MaxOpenBytes/4, freed))
+		assert.Equal(t, app*MaxOpenBytes/4, reservations[app].Open.Bytes)
+	}
+	assert.Zero(t, c.reserve(0, freed))
+
+	for _, reservation := range reservations {
+		c.settle(reservation, nil)
+	}
+
+	assert.Len(t, freed, 1)
+	assert.Zero(t, c.bytes.Used())
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/delivery/outbound"
+	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/store"
@@ -30,6 +31,10 @@ type courier struct {
 	log      *slog.Logger
 
 	claiming *loop.Loop
+	// wantedBytes is what the last round of claiming asked for the next.
+	wantedBytes int
+	// built is the app's share of the room for bodies that an Owner builds.
+	built *budget.Budget
 	// sending ends requests, and recording ends the tries to report on them.
 	sending, recording context.Context
 
@@ -42,7 +47,7 @@ type courier struct {
 func newCourier(app *store.App, shared *capacity, options Options) *courier {
 	c := &courier{
 		app: app, client: options.Client, owner: options.Owner, tracer: options.Tracer, capacity: shared, log: options.Log.With("app", app.Name()),
-		aborts: map[store.Lease]context.CancelFunc{},
+		aborts: map[store.Lease]context.CancelFunc{}, built: shared.built.Share(maxBuiltPerApp),
 	}
 	c.claiming = loop.New(c.claim, app.Signals.Ready)
 	return c
@@ -68,12 +73,13 @@ func (c *courier) run(ctx, sending, recording context.Context) {
 }
 
 func (c *courier) claim(ctx context.Context) (time.Duration, error) {
-	reserved := c.capacity.reserve(c.app.Signals.Ready)
+	reserved := c.capacity.reserve(c.wantedBytes, c.app.Signals.Ready)
 	if reserved.Slots == 0 {
 		return loop.Poll, nil
 	}
 	claimed, err := c.app.Claim(ctx, reserved)
 	c.startAll(reserved, claimed.Claims)
+	c.wantedBytes = claimed.WantedBytes
 	return claimed.Wait, err
 }
 
@@ -85,7 +91,7 @@ func (c *courier) Reserve() store.Capacity {
 	if c.stopping || c.capacity.crowded() {
 		return store.Capacity{}
 	}
-	reserved := c.capacity.reserve(c.app.Signals.Ready)
+	reserved := c.capacity.reserve(0, c.app.Signals.Ready)
 	if reserved.Slots > 0 {
 		c.attempts.Add(1) // so that stopping waits for the Take
 	}

@@ -38,7 +38,7 @@ type Worker struct {
 // NewWorker returns a worker that is not yet running.
 func NewWorker(options Options) *Worker {
 	w := &Worker{grace: options.Grace}
-	shared := &capacity{}
+	shared := newCapacity()
 	for _, app := range options.Store.Apps() {
 		w.couriers = append(w.couriers, newCourier(app, shared, options))
 	}

@@ -38,7 +38,9 @@ type Load struct {
 // Capacity is how much a worker can take on. The fuller it is, the more it keeps
 // for destinations that answer.
 type Capacity struct {
-	Slots int  `msgpack:"slots"` // the most to claim now
+	Slots int `msgpack:"slots"` // the most to claim now
+	// Bytes, if set, is the most that they may hold.
+	Bytes int  `msgpack:"bytes,omitempty"`
 	Open  Load `msgpack:"open"`
 	Max   Load `msgpack:"max"` // the last message claimed may go past its Bytes
 }
@@ -48,6 +50,9 @@ type Claimed struct {
 	Claims []Claim
 	// Wait is the time until another round could find more, unless signalled sooner.
 	Wait time.Duration
+	// WantedBytes, if set, is the Capacity.Bytes that the next round needs, as a
+	// message did not fit in this one's.
+	WantedBytes int
 }
 
 // Worker is offered what this node's own publishes and results make ready, in
@@ -88,13 +93,14 @@ func (a *App) runAndClaim(ctx context.Context, s *script, items, reply any, capa
 		Keys     storedKeys `msgpack:"keys"`
 		Messages []view     `msgpack:"messages"`
 		Wait     *int64     `msgpack:"wait"`
+		Wanted   int        `msgpack:"wanted"`
 	}
 	if err := a.run(ctx, s, &input, reply, &result); err != nil {
 		a.ReportDamage(err)
 		return Claimed{Wait: Never}, err
 	}
 
-	claimed := Claimed{Wait: waitOrNever(result.Wait)}
+	claimed := Claimed{Wait: waitOrNever(result.Wait), WantedBytes: result.Wanted}
 	if len(result.Messages) > 0 {
 		keys := result.Keys.keys()
 		claimed.Claims = a.claimsOf(ctx, result.Messages, input.Worker.Token)

@@ -20,10 +20,21 @@ local timers = require("timers")
 
 local claiming = {}
 local worker
-local claimed = {}
+local claimed, claimed_bytes = {}, 0
+local wanted_bytes
 
 local function has_bytes()
   return worker.open.bytes < worker.max.bytes
+end
+
+-- Returns whether a message fits in the bytes that are set aside for this claim.
+-- If not, the next asks for twice its size, since lanes may get only half.
+local function fits(message, bytes)
+  if claimed_bytes + message.route.size <= bytes then
+    return true
+  end
+  wanted_bytes = math.max(wanted_bytes or 0, 2 * message.route.size)
+  return false
 end
 
 local function add_load(requests, bytes)
@@ -36,21 +47,23 @@ local function start(message, from, ticket)
   if admission.begin_attempt(message, from, ticket) then
     lifecycle.start_attempt(message, worker.lease, worker.expiry)
     claimed[#claimed + 1] = message.id
+    claimed_bytes = claimed_bytes + message.route.size
     add_load(1, message.route.size)
   end
 end
 
 -- Shares budget among the lanes that are due a visit, and returns how much it used.
-local function claim_from_lanes(budget)
+local function claim_from_lanes(budget, bytes)
   local due, used = lanes.visit(budget), 0
   for i, lane in ipairs(due) do
     local share = math.min(lanes.room(lane), lane.waiting, math.floor((budget - used) / (#due - i + 1)))
-    if share > 0 and has_bytes() then
+    if share > 0 and has_bytes() and not wanted_bytes then
       local ids, tickets = lanes.pop(lane, share)
       messages.load(ids)
       for j, id in ipairs(ids) do
-        if has_bytes() then
-          start(messages.expect(id, lane), lane, tickets[j])
+        local message = messages.expect(id, lane)
+        if has_bytes() and not wanted_bytes and fits(message, bytes) then
+          start(message, lane, tickets[j])
         else
           lanes.park(lane, id, tickets[j])
         end
@@ -61,7 +74,7 @@ local function claim_from_lanes(budget)
   return used
 end
 
-local function claim_from_stream(budget)
+local function claim_from_stream(budget, bytes)
   local ids, seen = ready.peek(budget), 0
   messages.load(ids)
   while seen < #ids and has_bytes() do
@@ -71,8 +84,11 @@ local function claim_from_stream(budget)
     if message and message.phase == "waiting" then
       if message.due > call.now or message.route.pull then
         timers.set(message) -- rescheduled while it was in the stream, or for a consumer
-      else
+      elseif fits(message, bytes) then
         start(message)
+      else
+        seen = seen - 1
+        break
       end
     elseif message and message.lease and message.route.pull and message.due <= call.now then
       lifecycle.lapse(message)
@@ -86,9 +102,10 @@ local function claim()
   add_load(0, 0)
   -- Half is kept for the stream, so that busy lanes cannot hold up new messages.
   local kept = math.min(ready.length(), math.floor(worker.slots / 2))
-  local used = claim_from_lanes(worker.slots - kept)
+  local bytes = worker.bytes or math.huge
+  local used = claim_from_lanes(worker.slots - kept, kept > 0 and bytes / 2 or bytes)
   if used < worker.slots and ready.length() > 0 then
-    claim_from_stream(worker.slots - used)
+    claim_from_stream(worker.slots - used, bytes)
   end
 end
 
@@ -99,17 +116,18 @@ end
 
 local function describe(lease, ids)
   local views = leases.views(lease, ids)
-  return { messages = views, keys = #views > 0 and keys.read() or nil, wait = wait() }
+  return { messages = views, keys = #views > 0 and keys.read() or nil, wait = wait(), wanted = wanted_bytes }
 end
 
 -- Runs a script as call.once does, and then a claim.
 --
 -- Input   {items, worker}. items go to main. worker is optional:
---         {lease, lease_ms, slots, open, max}. At most slots messages are looked
---         at; open and max are its load and capacity, {requests, bytes}.
--- Result  {results}, from main, and then {messages, keys, wait}. wait is the
---         milliseconds until another claim could find something, or nil if only
---         a notice can tell.
+--         {lease, lease_ms, slots, bytes, open, max}. At most slots messages are
+--         looked at, and those claimed hold at most bytes, if that is given.
+--         open and max are its load and capacity, {requests, bytes}.
+-- Result  {results}, from main, and then {messages, keys, wait, wanted}. wait is
+--         the milliseconds until another claim could find something, or nil if only
+--         a notice can tell. wanted is the bytes to give it, if these were too few.
 function claiming.after(main)
   -- Only ids go in the kept reply, so that records are not written a second time.
   local reply, outcome = call.once(function(input)
