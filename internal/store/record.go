@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"net/http"
 	"time"
 
 	"github.com/duepost/duepost/internal/destination"
@@ -57,7 +58,8 @@ type record struct {
 func decodeRecord(packed, knownDamage string) *record {
 	var r record
 	if err := decode(packed, nil /* format */, &r.firstEntry, &r.firstDue, &r.route, &r.content); err != nil {
-		r.content = message.Content{Queue: r.route.Queue, PullQueue: r.route.Pull, Damage: cmp.Or(knownDamage, "the message's record in the store is damaged")}
+		r.content = damagedContent(cmp.Or(knownDamage, "the message's record in the store is damaged"))
+		r.content.Queue, r.content.PullQueue = r.route.Queue, r.route.Pull
 		if r.route.Run != "" {
 			r.content.Run = &message.RunLink{Key: r.route.Run, Role: message.StepDelivery}
 		}
@@ -65,6 +67,11 @@ func decodeRecord(packed, knownDamage string) *record {
 	}
 	r.content.SourceDeadLetter = cmp.Or(r.content.SourceDeadLetter, r.route.DeadLetter)
 	return &r
+}
+
+// damagedContent has a method only because the API's clients expect one.
+func damagedContent(damage string) message.Content {
+	return message.Content{Request: message.Request{Method: http.MethodPost}, Damage: damage}
 }
 
 // view is a message as lua/lib/messages.lua describes it.

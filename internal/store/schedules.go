@@ -41,7 +41,7 @@ func (a *App) decodeSchedules(views []scheduleView) []*message.Schedule {
 			LastError: v.LastError,
 		}
 		if s := schedules[i]; !a.readable("schedule", v.ID, v.Plan, &s.Plan) {
-			s.Plan, s.LastError = message.Plan{Content: message.Content{Damage: damage}}, damage
+			s.Plan, s.LastError = message.Plan{Content: damagedContent(damage)}, damage
 		}
 	}
 	return schedules
