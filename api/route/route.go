@@ -91,6 +91,7 @@ func (g *Gate) Require(scopes auth.Scope, handler Handler) gin.HandlerFunc {
 			err = handler(call)
 		}
 		if err != nil {
+			call.reportDamage(err)
 			g.fail(c, err)
 		}
 	}

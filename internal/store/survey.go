@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -90,8 +92,8 @@ func (s *Store) survey(ctx context.Context, client *redis.Client, apps []*App) (
 	for i, app := range apps {
 		tenant := &primary.Tenants[i]
 		tenant.App, tenant.Unsafe = app, app.checkSafe(info)
-		if err := app.readUsage(ctx, &tenant.Usage); err != nil {
-			return nil, err
+		if err := app.readUsage(ctx, &tenant.Usage); err != nil && !isDamage(err) && !errors.Is(err, strconv.ErrSyntax) {
+			return nil, err // but not for one app's damage, or all would be refused
 		}
 		if info["used_memory"] == "" { // hidden, so the apps' own estimates must do
 			primary.UsedMemory += tenant.Pending + tenant.Dead + tenant.History
