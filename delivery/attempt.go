@@ -15,8 +15,9 @@ const maxLostLeases = 20
 
 // Owner makes the attempts at messages that are part of something larger. It may
 // choose the body and the claim's headers, call send or not, and amend the
-// outcome. If it fails, the message is handed back.
-type Owner func(ctx context.Context, app *store.App, claim *store.Claim, body []byte, send func([]byte) *message.Outcome) (*message.Outcome, error)
+// outcome. Before it builds a large body it calls reserve, which waits for the
+// memory. If it fails, the message is handed back.
+type Owner func(ctx context.Context, app *store.App, claim *store.Claim, body []byte, reserve func(bytes int) error, send func([]byte) *message.Outcome) (*message.Outcome, error)
 
 // attempt makes one request for a claimed message, judges the answer, and drafts
 // the callbacks that it calls for.
@@ -53,7 +54,14 @@ func (c *courier) attempt(ctx context.Context, claim *store.Claim) *message.Outc
 func (c *courier) attemptOwned(ctx context.Context, claim *store.Claim, stored []byte, send func([]byte) *message.Outcome) (*message.Outcome, error) {
 	held := 0
 	defer func() { c.built.Give(held) }()
-	return c.owner(ctx, c.app, claim, stored, func(body []byte) *message.Outcome {
+	reserve := func(bytes int) error {
+		err := c.built.Take(ctx, bytes)
+		if err == nil {
+			held += bytes
+		}
+		return err
+	}
+	return c.owner(ctx, c.app, claim, stored, reserve, func(body []byte) *message.Outcome {
 		built := max(len(body)-len(stored), 0)
 		c.built.Charge(built - held)
 		held = built

@@ -75,3 +75,18 @@ func TestAppsThatClaimAtOnceShareOneCapOnBytesInFlight(t *testing.T) {
 	close(hosts.release)
 	rig.Await(t, "the rest to be sent", func() bool { return hosts.requests.Load() >= apps*each })
 }
+
+func TestWorkflowHistoriesWaitForTheirShareOfTheNode(t *testing.T) {
+	const runs, share = 12, delivery.MaxOpenBytes / 4
+	api := operate(t, serveNode(t, "histories", testkit.StartRedis(t).URL(), duepost.Env{}))
+	hosts, payload := &hangingHosts{release: make(chan struct{})}, strings.Repeat("x", 6<<20)
+	url := hosts.add(t)
+
+	for run := range runs {
+		api.Post("/v2/publish/"+url, rig.Header{"Upstash-Workflow-Runid": fmt.Sprint("run", run), "Upstash-Workflow-Init": "true"}, payload).OK()
+	}
+
+	hosts.requireHeldWithin(t, share*3/4, share+1<<20)
+	close(hosts.release)
+	rig.Await(t, "the rest to be sent", func() bool { return hosts.requests.Load() >= runs })
+}

@@ -24,9 +24,12 @@ const maxLoggedBody = 16 << 10
 // Send makes a claim's request with a body, and judges the answer.
 type Send = func(body []byte) *message.Outcome
 
+// Reserve waits until the node has the memory for a body of about that size.
+type Reserve = func(bytes int) error
+
 // Attempt makes one attempt at a message that belongs to a run. An error is the
 // store's, and spends no retry.
-func Attempt(ctx context.Context, app *store.App, claim *store.Claim, body []byte, send Send) (*message.Outcome, error) {
+func Attempt(ctx context.Context, app *store.App, claim *store.Claim, body []byte, reserve Reserve, send Send) (*message.Outcome, error) {
 	switch claim.Run.Role {
 	case message.ThirdPartyCall:
 		// A call that was open when its run failed may end, but is not made again.
@@ -39,7 +42,7 @@ func Attempt(ctx context.Context, app *store.App, claim *store.Claim, body []byt
 	case message.FailureCallback:
 		return concludeCallback(*claim.Run, send(body)), nil
 	}
-	return (&stepAttempt{app: app, claim: claim}).make(ctx, send)
+	return (&stepAttempt{app: app, claim: claim, reserve: reserve}).make(ctx, send)
 }
 
 // drop cancels a message whose run has ended.

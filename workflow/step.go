@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -31,9 +32,10 @@ const stragglerPoll = 100 * time.Millisecond
 
 // stepAttempt delivers one entry of a run's history.
 type stepAttempt struct {
-	app   *store.App
-	claim *store.Claim
-	run   *message.Run
+	app     *store.App
+	claim   *store.Claim
+	reserve Reserve
+	run     *message.Run
 	// entries ends at the one being delivered. The SDK picks its work from the
 	// last, so it must not see any that came later.
 	entries   []message.Entry
@@ -145,8 +147,12 @@ func (a *stepAttempt) body(ctx context.Context) ([]byte, error) {
 	for _, e := range a.entries {
 		size += e.Data.Size + len(e.Name)
 	}
-	if a.run.LazyFetch && size > maxSentHistory {
-		return nil, nil
+	if size > maxSentHistory {
+		if a.run.LazyFetch {
+			return nil, nil
+		} else if err := a.reserve(base64.StdEncoding.EncodedLen(size)); err != nil {
+			return nil, err
+		}
 	}
 	history := make([]EntryJSON, len(a.entries))
 	for i, e := range a.entries {

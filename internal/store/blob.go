@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/duepost/duepost/internal/budget"
@@ -77,9 +76,6 @@ func (a *App) upload(ctx context.Context, body []byte, full whenFull) (*message.
 	return blob, err
 }
 
-// transits has a budget for each server, by address, so one that hangs holds up no other.
-var transits sync.Map
-
 // awaitTransit waits until blob may be sent to or from the app's primary.
 func (a *App) awaitTransit(ctx context.Context, blob *message.Blob) (done func(), err error) {
 	if blob.Size <= smallBlobBytes {
@@ -89,7 +85,7 @@ func (a *App) awaitTransit(ctx context.Context, blob *message.Blob) (done func()
 	if err != nil {
 		return nil, a.store.classify(err)
 	}
-	known, _ := transits.LoadOrStore(primary.Options().Addr, budget.New(maxTransitBytes))
+	known, _ := a.store.transits.LoadOrStore(primary, budget.New(maxTransitBytes))
 	transit := known.(*budget.Budget)
 	return func() { transit.Give(blob.Size) }, timeoutAsOutage(transit.Take(ctx, blob.Size))
 }

@@ -53,6 +53,9 @@ type Store struct {
 	Filling        chan struct{}
 	writeAllowance atomic.Int64
 
+	// transits has a budget of blobs for each primary, so one that hangs holds up no other.
+	transits sync.Map
+
 	pollsEnded chan struct{}
 	notices    *redis.PubSub
 	background sync.WaitGroup
