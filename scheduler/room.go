@@ -12,11 +12,15 @@ import (
 // Shares of a primary's memory. What is above the last is for finishing the work
 // already accepted.
 const (
-	maxValuesShare   = 0.4
-	maxHistoryShare  = 0.25
-	historyGivesWay  = 0.75
-	largestAreFull   = 0.85
-	everyoneIsFull   = 0.95
+	maxValuesShare  = 0.4
+	maxHistoryShare = 0.25
+	maxDeadShare    = 0.5 // past which an app's dead letters keep no response
+	historyGivesWay = 0.75
+	largestAreFull  = 0.85
+	responsesEnd    = 0.9
+	everyoneIsFull  = 0.95
+	// modestShare is what the apps that did not fill a store keep of history and responses.
+	modestShare      = 0.04
 	minDiskReserve   = 16 << 20
 	reservePerMemory = 2 // once to drain the backlog, and once to rewrite the log
 )
@@ -34,16 +38,34 @@ func share(p *store.Primary, fraction float64) int64 {
 	return int64(float64(p.MaxMemory) * fraction)
 }
 
-// historyLimit is the most history that each app on p may keep. What small apps
-// do not use is left to the large ones. History adds to the disk's reserve, so it
-// also gives way as diskLeft, the bytes above that reserve, runs low.
-func historyLimit(p *store.Primary, diskLeft int64) int64 {
-	history := p.UsedMemory - heldMemory(p)
-	diskAffords := history + (diskLeft-minDiskReserve)/reservePerMemory
-	budget := max(0, min(share(p, maxHistoryShare), share(p, historyGivesWay)-heldMemory(p), diskAffords))
+func holdings(tenant store.Tenant) int64 {
+	return tenant.Pending + tenant.Dead
+}
 
-	sizes := make([]int64, len(p.Tenants))
-	for i, tenant := range p.Tenants {
+func isAmongLargest(p *store.Primary, tenant store.Tenant) bool {
+	return !slices.ContainsFunc(p.Tenants, func(other store.Tenant) bool { return holdings(other) > 2*holdings(tenant) })
+}
+
+// historyLimits are the most history that each app on p may keep: one of the
+// largest, and any other, which keeps some however full the largest make it.
+// History adds to the disk's reserve, so it also gives way as diskLeft, the bytes
+// above that reserve, runs low.
+func historyLimits(p *store.Primary, diskLeft int64) (ofLargest, ofOthers int64) {
+	held := heldMemory(p)
+	diskAffords := p.UsedMemory - held + (diskLeft-minDiskReserve)/reservePerMemory
+	ofLargest = fairShare(p.Tenants, min(share(p, maxHistoryShare), share(p, historyGivesWay)-held, diskAffords))
+
+	others := slices.DeleteFunc(slices.Clone(p.Tenants), func(tenant store.Tenant) bool { return isAmongLargest(p, tenant) })
+	return ofLargest, max(ofLargest, fairShare(others, min(share(p, modestShare), share(p, everyoneIsFull)-held, diskAffords)))
+}
+
+// fairShare divides a budget for history. What small apps do not use is left to the large ones.
+func fairShare(tenants []store.Tenant, budget int64) int64 {
+	if len(tenants) == 0 || budget <= 0 {
+		return 0
+	}
+	sizes := make([]int64, len(tenants))
+	for i, tenant := range tenants {
 		sizes[i] = tenant.History
 	}
 	slices.Sort(sizes)
@@ -53,15 +75,18 @@ func historyLimit(p *store.Primary, diskLeft int64) int64 {
 	return budget / int64(len(sizes))
 }
 
+// responseRoom is how many more bytes of responses tenant may keep. They stop short
+// of getting any app refused, and an app that holds little has room for a few.
+func responseRoom(p *store.Primary, tenant store.Tenant, diskLeft int64) int64 {
+	room := min(share(p, maxDeadShare)-tenant.Dead, share(p, historyGivesWay)-heldMemory(p))
+	room = max(room, share(p, modestShare)-holdings(tenant))
+	return max(0, min(room, share(p, responsesEnd)-p.UsedMemory, diskLeft/(1+reservePerMemory)))
+}
+
 // memoryRefusal says why tenant may publish no more, if so. It tells an app only
 // what that app holds.
 func memoryRefusal(p *store.Primary, tenant store.Tenant) error {
-	var largest int64
-	for _, other := range p.Tenants {
-		largest = max(largest, other.Pending+other.Dead)
-	}
-	held, amongLargest := heldMemory(p), 2*(tenant.Pending+tenant.Dead) >= largest
-	if held < share(p, largestAreFull) || (held < share(p, everyoneIsFull) && !amongLargest) {
+	if held := heldMemory(p); held < share(p, largestAreFull) || (held < share(p, everyoneIsFull) && !isAmongLargest(p, tenant)) {
 		return nil
 	}
 	return fmt.Errorf("%w: of its %s of memory, this app's waiting messages hold %s and its dead letters %s; "+
@@ -74,7 +99,7 @@ func memoryRefusal(p *store.Primary, tenant store.Tenant) error {
 func valuesRefusal(p *store.Primary) error {
 	other := heldMemory(p)
 	for _, tenant := range p.Tenants {
-		other -= tenant.Pending + tenant.Dead
+		other -= holdings(tenant)
 	}
 	if other < share(p, maxValuesShare) && heldMemory(p) < share(p, everyoneIsFull) {
 		return nil

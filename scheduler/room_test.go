@@ -22,6 +22,33 @@ func holding(usage store.Usage) store.Tenant {
 	return store.Tenant{Usage: usage}
 }
 
+func historyLimit(p *store.Primary, diskLeft int64) int64 {
+	ofLargest, _ := historyLimits(p, diskLeft)
+	return ofLargest
+}
+
+func TestAnAppThatFillsTheStoreLeavesOthersSomeHistory(t *testing.T) {
+	ofLargest, ofOthers := historyLimits(primaryOf(holding(store.Usage{Dead: 860}), holding(store.Usage{History: 30})), math.MaxInt64)
+	assert.EqualValues(t, 0, ofLargest)
+	assert.EqualValues(t, 40, ofOthers)
+}
+
+func TestResponsesStopShortOfGettingAnAppRefused(t *testing.T) {
+	small := holding(store.Usage{Pending: 10})
+	for large, want := range map[store.Usage][2]int64{
+		{}:                        {500, 500},
+		{Dead: 400}:               {100, 340},
+		{Dead: 500}:               {0, 240},
+		{Pending: 700}:            {40, 40},
+		{Pending: 850}:            {0, 30},
+		{Dead: 100, History: 780}: {10, 10}, // an export is holding the history
+	} {
+		p := primaryOf(holding(large), small)
+		assert.Equal(t, want, [2]int64{responseRoom(p, holding(large), math.MaxInt64), responseRoom(p, small, math.MaxInt64)}, large)
+	}
+	assert.EqualValues(t, 30, responseRoom(primaryOf(small), small, 90))
+}
+
 func TestHistoryHasAQuarterUntilMessagesNeedTheRoom(t *testing.T) {
 	assert.EqualValues(t, 250, historyLimit(primaryOf(holding(store.Usage{History: 400})), math.MaxInt64))
 	assert.EqualValues(t, 50, historyLimit(primaryOf(holding(store.Usage{Pending: 700, History: 200})), math.MaxInt64))

@@ -19,8 +19,8 @@ const (
 	refusingPoll = 200 * time.Millisecond
 )
 
-// steward watches the store's room and safety. As room runs out it has history
-// trimmed, and then publishing refused; nothing accepted is dropped.
+// steward watches the store's room and safety. As room runs out it has responses
+// cut, history trimmed, and then publishing refused; nothing accepted is dropped.
 type steward struct {
 	store    *store.Store
 	freeDisk func() (int64, error)
@@ -39,9 +39,14 @@ func (s *steward) round(ctx context.Context) (time.Duration, error) {
 		diskLeft, diskFull := s.checkDisk(ctx, primary)
 		headroom = min(headroom, diskLeft, (primary.MaxMemory-primary.UsedMemory)/2)
 
-		limit := historyLimit(primary, diskLeft)
+		ofLargest, ofOthers := historyLimits(primary, diskLeft)
 		for _, tenant := range primary.Tenants {
+			limit := ofOthers
+			if isAmongLargest(primary, tenant) {
+				limit = ofLargest
+			}
 			s.trimmers[tenant.App].limitHistory(limit, tenant.History)
+			tenant.App.LimitResponses(responseRoom(primary, tenant, diskLeft))
 			refusal := cmp.Or(tenant.Unsafe, diskFull, memoryRefusal(primary, tenant))
 			s.refuseValues(tenant.App, cmp.Or(diskFull, valuesRefusal(primary)))
 			if s.refuse(tenant.App, refusal); refusal != nil {

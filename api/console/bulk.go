@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -25,14 +26,14 @@ type bulk struct {
 	Next              string
 	Counting, Working bool
 
-	request func(id string, p *page) request
-	ids     []string
-	query   store.Query
+	method, target string // of the API's call for many
+	ids            []string
+	query          store.Query
 }
 
 var bulkJobs = map[string]bulk{
-	"replay": {Verb: "Replay", Past: "Replayed", request: actions["replay"].request},
-	"delete": {Verb: "Delete", Past: "Deleted", request: actions["delete-dead-letter"].request},
+	"replay": {Verb: "Replay", Past: "Replayed", method: http.MethodPost, target: "/v2/dlq/retry"},
+	"delete": {Verb: "Delete", Past: "Deleted", method: http.MethodDelete, target: "/v2/dlq"},
 }
 
 func (p *page) readBulk() (*bulk, error) {
@@ -125,17 +126,39 @@ func (b *bulk) apply(p *page) (cursor string, err error) {
 		if err != nil {
 			return "", err
 		}
-		for _, letter := range letters.Items {
-			b.ids = append(b.ids, letter.ID)
-		}
-		cursor = letters.Cursor
+		b.ids, cursor = idsOf(letters.Items), letters.Cursor
 	}
-	for _, id := range b.ids {
-		if err := p.call(b.request(id, p), nil); err == nil {
-			b.Count++
-		} else if status, _ := p.Explain(err); status != http.StatusNotFound { // someone else got to it first
-			return "", err
+	return cursor, b.applyTo(p, b.ids)
+}
+
+func (b *bulk) applyTo(p *page, ids []string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	var answer struct {
+		Responses []struct{}
+		Deleted   int
+	}
+	r := post(b.target, object{"dlqIds": ids})
+	r.method = b.method
+	err := p.call(r, &answer)
+	if err == nil {
+		b.Count += int64(len(answer.Responses) + answer.Deleted)
+		return nil
+	}
+	// One that someone else has got to first makes the API refuse them all.
+	if status, _ := p.Explain(err); status == http.StatusNotFound {
+		if left, readErr := p.App.DeadLettersByID(p.Ctx(), ids...); readErr == nil && len(left) < len(ids) {
+			return b.applyTo(p, idsOf(left))
 		}
 	}
-	return cursor, nil
+	return err
+}
+
+func idsOf(letters []*message.DeadLetter) []string {
+	ids := make([]string, len(letters))
+	for i, letter := range letters {
+		ids[i] = letter.ID
+	}
+	return ids
 }

@@ -88,7 +88,7 @@ func (p *page) readDeadLetters() (list deadLetterList, err error) {
 func (l *deadLetterList) group(newest store.Page[*message.DeadLetter]) {
 	byCause := map[cause]*failureGroup{}
 	for _, letter := range newest.Items {
-		c := cause{endpointOf(letter.Message), letter.Message.PullQueue, letter.Response.Failure}
+		c := cause{endpointOf(letter.Message), letter.Message.PullQueue, letter.Response.Cause()}
 		if byCause[c] == nil {
 			byCause[c] = &failureGroup{cause: c, Latest: letter.Message.UpdatedAt}
 			l.Groups = append(l.Groups, byCause[c])

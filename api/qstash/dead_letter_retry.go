@@ -42,27 +42,47 @@ func (p *publisher) retryDeadLetters(c *route.Call) error {
 	if len(unknown) > 0 {
 		return route.Missing(store.ErrNotFound, "dead letter", unknown[0])
 	}
-	drafts := make([]*message.Draft, len(page.Items))
+	retries := make([]store.Retry, len(page.Items))
 	for i, letter := range page.Items {
-		if drafts[i], err = p.redraft(c, letter); err != nil {
+		retries[i].Letter = letter
+		if retries[i].Draft, err = p.redraft(c, letter); err != nil {
 			return err
 		}
+	}
+	ids, err := p.retryAll(c, retries)
+	if err != nil {
+		return err
 	}
 
 	reply := struct {
 		Responses []receiptJSON `json:"responses"`
 		Cursor    string        `json:"cursor,omitempty"`
-	}{[]receiptJSON{}, page.Cursor}
-	for i, letter := range page.Items {
-		receipt, err := p.retry(c, letter, drafts[i])
-		if errors.Is(err, store.ErrNotFound) {
-			continue // someone else got to it first
-		} else if err != nil {
-			return err
-		}
-		reply.Responses = append(reply.Responses, receiptJSON{MessageID: receipt.ID})
+	}{make([]receiptJSON, len(ids)), page.Cursor}
+	for i, id := range ids {
+		reply.Responses[i].MessageID = id
 	}
 	return c.Reply(http.StatusCreated, reply)
+}
+
+// retryAll returns the new messages' ids, in order. It passes over a dead letter
+// that someone else has got to first.
+func (p *publisher) retryAll(c *route.Call, retries []store.Retry) (ids []string, err error) {
+	for {
+		owned := slices.IndexFunc(retries, func(r store.Retry) bool { return r.Letter.Message.IsOwned() })
+		if owned < 0 {
+			owned = len(retries)
+		}
+		published, err := c.App.RetryDeadLetters(c.Ctx(), retries[:owned]...)
+		if ids = append(ids, published...); err != nil || owned == len(retries) {
+			return ids, err
+		}
+		if receipt, err := p.workflows.Resume(c, retries[owned].Letter); err == nil {
+			ids = append(ids, receipt.ID)
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return ids, err
+		}
+		retries = retries[owned+1:]
+	}
 }
 
 // retry publishes d in a dead letter's place. A workflow run's step cannot be sent

@@ -1,8 +1,8 @@
 package qstash
 
 import (
-	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/duepost/duepost/api/route"
@@ -48,18 +48,14 @@ func selectDeadLetters(c *route.Call, s *selection) (page store.Page[*message.De
 		page, err = c.App.DeadLetters(c.Ctx(), s.query())
 		return page, nil, err
 	}
-	for _, id := range s.ids {
-		letter, err := c.App.DeadLetter(c.Ctx(), id)
-		switch {
-		case errors.Is(err, store.ErrNotFound):
-			unknown = append(unknown, id)
-		case err != nil:
-			return page, nil, err
-		default:
-			page.Items = append(page.Items, letter)
-		}
+	if page.Items, err = c.App.DeadLettersByID(c.Ctx(), s.ids...); err != nil {
+		return page, nil, err
 	}
-	return page, unknown, nil
+	found := map[string]bool{}
+	for _, letter := range page.Items {
+		found[letter.ID] = true
+	}
+	return page, slices.DeleteFunc(slices.Clone(s.ids), func(id string) bool { return found[id] }), nil
 }
 
 func (p *publisher) listDeadLetters(c *route.Call) error {

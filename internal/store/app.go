@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync/atomic"
 	"time"
 
@@ -38,6 +39,8 @@ type App struct {
 	minReplicas int
 	// While set, these say why the app may add no messages, or no keys and values.
 	refusal, valuesRefusal latestError
+	// The room for responses, and those on their way to the store.
+	responseRoom, unrecordedBytes atomic.Int64
 
 	publishes *batch.Group[publishRequest, publishResult]
 	rates     *batch.Group[rateRequest, Allowance]
@@ -56,6 +59,7 @@ func appPrefix(name string) string {
 func newApp(s *Store, name string, seedKeys Keys) *App {
 	a := &App{store: s, name: name, prefix: appPrefix(name), seedKeys: seedKeys.orRandom(), Signals: newSignals()}
 	a.scriptKeys = []string{a.key("meta"), a.key("never-set")}
+	a.responseRoom.Store(math.MaxInt64)
 	a.publishes = groupCommit[publishRequest, publishResult](a, publishScript, publishGather)
 	a.finishes = groupCommit[finishRequest, refusal](a, finishScript, finishGather)
 	a.advances = groupCommit[*runRequest, runResult](a, advanceRunsScript, publishGather)

@@ -26,11 +26,7 @@ func (a *App) DeadLetters(ctx context.Context, query Query) (Page[*message.DeadL
 
 // DeadLetter returns one dead letter.
 func (a *App) DeadLetter(ctx context.Context, id string) (*message.DeadLetter, error) {
-	entry, err := a.readEntry(ctx, "dead", id)
-	if err != nil {
-		return nil, err
-	}
-	letters, err := a.deadLetters(ctx, []redis.XMessage{entry})
+	letters, err := a.DeadLettersByID(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +34,23 @@ func (a *App) DeadLetter(ctx context.Context, id string) (*message.DeadLetter, e
 		return nil, ErrNotFound
 	}
 	return letters[0], nil
+}
+
+// DeadLettersByID returns those of the dead letters that exist, in the order asked for.
+func (a *App) DeadLettersByID(ctx context.Context, ids ...string) ([]*message.DeadLetter, error) {
+	var all []*message.DeadLetter
+	for page := range slices.Chunk(ids, scriptLimit.Count) {
+		entries, err := a.readEntries(ctx, "dead", page)
+		if err != nil {
+			return nil, err
+		}
+		letters, err := a.deadLetters(ctx, entries)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, letters...)
+	}
+	return all, nil
 }
 
 // deadLetters joins entries with their messages, leaving out any removed meanwhile.
@@ -82,14 +95,4 @@ func (a *App) PurgeDeadLetters(ctx context.Context, query Query) (deleted int, c
 	}
 	deleted, err = a.DeleteDeadLetters(ctx, ids...)
 	return deleted, page.Cursor, err
-}
-
-// RetryDeadLetter publishes a draft and removes the dead letter it replaces, as
-// one step: of two callers, one gets ErrNotFound.
-func (a *App) RetryDeadLetter(ctx context.Context, letter *message.DeadLetter, d *message.Draft) (message.Receipt, error) {
-	receipts, err := a.publish(ctx, []*message.Draft{d}, letter.ID)
-	if err != nil {
-		return message.Receipt{}, err
-	}
-	return receipts[0], nil
 }

@@ -27,6 +27,9 @@ func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome)
 	if outcome.Verdict == message.Succeeded {
 		response = message.Response{Status: response.Status, Failure: response.Failure} // the rest would double the history
 	}
+	if response = a.FitResponse(&response); outcome.Verdict != message.Succeeded {
+		defer a.spendRoom(2 * response.Size())() // the history has it, and so may a dead letter
+	}
 	request := finishRequest{
 		Lease:    lease,
 		Verdict:  outcome.Verdict,
@@ -34,7 +37,7 @@ func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome)
 		Took:     ceilMilliseconds(outcome.Took),
 		Wait:     ceilMilliseconds(outcome.Wait),
 		Response: encode(&response),
-		Failure:  response.Failure,
+		Failure:  response.Cause(),
 	}
 	size := batch.Size{Count: 1, Bytes: len(request.Response)}
 	if request.Callback, err = a.prepareCallback(ctx, outcome.Callback, &size); err != nil {

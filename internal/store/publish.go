@@ -7,8 +7,7 @@ import (
 )
 
 type publishRequest struct {
-	Drafts   []draft `msgpack:"drafts"`
-	Replaces string  `msgpack:"replaces,omitempty"`
+	Drafts []draft `msgpack:"drafts"`
 }
 
 type publishResult struct {
@@ -18,10 +17,6 @@ type publishResult struct {
 
 // Publish stores all the drafts or none, and returns a receipt for each.
 func (a *App) Publish(ctx context.Context, drafts ...*message.Draft) ([]message.Receipt, error) {
-	return a.publish(ctx, drafts, "")
-}
-
-func (a *App) publish(ctx context.Context, drafts []*message.Draft, replacedDeadLetter string) ([]message.Receipt, error) {
 	if len(drafts) == 0 {
 		return nil, nil
 	}
@@ -36,7 +31,7 @@ func (a *App) publish(ctx context.Context, drafts []*message.Draft, replacedDead
 		return nil, err
 	}
 	a.store.noteWrite(size.Bytes)
-	result, err := a.publishes.Do(ctx, publishRequest{Drafts: encoded, Replaces: replacedDeadLetter}, size)
+	result, err := a.publishes.Do(ctx, publishRequest{Drafts: encoded}, size)
 	if err != nil {
 		return nil, timeoutAsOutage(err)
 	}

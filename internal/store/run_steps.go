@@ -86,7 +86,8 @@ func (a *App) ReplaceRun(ctx context.Context, deadLetterID string, d *RunDraft) 
 }
 
 func (a *App) startRuns(ctx context.Context, drafts []*RunDraft, replaces string) ([]RunReceipt, error) {
-	if err := a.refusal.get(); err != nil || len(drafts) == 0 {
+	// A run that replaces a failed one takes over its room.
+	if err := a.refusal.get(); len(drafts) == 0 || (err != nil && replaces == "") {
 		return nil, err
 	}
 	request := &runRequest{Op: "start", Replaces: replaces, Specs: make([]runSpec, len(drafts))}

@@ -57,6 +57,7 @@ var (
 	rescheduleScript        = newScript("reschedule")
 	restoreMessagesScript   = newScript("restore_messages").confirmed()
 	restoreRunScript        = newScript("restore_run").confirmed()
+	retryDeadLettersScript  = newScript("retry_dead_letters").confirmed()
 	rotateKeysScript        = newScript("rotate_keys").confirmed()
 	runOnCacheScript        = newScript("run_on_cache")
 	scanMessagesScript      = newScript("scan_messages")

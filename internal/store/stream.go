@@ -29,6 +29,25 @@ func (a *App) readEntry(ctx context.Context, stream, id string) (redis.XMessage,
 	return entries[0], nil
 }
 
+// readEntries returns those of a stream's entries that exist, in one round trip.
+func (a *App) readEntries(ctx context.Context, stream string, ids []string) ([]redis.XMessage, error) {
+	var reads []*redis.XMessageSliceCmd
+	pipeline := a.store.redis.Pipeline()
+	for _, id := range ids {
+		if isEntryID(id) {
+			reads = append(reads, pipeline.XRange(ctx, a.key(stream), id, id))
+		}
+	}
+	if _, err := pipeline.Exec(ctx); err != nil {
+		return nil, a.store.classify(err)
+	}
+	var entries []redis.XMessage
+	for _, read := range reads {
+		entries = append(entries, read.Val()...)
+	}
+	return entries, nil
+}
+
 func field(entry redis.XMessage, name string) string {
 	value, _ := entry.Values[name].(string)
 	return value

@@ -2,21 +2,16 @@
 -- Stores each request whole or not at all. A refused request fails alone.
 -- A claim follows; see lib/claiming.lua.
 --
--- Items   [{drafts, replaces}]; replaces names a dead letter that must still
---         exist, and is removed
+-- Items   [{drafts}]
 -- Results [{ids} | {refusal}]
 
 local accept = require("accept")
 local claiming = require("claiming")
-local dead_letters = require("dead_letters")
 
 local function publish(request)
   local refusal = accept.refusal(request.drafts)
   if refusal then
     return { refusal = refusal }
-  end
-  if request.replaces and not dead_letters.replace(request.replaces) then
-    return { refusal = "not-found" }
   end
   return { ids = accept.all(request.drafts) }
 end

@@ -1,0 +1,29 @@
+#!lua flags=allow-oom
+-- Publishes drafts in the place of dead letters. It runs in a full store, since
+-- each message takes the room of the one that it replaces.
+--
+-- Input   [{letter, draft}]
+-- Result  for each a refusal, or "" if the draft was stored
+
+local accept = require("accept")
+local call = require("call")
+local dead_letters = require("dead_letters")
+
+local function retry(request)
+  local drafts = { request.draft }
+  local refusal = accept.refusal(drafts)
+  if refusal == "body-missing" or not (refusal or dead_letters.replace(request.letter)) then
+    return "not-found" -- a dead letter's body goes only after the letter
+  elseif not refusal then
+    accept.all(drafts)
+  end
+  return refusal or ""
+end
+
+return call.once(function(requests)
+  local refusals = {}
+  for i, request in ipairs(requests) do
+    refusals[i] = retry(request)
+  end
+  return refusals
+end)
