@@ -44,7 +44,7 @@ func TestErrorPagesAreCutToFitAndAFullStoreReplays(t *testing.T) {
 	receiver.Await(count)
 	rig.Await(t, "the failures to be recorded", func() bool { return failing.inFlight() == 0 })
 
-	info, err := conn.ReadInfo(t.Context(), redis.Client())
+	info, err := conn.ReadInfo(t.Context(), conn.ServerOf(redis.Client()))
 	require.NoError(t, err)
 	assert.Less(t, info.Number("used_memory_peak"), int64(maxMemory))
 	first := failing.read("/v2/dlq?count=1&order=earliestFirst").Items("messages")[0]

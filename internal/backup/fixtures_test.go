@@ -98,7 +98,7 @@ func runCommands(t *testing.T, commands, app string) {
 			quoted := must(strconv.QuotedPrefix(rest))
 			args, rest = append(args, must(strconv.Unquote(quoted))), strings.TrimSpace(rest[len(quoted):])
 		}
-		require.NoError(t, primary.Do(t.Context(), args...).Err(), line)
+		require.NoError(t, conn.Direct(primary).Do(t.Context(), args...).Err(), line)
 	}
 }
 

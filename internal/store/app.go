@@ -7,9 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/store/batch"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // format is the version of the stored data. lua/lib/call.lua has it too.
@@ -105,12 +104,12 @@ func (a *App) Now(ctx context.Context) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, a.store.classify(err)
 	}
-	now, err := primary.Time(ctx).Result()
+	now, err := conn.Direct(primary).Time(ctx).Result()
 	return now, a.store.classify(err)
 }
 
 // primary is for commands that name no key, which a Cluster would send anywhere.
-func (a *App) primary(ctx context.Context) (*redis.Client, error) {
+func (a *App) primary(ctx context.Context) (conn.Server, error) {
 	return a.store.redis.Primary(ctx, a.prefix)
 }
 

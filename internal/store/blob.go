@@ -7,6 +7,7 @@ import (
 
 	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 const (
@@ -68,7 +69,7 @@ func (a *App) upload(ctx context.Context, body []byte, full whenFull) (*message.
 	}
 
 	defer a.store.noteWrite(len(body))
-	err = a.store.classify(a.store.redis.Set(ctx, a.blobKey(blob), body, unheldBlobLifetime).Err())
+	err = a.store.classify(conn.Client(a.store.redis).Set(ctx, a.blobKey(blob), body, unheldBlobLifetime).Err())
 	if errors.Is(err, ErrFull) && full == forceWhenFull {
 		input := map[string]any{"id": blob.ID, "body": string(body), "lifetime": unheldBlobLifetime.Milliseconds()}
 		err = a.run(ctx, forceBlobScript, input, nil)
@@ -104,7 +105,7 @@ func (a *App) Body(ctx context.Context, content *message.Content) ([]byte, error
 		return nil, err
 	}
 	defer done()
-	body, err := a.store.redis.Get(ctx, a.blobKey(content.Blob)).Bytes()
+	body, err := conn.Client(a.store.redis).Get(ctx, a.blobKey(content.Blob)).Bytes()
 	return content.CompleteBody(body), a.store.classify(err)
 }
 

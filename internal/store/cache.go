@@ -182,7 +182,7 @@ func (c cacheSpace) Scan(ctx context.Context, cursor, pattern string, count int)
 			return err
 		}
 		position, _ := strconv.ParseUint(cursor, 10, 64) // which kv has checked
-		keys, position, err := primary.Scan(ctx, position, c.Prefix()+pattern, int64(count)).Result()
+		keys, position, err := conn.Direct(primary).Scan(ctx, position, c.Prefix()+pattern, int64(count)).Result()
 		for _, key := range keys {
 			names = append(names, strings.TrimPrefix(key, c.Prefix()))
 		}
@@ -202,7 +202,7 @@ type Cached struct {
 // ReadCached returns a value of the guarded cache, or nil if there is none.
 func (a *App) ReadCached(ctx context.Context, key string) (cached *Cached, err error) {
 	err = a.onCache(ctx, func(ctx context.Context, client *conn.Conn) error {
-		pipe := client.TxPipeline()
+		pipe := conn.Client(client).TxPipeline()
 		packed, left := pipe.Get(ctx, a.cacheKey("guarded:"+key)), pipe.PTTL(ctx, a.cacheKey("guarded:"+key))
 		if _, err := pipe.Exec(ctx); errors.Is(err, redis.Nil) {
 			return nil
@@ -221,13 +221,13 @@ func (a *App) ReadCached(ctx context.Context, key string) (cached *Cached, err e
 // WriteCached stores a value that is fresh for ttl, and then stale for staleFor.
 func (a *App) WriteCached(ctx context.Context, key string, value []byte, ttl, staleFor time.Duration) error {
 	return a.onCache(ctx, func(ctx context.Context, client *conn.Conn) error {
-		return client.Do(ctx, "set", a.cacheKey("guarded:"+key), encode(staleFor, value), "px", ceilMilliseconds(ttl+staleFor)).Err()
+		return conn.Client(client).Do(ctx, "set", a.cacheKey("guarded:"+key), encode(staleFor, value), "px", ceilMilliseconds(ttl+staleFor)).Err()
 	})
 }
 
 // DeleteCached removes a value of the guarded cache.
 func (a *App) DeleteCached(ctx context.Context, key string) error {
 	return a.onCache(ctx, func(ctx context.Context, client *conn.Conn) error {
-		return client.Del(ctx, a.cacheKey("guarded:"+key)).Err()
+		return conn.Client(client).Del(ctx, a.cacheKey("guarded:"+key)).Err()
 	})
 }

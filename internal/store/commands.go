@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/store/conn"
 )
 
@@ -65,7 +63,7 @@ type Refusals struct {
 }
 
 // tryCommands uses the app's own key and channel, as an ACL may go by those.
-func tryCommands(ctx context.Context, primary *redis.Client, app string) (r Refusals, err error) {
+func tryCommands(ctx context.Context, primary conn.Server, app string) (r Refusals, err error) {
 	commands := maps.Clone(neededCommands)
 	maps.Copy(commands, noticeCommands)
 	refused, err := conn.Refused(ctx, primary, commands, appPrefix(app)+"notices")
@@ -83,7 +81,7 @@ func tryCommands(ctx context.Context, primary *redis.Client, app string) (r Refu
 	return r, err
 }
 
-func tryCacheCommands(ctx context.Context, primary *redis.Client, app string) (Refusals, error) {
+func tryCacheCommands(ctx context.Context, primary conn.Server, app string) (Refusals, error) {
 	refused, err := conn.Refused(ctx, primary, cacheCommands(), cachePrefix(app)+"slot")
 	return Refusals{Needed: refused}, err
 }

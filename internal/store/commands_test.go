@@ -22,7 +22,7 @@ import (
 var (
 	quotedCapitals = regexp.MustCompile(`["']([A-Z]+)["']`)
 	sentByName     = regexp.MustCompile(`\.(?:Do|NewCmd)\(ctx, "(\w+)"`)
-	clientMethod   = regexp.MustCompile(`\b(?:redis|pipe|tx|primary|client|server)\.(\w+)\(ctx`)
+	clientMethod   = regexp.MustCompile(`\b(?:redis|pipe|tx|primary|client|server|c)\)?\.(\w+)\(ctx`)
 
 	// The client's methods whose names do not begin with that of the command they send.
 	oddMethods = map[string]string{"SetNX": "SET", "TxPipelined": "MULTI", "Pipelined": ""}
@@ -106,7 +106,7 @@ func TestEachCommandThatIsDeniedIsNamedAndNoneIsRun(t *testing.T) {
 		require.NoError(t, admin.ACLSetUser(ctx, user, "on", ">secret", "~duepost:*", "&duepost:*", "+@all", "-"+user).Err())
 		client := redis.NewClient(&redis.Options{Addr: server.Addr(), Username: user, Password: "secret"})
 
-		assert.Equal(t, Refusals{Needed: []string{name}}, must(tryCommands(ctx, client, "app")))
+		assert.Equal(t, Refusals{Needed: []string{name}}, must(tryCommands(ctx, conn.ServerOf(client), "app")))
 
 		require.NoError(t, client.Close())
 	}
@@ -118,9 +118,9 @@ func TestAFullServerOrAReplicaRefusesNoCommandForGood(t *testing.T) {
 	t.Parallel()
 	full := testkit.StartRedis(t, "--maxmemory", "1")
 
-	assert.Zero(t, must(tryCommands(t.Context(), full.Client(), "app")))
-	assert.Zero(t, must(tryCacheCommands(t.Context(), full.Client(), "app")))
-	assert.Empty(t, must(tryCommands(t.Context(), testkit.StartRedis(t).StartReplica().Client(), "app")).Needed)
+	assert.Zero(t, must(tryCommands(t.Context(), conn.ServerOf(full.Client()), "app")))
+	assert.Zero(t, must(tryCacheCommands(t.Context(), conn.ServerOf(full.Client()), "app")))
+	assert.Empty(t, must(tryCommands(t.Context(), conn.ServerOf(testkit.StartRedis(t).StartReplica().Client()), "app")).Needed)
 }
 
 func TestNoTimeoutInAURLIsCutShortByTheCallTimeout(t *testing.T) {

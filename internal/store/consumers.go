@@ -13,6 +13,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 const (
@@ -99,7 +100,7 @@ func (a *App) RemoveConsumer(ctx context.Context, c Consumer) error {
 
 // Committed returns a group's offset in a topic, or ErrNotFound if it has none.
 func (a *App) Committed(ctx context.Context, group, topic string) (int64, error) {
-	offset, err := a.store.redis.HGet(ctx, a.key("offsets"), group+"/"+topic).Int64()
+	offset, err := conn.Client(a.store.redis).HGet(ctx, a.key("offsets"), group+"/"+topic).Int64()
 	return offset, a.store.classify(err)
 }
 
@@ -111,7 +112,7 @@ type Membership struct {
 
 // Consumers returns the live instances, ordered by group and name.
 func (a *App) Consumers(ctx context.Context) ([]Membership, error) {
-	names, err := a.store.redis.ZRange(ctx, a.key("consumers"), 0, -1).Result()
+	names, err := conn.Client(a.store.redis).ZRange(ctx, a.key("consumers"), 0, -1).Result()
 	if err != nil {
 		return nil, a.store.classify(err)
 	}
@@ -122,7 +123,7 @@ func (a *App) Consumers(ctx context.Context) ([]Membership, error) {
 		var instance struct {
 			Positions any `msgpack:"positions"` // Lua packs an empty map as an array
 		}
-		packed, err := a.store.redis.Get(ctx, a.key("consumer:"+name)).Result()
+		packed, err := conn.Client(a.store.redis).Get(ctx, a.key("consumer:"+name)).Result()
 		if errors.Is(err, redis.Nil) {
 			continue // its session has ended
 		} else if err != nil {

@@ -13,17 +13,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 const garbage = "\xc1garbage"
 
 func (f *fixture) do(args ...any) {
 	f.t.Helper()
-	require.NoError(f.t, f.store.redis.Do(f.t.Context(), args...).Err())
+	require.NoError(f.t, conn.Client(f.store.redis).Do(f.t.Context(), args...).Err())
 }
 
 func (f *fixture) stored(hash, name string) string {
-	return must(f.store.redis.HGet(f.t.Context(), f.key(hash), name).Result())
+	return must(conn.Client(f.store.redis).HGet(f.t.Context(), f.key(hash), name).Result())
 }
 
 // settleAll settles all that is due, and returns the ids of what was sent.
@@ -209,7 +210,7 @@ func TestAKeyOfTheWrongTypeLosesNothing(t *testing.T) {
 			ids = append(ids, f.add())
 
 			key := f.key(name)
-			existed := f.store.redis.Rename(t.Context(), key, f.key("kept")).Err() == nil
+			existed := conn.Client(f.store.redis).Rename(t.Context(), key, f.key("kept")).Err() == nil
 			f.do("set", key, garbage)
 			for range 2 {
 				_, err := f.Claim(t.Context(), roomy)
@@ -256,13 +257,13 @@ func TestADamagedScheduleOrGroupSparesTheOthers(t *testing.T) {
 	_, err := f.Group(ctx, "plan")
 	require.ErrorIs(t, err, ErrDamaged)
 	require.NoError(t, f.UpdateGroup(ctx, "plan", func(*message.Group) error { return nil }))
-	assert.False(t, must(f.store.redis.HExists(ctx, f.key("groups"), "plan").Result()))
+	assert.False(t, must(conn.Client(f.store.redis).HExists(ctx, f.key("groups"), "plan").Result()))
 }
 
 func TestDamagedHistoryAndCountsStopNothing(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	for _, fields := range [][]any{{"events", garbage, "retired", garbage, "bytes", garbage}, {"other", garbage}} {
-		require.NoError(t, f.store.redis.XAdd(ctx, &redis.XAddArgs{Stream: f.key("history"), Values: fields}).Err())
+		require.NoError(t, conn.Client(f.store.redis).XAdd(ctx, &redis.XAddArgs{Stream: f.key("history"), Values: fields}).Err())
 	}
 	f.do("hset", f.key("tally"), "published", garbage)
 	f.do("hset", f.key("meta"), "pending_bytes", garbage)

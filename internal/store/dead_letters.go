@@ -67,9 +67,7 @@ func (a *App) deadLetters(ctx context.Context, entries []redis.XMessage) ([]*mes
 	var letters []*message.DeadLetter
 	for i, entry := range entries {
 		letter := &message.DeadLetter{ID: entry.ID, Message: found[ids[i]]}
-		if err := decode(field(entry, "response"), &letter.Response); err != nil {
-			return nil, err
-		}
+		letter.Response = responseOf(field(entry, "response"))
 		if letter.Message != nil {
 			letters = append(letters, letter)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 func to(url string) func(*message.Draft) {
@@ -143,8 +144,8 @@ func (f *fixture) ageOutage(by time.Duration) {
 			for _, field := range []string{"down_since", "probe_at", "held_since"} {
 				held[field] = must(strconv.ParseInt(fmt.Sprint(held[field]), 10, 64)) - by.Milliseconds()
 			}
-			require.NoError(f.t, f.store.redis.HSet(ctx, f.key(kind.hash()), name, encode(held)).Err())
-			require.NoError(f.t, f.store.redis.ZAdd(ctx, f.key("lane-visits"), redis.Z{Member: string(kind) + ":" + name}).Err())
+			require.NoError(f.t, conn.Client(f.store.redis).HSet(ctx, f.key(kind.hash()), name, encode(held)).Err())
+			require.NoError(f.t, conn.Client(f.store.redis).ZAdd(ctx, f.key("lane-visits"), redis.Z{Member: string(kind) + ":" + name}).Err())
 		}
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/store/conn"
 )
 
@@ -22,10 +20,10 @@ type Examination struct {
 // Examine questions the server at url, or each primary of its Cluster, as the
 // store of apps. It writes nothing, and refuses no server for how it is set up.
 func Examine(ctx context.Context, url string, stated conn.Stated, apps []string) ([]Examination, error) {
-	return examineEach(ctx, url, stated, func(primary *redis.Client, e *Examination) (err error) {
+	return examineEach(ctx, url, stated, func(primary conn.Server, e *Examination) (err error) {
 		for _, app := range apps {
 			// An error means that another primary has the app, or is among the refusals.
-			e.HadReplicas = e.HadReplicas || primary.HExists(ctx, appPrefix(app)+"meta", hadReplicasField).Val()
+			e.HadReplicas = e.HadReplicas || conn.Direct(primary).HExists(ctx, appPrefix(app)+"meta", hadReplicasField).Val()
 			if err == nil && len(e.Refusals.Needed) == 0 {
 				e.Refusals, err = tryCommands(ctx, primary, app)
 			}
@@ -36,7 +34,7 @@ func Examine(ctx context.Context, url string, stated conn.Stated, apps []string)
 
 // ExamineCache is Examine for the instance that may evict.
 func ExamineCache(ctx context.Context, url string, stated conn.Stated, apps []string) ([]Examination, error) {
-	return examineEach(ctx, url, stated, func(primary *redis.Client, e *Examination) (err error) {
+	return examineEach(ctx, url, stated, func(primary conn.Server, e *Examination) (err error) {
 		for _, app := range apps {
 			if err == nil && len(e.Refusals.Needed) == 0 {
 				e.Refusals, err = tryCacheCommands(ctx, primary, app)
@@ -46,7 +44,7 @@ func ExamineCache(ctx context.Context, url string, stated conn.Stated, apps []st
 	})
 }
 
-func examineEach(ctx context.Context, url string, stated conn.Stated, complete func(*redis.Client, *Examination) error) (all []Examination, err error) {
+func examineEach(ctx context.Context, url string, stated conn.Stated, complete func(conn.Server, *Examination) error) (all []Examination, err error) {
 	client, err := conn.Dial(ctx, url)
 	if err != nil {
 		return nil, err
@@ -54,7 +52,7 @@ func examineEach(ctx context.Context, url string, stated conn.Stated, complete f
 	defer client.Close()
 
 	var mu sync.Mutex
-	err = client.ForEachPrimary(ctx, func(ctx context.Context, primary *redis.Client) (err error) {
+	err = client.ForEachPrimary(ctx, func(ctx context.Context, primary conn.Server) (err error) {
 		var e Examination
 		if e.Examination, err = client.Examine(ctx, primary, stated); err != nil {
 			return err

@@ -118,7 +118,7 @@ func (e *exporter) expiringKeys(ctx context.Context) error {
 		return e.store.classify(err)
 	}
 	for cursor := uint64(0); ; {
-		keys, next, err := primary.Scan(ctx, cursor, e.key("de[db]*:*"), int64(scriptLimit.Count)).Result()
+		keys, next, err := conn.Direct(primary).Scan(ctx, cursor, e.key("de[db]*:*"), int64(scriptLimit.Count)).Result()
 		if err != nil {
 			return e.store.classify(err)
 		}
@@ -130,8 +130,8 @@ func (e *exporter) expiringKeys(ctx context.Context) error {
 }
 
 // emitExpiring emits a page of dedup and debounce keys.
-func (e *exporter) emitExpiring(ctx context.Context, primary *redis.Client, keys []string) error {
-	pipe := primary.Pipeline()
+func (e *exporter) emitExpiring(ctx context.Context, primary conn.Server, keys []string) error {
+	pipe := conn.Direct(primary).Pipeline()
 	values, expiries := make([]redis.Cmder, len(keys)), make([]*redis.DurationCmd, len(keys))
 	for i, key := range keys {
 		if strings.HasPrefix(key, e.key("dedup:")) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // topics emits each topic up to where it ended after the offsets were read, so
@@ -69,7 +70,7 @@ func (i *importer) restoreTopic(ctx context.Context, t *topicItem) error {
 	err := i.flushRecords(ctx)
 	for group, offset := range t.Committed {
 		if err == nil {
-			err = i.store.classify(i.store.redis.HSetNX(ctx, i.key("offsets"), group+"/"+t.Name, offset).Err())
+			err = i.store.classify(conn.Client(i.store.redis).HSetNX(ctx, i.key("offsets"), group+"/"+t.Name, offset).Err())
 		}
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/duepost/duepost/internal/store/conn"
 	"github.com/duepost/duepost/internal/store/kv"
 )
 
@@ -25,7 +26,7 @@ func (e *exporter) values(ctx context.Context) error {
 }
 
 func (e *exporter) value(ctx context.Context, name string) error {
-	client, key := e.store.redis, e.Values().Prefix()+name
+	client, key := conn.Client(e.store.redis), e.Values().Prefix()+name
 	pipe := client.TxPipeline()
 	kind, expires, text := pipe.Type(ctx, key), pipe.PExpireTime(ctx, key), pipe.MGet(ctx, key)
 	if _, err := pipe.Exec(ctx); err != nil || kind.Val() == "none" {

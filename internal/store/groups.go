@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // maxGroupBytes bounds what every publish to a group has to read.
@@ -20,7 +21,7 @@ func (a *App) Group(ctx context.Context, name string) (*message.Group, error) {
 }
 
 func (a *App) group(ctx context.Context, name string) (group *message.Group, packed string, err error) {
-	if packed, err = a.store.redis.HGet(ctx, a.key("groups"), name).Result(); err != nil {
+	if packed, err = conn.Client(a.store.redis).HGet(ctx, a.key("groups"), name).Result(); err != nil {
 		return nil, "", a.store.classify(err)
 	}
 	group = &message.Group{}

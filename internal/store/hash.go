@@ -1,12 +1,16 @@
 package store
 
-import "context"
+import (
+	"context"
+
+	"github.com/duepost/duepost/internal/store/conn"
+)
 
 // scanHash visits a hash a page at a time, as alternating fields and values. A
 // field that is there throughout is visited at least once.
 func (a *App) scanHash(ctx context.Context, hash string, visit func(pairs []string) error) error {
 	for cursor := uint64(0); ; {
-		pairs, next, err := a.store.redis.HScan(ctx, a.key(hash), cursor, "", int64(scriptLimit.Count)).Result()
+		pairs, next, err := conn.Client(a.store.redis).HScan(ctx, a.key(hash), cursor, "", int64(scriptLimit.Count)).Result()
 		if err != nil {
 			return a.store.classify(err)
 		}

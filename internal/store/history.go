@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // event is a step as lua/lib/history.lua logs it.
@@ -179,7 +180,7 @@ func (a *App) TrimHistory(ctx context.Context, maxAge time.Duration, maxBytes in
 }
 
 func (a *App) historyInfo(ctx context.Context) (*redis.XInfoStream, error) {
-	info, err := a.store.redis.XInfoStream(ctx, a.key("history")).Result()
+	info, err := conn.Client(a.store.redis).XInfoStream(ctx, a.key("history")).Result()
 	if redis.HasErrorPrefix(err, "no such key") {
 		return &redis.XInfoStream{}, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // IsEmpty reports whether the app has no messages, dead letters, schedules,
@@ -18,7 +19,7 @@ func (a *App) IsEmpty(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	others, err := a.store.redis.Exists(ctx, a.key("plans"), a.key("groups"), a.key("kv-index"), a.key("topics"), a.key(PullLane.hash()), a.key(QueueLane.hash())).Result()
+	others, err := conn.Client(a.store.redis).Exists(ctx, a.key("plans"), a.key("groups"), a.key("kv-index"), a.key("topics"), a.key(PullLane.hash()), a.key(QueueLane.hash())).Result()
 	return size == 0 && others == 0, a.store.classify(err)
 }
 
@@ -67,7 +68,7 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return i.restoreDedup(ctx, item.Dedup)
 	case item.Debounce != nil:
 		d := item.Debounce
-		return i.store.classify(i.store.redis.Do(ctx, "set", i.key("debounce:"+d.Key), encode(d.MessageID, d.Deadline), "pxat", d.Expires).Err())
+		return i.store.classify(conn.Client(i.store.redis).Do(ctx, "set", i.key("debounce:"+d.Key), encode(d.MessageID, d.Deadline), "pxat", d.Expires).Err())
 	case item.Value != nil:
 		return i.restoreValue(ctx, item.Value)
 	case item.Topic != nil:
@@ -76,7 +77,7 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return i.restoreRecord(ctx, item.Record)
 	case item.Blob != nil:
 		i.bytes += len(item.Blob.Body) // so that its holder follows before it expires
-		return i.store.classify(i.store.redis.SetNX(ctx, i.key("blob:"+item.Blob.ID), item.Blob.Body, unheldBlobLifetime).Err())
+		return i.store.classify(conn.Client(i.store.redis).SetNX(ctx, i.key("blob:"+item.Blob.ID), item.Blob.Body, unheldBlobLifetime).Err())
 	case item.Schedule != nil:
 		return i.putSchedule(ctx, item.Schedule)
 	case item.Run != nil:
@@ -88,7 +89,7 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 }
 
 func (i *importer) restoreDedup(ctx context.Context, d *dedupItem) error {
-	_, err := i.store.redis.TxPipelined(ctx, func(tx redis.Pipeliner) error {
+	_, err := conn.Client(i.store.redis).TxPipelined(ctx, func(tx redis.Pipeliner) error {
 		tx.HSet(ctx, i.key("dedup:"+d.Key), d.IDs)
 		tx.PExpireAt(ctx, i.key("dedup:"+d.Key), time.UnixMilli(d.Expires))
 		return nil

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // LaneKind is what a lane stands for.
@@ -55,7 +57,7 @@ func (a *App) configureLane(ctx context.Context, kind LaneKind, name string, fie
 }
 
 func (a *App) lane(ctx context.Context, kind LaneKind, name string) (*lane, error) {
-	packed, err := a.store.redis.HGet(ctx, a.key(kind.hash()), name).Result()
+	packed, err := conn.Client(a.store.redis).HGet(ctx, a.key(kind.hash()), name).Result()
 	if err != nil {
 		return nil, a.store.classify(err)
 	}

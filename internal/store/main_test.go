@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/signing"
 )
@@ -100,7 +101,7 @@ func (f *fixture) phase(id string) message.Phase {
 
 // expire ends a lease now, as if its worker had been silent.
 func (f *fixture) expire(claim Claim) {
-	require.NoError(f.t, f.store.redis.ZAddXX(f.t.Context(), f.key("leases"), redis.Z{Member: claim.ID}).Err())
+	require.NoError(f.t, conn.Client(f.store.redis).ZAddXX(f.t.Context(), f.key("leases"), redis.Z{Member: claim.ID}).Err())
 }
 
 // reap takes back only the leases that expire has ended, however long the test has run.
@@ -115,7 +116,7 @@ func (f *fixture) forgetHistory() {
 }
 
 func (f *fixture) keys(pattern string) []string {
-	return must(must(f.store.redis.Primary(f.t.Context(), f.prefix)).Keys(f.t.Context(), f.prefix+pattern).Result())
+	return must(conn.Direct(must(f.store.redis.Primary(f.t.Context(), f.prefix))).Keys(f.t.Context(), f.prefix+pattern).Result())
 }
 
 // requireNothingLeft checks that the app holds only what an unused one does,
@@ -123,7 +124,7 @@ func (f *fixture) keys(pattern string) []string {
 func (f *fixture) requireNothingLeft() {
 	f.t.Helper()
 	const neverExpires = -1
-	ctx, client := f.t.Context(), f.store.redis
+	ctx, client := f.t.Context(), conn.Client(f.store.redis)
 	for _, key := range f.keys("*") {
 		switch {
 		case key == f.key("meta") || key == f.key("tally") || must(client.TTL(ctx, key).Result()) != neverExpires:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // Message returns a message for as long as the store knows it, in any phase.
@@ -48,7 +49,7 @@ func (a *App) views(ctx context.Context, ids []string) ([]view, error) {
 
 // InFlight counts the app's open requests, on all nodes.
 func (a *App) InFlight(ctx context.Context) (int64, error) {
-	count, err := a.store.redis.ZCard(ctx, a.key("leases")).Result()
+	count, err := conn.Client(a.store.redis).ZCard(ctx, a.key("leases")).Result()
 	return count, a.store.classify(err)
 }
 

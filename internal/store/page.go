@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 const (
@@ -132,9 +133,9 @@ func readPage[T any](ctx context.Context, a *App, stream string, query Query, ex
 		return Page[T]{}, err
 	}
 	p := pager[T]{left: left, count: query.Count}
-	read := a.store.redis.XRevRangeN
+	read := conn.Client(a.store.redis).XRevRangeN
 	if query.Order == OldestFirst {
-		read = a.store.redis.XRangeN
+		read = conn.Client(a.store.redis).XRangeN
 	}
 
 	for examined := 0; ; {

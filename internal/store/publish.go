@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 type publishRequest struct {
@@ -49,6 +50,6 @@ func (a *App) Publish(ctx context.Context, drafts ...*message.Draft) ([]message.
 // ClearDedup lets the next message with a deduplication id through, and reports
 // whether the id was in use.
 func (a *App) ClearDedup(ctx context.Context, id string) (bool, error) {
-	deleted, err := a.store.redis.Del(ctx, a.key("dedup:"+dedupKey(id))).Result()
+	deleted, err := conn.Client(a.store.redis).Del(ctx, a.key("dedup:"+dedupKey(id))).Result()
 	return deleted > 0, a.store.classify(err)
 }

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 func TestCopiesOfALargeBodyShareOneBlobUntilTheLastIsForgotten(t *testing.T) {
@@ -72,8 +73,8 @@ func TestNoMessageIsOverlookedAfterTheClockHasGoneBack(t *testing.T) {
 	f := newFixture(t)
 	ahead := fmt.Sprint(must(f.Now(t.Context())).Add(time.Hour).UnixMilli(), "-0")
 	for _, stream := range []string{f.key("history"), f.key("dead")} {
-		must(f.store.redis.XAdd(t.Context(), &redis.XAddArgs{Stream: stream, ID: ahead, Values: []string{"a", "b"}}).Result())
-		must(f.store.redis.XDel(t.Context(), stream, ahead).Result())
+		must(conn.Client(f.store.redis).XAdd(t.Context(), &redis.XAddArgs{Stream: stream, ID: ahead, Values: []string{"a", "b"}}).Result())
+		must(conn.Client(f.store.redis).XDel(t.Context(), stream, ahead).Result())
 	}
 
 	f.add()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 const pullNotice = "pull:"
@@ -62,7 +63,7 @@ func (a *App) PullQueue(ctx context.Context, name string) (*message.PullQueue, e
 	if err != nil {
 		return nil, err
 	}
-	oldest, err := a.store.redis.ZRangeWithScores(ctx, a.key("pull-ages:"+name), 0, 0).Result()
+	oldest, err := conn.Client(a.store.redis).ZRangeWithScores(ctx, a.key("pull-ages:"+name), 0, 0).Result()
 
 	queue := &message.PullQueue{Name: name, Ready: l.Waiting, InFlight: l.Open, Delayed: l.Size - l.Waiting - l.Open}
 	if len(oldest) > 0 {

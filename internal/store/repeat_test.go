@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // stutter sends every script twice and returns the second reply, as the client
@@ -37,7 +38,7 @@ func (stutter) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 func TestAScriptSentTwiceTakesEffectOnce(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.store.redis.AddHook(stutter{})
+	conn.Client(f.store.redis).AddHook(stutter{})
 	ctx := t.Context()
 
 	receipt := must(f.Publish(ctx, aDraft(withDedup("k"))))[0]
@@ -63,7 +64,8 @@ func TestACallThatArrivesAfterItsSuccessorIsRefused(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	rotate := func(number int) error {
-		return rotateKeysScript.Run(t.Context(), f.store.redis, f.scriptKeys, encode(map[string]string{"kind": "jwt", "next": "sig_new"}), "caller", number).Err()
+		_, err := f.store.redis.Run(t.Context(), rotateKeysScript.Script, f.scriptKeys, encode(map[string]string{"kind": "jwt", "next": "sig_new"}), "caller", number)
+		return err
 	}
 
 	require.NoError(t, rotate(2))

@@ -43,7 +43,7 @@ func (s *Store) forgoesReplicas() bool {
 
 // settleReplicas decides how many replicas this node waits for.
 func (a *App) settleReplicas(ctx context.Context, info conn.Info) error {
-	had, err := a.store.redis.HExists(ctx, a.key("meta"), hadReplicasField).Result()
+	had, err := conn.Client(a.store.redis).HExists(ctx, a.key("meta"), hadReplicasField).Result()
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (a *App) noteReplicas(ctx context.Context, info conn.Info) error {
 	if info.OnlineReplicas() == 0 || a.store.forgoesReplicas() {
 		return nil
 	}
-	if had, err := a.store.redis.HExists(ctx, a.key("meta"), hadReplicasField).Result(); err != nil || had {
+	if had, err := conn.Client(a.store.redis).HExists(ctx, a.key("meta"), hadReplicasField).Result(); err != nil || had {
 		return err
 	}
 	return a.run(ctx, rememberReplicasScript, true, nil)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // MaxWaitersListed bounds the answer of Waiters.
@@ -61,7 +62,7 @@ func (a *App) TimeOut(ctx context.Context, step message.StepOfRun) error {
 
 // Waiters returns the steps that have waited longest for an event.
 func (a *App) Waiters(ctx context.Context, event string) ([]Waiter, error) {
-	members, err := a.store.redis.ZRange(ctx, a.key("waiters:"+event), 0, MaxWaitersListed-1).Result()
+	members, err := conn.Client(a.store.redis).ZRange(ctx, a.key("waiters:"+event), 0, MaxWaitersListed-1).Result()
 	if err != nil {
 		return nil, a.store.classify(err)
 	}

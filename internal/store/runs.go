@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // runFields are those of a run's hash that decodeRun takes.
@@ -32,7 +33,7 @@ func decodeRun(fields []any) (*message.Run, error) {
 
 // Run returns the run with a key, and its entries as of the same moment.
 func (a *App) Run(ctx context.Context, key string) (*message.Run, error) {
-	pipe := a.store.redis.TxPipeline()
+	pipe := conn.Client(a.store.redis).TxPipeline()
 	fields, entries := pipe.HMGet(ctx, a.key("run:"+key), runFields...), pipe.LRange(ctx, a.key("run-log:"+key), 0, -1)
 	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, a.store.classify(err)
@@ -63,7 +64,7 @@ func (a *App) RunWithoutEntries(ctx context.Context, key string) (*message.Run, 
 func (a *App) runsWithoutEntries(ctx context.Context, keys []string) ([]*message.Run, error) {
 	var runs []*message.Run
 	for page := range slices.Chunk(keys, scriptLimit.Count) {
-		replies, err := a.store.redis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		replies, err := conn.Client(a.store.redis).Pipelined(ctx, func(pipe redis.Pipeliner) error {
 			for _, key := range page {
 				pipe.HMGet(ctx, a.key("run:"+key), runFields...)
 			}
@@ -94,7 +95,7 @@ func (a *App) RunWithHook(ctx context.Context, hook string) (*message.Run, error
 }
 
 func (a *App) indexedRun(ctx context.Context, index, name string) (*message.Run, error) {
-	key, err := a.store.redis.HGet(ctx, a.key(index), name).Result()
+	key, err := conn.Client(a.store.redis).HGet(ctx, a.key(index), name).Result()
 	if err != nil {
 		return nil, a.store.classify(err)
 	}
@@ -112,7 +113,7 @@ func (a *App) LiveRun(ctx context.Context, id string) (*message.Run, error) {
 
 // RunProgress returns a run's state, and whether the result of a step has been submitted.
 func (a *App) RunProgress(ctx context.Context, step message.StepOfRun) (state message.RunState, submitted bool, err error) {
-	fields, err := a.store.redis.HMGet(ctx, a.key("run:"+step.Key), "state", "step:"+strconv.Itoa(step.Step)).Result()
+	fields, err := conn.Client(a.store.redis).HMGet(ctx, a.key("run:"+step.Key), "state", "step:"+strconv.Itoa(step.Step)).Result()
 	if err != nil || fields[0] == nil {
 		return state, false, cmp.Or(a.store.classify(err), ErrNotFound)
 	}
@@ -153,7 +154,7 @@ func (a *App) Runs(ctx context.Context, query RunQuery) (page Page[*message.Run]
 		from = "[" + query.Cursor
 	}
 	for examined := 0; ; examined += scriptLimit.Count {
-		keys, err := a.store.redis.ZRevRangeByLex(ctx, a.key(index), &redis.ZRangeBy{Min: "-", Max: from, Count: int64(scriptLimit.Count) + 1}).Result()
+		keys, err := conn.Client(a.store.redis).ZRevRangeByLex(ctx, a.key(index), &redis.ZRangeBy{Min: "-", Max: from, Count: int64(scriptLimit.Count) + 1}).Result()
 		if err != nil {
 			return page, a.store.classify(err)
 		}

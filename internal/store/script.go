@@ -10,6 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/duepost/duepost/internal/store/bundle"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 //go:embed lua
@@ -72,7 +73,7 @@ var (
 )
 
 type script struct {
-	*redis.Script
+	*conn.Script
 	replicated bool
 }
 
@@ -87,7 +88,7 @@ func newScript(name string) *script {
 	if err != nil {
 		panic(err) // the sources are embedded, so any test finds this
 	}
-	return &script{Script: redis.NewScript(source)}
+	return &script{Script: conn.NewScript(source)}
 }
 
 // run calls a script with input and decodes its results. A store that has lost
@@ -101,7 +102,9 @@ func (a *App) run(ctx context.Context, s *script, input any, results ...any) err
 			err = a.runOnce(ctx, s, input, results...)
 		}
 	}
-	return a.store.classify(err)
+	err = a.store.classify(err)
+	a.ReportDamage(err)
+	return err
 }
 
 func (a *App) runOnce(ctx context.Context, s *script, input any, results ...any) error {
@@ -116,7 +119,7 @@ func (a *App) runOnce(ctx context.Context, s *script, input any, results ...any)
 	if args := []any{encode(input), caller.id, caller.calls}; a.awaitsReplicas(s) {
 		reply, err = a.store.redis.RunReplicated(ctx, a.minReplicas, s.Script, a.scriptKeys, args...)
 	} else {
-		reply, err = s.Run(ctx, a.store.redis, a.scriptKeys, args...).Text()
+		reply, err = a.store.redis.Run(ctx, s.Script, a.scriptKeys, args...)
 	}
 	if err != nil {
 		return err

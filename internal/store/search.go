@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 const (
@@ -111,7 +112,7 @@ func (s *search) holdsText(ctx context.Context, content *message.Content) (bool,
 		return bytes.Contains(bytes.ToLower(content.Body), s.text), nil
 	}
 	if _, read := s.blobs[content.Blob.ID]; !read {
-		body, err := s.store.redis.GetRange(ctx, s.blobKey(content.Blob), 0, SearchedBodyBytes-1).Bytes()
+		body, err := conn.Client(s.store.redis).GetRange(ctx, s.blobKey(content.Blob), 0, SearchedBodyBytes-1).Bytes()
 		if err != nil {
 			return false, s.store.classify(err)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/duepost/duepost/internal/loop"
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // Signals carry scripts' notices to the loops that sleep between rounds of
@@ -33,8 +34,9 @@ func (s *Store) listen(ctx context.Context) {
 		}
 	}
 
-	s.notices = s.redis.Subscribe(ctx, channels...)
-	notices := s.notices.Channel()
+	subscription := conn.Client(s.redis).Subscribe(ctx, channels...)
+	notices := subscription.Channel()
+	s.notices = subscription
 	s.background.Go(func() {
 		for notice := range notices {
 			if signal := signals[notice.Channel][notice.Payload]; signal != nil {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
 	"slices"
@@ -14,8 +15,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/duepost/duepost/internal/store/conn"
 )
@@ -57,7 +56,7 @@ type Store struct {
 	transits sync.Map
 
 	pollsEnded chan struct{}
-	notices    *redis.PubSub
+	notices    io.Closer
 	background sync.WaitGroup
 }
 
@@ -115,7 +114,10 @@ func (a *App) start(ctx context.Context) error {
 	if len(refusals.Notices) > 0 {
 		a.store.log.Warn("the store refuses notices, so work may wait up to a second", "app", a.name, "commands", refusals.Notices)
 	}
-	if err := a.setUp(ctx); err != nil {
+	if err := a.setUp(ctx); isDamage(err) {
+		a.ReportDamage(a.store.classify(err))
+		return nil // the other apps start
+	} else if err != nil {
 		return fmt.Errorf("setting up app %s (the store must be Valkey, or Redis 7.0 or later): %w", a.name, err)
 	}
 	if err := a.settleReplicas(ctx, info); err != nil {
@@ -150,7 +152,7 @@ func (s *Store) discoverApps(ctx context.Context) error {
 }
 
 // awaitLoaded waits while primary reads its data from disk.
-func (s *Store) awaitLoaded(ctx context.Context, primary *redis.Client) (conn.Info, error) {
+func (s *Store) awaitLoaded(ctx context.Context, primary conn.Server) (conn.Info, error) {
 	announce := sync.OnceFunc(func() { s.log.Info("waiting for the store to load its data") })
 	for {
 		info, err := conn.ReadInfo(ctx, primary)

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/store/conn"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/signing"
 )
@@ -41,7 +42,7 @@ func TestWorkGoesOnAfterTheStoreLosesItsDataAndScripts(t *testing.T) {
 func TestDataInANewerFormatIsRefused(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	require.NoError(t, f.store.redis.HSet(t.Context(), f.key("meta"), "format", format+1).Err())
+	require.NoError(t, conn.Client(f.store.redis).HSet(t.Context(), f.key("meta"), "format", format+1).Err())
 
 	_, err := f.Publish(t.Context(), aDraft())
 	assert.ErrorContains(t, err, "NEWER")

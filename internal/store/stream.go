@@ -5,6 +5,8 @@ import (
 	"regexp"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // Nineteen digits always fit the 64 bits that Redis allows each part.
@@ -19,7 +21,7 @@ func (a *App) readEntry(ctx context.Context, stream, id string) (redis.XMessage,
 	if !isEntryID(id) {
 		return redis.XMessage{}, ErrNotFound
 	}
-	entries, err := a.store.redis.XRange(ctx, a.key(stream), id, id).Result()
+	entries, err := conn.Client(a.store.redis).XRange(ctx, a.key(stream), id, id).Result()
 	if err != nil {
 		return redis.XMessage{}, a.store.classify(err)
 	}
@@ -32,7 +34,7 @@ func (a *App) readEntry(ctx context.Context, stream, id string) (redis.XMessage,
 // readEntries returns those of a stream's entries that exist, in one round trip.
 func (a *App) readEntries(ctx context.Context, stream string, ids []string) ([]redis.XMessage, error) {
 	var reads []*redis.XMessageSliceCmd
-	pipeline := a.store.redis.Pipeline()
+	pipeline := conn.Client(a.store.redis).Pipeline()
 	for _, id := range ids {
 		if isEntryID(id) {
 			reads = append(reads, pipeline.XRange(ctx, a.key(stream), id, id))

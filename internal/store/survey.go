@@ -8,8 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/store/conn"
 )
@@ -23,7 +21,7 @@ type Primary struct {
 	LogBytes int64
 	Tenants  []Tenant
 
-	client *redis.Client
+	client conn.Server
 }
 
 // Usage estimates the bytes that an app holds.
@@ -48,7 +46,7 @@ func (s *Store) Survey(ctx context.Context) (primaries []*Primary, unreachable m
 	defer cancel()
 
 	unreachable = map[*App]error{}
-	appsOn := map[*redis.Client][]*App{}
+	appsOn := map[conn.Server][]*App{}
 	for _, app := range s.apps {
 		if client, err := app.primary(ctx); err != nil {
 			unreachable[app] = s.classify(err)
@@ -78,7 +76,7 @@ func (s *Store) Survey(ctx context.Context) (primaries []*Primary, unreachable m
 	return primaries, unreachable
 }
 
-func (s *Store) survey(ctx context.Context, client *redis.Client, apps []*App) (*Primary, error) {
+func (s *Store) survey(ctx context.Context, client conn.Server, apps []*App) (*Primary, error) {
 	info, err := conn.ReadInfo(ctx, client)
 	if err != nil {
 		return nil, err
@@ -110,7 +108,7 @@ func (a *App) Usage(ctx context.Context) (usage Usage, err error) {
 }
 
 func (a *App) readUsage(ctx context.Context, into *Usage) error {
-	return a.store.redis.HMGet(ctx, a.key("meta"), "pending_bytes", "dead_bytes", "history_bytes").Scan(into)
+	return conn.Client(a.store.redis).HMGet(ctx, a.key("meta"), "pending_bytes", "dead_bytes", "history_bytes").Scan(into)
 }
 
 // checkSafe repeats the checks of start-up, as a failover or an operator can
@@ -127,7 +125,7 @@ func (a *App) checkSafe(info conn.Info) error {
 
 // CompactLog starts a rewrite of the append-only file, unless one is under way.
 func (p *Primary) CompactLog(ctx context.Context) {
-	_ = p.client.BgRewriteAOF(ctx).Err() // the next survey shows whether it is still needed
+	_ = conn.Direct(p.client).BgRewriteAOF(ctx).Err() // the next survey shows whether it is still needed
 }
 
 // Refuse makes publishing fail with reason, or work again if that is nil. It

@@ -6,12 +6,14 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // Trend returns what happened in each of count periods of whole minutes, the
 // first beginning at start. The store keeps a day of them.
 func (a *App) Trend(ctx context.Context, start time.Time, period time.Duration, count int) ([]Tally, error) {
-	pipe := a.store.redis.TxPipeline()
+	pipe := conn.Client(a.store.redis).TxPipeline()
 	minutes := pipe.XRange(ctx, a.key("tallies"), strconv.FormatInt(start.UnixMilli(), 10), "+")
 	current := pipe.HGetAll(ctx, a.key("tally"))
 	if _, err := pipe.Exec(ctx); err != nil {

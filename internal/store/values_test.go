@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/store/conn"
 	"github.com/duepost/duepost/internal/store/kv"
 )
 
@@ -28,14 +29,14 @@ func (f *fixture) runCommand(command ...string) any {
 }
 
 func (f *fixture) indexedValues() []string {
-	return must(f.store.redis.SMembers(f.t.Context(), f.key("kv-index")).Result())
+	return must(conn.Client(f.store.redis).SMembers(f.t.Context(), f.key("kv-index")).Result())
 }
 
 func TestListingKeysCostsTheSameBehindABacklog(t *testing.T) {
 	t.Parallel()
 	f, meter := newMeteredFixture(t)
 	f.runCommands([]string{"SET", "page:1", "v"}, []string{"SET", "user:1", "v"})
-	f.store.redis.AddHook(meter)
+	conn.Client(f.store.redis).AddHook(meter)
 	cost := func() int {
 		meter.commands = 0
 		require.Equal(t, []any{"page:1"}, f.runCommand("KEYS", "page:*"))
@@ -69,7 +70,7 @@ func TestAPipelineOfAHundredIsOneRoundTrip(t *testing.T) {
 	t.Parallel()
 	f, counter := newFixture(t), &callCounter{}
 	f.runCommand("DEL", "n") // loads the script
-	f.store.redis.AddHook(counter)
+	conn.Client(f.store.redis).AddHook(counter)
 
 	results := f.runCommands(slices.Repeat([][]string{{"INCR", "n"}, {"GET", "n"}}, 50)...)
 
@@ -90,7 +91,7 @@ func TestKeysThatAreGoneLeaveTheIndex(t *testing.T) {
 		writes, keys = append(writes, []string{"SET", strconv.Itoa(i), "v", "PX", "1"}), append(keys, f.Values().Prefix()+strconv.Itoa(i))
 	}
 	f.runCommands(writes...)
-	require.Eventually(t, func() bool { return must(f.store.redis.Exists(ctx, keys...).Result()) == 0 }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { return must(conn.Client(f.store.redis).Exists(ctx, keys...).Result()) == 0 }, time.Minute, time.Millisecond)
 	require.Greater(t, len(f.indexedValues()), kv.MaxCommands/2)
 
 	cursor, more, err := f.SweepValues(ctx, "0")
@@ -108,7 +109,7 @@ func TestKeysThatAreGoneLeaveTheIndex(t *testing.T) {
 func TestAWriteToAKeySentTwiceCountsOnce(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.store.redis.AddHook(stutter{})
+	conn.Client(f.store.redis).AddHook(stutter{})
 	const fixedLimit = "b2efc02798c8e9b471a10f9b1d5745db89923ff3"
 
 	assert.EqualValues(t, 1, f.runCommand("INCR", "n"))
@@ -154,7 +155,7 @@ func TestDurableKeysSurviveAnExport(t *testing.T) {
 		f.runCommand("INCRBY", "counter:"+strconv.Itoa(i), strconv.Itoa(i))
 	}
 	contents := func(f *fixture) map[any][]any {
-		all, client := map[any][]any{}, f.store.redis
+		all, client := map[any][]any{}, conn.Client(f.store.redis)
 		for _, name := range f.runCommand("KEYS", "*").([]any) {
 			key := f.Values().Prefix() + name.(string)
 			// Each type answers one of these reads, and gives nothing to the others.

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/store/conn"
 )
 
@@ -35,22 +33,22 @@ func (s *Store) Vitals(ctx context.Context, apps ...*App) []Vitals {
 	var reading sync.WaitGroup
 	if s.cache.needed.Load() {
 		reading.Go(func() {
-			ofCache = readVitals(ctx, apps, true, s.cache.stated, func(a *App) (*redis.Client, error) {
+			ofCache = readVitals(ctx, apps, true, s.cache.stated, func(a *App) (conn.Server, error) {
 				client, err := s.cacheConn(ctx)
 				if err != nil {
-					return nil, err
+					return conn.Server{}, err
 				}
 				return client.Primary(ctx, a.cacheKey(""))
 			})
 		})
 	}
-	ofStore := readVitals(ctx, apps, false, s.stated, func(a *App) (*redis.Client, error) { return a.primary(ctx) })
+	ofStore := readVitals(ctx, apps, false, s.stated, func(a *App) (conn.Server, error) { return a.primary(ctx) })
 	reading.Wait()
 	return append(ofStore, ofCache...)
 }
 
-func readVitals(ctx context.Context, apps []*App, isCache bool, stated conn.Stated, serverOf func(*App) (*redis.Client, error)) []Vitals {
-	var servers []*redis.Client
+func readVitals(ctx context.Context, apps []*App, isCache bool, stated conn.Stated, serverOf func(*App) (conn.Server, error)) []Vitals {
+	var servers []conn.Server
 	for _, app := range apps {
 		server, err := serverOf(app)
 		if !slices.Contains(servers, server) {
@@ -64,7 +62,7 @@ func readVitals(ctx context.Context, apps []*App, isCache bool, stated conn.Stat
 	all := make([]Vitals, len(servers))
 	var reading sync.WaitGroup
 	for i, server := range servers {
-		if all[i] = (Vitals{IsCache: isCache, Shard: i}); server != nil {
+		if all[i] = (Vitals{IsCache: isCache, Shard: i}); server != (conn.Server{}) {
 			reading.Go(func() { all[i].read(ctx, server, stated) })
 		}
 	}
@@ -72,7 +70,7 @@ func readVitals(ctx context.Context, apps []*App, isCache bool, stated conn.Stat
 	return all
 }
 
-func (v *Vitals) read(ctx context.Context, server *redis.Client, stated conn.Stated) {
+func (v *Vitals) read(ctx context.Context, server conn.Server, stated conn.Stated) {
 	info, err := conn.ReadInfo(ctx, server)
 	if err != nil {
 		return
@@ -81,7 +79,7 @@ func (v *Vitals) read(ctx context.Context, server *redis.Client, stated conn.Sta
 	v.UsedMemory, v.MaxMemory = info.Or(stated).Memory()
 	v.Evictions, v.Hits, v.Misses = info.Number("evicted_keys"), info.Number("keyspace_hits"), info.Number("keyspace_misses")
 	v.Clients = info.Number("connected_clients")
-	if length, err := server.SlowLogLen(ctx).Result(); err == nil {
+	if length, err := conn.Direct(server).SlowLogLen(ctx).Result(); err == nil {
 		v.SlowLogLength = &length
 	}
 }

@@ -16,7 +16,7 @@ type Commands map[string]string
 // Refused returns, in order, the commands that server does not know or will not
 // let us run. None of them takes effect: Redis judges a command as it is queued
 // in a transaction, and the transaction is discarded.
-func Refused(ctx context.Context, server *redis.Client, commands Commands, key string) (refused []string, err error) {
+func Refused(ctx context.Context, server Server, commands Commands, key string) (refused []string, err error) {
 	// Without these, the rest would be run.
 	frame := []string{"MULTI", "EXEC", "MULTI", "DISCARD"}
 	if refused, err = try(ctx, server, frame, nil, key); err != nil || len(refused) > 0 {
@@ -35,13 +35,13 @@ func Refused(ctx context.Context, server *redis.Client, commands Commands, key s
 }
 
 // RefusesWait tries WAIT as it is used, outside a transaction, and for no replicas.
-func RefusesWait(ctx context.Context, server *redis.Client) (bool, error) {
+func RefusesWait(ctx context.Context, server Server) (bool, error) {
 	refused, err := try(ctx, server, []string{"WAIT"}, Commands{"WAIT": "0 1"}, "")
 	return len(refused) > 0, err
 }
 
-func try(ctx context.Context, server *redis.Client, names []string, commands Commands, key string) (refused []string, err error) {
-	pipe := server.Pipeline()
+func try(ctx context.Context, server Server, names []string, commands Commands, key string) (refused []string, err error) {
+	pipe := Direct(server).Pipeline()
 	for _, name := range names {
 		var args []any
 		for word := range strings.FieldsSeq(name + " " + commands[name]) {

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/url"
 
@@ -26,8 +27,36 @@ func (debugLogger) Printf(ctx context.Context, format string, args ...any) {
 }
 
 // Conn is a pool of connections to Redis.
+//
+// No exported type here leads to one of go-redis's, in a field or a method. Each
+// package that can reach those takes five seconds longer to compile.
 type Conn struct {
-	redis.UniversalClient
+	pool io.Closer
+}
+
+// Server is one primary. Two values for the same one are equal.
+type Server struct {
+	pool io.Closer
+}
+
+// ServerOf returns the server that client speaks to.
+func ServerOf(client *redis.Client) Server {
+	return Server{client}
+}
+
+// Client returns the client behind c.
+func Client(c *Conn) redis.UniversalClient {
+	return c.pool.(redis.UniversalClient)
+}
+
+// Direct returns the client behind server.
+func Direct(server Server) *redis.Client {
+	return server.pool.(*redis.Client)
+}
+
+// Close drops the connections.
+func (c *Conn) Close() error {
+	return c.pool.Close()
 }
 
 // Dial connects to rawURL. With a master_name parameter it names Sentinels;
@@ -52,7 +81,7 @@ func Dial(ctx context.Context, rawURL string) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	info, err := ReadInfo(ctx, client)
+	info, err := ReadInfo(ctx, Server{client})
 	switch {
 	case info["redis_mode"] == "sentinel" || info["server_mode"] == "sentinel":
 		return nil, errors.Join(errors.New("this is a Sentinel: add ?master_name=<the primary's name>"), client.Close())
@@ -96,7 +125,7 @@ func dialSentinel(ctx context.Context, rawURL string) (*Conn, error) {
 	}
 	client := redis.NewFailoverClient(o)
 
-	switch _, err := ReadInfo(ctx, client); {
+	switch _, err := ReadInfo(ctx, Server{client}); {
 	case errors.Is(err, redis.Nil): // a Sentinel's answer to a name it does not know
 		return nil, errors.Join(fmt.Errorf("the Sentinels watch no primary named %q: check master_name", o.MasterName), client.Close())
 	case err != nil:
@@ -116,27 +145,27 @@ func dialCluster(rawURL string) (*Conn, error) {
 	return &Conn{redis.NewClusterClient(o)}, nil
 }
 
-// Primary returns a client for the one server that holds key. Keys of one
-// server get the same client.
-func (c *Conn) Primary(ctx context.Context, key string) (*redis.Client, error) {
-	if cluster, ok := c.UniversalClient.(*redis.ClusterClient); ok {
-		return cluster.MasterForKey(ctx, key)
+// Primary returns the one server that holds key.
+func (c *Conn) Primary(ctx context.Context, key string) (Server, error) {
+	if cluster, ok := c.pool.(*redis.ClusterClient); ok {
+		client, err := cluster.MasterForKey(ctx, key)
+		return Server{client}, err
 	}
-	return c.UniversalClient.(*redis.Client), nil
+	return Server{c.pool}, nil
 }
 
 // ForEachPrimary calls visit for every primary, side by side, and returns the first error.
-func (c *Conn) ForEachPrimary(ctx context.Context, visit func(context.Context, *redis.Client) error) error {
-	if cluster, ok := c.UniversalClient.(*redis.ClusterClient); ok {
-		return cluster.ForEachMaster(ctx, visit)
+func (c *Conn) ForEachPrimary(ctx context.Context, visit func(context.Context, Server) error) error {
+	if cluster, ok := c.pool.(*redis.ClusterClient); ok {
+		return cluster.ForEachMaster(ctx, func(ctx context.Context, client *redis.Client) error { return visit(ctx, Server{client}) })
 	}
-	return visit(ctx, c.UniversalClient.(*redis.Client))
+	return visit(ctx, Server{c.pool})
 }
 
 // Rediscover asks, in the background, which servers hold what. A dead primary
 // cannot say that it has been replaced, so a failure is the time to ask.
 func (c *Conn) Rediscover() {
-	if cluster, ok := c.UniversalClient.(*redis.ClusterClient); ok {
+	if cluster, ok := c.pool.(*redis.ClusterClient); ok {
 		cluster.ReloadState(context.Background())
 	}
 }

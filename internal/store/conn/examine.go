@@ -37,7 +37,7 @@ type Examination struct {
 }
 
 // Examine questions one of c's primaries.
-func (c *Conn) Examine(ctx context.Context, server *redis.Client, stated Stated) (Examination, error) {
+func (c *Conn) Examine(ctx context.Context, server Server, stated Stated) (Examination, error) {
 	asked := time.Now()
 	info, err := ReadInfo(ctx, server)
 	if err != nil {
@@ -58,7 +58,7 @@ func (c *Conn) Examine(ctx context.Context, server *redis.Client, stated Stated)
 		HasAOF:            info["aof_enabled"] == "1",
 		LastWriteFailed:   info["aof_last_write_status"] == "err",
 		LastRewriteFailed: info["aof_last_bgrewrite_status"] == "err",
-		Fsync:             server.ConfigGet(ctx, "appendfsync").Val()["appendfsync"],
+		Fsync:             Direct(server).ConfigGet(ctx, "appendfsync").Val()["appendfsync"],
 
 		EvictionPolicy: info["maxmemory_policy"],
 		WouldEvict:     info.WouldEvict(),
@@ -66,11 +66,11 @@ func (c *Conn) Examine(ctx context.Context, server *redis.Client, stated Stated)
 		HasMemoryLimit: info.Number("maxmemory") > 0,
 	}
 	e.UsedMemory, e.MaxMemory = info.Memory()
-	if _, isCluster := c.UniversalClient.(*redis.ClusterClient); isCluster {
-		e.Shard = server.Options().Addr
+	if _, isCluster := c.pool.(*redis.ClusterClient); isCluster {
+		e.Shard = Direct(server).Options().Addr
 	}
 	if info["server_time_usec"] == "" {
-		e.Asked, e.Time, e.Answered = time.Now(), server.Time(ctx).Val(), time.Now()
+		e.Asked, e.Time, e.Answered = time.Now(), Direct(server).Time(ctx).Val(), time.Now()
 	}
 	if version, isValkey := info["valkey_version"]; isValkey {
 		e.Product, e.Version = "Valkey", version

@@ -7,16 +7,14 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/redis/go-redis/v9"
 )
 
 // Info is the answer to INFO, which works where CONFIG is disabled.
 type Info map[string]string
 
 // ReadInfo asks one server for its default INFO sections.
-func ReadInfo(ctx context.Context, server *redis.Client) (Info, error) {
-	text, err := server.Info(ctx).Result()
+func ReadInfo(ctx context.Context, server Server) (Info, error) {
+	text, err := Direct(server).Info(ctx).Result()
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,6 @@ package conn
 import (
 	"context"
 	"sync"
-
-	"github.com/redis/go-redis/v9"
 )
 
 const keysPerScan = 1000
@@ -13,8 +11,8 @@ const keysPerScan = 1000
 // all of their keys, a page at a time.
 func (c *Conn) FindKeys(ctx context.Context, pattern string) (keys []string, err error) {
 	var mu sync.Mutex
-	find := func(ctx context.Context, primary *redis.Client) error {
-		scan := primary.Scan(ctx, 0, pattern, keysPerScan).Iterator()
+	find := func(ctx context.Context, primary Server) error {
+		scan := Direct(primary).Scan(ctx, 0, pattern, keysPerScan).Iterator()
 		for key := range scan.Vals(ctx) {
 			mu.Lock()
 			keys = append(keys, key)

@@ -29,7 +29,7 @@ func TestURLParametersAreObeyedOrRefusedByName(t *testing.T) {
 				defer client.Close()
 				primary, err := client.Primary(t.Context(), "key")
 				require.NoError(t, err)
-				o := primary.Options()
+				o := conn.Direct(primary).Options()
 				return []any{o.DialTimeout, o.ReadTimeout, o.WriteTimeout, o.PoolSize, o.DialerRetries}
 			}
 

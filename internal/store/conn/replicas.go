@@ -17,16 +17,16 @@ const (
 // RunReplicated runs a script, and returns its reply only once that many replicas
 // have its writes. WAIT covers just its own connection, so the two go together,
 // straight to the primary. The script must be safe to send twice.
-func (c *Conn) RunReplicated(ctx context.Context, replicas int, script *redis.Script, keys []string, args ...any) (string, error) {
-	send := script.EvalSha
+func (c *Conn) RunReplicated(ctx context.Context, replicas int, script *Script, keys []string, args ...any) (string, error) {
+	send := lua(script).EvalSha
 	for try := 1; ; try++ {
 		primary, err := c.Primary(ctx, keys[0])
 		if err != nil {
 			return "", err
 		}
 		// Below the read timeout, so that WAIT's own answer is heard.
-		replicaTimeout := min(maxReplicaTimeout, primary.Options().ReadTimeout*2/3)
-		pipe := primary.Pipeline()
+		replicaTimeout := min(maxReplicaTimeout, Direct(primary).Options().ReadTimeout*2/3)
+		pipe := Direct(primary).Pipeline()
 		reply := send(ctx, pipe, keys, args...)
 		confirmed := pipe.Do(ctx, "wait", replicas, replicaTimeout.Milliseconds())
 		_, err = pipe.Exec(ctx)
@@ -38,7 +38,7 @@ func (c *Conn) RunReplicated(ctx context.Context, replicas int, script *redis.Sc
 		case err == nil:
 			return reply.Text()
 		case try < maxTries && redis.HasErrorPrefix(err, "NOSCRIPT"):
-			send = script.Eval
+			send = lua(script).Eval
 		case try < maxTries && moved:
 			c.Rediscover()
 			time.Sleep(movedPause)

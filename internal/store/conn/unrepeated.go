@@ -8,10 +8,10 @@ import (
 
 // RunUnrepeated runs a script that is not safe to send twice. If its reply is
 // lost, that is an error, where the client would otherwise send it again.
-func (c *Conn) RunUnrepeated(ctx context.Context, script *redis.Script, key, input string) (string, error) {
+func (c *Conn) RunUnrepeated(ctx context.Context, script *Script, key, input string) (string, error) {
 	send := func() (string, error) {
-		cmd := redis.NewCmd(ctx, "evalsha", script.Hash(), 1, key, input)
-		if err := c.Process(ctx, unrepeatable{cmd}); err != nil {
+		cmd := redis.NewCmd(ctx, "evalsha", lua(script).Hash(), 1, key, input)
+		if err := Client(c).Process(ctx, unrepeatable{cmd}); err != nil {
 			return "", err
 		}
 		return cmd.Text()
@@ -19,7 +19,7 @@ func (c *Conn) RunUnrepeated(ctx context.Context, script *redis.Script, key, inp
 	if reply, err := send(); !redis.HasErrorPrefix(err, "NOSCRIPT") {
 		return reply, err
 	}
-	if err := script.Load(ctx, c).Err(); err != nil {
+	if err := lua(script).Load(ctx, Client(c)).Err(); err != nil {
 		return "", err
 	}
 	return send()

@@ -62,7 +62,7 @@ func newWorld(t *testing.T) *world {
 	for _, app := range w.Apps() {
 		cache, err := w.instances[1].Primary(ctx, app.Cache().Prefix())
 		require.NoError(t, err)
-		require.NoError(t, cache.Do(ctx, "CONFIG", "SET", "maxmemory", "64mb", "maxmemory-policy", "allkeys-lru").Err())
+		require.NoError(t, conn.Direct(cache).Do(ctx, "CONFIG", "SET", "maxmemory", "64mb", "maxmemory-policy", "allkeys-lru").Err())
 	}
 	for _, app := range w.Apps() {
 		populate(t, app)
@@ -107,7 +107,7 @@ func (w *world) outside(t tester, space kv.Space) map[string]string {
 			if strings.HasPrefix(key, space.Prefix()) || strings.Contains(key, "}:reply:") || key == "duepost:{"+caller+"}:kv-index" {
 				continue
 			}
-			dump, expiry := instance.Dump(ctx, key), instance.PExpireTime(ctx, key)
+			dump, expiry := conn.Client(instance).Dump(ctx, key), conn.Client(instance).PExpireTime(ctx, key)
 			require.NoError(t, errors.Join(dump.Err(), expiry.Err()), key)
 			found[key] = fmt.Sprint(dump.Val(), expiry.Val())
 		}
