@@ -46,6 +46,9 @@ func (c *courier) attempt(ctx context.Context, claim *store.Claim) *message.Outc
 		pause(ctx, storeRetry)
 		return &message.Outcome{Verdict: message.HandedBack}
 	}
+	if outcome.Verdict != message.Succeeded {
+		outcome.Response = c.app.FitResponse(&outcome.Response) // before callbacks copy it
+	}
 	addCallbacks(outcome, claim.Message, body)
 	return outcome
 }

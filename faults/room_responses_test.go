@@ -40,7 +40,9 @@ func TestErrorPagesAreCutToFitAndAFullStoreReplays(t *testing.T) {
 			_, _ = w.Write(page)
 		}
 	})
-	failing.publishMany(receiver.URL, count, rig.Header{"Upstash-Retries": "0"})
+	failing.publishMany(receiver.URL, count, rig.Header{
+		"Upstash-Retries": "0", "Upstash-Failure-Callback": healthy.URL, "Upstash-Failure-Callback-Delay": "1d",
+	})
 	receiver.Await(count)
 	rig.Await(t, "the failures to be recorded", func() bool { return failing.inFlight() == 0 })
 

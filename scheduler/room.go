@@ -97,7 +97,7 @@ func memoryRefusal(p *store.Primary, tenant store.Tenant) error {
 // valuesRefusal keeps durable keys from taking the room that messages need. They
 // are not counted, but are most of what is neither a message nor history.
 func valuesRefusal(p *store.Primary) error {
-	other := heldMemory(p)
+	other := heldMemory(p) - p.BufferBytes
 	for _, tenant := range p.Tenants {
 		other -= holdings(tenant)
 	}

@@ -28,7 +28,11 @@ func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome)
 		response = message.Response{Status: response.Status, Failure: response.Failure} // the rest would double the history
 	}
 	if response = a.FitResponse(&response); outcome.Verdict != message.Succeeded {
-		defer a.spendRoom(2 * response.Size())() // the history has it, and so may a dead letter
+		copies := 2 // the history has it, and so may a dead letter
+		if outcome.Callback != nil || outcome.FailureCallback != nil {
+			copies += 3 // two callbacks at most, in base64
+		}
+		defer a.spendRoom(copies * response.Size())()
 	}
 	request := finishRequest{
 		Lease:    lease,

@@ -15,6 +15,8 @@ import (
 // Primary is one Redis server and the apps on it.
 type Primary struct {
 	UsedMemory int64
+	// BufferBytes is the part of that which connections hold for the moment.
+	BufferBytes int64
 	// MaxMemory is the server's limit, or its machine's memory if it has none.
 	MaxMemory int64
 	// LogBytes is the size of the append-only file.
@@ -87,6 +89,7 @@ func (s *Store) survey(ctx context.Context, client conn.Server, apps []*App) (*P
 	}
 	primary := &Primary{LogBytes: info.Number("aof_current_size"), Tenants: make([]Tenant, len(apps)), client: client}
 	primary.UsedMemory, primary.MaxMemory = info.Memory()
+	primary.BufferBytes = info.Number("mem_clients_normal")
 	for i, app := range apps {
 		tenant := &primary.Tenants[i]
 		tenant.App, tenant.Unsafe = app, app.checkSafe(info)
