@@ -998,6 +998,7 @@ paths:
       responses:
         <<: [*gatedWithBody, *missing, *atLimit]
         "201": {description: The new message., content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
+        "409": {description: "The message's record was damaged, so there is nothing to send.", content: *error}
   /v2/dlq/retry:
     parameters: *deadLetterFilters
     post:

@@ -22,7 +22,9 @@ func TestDamageStaysWithItsMessageOrItsApp(t *testing.T) {
 	id := r.Publish(receiver.URL, rig.Header{"Upstash-Delay": "1h"}, "damaged")
 	require.NoError(t, redis.Client().HSet(t.Context(), "duepost:{shop}:records", id, "garbage").Err())
 	require.NoError(t, r.App.RunNow(t.Context(), id))
-	assert.Equal(t, id, r.AwaitDeadLetters(1)[0]["messageId"])
+	letter := r.AwaitDeadLetters(1)[0]
+	assert.Equal(t, id, letter["messageId"])
+	r.Post("/v2/dlq/retry/"+letter["dlqId"].(string), nil, "").Refused(http.StatusConflict, "nothing left to send")
 	r.Get("/v2/logs").OK()
 	r.Publish(receiver.URL, nil, "whole")
 	assert.Equal(t, "whole", string(receiver.Next().Body))

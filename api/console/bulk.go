@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
@@ -47,6 +48,9 @@ func (p *page) readBulk() (*bulk, error) {
 	}
 	b.query.Order, b.ids = store.OldestFirst, p.QueryArray("id")
 	b.Count, _ = strconv.ParseInt(p.field("count"), 10, 64) // none is zero
+	if slices.Contains(b.ids, "") {
+		return nil, route.Invalid("a dead letter's id is missing")
+	}
 	if len(b.ids) > appliedAtOnce {
 		return nil, route.Invalid("at most %d dead letters can be selected at once; use a filter", appliedAtOnce)
 	}

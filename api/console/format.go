@@ -94,6 +94,8 @@ func target(content message.Content) string {
 	switch {
 	case content.PullQueue != "":
 		return "pull queue " + content.PullQueue
+	case content.URL == "" && content.Group == "":
+		return "an unknown destination" // its record is damaged
 	case content.URL == "":
 		return "URL group " + content.Group
 	}

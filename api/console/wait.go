@@ -45,7 +45,7 @@ func describeHoldup(m *message.Message, h *store.Holdup) *wait {
 		return &wait{Reason: "It is waiting for a consumer of " + m.PullQueue + ".", Link: root + "/pull-queues?q=" + escaped(m.PullQueue)}
 	case store.PathLane:
 		if !h.DownSince.IsZero() {
-			return &wait{Reason: fmt.Sprintf("%s%s has asked every request to come back later for %s, %s", to.Host, to.Path, span(time.Since(h.DownSince)), describeHold(h))}
+			return &wait{Reason: fmt.Sprintf("For %s, %s%s has answered every request with Retry-After, %s", span(time.Since(h.DownSince)), to.Host, to.Path, describeHold(h))}
 		}
 		return &wait{Reason: fmt.Sprintf("%s%s has %s open, which is its share.", to.Host, to.Path, plural(int64(h.Open), "request"))}
 	default:

@@ -17,6 +17,9 @@ func (p *publisher) retryDeadLetter(c *route.Call) error {
 	if err != nil {
 		return route.Missing(err, "dead letter", c.Param("id"))
 	}
+	if m := letter.Message; m.Damage != "" && m.URL == "" && m.PullQueue == "" && !m.IsOwned() {
+		return route.Errorf(http.StatusConflict, "there is nothing left to send: %s", m.Damage)
+	}
 	d, err := p.redraft(c, letter)
 	if err != nil {
 		return err
