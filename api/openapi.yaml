@@ -206,6 +206,7 @@ components:
           additionalProperties: {type: string, enum: [IN_PROGRESS, SUCCESS, FAIL]}
         skipIfRunning: {type: boolean}
         error: {type: string, description: Why the last tick published nothing.}
+        cronWarning: {type: string, description: "Why the stored expression may not run when it was meant to, and what to write in its place."}
     Queue:
       type: object
       additionalProperties: false

@@ -40,9 +40,9 @@ var encodedHeader = base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"HS256",
 // so a receiver that holds both keeps working across one rotation.
 type Keys struct{ Current, Next string }
 
-// NewKey returns a random signing key.
+// NewKey returns a random signing key, longer than the 32 bytes that HS256 calls for.
 func NewKey() string {
-	return "sig_" + rand.Text()
+	return "sig_" + rand.Text() + rand.Text()
 }
 
 // claims are the token's payload. It has no "aud", which the Python SDK refuses.

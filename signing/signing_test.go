@@ -64,7 +64,7 @@ func TestSignatureFormat(t *testing.T) {
 
 func TestKeys(t *testing.T) {
 	t.Parallel()
-	assert.Regexp(t, `^sig_\w{26,}$`, keys.Current)
+	assert.Regexp(t, `^sig_\w{52,}$`, keys.Current)
 	assert.NotEqual(t, keys.Current, keys.Next)
 	for _, key := range []string{"", strings.Repeat("k", signing.MinKeyBytes-1)} {
 		_, err := signing.Sign(key, destination, nil, now)

@@ -20,6 +20,7 @@ type timetable struct {
 	Words, Zone string
 	Runs        []time.Time
 	Problem     string
+	Warning     string
 }
 
 func timetableOf(expression string, runs int) timetable {
@@ -27,7 +28,7 @@ func timetableOf(expression string, runs int) timetable {
 	if err != nil {
 		return timetable{Problem: err.Error()}
 	}
-	t := timetable{Words: parsed.Describe(), Zone: parsed.Location().String()}
+	t := timetable{Words: parsed.Describe(), Zone: parsed.Location().String(), Warning: cron.Warning(expression)}
 	for after := time.Now(); len(t.Runs) < runs; {
 		after = parsed.Next(after)
 		t.Runs = append(t.Runs, after.In(parsed.Location()))
@@ -35,8 +36,16 @@ func timetableOf(expression string, runs int) timetable {
 	return t
 }
 
+// previewOf is the timetable of an expression that is being typed.
+func previewOf(expression string) timetable {
+	if _, err := cron.ParseNew(expression); err != nil {
+		return timetable{Problem: err.Error()}
+	}
+	return timetableOf(expression, runsPreviewed)
+}
+
 func previewCron(p *page) error {
-	return p.show("cron", "Cron expression", timetableOf(p.field("cron"), runsPreviewed))
+	return p.show("cron", "Cron expression", previewOf(p.field("cron")))
 }
 
 type scheduleRow struct {

@@ -11,7 +11,7 @@ import (
 const maxPreviewRuns = 100
 
 func previewCron(c *route.Call) error {
-	schedule, err := cron.Parse(c.Query("cron"))
+	schedule, err := cron.ParseNew(c.Query("cron"))
 	if err != nil {
 		return route.Invalid("cron: %v", err)
 	}

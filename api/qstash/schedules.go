@@ -33,6 +33,7 @@ type scheduleJSON struct {
 	LastScheduleStates map[string]string `json:"lastScheduleStates,omitempty"`
 	SkipIfRunning      bool              `json:"skipIfRunning,omitempty"`
 	Error              string            `json:"error,omitempty"`
+	CronWarning        string            `json:"cronWarning,omitempty"`
 }
 
 var scheduleStates = map[message.Phase]string{
@@ -72,6 +73,7 @@ func renderSchedule(c *route.Call, s *message.Schedule) (*scheduleJSON, error) {
 		LastScheduleStates: states,
 		SkipIfRunning:      s.SkipIfRunning,
 		Error:              s.LastError,
+		CronWarning:        cron.Warning(s.Cron),
 	}, nil
 }
 
@@ -129,7 +131,7 @@ func (p *publisher) createSchedule(c *route.Call) error {
 }
 
 func parseCron(text string) (string, error) {
-	_, err := cron.Parse(text)
+	_, err := cron.ParseNew(text)
 	return text, err
 }
 

@@ -44,6 +44,11 @@ func newScheduleListCommand() *cobra.Command {
 		if len(schedules) == 0 {
 			r.remark("No schedules.")
 		}
+		for _, s := range schedules {
+			if s.CronWarning != "" {
+				r.remark("%s: %s", s.ID, s.CronWarning)
+			}
+		}
 		if *idsOnly {
 			return printScheduleIDs(r.output, schedules)
 		}
@@ -83,6 +88,7 @@ func describeSchedule(s client.Schedule) [][]string {
 		{"Id", s.ID},
 		{"State", stateOf(s)},
 		{"Cron", s.Cron},
+		{"Warning", s.CronWarning},
 		{"Destination", s.Destination},
 		{"Next tick", localTime(s.NextScheduleTime)},
 		{"Last tick", localTime(s.LastScheduleTime)},

@@ -10,6 +10,7 @@ import (
 type Schedule struct {
 	ID          string `json:"scheduleId"`
 	Cron        string
+	CronWarning string
 	Destination string
 	IsPaused    bool
 	QueueName   string

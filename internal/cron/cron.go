@@ -13,6 +13,9 @@
 // Sunday is 0 or 7. When neither day field is "*" or "?", a day that matches
 // either one runs: "0 0 */2 * 1" means odd days and also Mondays.
 //
+// A day may also be L (the last), L-2, LW (the last Monday to Friday) or 15W (the
+// one nearest the 15th), and a weekday 5L (the last Friday) or MON#1 (the first).
+//
 // When a zone's clocks change, a schedule that runs in every hour carries on in
 // real time. Any other runs times that were skipped once, as the gap ends, and
 // times that repeat once, the first time round.
@@ -53,22 +56,32 @@ type Schedule struct {
 	interval int64 // seconds, for @every; otherwise spec and zone apply
 	spec     *robfig.SpecSchedule
 	zone     zone
+
+	// These add to the days and weekdays of spec.
+	movingDates, movingWeekdays []movingDay
 }
 
-// Parse reads a cron expression. It refuses one that would never run.
-func Parse(expr string) (*Schedule, error) {
+// ParseNew reads a cron expression as it is submitted. It refuses one that would never run, and one
+// that can only have been written for another scheduler.
+func ParseNew(expr string) (*Schedule, error) { return read(expr, true) }
+
+// Parse reads the expression of a schedule that exists. That may have "?"
+// for "*" in any field, and must keep its times; see [Warning].
+func Parse(expr string) (*Schedule, error) { return read(expr, false) }
+
+func read(expr string, isNew bool) (*Schedule, error) {
 	if len(expr) > MaxLength {
 		return nil, fmt.Errorf("cron expression is longer than %d bytes", MaxLength)
 	}
-	schedule, err := parse(strings.Fields(expr))
+	schedule, err := parse(strings.Fields(expr), isNew)
 	if err != nil {
 		return nil, fmt.Errorf("cron expression %q: %w", expr, err)
 	}
 	return schedule, nil
 }
 
-func parse(words []string) (*Schedule, error) {
-	zone, words, err := cutZone(words)
+func parse(all []string, isNew bool) (*Schedule, error) {
+	zone, words, err := cutZone(all)
 	if err != nil {
 		return nil, err
 	}
@@ -82,16 +95,20 @@ func parse(words []string) (*Schedule, error) {
 			return nil, errors.New("want @yearly, @monthly, @weekly, @daily or @hourly alone, or @every and an interval")
 		}
 		words = strings.Fields(expansion)
+	} else if isNew {
+		if err := checkDialect(all[:len(all)-len(words)], words); err != nil {
+			return nil, err
+		}
 	}
-	spec, err := parseFields(words)
+	schedule, err := parseFields(words)
 	if err != nil {
 		return nil, err
 	}
-	// The search covers five years, and the first is a leap year.
-	if spec.Next(time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)).IsZero() {
+	if !schedule.everRuns() {
 		return nil, errors.New("it never runs: none of its months has such a day")
 	}
-	return &Schedule{spec: spec, zone: zone}, nil
+	schedule.zone = zone
+	return schedule, nil
 }
 
 func parseInterval(words []string) (*Schedule, error) {

@@ -22,6 +22,9 @@ var runs = []struct{ expr, times string }{
 	{"0 0 30 2 mon", "2027-01-01T00:00:00Z 2027-02-01T00:00:00Z"},
 	{"0 0 */2 * 1", "2027-01-01T00:00:00Z 2027-01-03T00:00:00Z 2027-01-04T00:00:00Z 2027-01-05T00:00:00Z"},
 	{"0 0 1 Mar-APR *", "2027-01-01T00:00:00Z 2027-03-01T00:00:00Z 2027-04-01T00:00:00Z 2028-03-01T00:00:00Z"},
+	{"0 0 * 2 MON#5", "2072-02-29T00:00:00Z 2112-02-29T00:00:00Z"},
+	{"0 9 1W,31W * *", "2027-04-01T09:00:00Z 2027-05-03T09:00:00Z 2027-05-31T09:00:00Z 2027-06-01T09:00:00Z 2027-07-01T09:00:00Z 2027-07-30T09:00:00Z"},
+	{"TZ=Europe/Berlin 30 2 * 3,10 0L", "2027-01-01T00:00:00Z 2027-03-28T03:00:00+02:00 2027-10-31T02:30:00+02:00 2028-03-26T03:00:00+02:00"},
 	{"@hourly", "2027-01-01T00:00:00Z 2027-01-01T01:00:00Z"},
 	{"@Daily", "2027-01-01T00:00:00Z 2027-01-02T00:00:00Z"},
 	{"@weekly", "2027-01-01T00:00:00Z 2027-01-03T00:00:00Z"},
@@ -64,7 +67,7 @@ var runs = []struct{ expr, times string }{
 var refusals = map[string]string{
 	"":                               "found 0",
 	"* * * *":                        "found 4",
-	"* * * * * * *":                  "found 7",
+	"* * * * * * 1":                  "found 7",
 	"CRON_TZ=UTC":                    "found 0",
 	"TZ=":                            "time zone is empty",
 	"CRON_TZ= * * * * *":             "time zone is empty",
@@ -83,7 +86,15 @@ var refusals = map[string]string{
 	"*/90 * * * *":                   "use @every",
 	"0 */25 * * *":                   "hour field: step 25",
 	"0 22-2 * * *":                   "runs backwards",
-	"0 0 L * *":                      `day of month field: "L"`,
+	"0 0 W * *":                      "day of month field: a value is missing",
+	"0 0 1-5W * *":                   "day of month field",
+	"0 0 30W 2 *":                    "never runs",
+	"0 0 L-29 2 *":                   "never runs",
+	"0 0 * * L":                      "as in 5L",
+	"0 0 * * MON#6":                  "from 1 to 5",
+	"0 0 * * 8#1":                    "from 0 to 7",
+	"0 0 * * mondays":                "a name from SUN to SAT",
+	"0 0 * ju *":                     "a name from JAN to DEC",
 	"0 0 * * 8":                      "a name from SUN to SAT",
 	"0 0 * * FRI-MON":                "runs backwards",
 	"@reboot":                        "want @yearly",
@@ -100,7 +111,7 @@ var refusals = map[string]string{
 func TestNext(t *testing.T) {
 	t.Parallel()
 	for _, test := range runs {
-		schedule, err := cron.Parse(test.expr)
+		schedule, err := cron.ParseNew(test.expr)
 		require.NoError(t, err)
 		var previous time.Time
 		for i, text := range strings.Fields(test.times) {
@@ -124,7 +135,7 @@ func TestWeekdays(t *testing.T) {
 		"FRI-SUN": "Sun Fri Sat", "6,7": "Sun Sat", "7-2": "Sun Mon Tue",
 		"1-7/2": "Sun Mon Wed Fri", "2-7/2": "Tue Thu Sat", "mon-fri": "Mon Tue Wed Thu Fri",
 	} {
-		schedule, err := cron.Parse("0 12 * * " + field)
+		schedule, err := cron.ParseNew("0 12 * * " + field)
 		require.NoError(t, err)
 		var days []string
 		for run := schedule.Next(sunday); run.Before(sunday.AddDate(0, 0, 7)); run = schedule.Next(run) {
@@ -137,7 +148,7 @@ func TestWeekdays(t *testing.T) {
 func TestParseNamesTheMistake(t *testing.T) {
 	t.Parallel()
 	for expr, want := range refusals {
-		_, err := cron.Parse(expr)
+		_, err := cron.ParseNew(expr)
 		assert.ErrorContains(t, err, want, expr)
 	}
 }
@@ -150,7 +161,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(expr, uint32(0))
 	}
 	f.Fuzz(func(t *testing.T, expr string, unix uint32) {
-		schedule, err := cron.Parse(expr)
+		schedule, err := cron.ParseNew(expr)
 		if err != nil {
 			return
 		}
@@ -166,7 +177,7 @@ func BenchmarkParseAndNext(b *testing.B) {
 	for _, expr := range []string{"* * * * *", "CRON_TZ=Europe/Berlin 0 9 * * MON-FRI"} {
 		b.Run(expr, func(b *testing.B) {
 			for b.Loop() {
-				schedule, err := cron.Parse(expr)
+				schedule, err := cron.ParseNew(expr)
 				if err != nil {
 					b.Fatal(err)
 				}

@@ -99,13 +99,27 @@ func (s *Schedule) describeDays() string {
 		return ""
 	}
 	var parts []string
-	if !dates.isAll() {
+	if !dates.isAll() && len(dates.values) > 0 {
 		parts = append(parts, "on day "+dates.list(strconv.Itoa)+" of the month")
 	}
-	if !weekdays.isAll() {
+	if !dates.isAll() && len(s.movingDates) > 0 {
+		parts = append(parts, describeMoving(s.movingDates))
+	}
+	if !weekdays.isAll() && len(weekdays.values) > 0 {
 		parts = append(parts, "on "+weekdays.list(func(n int) string { return time.Weekday(n).String() }))
 	}
+	if !weekdays.isAll() && len(s.movingWeekdays) > 0 {
+		parts = append(parts, describeMoving(s.movingWeekdays))
+	}
 	return strings.Join(parts, " and also ")
+}
+
+func describeMoving(days []movingDay) string {
+	words := make([]string, len(days))
+	for i, day := range days {
+		words[i] = day.words
+	}
+	return "on " + sentenceList(words) + " of the month"
 }
 
 // set is the values of one field, in order.

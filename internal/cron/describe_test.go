@@ -28,10 +28,16 @@ func TestAnExpressionIsDescribedInWords(t *testing.T) {
 		"@yearly":                      "At 00:00 on day 1 of the month in January",
 		"0 6 1,15 * 1":                 "At 06:00 on day 1 and 15 of the month and also on Monday",
 		"0 6 1-31 * 1":                 "At 06:00 every day",
+		"0 20 L * *":                   "At 20:00 on the last day of the month",
+		"0 9 * * 5L":                   "At 09:00 on the last Friday of the month",
+		"0 9 * * monday#1,7#3":         "At 09:00 on the first Monday and the third Sunday of the month",
+		"0 9 15W,lw * ?":               "At 09:00 on the weekday nearest day 15 and the last weekday of the month",
+		"0 9 1,L-2 * *":                "At 09:00 on day 1 of the month and also on the last day but 2 of the month",
+		"0 9 * April-JULY Tues,friday": "At 09:00 on Tuesday and Friday in April to July",
 		"@every 90m":                   "Every 90 minutes",
 		"@every 1h":                    "Every hour",
 	} {
-		schedule, err := cron.Parse(expression)
+		schedule, err := cron.ParseNew(expression)
 		require.NoError(t, err)
 		assert.Equal(t, want, schedule.Describe(), expression)
 	}

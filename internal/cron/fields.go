@@ -21,47 +21,74 @@ type field struct {
 }
 
 const (
-	weekday = "weekday"
-	sunday  = 7
+	dayOfMonth = "day of month"
+	weekday    = "weekday"
+	sunday     = 7
+	// shortName is the fewest letters that name a month or a weekday.
+	shortName = 3
 )
 
 var (
+	monthNames   = strings.Fields("JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER")
+	weekdayNames = strings.Fields("SUNDAY MONDAY TUESDAY WEDNESDAY THURSDAY FRIDAY SATURDAY")
+
 	fields = []field{
 		{name: "second", max: 59},
 		{name: "minute", max: 59},
 		{name: "hour", max: 23},
-		{name: "day of month", min: 1, max: 31},
-		{name: "month", min: 1, max: 12, names: strings.Fields("JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC")},
-		{name: weekday, max: sunday, names: strings.Fields("SUN MON TUE WED THU FRI SAT")},
+		{name: dayOfMonth, min: 1, max: 31},
+		{name: "month", min: 1, max: 12, names: monthNames},
+		{name: weekday, max: sunday, names: weekdayNames},
 	}
 	parser = robfig.NewParser(robfig.Second | robfig.Minute | robfig.Hour | robfig.Dom | robfig.Month | robfig.Dow)
 )
 
-// parseFields returns a spec that matches wall-clock times labelled UTC.
-func parseFields(words []string) (*robfig.SpecSchedule, error) {
+// parseFields returns a schedule, without its zone, that matches wall-clock times labelled UTC.
+func parseFields(words []string) (*Schedule, error) {
 	if len(words) == len(fields)-1 {
 		words = append([]string{"0"}, words...)
 	}
 	if len(words) != len(fields) {
 		return nil, fmt.Errorf("want 5 fields (minute, hour, day of month, month, weekday), or 6 with seconds first; found %d", len(words))
 	}
+	plain, moving := make([]string, len(fields)), map[string][]movingDay{}
 	for i, field := range fields {
-		items := strings.Split(words[i], ",")
-		for j, item := range items {
-			var err error
-			if items[j], err = field.rewrite(item); err != nil {
-				return nil, fmt.Errorf("%s field: %w", field.name, err)
-			}
+		items, days, err := field.read(words[i])
+		if err != nil {
+			return nil, fmt.Errorf("%s field: %w", field.name, err)
 		}
-		words[i] = strings.Join(items, ",")
+		plain[i] = strings.Join(items, ",")
+		if len(days) > 0 {
+			moving[field.name] = days
+			plain[i] += "," // To the library, a list of nothing matches nothing.
+		}
 	}
-	parsed, err := parser.Parse(strings.Join(words, " "))
+	parsed, err := parser.Parse(strings.Join(plain, " "))
 	if err != nil {
 		return nil, fmt.Errorf("read fields: %w", err)
 	}
 	spec := parsed.(*robfig.SpecSchedule) //nolint:errcheck,forcetypeassert // Only descriptors yield another type.
 	spec.Location = time.UTC
-	return spec, nil
+	return &Schedule{spec: spec, movingDates: moving[dayOfMonth], movingWeekdays: moving[weekday]}, nil
+}
+
+// read splits a list into the items that the library can match, and the rest.
+func (f field) read(list string) (plain []string, moving []movingDay, _ error) {
+	for item := range strings.SplitSeq(list, ",") {
+		day, err := f.movingDay(item)
+		if err != nil {
+			return nil, nil, err
+		}
+		if day != nil {
+			moving = append(moving, *day)
+			continue
+		}
+		if item, err = f.rewrite(item); err != nil {
+			return nil, nil, err
+		}
+		plain = append(plain, item)
+	}
+	return plain, moving, nil
 }
 
 // rewrite checks one item of a list and returns it in the library's syntax.
@@ -85,9 +112,9 @@ func (f field) rewrite(item string) (string, error) {
 	}
 	if !isRange {
 		if f.name == weekday && first == sunday {
-			return "0" + item[len(span):], nil
+			first = 0
 		}
-		return item, nil
+		return strconv.Itoa(first) + item[len(span):], nil
 	}
 	last, err := f.value(lastText)
 	if err != nil {
@@ -102,7 +129,7 @@ func (f field) rewrite(item string) (string, error) {
 	if f.name == weekday {
 		return listWeekdays(first, last, step), nil
 	}
-	return item, nil
+	return fmt.Sprintf("%d-%d/%d", first, last, step), nil
 }
 
 // placeSunday numbers Sunday so that a range such as FRI-SUN or 7-2 runs forwards.
@@ -131,14 +158,15 @@ func (f field) value(text string) (int, error) {
 	if n, err := strconv.Atoi(text); err == nil && f.min <= n && n <= f.max {
 		return n, nil
 	}
-	if i := slices.Index(f.names, strings.ToUpper(text)); i >= 0 {
+	isNamed := func(name string) bool { return strings.HasPrefix(name, strings.ToUpper(text)) }
+	if i := slices.IndexFunc(f.names, isNamed); i >= 0 && len(text) >= shortName {
 		return f.min + i, nil
 	}
 	if f.names == nil {
 		return 0, fmt.Errorf("%q is not a number from %d to %d", text, f.min, f.max)
 	}
 	return 0, fmt.Errorf("%q is not a number from %d to %d or a name from %s to %s",
-		text, f.min, f.max, f.names[0], f.names[len(f.names)-1])
+		text, f.min, f.max, f.names[0][:shortName], f.names[len(f.names)-1][:shortName])
 }
 
 func (f field) step(text string) (int, error) {

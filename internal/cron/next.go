@@ -10,6 +10,8 @@ import "time"
 const (
 	day      = 24 * 60 * 60
 	allHours = 1<<24 - 1
+	// searchYears is how far the library looks before it gives up.
+	searchYears = 5
 )
 
 // Next returns the first run strictly after the given time, in UTC. There always
@@ -30,9 +32,9 @@ func (s *Schedule) Next(after time.Time) time.Time {
 
 // match returns the first wall time that the fields allow, from wall on.
 func (s *Schedule) match(wall int64) int64 {
-	// The library gives up after five years, and leap days can be eight apart.
-	for after := time.Unix(wall-1, 0).UTC(); ; after = after.AddDate(5, 0, 0) {
-		if next := s.spec.Next(after); !next.IsZero() {
+	// One search is not enough: leap days can be eight years apart.
+	for after := time.Unix(wall-1, 0).UTC(); ; after = after.AddDate(searchYears, 0, 0) {
+		if next := s.search(after); !next.IsZero() {
 			return next.Unix()
 		}
 	}
