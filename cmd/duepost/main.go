@@ -24,7 +24,10 @@ func main() {
 	// The first signal asks for a graceful stop; a second one ends the process.
 	context.AfterFunc(ctx, stop)
 
-	err := newRootCommand().ExecuteContext(ctx)
+	err := adoptFile()
+	if err == nil {
+		err = newRootCommand().ExecuteContext(ctx)
+	}
 	runtime.KeepAlive(heapFloor)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "duepost:", terminal.Lines(err.Error()))

@@ -68,7 +68,7 @@ type devSecrets struct {
 }
 
 func readDevSecrets(path string) (*devSecrets, error) {
-	variables, err := readFile(path)
+	variables, err := readFile(path, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -1,15 +1,14 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/joho/godotenv"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -17,7 +16,8 @@ import (
 const maxFileBytes = 4 * humanize.MiByte
 
 // readFile returns the variables in a file of .env form; none if it is missing.
-func readFile(path string) (map[string]string, error) {
+// A $NAME that no earlier line sets comes from environ.
+func readFile(path string, environ map[string]string) (map[string]string, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -35,26 +35,12 @@ func readFile(path string) (map[string]string, error) {
 	if len(text) > maxFileBytes {
 		return nil, fmt.Errorf("%s is larger than %v", path, ByteSize(maxFileBytes))
 	}
-	variables, ok := parseVariables(string(text))
-	if !ok {
-		return nil, syntaxError(path, string(text))
+	if bytes.IndexByte(text, 0) >= 0 {
+		return nil, fmt.Errorf("%s holds a NUL byte: save it as UTF-8 text", path)
+	}
+	variables, err := parseVariables(string(text), environ)
+	if err != nil {
+		return nil, fmt.Errorf("%s, %w", path, err)
 	}
 	return variables, nil
-}
-
-// parseVariables drops godotenv's error, which quotes the file, secrets and all.
-func parseVariables(text string) (variables map[string]string, ok bool) {
-	// Without a final line end, a last line that lacks its = would pass.
-	variables, err := godotenv.Unmarshal(text + "\n")
-	return variables, err == nil
-}
-
-func syntaxError(path, text string) error {
-	const advice = "write NAME=value, with any quote closed"
-	for i, line := range strings.Split(text, "\n") {
-		if _, ok := parseVariables(line); !ok {
-			return fmt.Errorf("%s, line %d: %s", path, i+1, advice)
-		}
-	}
-	return fmt.Errorf("%s: %s", path, advice)
 }

@@ -17,28 +17,29 @@ const File = ".env"
 // Load reads the settings from the environment and, where that leaves one
 // unset, from File. It does not require any setting.
 func Load() (Settings, error) {
-	if err := exportTracing(File); err != nil {
-		return Settings{}, err
-	}
 	return LoadFrom(env.ToMap(os.Environ()), File)
 }
 
-// exportTracing copies the file's OTEL_* variables into the environment, which is
-// the only place where OpenTelemetry looks.
-func exportTracing(path string) error {
-	file, err := readFile(path)
+// Export copies the variables in File that the environment leaves unset into it,
+// and returns their names.
+func Export() (added []string, _ error) {
+	file, err := readFile(File, env.ToMap(os.Environ()))
 	for name, value := range file {
-		if strings.HasPrefix(name, "OTEL_") && os.Getenv(name) == "" {
-			err = errors.Join(err, os.Setenv(name, value))
+		if value = strings.TrimSpace(value); value == "" || strings.TrimSpace(os.Getenv(name)) != "" {
+			continue
 		}
+		if err := os.Setenv(name, value); err != nil {
+			return added, fmt.Errorf("%s: %s: %w", File, name, err)
+		}
+		added = append(added, name)
 	}
-	return err
+	return added, err
 }
 
 // LoadFrom is Load for a given environment and file, which need not exist.
 // Its error has a line for each bad setting and holds no secret.
 func LoadFrom(environ map[string]string, path string) (Settings, error) {
-	file, err := readFile(path)
+	file, err := readFile(path, environ)
 	if err != nil {
 		return Settings{}, err
 	}

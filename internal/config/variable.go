@@ -3,6 +3,8 @@ package config
 import (
 	"os"
 	"strings"
+
+	"github.com/caarlos0/env/v11"
 )
 
 // Variable reads one variable that is not a setting of the server: from the
@@ -11,6 +13,6 @@ func Variable(name string) (string, error) {
 	if value := strings.TrimSpace(os.Getenv(name)); value != "" {
 		return value, nil
 	}
-	file, err := readFile(File)
+	file, err := readFile(File, env.ToMap(os.Environ()))
 	return strings.TrimSpace(file[name]), err
 }
