@@ -1,0 +1,28 @@
+package qstash_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/testkit/rig"
+)
+
+func TestAnotherDialectIsRefusedButAStoredOneFires(t *testing.T) {
+	t.Parallel()
+	r, receiver := rig.New(t), rig.NewReceiver(t)
+	const aws = "* * * * ? *"
+	r.Post("/v2/schedules/"+receiver.URL, rig.Header{"Upstash-Cron": aws}, "").Refused(400, "AWS")
+
+	plan := message.Plan{Cron: aws}
+	plan.Content.URL, plan.Content.Method = receiver.URL, "POST"
+	require.NoError(t, r.App.PutPausedSchedule(t.Context(), "s", plan))
+	r.Post("/v2/schedules/s/resume", nil, "").OK()
+	receiver.Next()
+	receiver.Next()
+	r.Post("/v2/schedules/s/pause", nil, "").OK()
+
+	assert.Regexp(t, `"Every second".*write "\* \* \* \* \*"`, r.Get("/v2/schedules/s").Object()["cronWarning"])
+}
