@@ -44,7 +44,7 @@ func newReport(m *message.Message, body []byte, response *message.Response) *rep
 	return &report{
 		Status: response.Status, Header: response.Header, Body: neverNull(response.Body), Error: response.Failure,
 		Retried: m.Retried, MaxRetries: m.Retries,
-		SourceMessageID: m.ID, URL: m.URL, Method: m.Method, SourceHeader: m.Header, SourceBody: neverNull(body),
+		SourceMessageID: m.ID, URL: m.URL, Method: m.Method, SourceHeader: message.TextHeader(m.Header), SourceBody: neverNull(body),
 		NotBefore: m.NotBefore.UnixMilli(), CreatedAt: m.CreatedAt.UnixMilli(), CallerIP: m.CallerIP,
 		TopicName: m.Group, EndpointName: m.Endpoint, ScheduleID: m.ScheduleID,
 	}
@@ -65,6 +65,7 @@ func draftCallback(callback *message.Callback, source *message.Message, about *r
 	d.Header = http.Header{}
 	maps.Copy(d.Header, callback.Header)
 	d.Header.Set("Content-Type", "application/json")
+	d.Header.Del("Content-Encoding")
 
 	// The report holds the source's headers and body, whichever of them is hidden.
 	d.Redaction = source.Redaction

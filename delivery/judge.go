@@ -16,8 +16,10 @@ const statusNonRetryable = 489
 // judge is the retry policy.
 func judge(m *message.Message, result *outbound.Result, now time.Time) *message.Outcome {
 	outcome := &message.Outcome{
-		Contact:  contactOf(m, result, now),
-		Response: message.Response{Status: result.Status, Header: result.Header, Body: result.Body, Failure: result.Failure},
+		Contact: contactOf(m, result, now),
+		Response: message.Response{
+			Status: result.Status, Header: message.TextHeader(result.Header), Body: result.Body, Failure: result.Failure, RedirectedTo: result.RedirectedTo,
+		},
 	}
 	switch {
 	case result.Failure == "":

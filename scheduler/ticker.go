@@ -64,6 +64,8 @@ func (t *ticker) plan(ctx context.Context, schedule *message.Schedule, now time.
 		firing.Failure = "topic " + draft.Group + " is damaged in the store"
 	case err != nil:
 		return firing, err
+	case len(group.Endpoints) == 0:
+		firing.Failure = "topic " + draft.Group + " has no endpoints"
 	default:
 		firing.Drafts = group.FanOut(draft)
 	}

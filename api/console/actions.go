@@ -127,7 +127,7 @@ var actions = map[string]action{
 		},
 	},
 	"remove-endpoint": {
-		Label: "Remove", Question: "Remove this endpoint? A group goes with its last one.", Danger: true,
+		Label: "Remove", Question: "Remove this endpoint? A group without default options goes with its last one.", Danger: true,
 		scope: auth.Manage, done: "The endpoint is removed.",
 		request: func(id string, _ *page) request {
 			group, url, _ := strings.Cut(id, " ")

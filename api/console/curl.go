@@ -35,7 +35,7 @@ func resendCommand(content *message.Content) string {
 func headerFlags(prefix string, header http.Header) (flags []string) {
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		for _, value := range header[name] {
-			if name == "Content-Type" {
+			if slices.Contains(message.BodyHeaders, name) {
 				flags = append(flags, "-H "+quoted(name+": "+value))
 			} else {
 				flags = append(flags, "-H "+quoted(prefix+name+": "+value))

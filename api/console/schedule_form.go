@@ -143,13 +143,16 @@ func (p *page) applyEdit(plan *message.Plan, before, form requestForm) (err erro
 	return p.editDestination(content, form.Destination)
 }
 
-// editHeaders keeps a redacted value whose stand-in was left as it was.
+// editHeaders keeps the bytes of a value, redacted or Latin-1, that was left as it read.
 func editHeaders(content *message.Content, text string) error {
 	header, err := parseHeaders(text)
 	for name, values := range header {
 		for i, value := range values {
 			standsIn := func(kept string) bool {
-				return content.Redaction.HidesHeader(name) && message.Redacted([]byte(kept)) == value
+				if content.Redaction.HidesHeader(name) {
+					return message.Redacted([]byte(kept)) == value
+				}
+				return message.Text(kept) == value
 			}
 			if kept := slices.IndexFunc(content.Header[name], standsIn); kept >= 0 {
 				values[i] = content.Header[name][kept]

@@ -24,7 +24,7 @@ func (r *rescheduleJSON) parse() (at time.Time, delay time.Duration, err error) 
 	case (r.Delay == nil) == (r.NotBefore == nil):
 		err = route.Invalid("give either delay, a duration, or notBefore, a Unix time in milliseconds")
 	case r.Delay != nil:
-		if delay, err = message.ParseDuration(*r.Delay, message.MaxDelay); err != nil {
+		if delay, err = message.ParseDelay(*r.Delay); err != nil {
 			err = route.Invalid("delay: %v", err)
 		}
 	default:

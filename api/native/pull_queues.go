@@ -32,7 +32,7 @@ type pushAnswer struct {
 
 func (in *pushInput) draft(c *route.Call, queue string) (*message.Draft, error) {
 	var check checker
-	d := &message.Draft{Delay: check.duration("delay", in.Delay, 0, message.MaxDelay)}
+	d := &message.Draft{Delay: check.delay(in.Delay)}
 	d.PullQueue, d.CallerIP, d.Body = queue, c.ClientIP(), []byte(*cmp.Or(in.Body, new("")))
 	d.Method, d.Retries = http.MethodPost, *cmp.Or(in.Retries, new(message.DefaultRetries))
 	if in.DeduplicationID != "" {

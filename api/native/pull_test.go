@@ -260,7 +260,7 @@ func TestBadInputToAPullQueueStoresNothing(t *testing.T) {
 		{"ack", `{}`, "receipts"},
 		{"ack", `{"receipts":["made-up"]}`, "receipt 0"},
 		{"extend", `{"receipts":[],"visibility":"long"}`, "visibility"},
-		{"hand-back", `{"receipts":[],"delay":"-1s"}`, "delay"},
+		{"hand-back", `{"receipts":[],"delay":"soon"}`, "delay"},
 	} {
 		q.send(bad.action, bad.body).Refused(400, bad.cause)
 	}

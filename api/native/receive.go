@@ -124,7 +124,7 @@ func handBack(c *route.Call) error {
 	check := checker{err: c.BindBody(&in)}
 	outcome := &message.Outcome{
 		Verdict:  message.TryAgain,
-		Wait:     check.duration("delay", in.Delay, 0, message.MaxDelay),
+		Wait:     check.delay(in.Delay),
 		Response: message.Response{Failure: "its consumer handed it back"},
 	}
 	return in.apply(c, &check, func(leases []store.Lease) ([]bool, error) {

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -156,6 +157,13 @@ func (k *checker) duration(name, text string, fallback, limit time.Duration) tim
 	duration, err := message.ParseDuration(text, limit)
 	k.require(err == nil, "%s: %v", name, err)
 	return duration
+}
+
+// delay reads an optional wait that starts now.
+func (k *checker) delay(text string) time.Duration {
+	delay, err := message.ParseDelay(cmp.Or(text, "0"))
+	k.require(err == nil, "delay: %v", err)
+	return delay
 }
 
 // lifetime is duration for one that must be above zero.

@@ -106,7 +106,9 @@ func (p *publisher) redraft(c *route.Call, letter *message.DeadLetter) (*message
 	d.Trace = tracing.Carry(c.Ctx())
 	query, _ := splitQuery(c.Request.URL.RawQuery)
 	o := newOptions(withDefaults(c.Request.Header.Clone(), query))
-	o.header.Del("Content-Type") // it describes this call's body, not the message's
+	for _, name := range message.BodyHeaders {
+		o.header.Del(name) // it describes this call's body, not the message's
+	}
 	if d.PullQueue != "" {
 		_ = o.refuse(pushOptions, "a pull queue's message does not take this option") // o keeps the error
 	}

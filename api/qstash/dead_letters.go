@@ -25,6 +25,7 @@ type DeadLetterJSON struct {
 	ResponseBody       string      `json:"responseBody,omitempty"`
 	ResponseBodyBase64 []byte      `json:"responseBodyBase64,omitempty"`
 	Error              string      `json:"error,omitempty"`
+	RedirectedTo       string      `json:"redirectedTo,omitempty"`
 }
 
 // RenderDeadLetter shows a dead letter.
@@ -36,6 +37,7 @@ func RenderDeadLetter(c *route.Call, letter *message.DeadLetter) (*DeadLetterJSO
 		ResponseStatus: letter.Response.Status,
 		ResponseHeader: letter.Response.Header,
 		Error:          letter.Response.Failure,
+		RedirectedTo:   letter.Response.RedirectedTo,
 	}
 	rendered.ResponseBody, rendered.ResponseBodyBase64 = textOrBytes(letter.Response.Body)
 	return rendered, err

@@ -43,10 +43,16 @@ func (p *publisher) applyOptions(o *options, d *message.Draft) error {
 	if o.text(workflow.RunIDHeader) != "" {
 		o.fail(workflow.RunIDHeader, errors.New("only a publish can be part of a workflow run"))
 	}
-	if contentType := o.text("Content-Type"); contentType != "" {
-		d.Header = withHeader(d.Header, "Content-Type", []string{contentType})
+	for _, name := range message.BodyHeaders {
+		if o.text(name) != "" {
+			d.Header = withHeader(d.Header, name, o.header[name])
+		}
 	}
 	o.readRequest(&messageOptions, &d.Request)
+	parseDelay := message.ParseDelay
+	if o.text("Upstash-Cron") != "" {
+		parseDelay = durationUpTo(message.MaxDelay) // below zero would ask to be sent before the tick
+	}
 	read(o, messageOptions.delay, &d.Delay, parseDelay)
 	read(o, "Upstash-Not-Before", &d.NotBefore, parseNotBefore)
 	read(o, "Duepost-Signature", &d.StandardWebhook, parseSignature)
@@ -88,7 +94,7 @@ func (p *publisher) readCallback(o *options, names *requestOptions, callback **m
 		*callback = &message.Callback{Request: message.Request{Method: http.MethodPost, Retries: retries}}
 	}
 	read(o, names.url, &(*callback).URL, p.parseURL)
-	read(o, names.delay, &(*callback).Delay, parseDelay)
+	read(o, names.delay, &(*callback).Delay, message.ParseDelay)
 	o.readRequest(names, &(*callback).Request)
 }
 
@@ -104,7 +110,7 @@ func parseSignature(text string) (standardWebhook bool, err error) {
 
 func (o *options) readLabels(d *message.Draft) {
 	const name = "Upstash-Label"
-	labels := SplitLists(o.header[name])
+	labels := SplitLists(message.Texts(o.header[name]))
 	if len(labels) == 0 {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/duepost/duepost/api/route"
@@ -28,6 +29,7 @@ type endpointJSON struct {
 
 func renderGroup(_ *route.Call, g *message.Group) (groupJSON, error) {
 	rendered := groupJSON{Name: g.Name, CreatedAt: g.CreatedAt.UnixMilli(), UpdatedAt: g.UpdatedAt.UnixMilli(), Headers: http.Header{}}
+	rendered.Endpoints = make([]endpointJSON, 0, len(g.Endpoints))
 	for _, endpoint := range g.Endpoints {
 		rendered.Endpoints = append(rendered.Endpoints, endpointJSON(endpoint))
 	}
@@ -70,7 +72,7 @@ func updateGroup(c *route.Call, change func(*message.Group) error) error {
 
 func deleteGroup(c *route.Call) error {
 	return updateGroup(c, func(g *message.Group) error {
-		g.Endpoints = nil
+		g.Endpoints, g.Defaults = nil, nil
 		return nil
 	})
 }
@@ -138,6 +140,7 @@ func (v *headerValues) UnmarshalJSON(data []byte) error {
 func (p *publisher) setGroupDefaults(c *route.Call) error {
 	var body struct {
 		Headers map[string]headerValues `json:"headers"`
+		Create  bool                    `json:"create"`
 	}
 	if err := c.BindBody(&body); err != nil {
 		return err
@@ -147,7 +150,7 @@ func (p *publisher) setGroupDefaults(c *route.Call) error {
 	}
 	defaults := http.Header{}
 	for name, values := range body.Headers {
-		if name = http.CanonicalHeaderKey(strings.TrimSpace(name)); !isOption(name) && name != "Content-Type" {
+		if name = http.CanonicalHeaderKey(strings.TrimSpace(name)); !isOption(name) && !slices.Contains(message.BodyHeaders, name) {
 			return route.Invalid("%.60q is not a publish option; to deliver that header, put Upstash-Forward- before its name", name)
 		}
 		defaults[name] = values
@@ -160,7 +163,7 @@ func (p *publisher) setGroupDefaults(c *route.Call) error {
 		return err
 	}
 	return updateGroup(c, func(g *message.Group) error {
-		if len(g.Endpoints) == 0 {
+		if !g.Exists() && !body.Create {
 			return store.ErrNotFound
 		}
 		g.Defaults = defaults

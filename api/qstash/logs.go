@@ -35,6 +35,7 @@ type logJSON struct {
 	NextDeliveryTime       int64       `json:"nextDeliveryTime,omitempty"`
 
 	Error           string      `json:"error,omitempty"`
+	RedirectedTo    string      `json:"redirectedTo,omitempty"`
 	ResponseStatus  int         `json:"responseStatus,omitempty"`
 	ResponseBody    []byte      `json:"responseBody,omitempty"`
 	ResponseHeader  http.Header `json:"responseHeader,omitempty"`
@@ -60,7 +61,7 @@ func renderLog(c *route.Call, event *message.Event) (*logJSON, error) {
 	}
 	if r := event.Response; r != nil {
 		log.Error, log.ResponseStatus, log.ResponseBody = r.Failure, r.Status, r.Body
-		log.ResponseHeader, log.ResponseHeaders = r.Header, r.Header
+		log.ResponseHeader, log.ResponseHeaders, log.RedirectedTo = r.Header, r.Header, r.RedirectedTo
 	}
 	return log, err
 }

@@ -44,7 +44,7 @@ func withDefaults(header, defaults http.Header) http.Header {
 // text returns the option with a canonical name, or "" if it is not set.
 func (o *options) text(name string) string {
 	if values := o.header[name]; len(values) > 0 {
-		return strings.TrimSpace(values[0])
+		return strings.TrimSpace(message.Text(values[0]))
 	}
 	return ""
 }
@@ -134,8 +134,6 @@ func parseKey(text string) (string, error) {
 	}
 	return text, nil
 }
-
-var parseDelay = durationUpTo(message.MaxDelay)
 
 func positiveDurationUpTo(limit time.Duration) func(string) (time.Duration, error) {
 	return func(text string) (time.Duration, error) {

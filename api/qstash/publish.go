@@ -71,6 +71,9 @@ func (p *publisher) drafts(c *route.Call, s *submission) ([]*message.Draft, erro
 	if group == nil {
 		return []*message.Draft{d}, nil
 	}
+	if len(group.Endpoints) == 0 {
+		return nil, route.Invalid("topic %s has no endpoints: add one before publishing to it", group.Name)
+	}
 	return group.FanOut(d), nil
 }
 

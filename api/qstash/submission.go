@@ -31,13 +31,15 @@ func readSubmission(c *route.Call, segments int) (*submission, error) {
 		}
 		// A third party chooses what is said, but not how or where it is sent.
 		s.options = http.Header{}
-		if contentType, given := s.header["Content-Type"]; given {
-			s.options["Content-Type"] = contentType
+		for _, name := range message.BodyHeaders {
+			if values, given := s.header[name]; given {
+				s.options[name] = values
+			}
 		}
 	}
 
 	var err error
-	s.body, err = c.Body()
+	s.body, err = c.RawBody()
 	return s, err
 }
 

@@ -2,8 +2,10 @@ package qstash
 
 import (
 	"cmp"
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/guard"
@@ -32,13 +34,30 @@ func (s *submission) isForWorkflow() bool {
 	return newOptions(s.options).text(workflow.RunIDHeader) != ""
 }
 
+// asPublish spells as text the options that the Workflow protocol reads for itself.
+func (s *submission) asPublish() (Publish, error) {
+	if s.queue != "" {
+		return Publish{}, route.Invalid("a workflow run cannot be in a queue: limit it with flow control")
+	}
+	if message.IsEncoded(s.options) {
+		return Publish{}, route.Errorf(http.StatusUnsupportedMediaType, "a workflow run reads its payload and steps as text: send them without a Content-Encoding")
+	}
+	options := maps.Clone(s.options)
+	for name, values := range options {
+		if strings.Contains(name, "Upstash-Workflow-") {
+			options[name] = message.Texts(values)
+		}
+	}
+	return Publish{s.destination, options, s.body}, nil
+}
+
 func asPublishes(submissions []*submission) ([]Publish, error) {
 	publishes := make([]Publish, len(submissions))
 	for i, s := range submissions {
-		if s.queue != "" {
-			return nil, route.Invalid("a workflow run cannot be in a queue: limit it with flow control")
+		var err error
+		if publishes[i], err = s.asPublish(); err != nil {
+			return nil, err
 		}
-		publishes[i] = Publish{s.destination, s.options, s.body}
 	}
 	return publishes, nil
 }
@@ -62,7 +81,7 @@ func ReadPublish(c *route.Call, segments int) (Publish, error) {
 	if err != nil {
 		return Publish{}, err
 	}
-	return Publish{s.destination, s.options, s.body}, nil
+	return s.asPublish()
 }
 
 // ReadBatch reads a request that has the form of a batch.

@@ -12,14 +12,25 @@ import (
 	"unicode/utf8"
 
 	"github.com/gin-gonic/gin"
+
+	"github.com/duepost/duepost/internal/message"
 )
 
-// Body reads the whole request body.
+// Body reads the whole request body, for a route that interprets it.
 func (c *Call) Body() ([]byte, error) {
+	body, err := c.RawBody()
+	if len(body) > 0 && message.IsEncoded(c.Request.Header) {
+		return nil, Errorf(http.StatusUnsupportedMediaType, "this route reads its body itself: send it without a Content-Encoding")
+	}
+	return body, err
+}
+
+// RawBody is Body for a route that passes it on, with its Content-Encoding.
+func (c *Call) RawBody() ([]byte, error) {
 	return c.BodyUpTo(c.gate.MaxBodyBytes)
 }
 
-// BodyUpTo is Body with a limit that may be lower. A large body holds room in
+// BodyUpTo is RawBody with a limit that may be lower. A large body holds room in
 // the node's memory until the handler returns, and may have to wait for it.
 func (c *Call) BodyUpTo(limit int64) ([]byte, error) {
 	return c.readBody(min(limit, c.gate.MaxBodyBytes))

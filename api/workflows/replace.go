@@ -20,7 +20,9 @@ func (p *Protocol) replace(c *route.Call, letter *message.DeadLetter, succeed su
 		return runJSON{}, store.RunReceipt{}, err
 	}
 	run, options := succeed(failed), c.Request.Header.Clone()
-	options.Del("Content-Type") // it describes this call's body
+	for _, name := range message.BodyHeaders {
+		options.Del(name) // it describes this call's body
+	}
 	run.Delivery.Trace = tracing.Carry(c.Ctx())
 	if err := p.applyOptions(c, options, run); err != nil {
 		return runJSON{}, store.RunReceipt{}, err

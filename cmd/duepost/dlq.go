@@ -53,7 +53,8 @@ func newDLQListCommand() *cobra.Command {
 			r.remark("No dead letters.")
 		}
 		return printTable(r.output, letters, []string{"ID", "FAILED", "MESSAGE", "DESTINATION", "RESPONSE"}, func(d client.DeadLetter) (any, []string) {
-			return d.Raw, []string{d.ID, localTime(d.FailedAt()), d.MessageID, describeDestination(d.URL, d.PullQueue), describeResponse(d.ResponseStatus, d.Error)}
+			destination := describeDestination(d.URL, d.PullQueue) + describeRedirect(d.RedirectedTo)
+			return d.Raw, []string{d.ID, localTime(d.FailedAt()), d.MessageID, destination, describeResponse(d.ResponseStatus, d.Error)}
 		})
 	})
 }

@@ -88,5 +88,5 @@ func (o output) printLog(log client.Log) error {
 	if detail != "" {
 		detail = "  " + detail
 	}
-	return o.print(log.Raw, "%s  %-16s  %s  %s%s", localTime(log.Time), log.State, log.MessageID, describeDestination(log.URL, log.PullQueue), detail)
+	return o.print(log.Raw, "%s  %-16s  %s  %s%s", localTime(log.Time), log.State, log.MessageID, describeDestination(log.URL, log.PullQueue)+describeRedirect(log.RedirectedTo), detail)
 }

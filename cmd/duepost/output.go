@@ -65,6 +65,14 @@ func describeResponse(status int, failure string) string {
 	return strings.TrimSpace(strconv.Itoa(status) + " " + failure)
 }
 
+// describeRedirect follows a destination.
+func describeRedirect(url string) string {
+	if url == "" {
+		return ""
+	}
+	return " -> " + url
+}
+
 // describeDestination stands in for the URL that a pull queue's message lacks.
 func describeDestination(url, pullQueue string) string {
 	if pullQueue != "" {

@@ -63,6 +63,8 @@ type Result struct {
 	Failure string
 	// Unreachable means that no connection could be made, so nothing was sent.
 	Unreachable bool
+	// RedirectedTo is the last URL that a redirect led to, with its password masked.
+	RedirectedTo string
 }
 
 // Client sends requests over kept-alive connections. It is safe for concurrent use.
@@ -110,7 +112,7 @@ func (c *Client) Close() {
 // Send makes the request, follows the redirects that are safe to follow and
 // reports the final answer. Cancelling caller ends the attempt at once. A whole
 // response counts against the client's memory until then.
-func (c *Client) Send(caller context.Context, r Request) Result {
+func (c *Client) Send(caller context.Context, r Request) (result Result) {
 	ctx, cancel := context.WithCancelCause(caller)
 	defer cancel(nil)
 	// One timer keeps the attempt's deadline and, reset, the body's.
@@ -123,7 +125,8 @@ func (c *Client) Send(caller context.Context, r Request) Result {
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
 	})
 
-	published := r.URL
+	published, redirectedTo := r.URL, ""
+	defer func() { result.RedirectedTo = redirectedTo }()
 	req := newRequest(r)
 	for redirects := 0; ; redirects++ {
 		resp, err := c.roundTrip(ctx, req)
@@ -145,7 +148,7 @@ func (c *Client) Send(caller context.Context, r Request) Result {
 		}
 		// Closed unread, so that a slow body cannot use up the attempt's time.
 		_ = resp.Body.Close()
-		r.URL, r.Header = next, req.Header
+		r.URL, r.Header, redirectedTo = next, req.Header, masked(next)
 		req = newRequest(r)
 	}
 }

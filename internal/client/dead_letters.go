@@ -19,6 +19,7 @@ type DeadLetter struct {
 	ID             string `json:"dlqId"`
 	MessageID      string
 	URL            string
+	RedirectedTo   string
 	PullQueue      string
 	Error          string
 	ResponseStatus int

@@ -35,9 +35,9 @@ func (c *Client) AddEndpoints(ctx context.Context, group string, endpoints []End
 	return c.callNamed(ctx, http.MethodPost, "/v2/topics/%s/endpoints", group, map[string]any{"endpoints": endpoints}, nil)
 }
 
-// SetGroupDefaults replaces a group's default options.
+// SetGroupDefaults replaces a group's default options, and creates it if need be.
 func (c *Client) SetGroupDefaults(ctx context.Context, group string, defaults http.Header) error {
-	return c.callNamed(ctx, http.MethodPatch, "/v2/topics/%s", group, map[string]any{"headers": defaults}, nil)
+	return c.callNamed(ctx, http.MethodPatch, "/v2/topics/%s", group, map[string]any{"headers": defaults, "create": true}, nil)
 }
 
 // DeleteGroup removes a group, if it exists.

@@ -15,6 +15,7 @@ type Log struct {
 	MessageID        string
 	State            message.State
 	URL              string
+	RedirectedTo     string
 	PullQueue        string
 	Error            string
 	ResponseStatus   int

@@ -44,6 +44,17 @@ func ParseDuration(text string, limit time.Duration) (time.Duration, error) {
 	return time.Duration(math.Round(total)), nil
 }
 
+// ParseDelay is ParseDuration for a wait that starts now. One below zero was
+// computed from a time that has just gone by, and is no wait.
+func ParseDelay(text string) (time.Duration, error) {
+	if past, isPast := strings.CutPrefix(strings.TrimSpace(text), "-"); isPast {
+		if _, err := ParseDuration(past, math.MaxInt64); err == nil {
+			return 0, nil
+		}
+	}
+	return ParseDuration(text, MaxDelay)
+}
+
 func formatLimit(limit time.Duration) string {
 	if limit%Day == 0 {
 		return fmt.Sprintf("%dd", limit/Day)

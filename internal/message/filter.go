@@ -49,8 +49,8 @@ func (f *Filter) Matches(m *Message) bool {
 		allows(f.Groups, m.Group) &&
 		allows(f.Queues, m.Queue) &&
 		allows(f.PullQueues, m.PullQueue) &&
-		allows(f.FlowKeys, m.FlowKey()) &&
-		allows(f.Labels, m.Labels...) &&
+		allows(Texts(f.FlowKeys), Text(m.FlowKey())) &&
+		allows(Texts(f.Labels), Texts(m.Labels)...) && // stored ones may be Latin-1
 		(f.URLText == "" || strings.Contains(strings.ToLower(m.URL), strings.ToLower(f.URLText))) &&
 		(f.Runs == nil || *f.Runs == m.IsOwned()) &&
 		f.matchesHostAndPath(m.URL)

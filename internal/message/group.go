@@ -41,6 +41,11 @@ func (g *Group) Remove(endpoint Endpoint) {
 	g.Endpoints = slices.DeleteFunc(g.Endpoints, endpoint.isSame)
 }
 
+// Exists reports whether the group has anything to keep.
+func (g *Group) Exists() bool {
+	return len(g.Endpoints) > 0 || len(g.Defaults) > 0
+}
+
 // FanOut returns a copy of d for each endpoint. The copies share its body.
 func (g *Group) FanOut(d *Draft) []*Draft {
 	drafts := make([]*Draft, len(g.Endpoints))

@@ -180,6 +180,8 @@ type Response struct {
 	Header  http.Header `msgpack:"h,omitempty"`
 	Body    []byte      `msgpack:"b,omitempty"`
 	Failure string      `msgpack:"f,omitempty"` // why it was not a delivery
+	// RedirectedTo is the last URL that a redirect led to, with its password masked.
+	RedirectedTo string `msgpack:"r,omitempty"`
 }
 
 // DeadLetter is a message that ran out of attempts, with its last response.

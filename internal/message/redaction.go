@@ -40,7 +40,7 @@ func (r Redaction) ShowBody(body []byte) []byte {
 // ShowHeader returns header as it may be shown.
 func (r Redaction) ShowHeader(header http.Header) http.Header {
 	if r.IsZero() {
-		return header
+		return TextHeader(header)
 	}
 	shown := header.Clone()
 	for name, values := range shown {
@@ -48,12 +48,16 @@ func (r Redaction) ShowHeader(header http.Header) http.Header {
 			values[i] = Redacted([]byte(values[i]))
 		}
 	}
-	return shown
+	return TextHeader(shown)
 }
 
 // Shown returns a copy of the content, with body, that may be shown.
 func (c Content) Shown(body []byte) Content {
 	c.Body, c.Blob, c.Header = c.Redaction.ShowBody(body), nil, c.Redaction.ShowHeader(c.Header)
+	if c.Labels = Texts(c.Labels); c.Flow != nil {
+		c.Flow = new(*c.Flow)
+		c.Flow.Key = Text(c.Flow.Key)
+	}
 	for _, callback := range []**Callback{&c.Callback, &c.FailureCallback} {
 		if *callback != nil {
 			*callback = new(**callback)

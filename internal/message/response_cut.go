@@ -41,7 +41,7 @@ func (r *Response) CutTo(limit int) Response {
 	for least := max(0, end-utf8.UTFMax+1); end > least && end < len(r.Body) && !utf8.RuneStart(r.Body[end]); {
 		end-- // so that text stays text
 	}
-	return Response{Status: r.Status, Header: header, Body: bytes.Clone(r.Body[:end]), Failure: r.Cause() + cutNote}
+	return Response{Status: r.Status, Header: header, Body: bytes.Clone(r.Body[:end]), Failure: r.Cause() + cutNote, RedirectedTo: r.RedirectedTo}
 }
 
 // IsCut reports whether CutTo has shortened the response.

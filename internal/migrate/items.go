@@ -18,6 +18,9 @@ func (m *Migration) groupItem(g client.Group) item {
 	return item{
 		kind: Group, name: g.Name, flaw: checkRedaction(g.Defaults, nil), exists: m.target.HasGroup,
 		create: func(ctx context.Context) error {
+			if len(g.Endpoints) == 0 && len(g.Defaults) > 0 {
+				return m.target.SetGroupDefaults(ctx, g.Name, g.Defaults)
+			}
 			if err := m.target.AddEndpoints(ctx, g.Name, g.Endpoints); err != nil || len(g.Defaults) == 0 {
 				return err
 			}

@@ -25,7 +25,7 @@ type finishRequest struct {
 func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome) (held bool, err error) {
 	response := outcome.Response
 	if outcome.Verdict == message.Succeeded {
-		response = message.Response{Status: response.Status, Failure: response.Failure} // the rest would double the history
+		response = message.Response{Status: response.Status, Failure: response.Failure, RedirectedTo: response.RedirectedTo} // the rest would double the history
 	}
 	if response = a.FitResponse(&response); outcome.Verdict != message.Succeeded {
 		copies := 2 // the history has it, and so may a dead letter

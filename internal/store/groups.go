@@ -44,8 +44,8 @@ func (a *App) Groups(ctx context.Context) ([]*message.Group, error) {
 }
 
 // UpdateGroup applies change to a group, afresh if someone else changes it
-// meanwhile. A group exists for as long as it has endpoints, and one that is
-// damaged starts empty.
+// meanwhile. A group exists for as long as it has endpoints or defaults, and one
+// that is damaged starts empty.
 func (a *App) UpdateGroup(ctx context.Context, name string, change func(*message.Group) error) error {
 	for {
 		if err := a.swapGroup(ctx, name, change); !errors.Is(err, errChanged) {
@@ -71,7 +71,7 @@ func (a *App) swapGroup(ctx context.Context, name string, change func(*message.G
 	}
 
 	var packed string
-	if len(group.Endpoints) > 0 {
+	if group.Exists() {
 		packed = encode(group)
 	}
 	if len(group.Endpoints) > message.MaxEndpoints || len(packed) > maxGroupBytes {
