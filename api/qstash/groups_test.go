@@ -47,6 +47,39 @@ func TestRemovingTheLastEndpointDeletesTheGroup(t *testing.T) {
 	r.Get("/v2/messages/" + id).OK()
 }
 
+func TestAGroupWithDefaultsOutlivesItsLastEndpoint(t *testing.T) {
+	t.Parallel()
+	r, receiver := rig.New(t), rig.NewReceiver(t)
+	addGroup(r, "g", receiver.URL)
+	setDefaults(r, "g", `{"Upstash-Method":"PUT"}`).OK()
+
+	r.Do("DELETE", "/v2/topics/g/endpoints", nil, `{"endpoints":[{"name":"e0"}]}`).OK()
+
+	assert.Equal(t, []any{}, r.Get("/v2/topics").List()[0]["endpoints"])
+	r.Post("/v2/publish/g", nil, "").Refused(400, "topic g has no endpoints")
+	r.Post("/v2/batch", nil, `[{"destination":"g"}]`).Refused(400, "topic g has no endpoints")
+	r.Post("/v2/schedules/g", rig.Header{"Upstash-Cron": "* * * * * *", "Upstash-Schedule-Id": "s"}, "").OK()
+	awaitField(t, r, "/v2/schedules/s", "error", "topic g has no endpoints")
+	r.Delete("/v2/schedules/s").OK()
+
+	addGroup(r, "g", receiver.URL)
+	r.Post("/v2/publish/g", nil, "").OK()
+	assert.Equal(t, "PUT", receiver.Next().Method)
+	r.Delete("/v2/topics/g").OK()
+	assert.Empty(t, r.Get("/v2/topics").List())
+}
+
+func TestAnEmptyGroupComesAndGoesWithItsDefaults(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Do("PATCH", "/v2/topics/g", nil, `{"create":true,"headers":{"Upstash-Method":"PUT"}}`).OK()
+	assert.Equal(t, []any{}, r.Get("/v2/topics/g").Object()["endpoints"])
+
+	setDefaults(r, "g", `{}`).OK()
+
+	r.Get("/v2/topics/g").Refused(404, "topic g not found")
+}
+
 func TestAHeaderBeatsTheQueryWhichBeatsTheGroup(t *testing.T) {
 	t.Parallel()
 	r, receiver := rig.New(t), rig.NewReceiver(t)

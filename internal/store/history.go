@@ -121,6 +121,7 @@ func responseOf(packed string) (response message.Response) {
 	if packed != "" && decode(packed, &response) != nil {
 		return message.Response{Failure: "the response in the store is damaged"}
 	}
+	response.Header = message.TextHeader(response.Header) // a stored one may be Latin-1
 	return response
 }
 
