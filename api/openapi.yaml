@@ -45,7 +45,7 @@ components:
 
   requestBodies:
     Payload:
-      description: What the destination is sent, byte for byte and with the same Content-Type.
+      description: What the destination is sent, byte for byte and with the same Content-Type, Content-Encoding and Content-Language.
       content: {"*/*": {schema: {type: string, format: binary}}}
     Selection:
       description: The query parameters, for callers that would rather send them as JSON. The two are merged.
@@ -105,7 +105,7 @@ components:
       required: [destination]
       properties:
         destination: {type: string, description: "A URL, or the name of a URL group."}
-        headers: {type: object, additionalProperties: {type: string}, description: Content-Type and any publish options.}
+        headers: {type: object, additionalProperties: {type: string}, description: "Content-Type, Content-Encoding, Content-Language and any publish options."}
         body: {type: string}
         queue: {$ref: "#/components/schemas/Name"}
 
@@ -146,6 +146,7 @@ components:
         scheduleId: {type: string}
         nextDeliveryTime: {$ref: "#/components/schemas/Time"}
         error: {type: string, description: Why the attempt failed.}
+        redirectedTo: &redirectedTo {type: string, description: "The last URL that a redirect led the attempt to, with its password masked."}
         responseStatus: {type: integer}
         responseBody: {$ref: "#/components/schemas/Base64"}
         responseHeader: {$ref: "#/components/schemas/Headers"}
@@ -183,6 +184,7 @@ components:
         responseHeader: {$ref: "#/components/schemas/Headers"}
         responseBody: {type: string}
         responseBodyBase64: {$ref: "#/components/schemas/Base64"}
+        redirectedTo: *redirectedTo
         error: {type: string, description: Why the attempt failed.}
     Schedule:
       type: object
@@ -251,7 +253,7 @@ components:
         name: {$ref: "#/components/schemas/Name"}
         createdAt: {$ref: "#/components/schemas/Time"}
         updatedAt: {$ref: "#/components/schemas/Time"}
-        endpoints: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Endpoint"}}
+        endpoints: {type: array, items: {$ref: "#/components/schemas/Endpoint"}}
         headers: {$ref: "#/components/schemas/Headers"}
 
     Run:
@@ -601,6 +603,7 @@ components:
       description: There are as many queues, schedules, URL groups or endpoints as there may be, or a workflow's step is refused for good.
       content: *error
     TooLarge: {description: "The body passes MAX_REQUEST_BYTES, or would store too much after fan-out.", content: *error}
+    Encoded: {description: "The body has a Content-Encoding, and is one that duepost must read.", content: *error}
     RateLimited:
       description: The token has passed API_RATE_LIMIT.
       headers: &burst
@@ -641,6 +644,7 @@ x-responses:
     <<: [*gated, *invalid]
     "408": {$ref: "#/components/responses/Stalled"}
     "413": {$ref: "#/components/responses/TooLarge"}
+    "415": {$ref: "#/components/responses/Encoded"}
   - &kafkaGated
     "401": &refused {$ref: "#/components/responses/KafkaRefused"}
     "403": *refused
@@ -648,7 +652,7 @@ x-responses:
     "431": {$ref: "#/components/responses/HeadTooLarge"}
     "500": *refused
     "503": {$ref: "#/components/responses/KafkaUnavailable"}
-  - &kafkaGatedWithBody {<<: *kafkaGated, "400": *refused, "408": *refused, "413": *refused}
+  - &kafkaGatedWithBody {<<: *kafkaGated, "400": *refused, "408": *refused, "413": *refused, "415": *refused}
   - &outOfRange {"416": {$ref: "#/components/responses/OutOfRange"}}
 
 # The schemas that many parameters share.
@@ -1272,9 +1276,10 @@ paths:
               required: [headers]
               properties:
                 headers:
-                  description: Content-Type and any publish options. An empty object removes the defaults.
+                  description: Content-Type, Content-Encoding, Content-Language and any publish options. An empty object removes the defaults.
                   type: object
                   additionalProperties: {oneOf: [*text, *strings]}
+                create: {type: boolean, default: false, description: "Make the group, with no endpoints, if there is none."}
       responses: &changedGroup {<<: [*done, *gatedWithBody, *missing, *atLimit]}
     delete:
       operationId: deleteGroup
@@ -1302,7 +1307,7 @@ paths:
     delete:
       operationId: removeEndpoints
       summary: Remove endpoints, each by its URL or its name
-      description: A group goes with its last endpoint.
+      description: A group goes with its last endpoint, unless it has default options. It then stays, and refuses publishes.
       tags: [URL groups]
       x-scope: manage
       requestBody:
