@@ -49,7 +49,7 @@ func (m *Migration) scheduleItem(s client.Schedule) item {
 	message.Options.Set("Upstash-Schedule-Id", s.ID)
 	message.Options.Set("Upstash-Cron", s.Cron)
 	message.Options.Set("Duepost-Paused", "true")
-	_, cronErr := cron.Parse(s.Cron)
+	_, cronErr := cron.ParseNew(s.Cron)
 	it := item{
 		kind: Schedule, name: s.ID, note: "paused here, running at the source", exists: m.target.HasSchedule,
 		flaw: cmp.Or(checkRedaction(message.Options, message.Body), message.Check(), cronErr),
