@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -16,6 +17,7 @@ const singleQuotesAdvice = "put a value that holds a $ or a ` in single quotes"
 var (
 	// An assignment is looser than a shell's: spaces may surround the =, and a
 	// value without quotes runs to the end of its line, past any space, & or ;.
+	// \h is any horizontal space. The groups are the name, a quoted and a bare value.
 	assignment = regexp.MustCompile(strings.ReplaceAll(`^\h*(?:export\h+)?([\w.]+)\h*[=:]`+
 		`(?:\h*('[^']*'|"(?:[^"\\]|\\(?s:.))*")\h*(?:#.*)?|(.*?)(?:\h+#.*)?)(?:\n|$)`, `\h`, `[\t\p{Zs}]`))
 	// What follows a $ in a secret is part of it, so only a word is repeated.
@@ -61,6 +63,9 @@ func parseVariables(text string, environ map[string]string) (map[string]string, 
 func (d *dotenv) value(quoted, bare string) (string, error) {
 	if strings.IndexAny(bare, `'"“”‘’`) == 0 {
 		return "", errAssignment
+	}
+	if !utf8.ValidString(quoted + bare) {
+		return "", errors.New("the value is not UTF-8: save the file as UTF-8 text")
 	}
 	word, err := parseWord(quoted, bare)
 	if err != nil || !substitutesOnlyNames(word) {

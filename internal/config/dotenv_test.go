@@ -44,6 +44,7 @@ func TestASecretIsNeverShortened(t *testing.T) {
 		`"hush${ABC}hush"`: "$ABC is not set",
 		"a$hush123":        "the name after its $ is not set",
 		"hush$$hush":       "put a value",
+		"hush\xe9":         "the value is not UTF-8",
 		"hush$1":           "put a value",
 		"hush$@":           "put a value",
 		"hush$((1))":       "put a value",
