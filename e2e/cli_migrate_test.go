@@ -39,6 +39,18 @@ func (c cli) settings(path string) rig.Object {
 	return object
 }
 
+func TestAnEmptyGroupIsMigratedWithItsDefaults(t *testing.T) {
+	t.Parallel()
+	source, old := newCLI(t)
+	target, _ := newCLI(t)
+	source.api(http.MethodPatch, "/v2/topics/idle", `{"create": true, "headers": {"Upstash-Retries": "1"}}`)
+
+	outcomes, _ := target.migratingFrom(old.URL, old.Token).migrate(0)
+
+	assert.Equal(t, map[any]any{"idle": "copied"}, outcomes)
+	assert.Equal(t, source.settings("/v2/topics/idle"), target.settings("/v2/topics/idle"))
+}
+
 func TestMigrateBetweenTwoServers(t *testing.T) {
 	t.Parallel()
 	source, old := newCLI(t)
