@@ -67,7 +67,7 @@ func NewServer(options Options) (*http.Server, error) {
 	engine.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", health.serve)
 	engine.GET("/openapi.yaml", serveOpenAPI)
 	metrics.Mount(engine, gate)
-	handler := ignoreTrailingSlash(engine)
+	handler := ignoreLeadingSlashes(ignoreTrailingSlash(engine))
 	console.Mount(engine, console.Options{Gate: gate, Guard: options.Guard, API: handler, BaseURL: options.BaseURL, Links: options.ConsoleLinks})
 	engine.Use(traceRequests(options.Tracer)...) // of the routes below only
 	runs := workflows.Mount(engine.Group("/v2"), gate, options.Guard, options.BaseURL)
@@ -99,6 +99,7 @@ func newEngine(trustedProxies []string) (*gin.Engine, error) {
 	if err := engine.SetTrustedProxies(trustedProxies); err != nil {
 		return nil, fmt.Errorf("TRUSTED_PROXIES: %w", err)
 	}
+	engine.Use(refusePathInBaseURL)
 	engine.NoRoute(func(c *gin.Context) {
 		if slices.Contains(missingID, c.Request.URL.Path) {
 			route.WriteError(c, http.StatusBadRequest, "the id at the end of the path is empty")

@@ -9,6 +9,7 @@ info:
     - Each operation names the token scope that it needs in `x-scope`.
     - A path parameter marked `x-slashes` may hold slashes, unescaped.
     - Routing ignores a trailing slash. An unknown path is a 404 and a wrong method a 405, both as an `Error`.
+    - A query parameter or JSON field that an operation does not take is a 400 that names it.
     - A duration is written like `30s` or `1h30m`, in the units ms, s, m, h and d.
 servers:
   - url: /
@@ -630,10 +631,10 @@ components:
 # Responses that many operations share, merged in below.
 x-responses:
   - &done {"200": {$ref: "#/components/responses/Done"}}
-  - &invalid {"400": {$ref: "#/components/responses/Invalid"}}
   - &missing {"404": {$ref: "#/components/responses/NotFound"}}
   - &atLimit {"412": {$ref: "#/components/responses/AtLimit"}}
   - &gated
+    "400": {$ref: "#/components/responses/Invalid"}
     "401": {$ref: "#/components/responses/Unauthorized"}
     "403": {$ref: "#/components/responses/Forbidden"}
     "429": {$ref: "#/components/responses/RateLimited"}
@@ -641,18 +642,19 @@ x-responses:
     "500": {$ref: "#/components/responses/Internal"}
     "503": {$ref: "#/components/responses/Unavailable"}
   - &gatedWithBody
-    <<: [*gated, *invalid]
+    <<: *gated
     "408": {$ref: "#/components/responses/Stalled"}
     "413": {$ref: "#/components/responses/TooLarge"}
     "415": {$ref: "#/components/responses/Encoded"}
   - &kafkaGated
-    "401": &refused {$ref: "#/components/responses/KafkaRefused"}
+    "400": &refused {$ref: "#/components/responses/KafkaRefused"}
+    "401": *refused
     "403": *refused
     "429": {$ref: "#/components/responses/KafkaRateLimited"}
     "431": {$ref: "#/components/responses/HeadTooLarge"}
     "500": *refused
     "503": {$ref: "#/components/responses/KafkaUnavailable"}
-  - &kafkaGatedWithBody {<<: *kafkaGated, "400": *refused, "408": *refused, "413": *refused, "415": *refused}
+  - &kafkaGatedWithBody {<<: *kafkaGated, "408": *refused, "413": *refused, "415": *refused}
   - &outOfRange {"416": {$ref: "#/components/responses/OutOfRange"}}
 
 # The schemas that many parameters share.
@@ -803,7 +805,7 @@ paths:
         - &from {name: fromDate, in: query, schema: *time, description: Inclusive.}
         - &to {name: toDate, in: query, schema: *time, description: Inclusive.}
         - &api {name: api, in: query, schema: *text, description: "Narrows nothing; refused as the only filter of a bulk change."}
-        - {name: count, in: query, schema: {type: integer, minimum: 1}, description: "Ignored, as one call cancels every match."}
+        - {name: count, in: query, schema: {type: integer, minimum: 1}, description: "The most to cancel, in no particular order. Exactly 100 means every match, as does leaving it out."}
         - {name: cursor, in: query, schema: *text, description: Ignored.}
         - {name: async, in: query, schema: {type: boolean, enum: [false]}, description: The reply always waits for the work.}
       requestBody: &selection {$ref: "#/components/requestBodies/Selection"}
@@ -833,7 +835,7 @@ paths:
       description: A message in a queue is a 400, and one that is not waiting a 404.
       tags: [Messages]
       x-scope: manage
-      responses: {<<: [*done, *gated, *invalid, *missing]}
+      responses: {<<: [*done, *gated, *missing]}
   /v1/messages/{id}/reschedule:
     parameters: *id
     post:
@@ -1058,7 +1060,7 @@ paths:
       tags: [Queues]
       x-scope: read
       responses:
-        <<: [*gated, *invalid, *missing]
+        <<: [*gated, *missing]
         "200": {description: The queue., content: {application/json: {schema: {$ref: "#/components/schemas/Queue"}}}}
     delete:
       operationId: deleteQueue
@@ -1074,7 +1076,7 @@ paths:
       description: Creates a missing queue.
       tags: [Queues]
       x-scope: manage
-      responses: {<<: [*done, *gated, *invalid, *atLimit]}
+      responses: {<<: [*done, *gated, *atLimit]}
   /v2/queues/{queue}/resume:
     parameters: *queue
     post: {<<: *pauseQueue, operationId: resumeQueue, summary: Resume a queue}
@@ -1106,7 +1108,7 @@ paths:
       summary: Hold back a key's messages
       tags: [Flow control]
       x-scope: manage
-      responses: {<<: [*done, *gated, *invalid, *missing]}
+      responses: {<<: [*done, *gated, *missing]}
   /v2/flowControl/{key}/resume:
     parameters: *flow
     post: {<<: *flowAction, operationId: resumeFlow, summary: Let a key's messages go again}
@@ -1157,9 +1159,33 @@ paths:
       summary: List schedules
       tags: [Schedules]
       x-scope: read
+      description: A schedule must match every filter, and any one of a filter's values. The dates are those of its creation.
+      parameters:
+        - {name: state, in: query, schema: *strings, description: "`active` or `paused`."}
+        - {name: count, in: query, schema: {type: integer, minimum: 1}, description: "Asks for a page of this size, which is 100 with a cursor alone. Anything above 1000 counts as 1000."}
+        - *cursor
+        - *bySchedule
+        - *byURL
+        - *byHost
+        - *byPath
+        - *byGroup
+        - *byQueue
+        - *byFlow
+        - *byLabel
+        - *byCaller
+        - *byCallerAlias
+        - *from
+        - *to
       responses:
         <<: *gated
-        "200": {description: Every schedule., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Schedule"}}}}}
+        "200":
+          description: Every match, ordered by id, or a page of them if `count` or `cursor` is given.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - &schedules {type: array, items: {$ref: "#/components/schemas/Schedule"}}
+                  - {type: object, required: [schedules], properties: {schedules: *schedules, cursor: *text}}
     post: {<<: *noDestination, operationId: scheduleNowhere, tags: [Schedules], x-scope: manage}
   /v2/schedules/{target}:
     post: &putSchedule
@@ -1173,7 +1199,7 @@ paths:
         {name: Upstash-Cron, in: header, required: true, schema: *text, description: "A cron expression, in UTC unless it starts with `CRON_TZ=<zone>`."},
         {name: Upstash-Schedule-Id, in: header, schema: *name, description: The schedule to create or replace; a new id if unset.},
         {name: Upstash-Queue-Name, in: header, schema: *name, description: A queue for each tick's messages to join.},
-        {name: Duepost-Paused, in: header, schema: *flag, description: Store it paused.},
+        {name: Duepost-Paused, in: header, schema: *flag, description: "True stores it paused, and false resumes it. Unset, a schedule that is replaced keeps its pause."},
         {name: Duepost-Skip-If-Running, in: header, schema: *flag, description: Skip a tick while the previous run is unfinished.},
         *method, *timeout, *retries, *retryDelay, *delay, *forward, *forwardAll, *label, *redact, *flowKey, *flowValue, *signature,
         *callback, *callbackMethod, *callbackTimeout, *callbackRetries, *callbackRetryDelay, *callbackDelay, *callbackForward,
@@ -1236,7 +1262,7 @@ paths:
         - {name: count, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 5}}
         - {name: after, in: query, schema: *time, description: Now if unset.}
       responses:
-        <<: [*gated, *invalid]
+        <<: *gated
         "200":
           description: The runs, soonest first.
           content:
@@ -1260,7 +1286,7 @@ paths:
       tags: [URL groups]
       x-scope: read
       responses:
-        <<: [*gated, *invalid, *missing]
+        <<: [*gated, *missing]
         "200": {description: The group., content: {application/json: {schema: {$ref: "#/components/schemas/Group"}}}}
     patch:
       operationId: setGroupDefaults
@@ -1286,7 +1312,7 @@ paths:
       summary: Delete a URL group
       tags: [URL groups]
       x-scope: manage
-      responses: {<<: [*done, *gated, *invalid, *missing]}
+      responses: {<<: [*done, *gated, *missing]}
   /v2/topics/{group}/endpoints:
     parameters: *group
     post:
@@ -1341,7 +1367,7 @@ paths:
       x-scope: manage
       parameters: [{name: url, in: query, required: true, schema: *text}]
       responses:
-        <<: [*gated, *invalid]
+        <<: *gated
         "200":
           description: The secret.
           headers: *uncached
@@ -1461,7 +1487,7 @@ paths:
       <<: &manageWorkflows {tags: [Workflows], x-scope: manage}
       operationId: cancelRuns
       summary: Cancel runs by id or by filter
-      description: Filters work as they do for cancelling messages. One call cancels every match, whatever its `count`.
+      description: Filters work as they do for cancelling messages. One call cancels at most `count` runs, or every match if that is exactly 100 or left out.
       parameters:
         - {name: workflowRunIds, in: query, schema: *strings, description: "An empty list matches nothing. Up to 10,000."}
         - {name: workflowUrlExactMatch, in: query, schema: *flag, description: "If false, `workflowUrl` is a prefix."}
@@ -1578,12 +1604,12 @@ paths:
       <<: *manageWorkflows
       operationId: resendFailureCallback
       summary: Send a failure callback again, if it failed or was cancelled
-      responses: {<<: [*gated, *invalid, *missing], "200": *theRun}
+      responses: {<<: [*gated, *missing], "200": *theRun}
     delete:
       <<: *manageWorkflows
       operationId: cancelFailureCallback
       summary: Cancel a failure callback that is in progress
-      responses: {<<: [*done, *gated, *invalid, *missing]}
+      responses: {<<: [*done, *gated, *missing]}
 
   /redis:
     post: &runCommand
@@ -1871,13 +1897,13 @@ paths:
       tags: [Pull queues]
       x-scope: queues or read
       responses:
-        <<: [*gated, *invalid, *missing]
+        <<: [*gated, *missing]
         "200": {description: The queue., content: {application/json: {schema: {$ref: "#/components/schemas/PullQueue"}}}}
     delete:
       <<: &pull {tags: [Pull queues], x-scope: queues}
       operationId: deletePullQueue
       summary: Delete a pull queue, if it exists, and cancel its messages
-      responses: {<<: [*done, *gated, *invalid]}
+      responses: {<<: [*done, *gated]}
   /v1/queues/{queue}/push:
     parameters: *queue
     post:
@@ -1980,7 +2006,7 @@ paths:
       operationId: purge
       summary: Cancel a pull queue's messages, and keep the queue
       responses:
-        <<: [*gated, *invalid]
+        <<: *gated
         "200":
           description: How many were cancelled.
           content:
@@ -2105,7 +2131,7 @@ paths:
       <<: *kafka
       operationId: removeConsumer
       summary: Remove an instance, freeing its topics for another
-      responses: {<<: *kafkaGated, "200": {$ref: "#/components/responses/KafkaDone"}, "400": *refused}
+      responses: {<<: *kafkaGated, "200": {$ref: "#/components/responses/KafkaDone"}}
   /kafka/consumers:
     get:
       <<: *kafkaRead

@@ -188,6 +188,12 @@ func TestCLISchedules(t *testing.T) {
 	c.run("schedule", "resume", "beta")
 	assert.Equal(t, "alpha", c.run("schedule", "list", "--ids", "--state", "Paused"))
 
+	c.run(create("--id", "alpha", "--replace", "--label", "reports")...)
+	assert.Equal(t, "alpha", c.run("schedule", "list", "--ids", "--state", "paused", "--label", "reports"))
+	c.run(create("--id", "alpha", "--replace", "--paused=false")...)
+	assert.Empty(t, c.objects("schedule", "list", "--label", "reports"))
+	assert.Equal(t, "alpha", c.run("schedule", "list", "--ids", "--state", "active", "--limit", "1"))
+
 	c.refused("schedule gamma not found", "schedule", "delete", "alpha", "gamma", "--yes")
 	c.refused("Delete 2 schedules", "schedule", "delete", "alpha", "beta")
 	assert.Len(t, c.objects("schedule", "list"), 2)

@@ -99,12 +99,8 @@ func editSchedule(p *page) error {
 	form := p.readForm()
 	form.ID, form.Editing, form.KeepsBody = s.ID, true, before.KeepsBody
 
-	put := p.App.PutSchedule
-	if s.Paused {
-		put = p.App.PutPausedSchedule
-	}
 	if err = p.applyEdit(&s.Plan, before, form); err == nil {
-		err = put(p.Ctx(), s.ID, s.Plan)
+		err = p.App.PutSchedule(p.Ctx(), s.ID, s.Plan)
 	}
 	if err != nil {
 		return p.showAgain("schedule-form", "Edit "+s.ID, form, err)

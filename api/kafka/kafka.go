@@ -22,24 +22,26 @@ const (
 
 // Mount adds the protocol's routes to base.
 func Mount(base gin.IRoutes, gate *route.Gate) {
-	write := func(h route.Handler) gin.HandlerFunc { return admit(gate, auth.Queues, h) }
-	read := func(h route.Handler) gin.HandlerFunc { return admit(gate, auth.Queues|auth.Read, h) }
+	write := func(h route.Handler, in ...route.Input) gin.HandlerFunc { return admit(gate, auth.Queues, h, in) }
+	read := func(h route.Handler, in ...route.Input) gin.HandlerFunc {
+		return admit(gate, auth.Queues|auth.Read, h, in)
+	}
 
-	base.POST("/produce", write(produce))
-	base.POST("/fetch", read(fetch))
+	base.POST("/produce", write(produce, route.Body))
+	base.POST("/fetch", read(fetch, route.Body))
 	base.GET("/topics", read(listTopics))
-	base.POST("/offsets/:time", read(findOffsets))
+	base.POST("/offsets/:time", read(findOffsets, route.Body))
 
-	base.POST("/consume/:group/:instance", write(consume))
-	base.POST("/commit/:group/:instance", write(commit))
-	base.POST("/committed/:group/:instance", read(listCommitted))
+	base.POST("/consume/:group/:instance", write(consume, route.Body))
+	base.POST("/commit/:group/:instance", write(commit, route.Body))
+	base.POST("/committed/:group/:instance", read(listCommitted, route.Body))
 	base.POST("/delete-consumer/:group/:instance", write(removeConsumer))
 	base.GET("/consumers", read(listConsumers))
 }
 
 // admit also takes Basic credentials: the app as user, and the token as password.
-func admit(gate *route.Gate, scopes auth.Scope, handler route.Handler) gin.HandlerFunc {
-	require := gate.Require(scopes, handler)
+func admit(gate *route.Gate, scopes auth.Scope, handler route.Handler, inputs []route.Input) gin.HandlerFunc {
+	require := gate.Require(scopes, handler, inputs...)
 	return func(c *gin.Context) {
 		c.Set(route.StatusInErrors, true)
 		if user, password, isBasic := c.Request.BasicAuth(); isBasic {

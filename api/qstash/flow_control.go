@@ -100,6 +100,9 @@ func getFlow(c *route.Call) error {
 	return route.One(c, flow, route.Missing(err, "flow control key", key), renderFlow)
 }
 
+// flowParameters are what each action takes.
+var flowParameters = map[string][]string{"pin": {"parallelism", "rate", "period"}, "unpin": {"parallelism", "rate"}}
+
 // postFlow finds the action at the end of the path, since a key may hold slashes.
 func postFlow(c *route.Call) error {
 	path := strings.TrimPrefix(c.Param("key"), "/")
@@ -109,7 +112,11 @@ func postFlow(c *route.Call) error {
 		return route.Invalid("flow control key: %v", err)
 	}
 
-	switch action := path[slash+1:]; {
+	action := path[slash+1:]
+	if err := c.TakeOnly(route.Parameters(flowParameters[action]...)); err != nil {
+		return err
+	}
+	switch {
 	case key == "":
 	case action == "pause" || action == "resume":
 		return c.Done(c.App.PauseFlow(c.Ctx(), key, action == "pause"))

@@ -2,6 +2,7 @@ package qstash
 
 import (
 	"errors"
+	"math"
 	"net/http"
 	"time"
 
@@ -14,7 +15,16 @@ import (
 // however quickly that was delivered.
 const readableAfterEnd = 10 * time.Second
 
-var cancelSelector = selector{idsName: "messageIds", extra: []string{"async", "cursor", "host", "path"}}
+var cancelSelector = selector{idsName: "messageIds", extra: []string{"async", "cursor", "host", "path"}, maxCount: math.MaxInt32}
+
+// CancelLimit is the most that a bulk cancel with this count may take. The
+// JavaScript SDK sends 100 unasked, and promises its caller every match.
+func CancelLimit(count int) int {
+	if count == 100 {
+		return math.MaxInt
+	}
+	return count
+}
 
 type messageJSON struct {
 	MessageID string `json:"messageId"`
@@ -88,9 +98,9 @@ func cancelMessages(c *route.Call) error {
 	}
 	var reply cancelledJSON
 	if s.byID {
-		reply.Cancelled, err = c.App.Cancel(c.Ctx(), s.ids...)
+		reply.Cancelled, err = c.App.CancelUpTo(c.Ctx(), CancelLimit(s.count), s.ids)
 	} else {
-		reply.Cancelled, err = c.App.CancelMatching(c.Ctx(), s.filter)
+		reply.Cancelled, err = c.App.CancelMatchingUpTo(c.Ctx(), CancelLimit(s.count), s.filter)
 	}
 	if err != nil {
 		return err

@@ -84,6 +84,9 @@ func (p *publisher) postSchedule(c *route.Call) error {
 	if action == nil {
 		return p.createSchedule(c)
 	}
+	if err := c.TakeOnly(); err != nil {
+		return err
+	}
 	c.AddParam("id", action[1])
 	if action[2] == "pause" {
 		return pauseSchedule(c)
@@ -95,6 +98,11 @@ func (p *publisher) createSchedule(c *route.Call) error {
 	s, err := readSubmission(c, 2)
 	if err != nil {
 		return err
+	}
+	if groupName(s.destination) != "" { // which has no query of its own
+		if err := c.TakeOnly(optionsQuery, route.Body); err != nil {
+			return err
+		}
 	}
 	own := newOptions(s.options)
 	read(own, "Upstash-Queue-Name", &s.queue, parseName)
@@ -123,6 +131,8 @@ func (p *publisher) createSchedule(c *route.Call) error {
 	put := c.App.PutSchedule
 	if paused {
 		put = c.App.PutPausedSchedule
+	} else if o.text("Duepost-Paused") != "" {
+		put = c.App.PutActiveSchedule
 	}
 	if err := put(c.Ctx(), id, plan); err != nil {
 		return err
@@ -138,10 +148,6 @@ func parseCron(text string) (string, error) {
 func getSchedule(c *route.Call) error {
 	schedule, err := c.App.Schedule(c.Ctx(), c.Param("id"))
 	return route.One(c, schedule, missingSchedule(c, err), renderSchedule)
-}
-
-func listSchedules(c *route.Call) error {
-	return route.StreamList(c, c.App.Schedules(c.Ctx()), renderSchedule)
 }
 
 func pauseSchedule(c *route.Call) error {

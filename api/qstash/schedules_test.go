@@ -37,6 +37,7 @@ func TestReplacingAScheduleReplacesEverything(t *testing.T) {
 	created := r.Get("/v2/schedules/s").Object()["createdAt"]
 
 	r.Post(path, rig.Header{"Upstash-Schedule-Id": "s", "Upstash-Cron": " CRON_TZ=Asia/Tokyo 0 9 29 2 * ", "Upstash-Timeout": "5s"}, "").OK()
+	r.Do("PATCH", "/v2/schedules/s/resume", nil, "").OK()
 
 	list := r.Get("/v2/schedules").List()
 	next := time.UnixMilli(int64(list[0]["nextScheduleTime"].(float64))).UTC()

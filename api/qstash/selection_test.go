@@ -82,7 +82,7 @@ func TestBulkCancel(t *testing.T) {
 	later := func() string { return r.Publish(receiver.URL, rig.Header{"Upstash-Delay": "1h"}, "") }
 	ids := []string{later(), later(), later(), later()}
 	cancels(2, "messageIds="+ids[0]+"&messageIds="+ids[1], "")
-	cancels(2, "count=1", "")
+	cancels(2, "count=100", "")
 }
 
 func TestAMistakenFilterNeverSelectsEverything(t *testing.T) {

@@ -4,7 +4,11 @@ package redisrest
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -23,7 +27,7 @@ func Mount(base gin.IRoutes, gate *route.Gate, space func(*store.App) kv.Space) 
 		ctx, cancel := context.WithTimeout(c.Ctx(), requestTimeout)
 		defer cancel()
 		return serve(ctx, c, kv.Session{Space: space(c.App), ReadOnly: !c.Token.Can(auth.KV)})
-	})
+	}, route.Everything)
 	handler := func(c *gin.Context) {
 		// This protocol's own name for a token in the URL.
 		if c.Request.URL.RawQuery != "" && c.Query(tokenParameter) != "" {
@@ -37,7 +41,13 @@ func Mount(base gin.IRoutes, gate *route.Gate, space func(*store.App) kv.Space) 
 
 func serve(ctx context.Context, c *route.Call, session kv.Session) error {
 	path := c.Param("command")
-	if path != "/pipeline" && path != "/multi-exec" {
+	many := path == "/pipeline" || path == "/multi-exec"
+	if many || path == "" { // only a command in the path takes arguments from the query
+		if err := c.TakeOnly(route.Parameters(tokenParameter), route.Body); err != nil {
+			return err
+		}
+	}
+	if !many {
 		return serveOne(ctx, c, session)
 	}
 	commands, err := readCommands(c)
@@ -75,7 +85,18 @@ func serveOne(ctx context.Context, c *route.Call, session kv.Session) error {
 		return err
 	}
 	if results[0].Err != nil {
-		return route.Invalid("%v", results[0].Err)
+		return route.Invalid("%v%s", results[0].Err, queryArguments(c))
 	}
 	return c.OK(render(c, results[0]))
+}
+
+// queryArguments names the parameters that became arguments, which a caller may not have meant.
+func queryArguments(c *route.Call) string {
+	query := c.Request.URL.Query()
+	query.Del(tokenParameter)
+	query.Del(route.TokenParameter)
+	if len(query) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (the query's parameters are arguments of the command: %.200s)", strings.Join(slices.Sorted(maps.Keys(query)), ", "))
 }

@@ -82,13 +82,14 @@ func (c *Call) Done(err error) error {
 // Handler answers a call, or returns the error to answer it with.
 type Handler func(*Call) error
 
-// Require runs handler for callers whose token has any of scopes.
-func (g *Gate) Require(scopes auth.Scope, handler Handler) gin.HandlerFunc {
+// Require runs handler for callers whose token has any of scopes, and whose call
+// brings no query parameter and no body beyond inputs.
+func (g *Gate) Require(scopes auth.Scope, handler Handler, inputs ...Input) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		call, err := g.authenticate(c, scopes)
 		if err == nil {
 			defer call.release()
-			err = handler(call)
+			err = call.serve(handler, inputs)
 		}
 		if err != nil {
 			call.reportDamage(err)
@@ -97,15 +98,27 @@ func (g *Gate) Require(scopes auth.Scope, handler Handler) gin.HandlerFunc {
 	}
 }
 
+// Requiring is Require for many routes with the same scopes.
+func (g *Gate) Requiring(scopes auth.Scope) func(Handler, ...Input) gin.HandlerFunc {
+	return func(handler Handler, inputs ...Input) gin.HandlerFunc { return g.Require(scopes, handler, inputs...) }
+}
+
 // Open runs handler for anyone. Its call has no token and no app.
-func (g *Gate) Open(handler Handler) gin.HandlerFunc {
+func (g *Gate) Open(handler Handler, inputs ...Input) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		call := &Call{Context: c, gate: g}
 		defer call.release()
-		if err := handler(call); err != nil {
+		if err := call.serve(handler, inputs); err != nil {
 			g.fail(c, err)
 		}
 	}
+}
+
+func (c *Call) serve(handler Handler, inputs []Input) error {
+	if err := c.TakeOnly(inputs...); err != nil {
+		return err
+	}
+	return handler(c)
 }
 
 func (g *Gate) authenticate(c *gin.Context, scopes auth.Scope) (*Call, error) {

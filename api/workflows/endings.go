@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/store"
@@ -51,15 +52,14 @@ func endRun(c *route.Call) error {
 
 var cancelSelector = selector{idsName: "workflowRunIds", extra: []string{"host", "path", "workflowUrlExactMatch"}, urlIsPrefix: true}
 
-// cancelRuns cancels all that match, whatever the count: the SDK's loop then ends at its second call.
 func cancelRuns(c *route.Call) error {
 	s, err := cancelSelector.read(c)
 	if err != nil {
 		return err
 	}
-	cancelled := 0
+	cancelled, limit := 0, qstash.CancelLimit(s.count)
 	query := store.RunQuery{IDs: s.ids, OnlyLive: true, Matches: s.matches, Count: maxCount}
-	for more := !s.selectsNothing(); more; more = query.Cursor != "" {
+	for more := !s.selectsNothing(); more && cancelled < limit; more = query.Cursor != "" {
 		page, err := c.App.Runs(c.Ctx(), query)
 		if err != nil {
 			return err
@@ -71,6 +71,9 @@ func cancelRuns(c *route.Call) error {
 				return err
 			} else if wasLive {
 				cancelled++
+			}
+			if cancelled == limit {
+				break
 			}
 		}
 		query.Cursor = page.Cursor

@@ -26,30 +26,30 @@ type Protocol struct {
 // Mount adds the protocol's own routes to v2.
 func Mount(v2 gin.IRoutes, gate *route.Gate, destinations *guard.Guard, baseURL string) *Protocol {
 	p := &Protocol{qstash.Drafter{Guard: destinations}, gate.Store, baseURL}
-	publish := func(h route.Handler) gin.HandlerFunc { return gate.Require(auth.Publish, h) }
-	read := func(h route.Handler) gin.HandlerFunc { return gate.Require(auth.Read, h) }
-	manage := func(h route.Handler) gin.HandlerFunc { return gate.Require(auth.Manage, h) }
+	publish := gate.Requiring(auth.Publish)
+	read := gate.Requiring(auth.Read)
+	manage := gate.Requiring(auth.Manage)
 
 	// All that a workflow's own code does needs only the publish scope.
-	v2.POST("/trigger/*destination", publish(p.trigger))
-	v2.POST("/batch/trigger", publish(p.triggerBatch))
-	v2.POST("/wait/*event", publish(wait))
-	v2.POST("/notify/*event", publish(notify))
+	v2.POST("/trigger/*destination", publish(p.trigger, qstash.DestinationQuery, route.Body))
+	v2.POST("/batch/trigger", publish(p.triggerBatch, route.Body))
+	v2.POST("/wait/*event", publish(wait, route.Body))
+	v2.POST("/notify/*event", publish(notify, route.Body))
 	v2.GET("/workflows/runs/*id", publish(getHistory))
-	v2.DELETE("/workflows/runs/*id", gate.Require(auth.Publish|auth.Manage, endRun))
-	v2.Match(message.Methods, "/workflows/hooks/:app/*hook", gate.Open(p.receiveWebhook))
+	v2.DELETE("/workflows/runs/*id", gate.Require(auth.Publish|auth.Manage, endRun, route.Parameters("cancel"), route.Body))
+	v2.Match(message.Methods, "/workflows/hooks/:app/*hook", gate.Open(p.receiveWebhook, route.Everything))
 
-	v2.DELETE("/workflows/runs", manage(cancelRuns))
+	v2.DELETE("/workflows/runs", manage(cancelRuns, route.Everything))
 	v2.GET("/waiters/*event", read(listWaiters))
-	v2.GET("/workflows/logs", read(listLogs))
-	v2.GET("/workflows/events", read(listLogs))
+	v2.GET("/workflows/logs", read(listLogs, route.Everything))
+	v2.GET("/workflows/events", read(listLogs, route.Everything))
 
-	v2.GET("/workflows/dlq", read(p.ListDeadLetters))
+	v2.GET("/workflows/dlq", read(p.ListDeadLetters, route.Everything))
 	v2.GET("/workflows/dlq/:id", read(getDeadLetter))
-	v2.DELETE("/workflows/dlq", manage(deleteDeadLetters))
+	v2.DELETE("/workflows/dlq", manage(deleteDeadLetters, route.Everything))
 	v2.DELETE("/workflows/dlq/:id", manage(deleteDeadLetter))
 	for name, succeed := range map[string]successor{"resume": workflow.Resume, "restart": workflow.Restart} {
-		v2.POST("/workflows/dlq/"+name, manage(p.replaceMany(succeed)))
+		v2.POST("/workflows/dlq/"+name, manage(p.replaceMany(succeed), route.Everything))
 		v2.POST("/workflows/dlq/"+name+"/:id", manage(p.replaceOne(succeed)))
 	}
 	v2.POST("/workflows/dlq/callback/:id", manage(callBackAgain))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -34,7 +35,7 @@ func newScheduleCreateCommand() *cobra.Command {
 		optionFlag{"id", "Upstash-Schedule-Id", "an `id` of your choice"},
 	)
 	cobra.CheckErr(command.MarkFlagRequired("cron"))
-	paused := command.Flags().Bool("paused", false, "do not fire until resumed")
+	paused := command.Flags().Bool("paused", false, "do not fire until resumed; --paused=false resumes one that is replaced")
 	replace := command.Flags().Bool("replace", false, "replace any schedule that has this --id")
 
 	return callsAPI(command, func(ctx context.Context, r remote, args []string) error {
@@ -42,8 +43,8 @@ func newScheduleCreateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *paused {
-			message.Options.Set("Duepost-Paused", "true")
+		if command.Flags().Changed("paused") {
+			message.Options.Set("Duepost-Paused", strconv.FormatBool(*paused))
 		}
 		if id := message.Options.Get("Upstash-Schedule-Id"); id != "" && !*replace {
 			if exists, err := r.api.HasSchedule(ctx, id); err != nil {

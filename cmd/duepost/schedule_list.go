@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,10 +25,22 @@ const (
 	completionTimeout = 5 * time.Second
 )
 
+var scheduleFilterFlags = []filterFlag{
+	{"url", "url", "only those to exactly this `URL`"},
+	{"label", "label", "only those with one of these `labels`"},
+	{"queue", "queueName", "only those that publish to these `queues`"},
+	{"group", "topicName", "only those to these URL `groups`"},
+}
+
 func newScheduleListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List schedules", Args: cobra.NoArgs}
 	stateFlag := command.Flags().String("state", "", "only those that are active, or paused")
 	idsOnly := command.Flags().Bool("ids", false, "print nothing but their ids")
+	limit := command.Flags().Int("limit", 0, "list at most this many; 0 is all")
+	filters := filterFlags{byParameter: map[string]*[]string{}}
+	for _, flag := range scheduleFilterFlags {
+		filters.byParameter[flag.parameter] = command.Flags().StringArray(flag.name, nil, flag.usage)
+	}
 	completeWith(command, "state", scheduleActive, schedulePaused)
 
 	callsAPI(command, func(ctx context.Context, r remote, _ []string) error {
@@ -35,12 +48,19 @@ func newScheduleListCommand() *cobra.Command {
 		if command.Flags().Changed("state") && state != scheduleActive && state != schedulePaused {
 			return fmt.Errorf("--state: %.40q is neither %s nor %s", state, scheduleActive, schedulePaused)
 		}
-		schedules, err := r.api.Schedules(ctx)
+		filter, err := filters.filter()
+		if err = cmp.Or(err, checkLimit(*limit, 0)); err != nil {
+			return err
+		}
+		schedules, err := readSchedules(ctx, r.api, filter)
 		if err != nil {
 			return err
 		}
 		schedules = slices.DeleteFunc(schedules, func(s client.Schedule) bool { return state != "" && stateOf(s) != state })
 		slices.SortFunc(schedules, func(a, b client.Schedule) int { return cmp.Compare(a.ID, b.ID) })
+		if *limit > 0 {
+			schedules = schedules[:min(len(schedules), *limit)]
+		}
 		if len(schedules) == 0 {
 			r.remark("No schedules.")
 		}
@@ -58,6 +78,20 @@ func newScheduleListCommand() *cobra.Command {
 	})
 	command.MarkFlagsMutuallyExclusive("ids", "json")
 	return command
+}
+
+// readSchedules asks for pages only with a filter, as QStash has neither.
+func readSchedules(ctx context.Context, api *client.Client, filter url.Values) (schedules []client.Schedule, err error) {
+	if len(filter) == 0 {
+		return api.Schedules(ctx)
+	}
+	for schedule, err := range api.SchedulesMatching(ctx, filter) {
+		if err != nil {
+			return nil, fmt.Errorf("filtering schedules: %w", err)
+		}
+		schedules = append(schedules, schedule)
+	}
+	return schedules, nil
 }
 
 func printScheduleIDs(o output, schedules []client.Schedule) error {

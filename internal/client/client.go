@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -22,6 +23,9 @@ const (
 	answerTimeout  = 30 * time.Second // until an answer begins
 	requestTimeout = 5 * time.Minute  // until it ends, as a list of schedules has no pages
 )
+
+// routeEnding is what people leave on an address that they copy from a request.
+var routeEnding = regexp.MustCompile(`(/v2(/publish)?)?/*$`)
 
 // Client calls one server with one token.
 type Client struct {
@@ -65,7 +69,7 @@ func New(address, token string) (*Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.ResponseHeaderTimeout = answerTimeout
 	return &Client{
-		url:   strings.TrimSuffix(strings.TrimRight(base.String(), "/"), "/v2"),
+		url:   base.Scheme + "://" + base.Host + routeEnding.ReplaceAllString(base.EscapedPath(), ""),
 		token: token,
 		http: &http.Client{
 			Transport: transport,

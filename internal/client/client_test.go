@@ -14,6 +14,9 @@ func TestURLFromEnvironment(t *testing.T) {
 	t.Setenv("QSTASH_TOKEN", "token")
 	for given, want := range map[string]string{
 		"":                            "http://127.0.0.1:8080",
+		"https://a.test/v2/publish/":  "https://a.test",
+		"http://v2":                   "http://v2",
+		"http://[::1]/v2":             "http://[::1]",
 		" HTTPS://a.test/ ":           "https://a.test",
 		"https://a.test/duepost/v2/ ": "https://a.test/duepost",
 	} {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 )
 
 // pages yields the items of every page of a list, or else one error.
@@ -15,14 +16,14 @@ func pages[T any](ctx context.Context, c *Client, path string, filter url.Values
 	return func(yield func(T, error) bool) {
 		for query := filter; ; {
 			var page struct {
-				Logs, Messages []T // a route has one or the other
-				Cursor         string
+				Logs, Messages, Schedules []T // a route has one of them
+				Cursor                    string
 			}
 			if err := c.call(ctx, http.MethodGet, path+"?"+query.Encode(), nil, &page); err != nil {
 				yield(*new(T), err)
 				return
 			}
-			for _, item := range append(page.Logs, page.Messages...) {
+			for _, item := range slices.Concat(page.Logs, page.Messages, page.Schedules) {
 				if !yield(item, nil) {
 					return
 				}

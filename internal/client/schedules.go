@@ -3,7 +3,9 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"iter"
 	"net/http"
+	"net/url"
 )
 
 // Schedule is a schedule as duepost and QStash both show it.
@@ -54,6 +56,12 @@ func (s *Schedule) Payload() []byte { return append([]byte(s.Body), s.BodyBase64
 func (c *Client) Schedules(ctx context.Context) (schedules []Schedule, err error) {
 	err = c.call(ctx, http.MethodGet, "/v2/schedules", nil, &schedules)
 	return schedules, err
+}
+
+// SchedulesMatching yields the schedules that filter selects, ordered by id. It asks for
+// pages, so that a server that ignores filters, and has no pages, causes an error.
+func (c *Client) SchedulesMatching(ctx context.Context, filter url.Values) iter.Seq2[Schedule, error] {
+	return pages[Schedule](ctx, c, "/v2/schedules", with(filter, url.Values{"count": {"1000"}}))
 }
 
 // Schedule returns one schedule.

@@ -79,7 +79,7 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		i.bytes += len(item.Blob.Body) // so that its holder follows before it expires
 		return i.store.classify(conn.Client(i.store.redis).SetNX(ctx, i.key("blob:"+item.Blob.ID), item.Blob.Body, unheldBlobLifetime).Err())
 	case item.Schedule != nil:
-		return i.putSchedule(ctx, item.Schedule)
+		return i.putSchedule(ctx, item.Schedule, false)
 	case item.Run != nil:
 		return i.restoreRun(ctx, item.Run)
 	case item.Message != nil:

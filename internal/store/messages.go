@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -63,6 +65,14 @@ func (a *App) Cancel(ctx context.Context, ids ...string) (int, error) {
 // returns how many. Its dates apply to their creation; those published after it
 // began are left alone.
 func (a *App) CancelMatching(ctx context.Context, filter message.Filter) (int, error) {
+	return a.CancelMatchingUpTo(ctx, math.MaxInt, filter)
+}
+
+// errEnough ends a scan that has done all that was asked of it.
+var errEnough = errors.New("enough")
+
+// CancelMatchingUpTo is CancelMatching that stops at limit messages, in no particular order.
+func (a *App) CancelMatchingUpTo(ctx context.Context, limit int, filter message.Filter) (int, error) {
 	start, err := a.nextMillisecond(ctx)
 	if err != nil {
 		return 0, err
@@ -77,10 +87,26 @@ func (a *App) CancelMatching(ctx context.Context, filter message.Filter) (int, e
 				ids = append(ids, m.ID)
 			}
 		}
-		cancelled, err := a.Cancel(ctx, ids...)
-		total += cancelled
+		cancelled, err := a.CancelUpTo(ctx, limit-total, ids)
+		if total += cancelled; err == nil && total >= limit {
+			return errEnough
+		}
 		return err
 	})
+	if errors.Is(err, errEnough) {
+		return total, nil
+	}
+	return total, err
+}
+
+// CancelUpTo is Cancel that stops at limit messages. One that has ended does not count.
+func (a *App) CancelUpTo(ctx context.Context, limit int, ids []string) (total int, err error) {
+	for len(ids) > 0 && total < limit && err == nil {
+		var cancelled int
+		next := min(len(ids), limit-total)
+		cancelled, err = a.Cancel(ctx, ids[:next]...)
+		total, ids = total+cancelled, ids[next:]
+	}
 	return total, err
 }
 

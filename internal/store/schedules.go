@@ -47,17 +47,31 @@ func (a *App) decodeSchedules(views []scheduleView) []*message.Schedule {
 	return schedules
 }
 
-// PutSchedule creates a schedule or replaces all of it, which also resumes it.
+// pausing is what putting a schedule does about a pause.
+type pausing int
+
+const (
+	keepPause pausing = iota
+	setPause
+	liftPause
+)
+
+// PutSchedule creates a schedule or replaces its plan. One that is paused stays so.
 func (a *App) PutSchedule(ctx context.Context, id string, plan message.Plan) error {
-	return a.putPlan(ctx, id, plan, false)
+	return a.putPlan(ctx, id, plan, keepPause)
+}
+
+// PutActiveSchedule is PutSchedule that also resumes it.
+func (a *App) PutActiveSchedule(ctx context.Context, id string, plan message.Plan) error {
+	return a.putPlan(ctx, id, plan, liftPause)
 }
 
 // PutPausedSchedule is PutSchedule for one that must not fire until it is resumed.
 func (a *App) PutPausedSchedule(ctx context.Context, id string, plan message.Plan) error {
-	return a.putPlan(ctx, id, plan, true)
+	return a.putPlan(ctx, id, plan, setPause)
 }
 
-func (a *App) putPlan(ctx context.Context, id string, plan message.Plan, paused bool) error {
+func (a *App) putPlan(ctx context.Context, id string, plan message.Plan, pause pausing) error {
 	if err := a.refusal.get(); err != nil {
 		return err
 	}
@@ -70,16 +84,16 @@ func (a *App) putPlan(ctx context.Context, id string, plan message.Plan, paused 
 		return err
 	}
 	item := &scheduleItem{ID: id, Plan: plan, Created: now.UnixMilli()}
-	if !paused {
+	if pause != setPause {
 		item.NextTick = next.UnixMilli()
 	}
-	return a.putSchedule(ctx, item)
+	return a.putSchedule(ctx, item, pause == keepPause)
 }
 
-func (a *App) putSchedule(ctx context.Context, s *scheduleItem) error {
+func (a *App) putSchedule(ctx context.Context, s *scheduleItem, keepsPause bool) error {
 	input := map[string]any{
 		"id": s.ID, "version": message.NewID(""), "cron": s.Plan.Cron, "plan": encode(&s.Plan),
-		"created": s.Created, "limit": message.MaxSchedules,
+		"created": s.Created, "limit": message.MaxSchedules, "keeps_pause": keepsPause,
 	}
 	if s.NextTick != 0 {
 		input["next_tick"] = s.NextTick
@@ -108,18 +122,29 @@ func (a *App) PauseSchedule(ctx context.Context, id string) error {
 
 // ResumeSchedule lets a paused schedule fire again, from its next tick.
 func (a *App) ResumeSchedule(ctx context.Context, id string) error {
-	schedule, err := a.Schedule(ctx, id)
-	if err != nil {
-		return err
+	// The script passes over a schedule that was replaced since it was read, and
+	// the replacement keeps the pause.
+	for resumed := ""; ; {
+		schedule, err := a.Schedule(ctx, id)
+		if err != nil || schedule.Version == resumed || (resumed != "" && !schedule.Paused) {
+			return err
+		}
+		if err := a.resume(ctx, schedule); err != nil {
+			return err
+		}
+		resumed = schedule.Version
 	}
+}
+
+func (a *App) resume(ctx context.Context, schedule *message.Schedule) error {
 	if schedule.Content.Damage != "" {
-		return fmt.Errorf("%w: schedule %s cannot be resumed", ErrDamaged, id)
+		return fmt.Errorf("%w: schedule %s cannot be resumed", ErrDamaged, schedule.ID)
 	}
 	_, next, err := a.nextTick(ctx, schedule.Cron)
 	if err != nil {
 		return err
 	}
-	return a.runRefusable(ctx, pauseScheduleScript, map[string]any{"id": id, "version": schedule.Version, "next_tick": next.UnixMilli()})
+	return a.runRefusable(ctx, pauseScheduleScript, map[string]any{"id": schedule.ID, "version": schedule.Version, "next_tick": next.UnixMilli()})
 }
 
 // DeleteSchedule removes a schedule if it exists.

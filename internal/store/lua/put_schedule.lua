@@ -1,8 +1,8 @@
 #!lua
 -- Creates or replaces a schedule. Replacing one neither loses nor repeats a tick.
 --
--- Input   {id, version, cron, plan, blob, created, next_tick, limit}; with no
---         next_tick it is paused
+-- Input   {id, version, cron, plan, blob, created, next_tick, limit,
+--         keeps_pause}; with no next_tick it is paused
 -- Result  a refusal, or nil
 
 local blobs = require("blobs")
@@ -28,7 +28,8 @@ return call.once(function(new)
   local state = old or { created = new.created }
   local tick = schedules.next_tick(new.id)
   local tick_stands = tick and (tick <= call.now or state.cron == new.cron)
-  if not new.next_tick then
+  local paused = not new.next_tick or (new.keeps_pause and state.paused)
+  if paused then
     call.write("ZREM", schedules.ticks_key, new.id)
   elseif not tick_stands then
     call.write("ZADD", schedules.ticks_key, new.next_tick, new.id)
@@ -36,7 +37,7 @@ return call.once(function(new)
   end
 
   state.version, state.cron, state.blob = new.version, new.cron, new.blob
-  state.paused, state.last_error = not new.next_tick, nil
+  state.paused, state.last_error = paused, nil
   schedules.save(new.id, state)
   call.write("HSET", schedules.plans_key, new.id, new.plan)
   return nil
