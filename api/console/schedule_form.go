@@ -21,7 +21,7 @@ const (
 )
 
 // Timetable previews the form's cron expression.
-func (f requestForm) Timetable() timetable { return timetableOf(f.Cron, runsPreviewed) }
+func (f requestForm) Timetable() timetable { return previewOf(f.Cron) }
 
 func showScheduleForm(p *page) error {
 	form := blankForm
@@ -110,7 +110,7 @@ func editSchedule(p *page) error {
 
 func (p *page) applyEdit(plan *message.Plan, before, form requestForm) (err error) {
 	content := &plan.Content
-	if _, err := cron.Parse(form.Cron); err != nil {
+	if _, err := cron.ParseNew(form.Cron); err != nil {
 		return route.Invalid("%v", err)
 	}
 	plan.Cron = form.Cron
