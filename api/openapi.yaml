@@ -301,6 +301,7 @@ components:
       properties:
         <<: [*deadLetter, *run]
         workflowUrl: {type: string}
+        failureFunctionState: {type: string, description: The `state` of `failureCallbackInfo`.}
         failureCallbackInfo:
           type: object
           additionalProperties: false
@@ -340,6 +341,18 @@ components:
             failStatus: {type: integer}
             failHeaders: {$ref: "#/components/schemas/Headers"}
             failResponse: {type: string}
+            errors: &failedAttempts
+              type: array
+              items:
+                type: object
+                additionalProperties: false
+                required: [error, status, body, time]
+                properties:
+                  error: {type: string}
+                  status: {type: integer, description: 0 if no response came.}
+                  body: {type: string}
+                  headers: {$ref: "#/components/schemas/Headers"}
+                  time: {$ref: "#/components/schemas/Time"}
         steps:
           description: The first group is the trigger. A last one of type `next` holds the pending or failed deliveries.
           type: array
@@ -359,18 +372,7 @@ components:
         state: {type: string, enum: [STEP_PROGRESS, STEP_SUCCESS, STEP_RETRY, STEP_FAILED, STEP_CANCELED]}
         retries: {$ref: "#/components/schemas/Retries"}
         retryDelay: {type: string}
-        errors:
-          type: array
-          items:
-            type: object
-            additionalProperties: false
-            required: [error, status, body, time]
-            properties:
-              error: {type: string}
-              status: {type: integer, description: 0 if no response came.}
-              body: {type: string}
-              headers: {$ref: "#/components/schemas/Headers"}
-              time: {$ref: "#/components/schemas/Time"}
+        errors: *failedAttempts
         stepId: {type: integer, minimum: 1}
         stepName: {type: string}
         stepType: {type: string}
@@ -395,6 +397,7 @@ components:
         invokedWorkflowRunId: {type: string}
         invokedWorkflowUrl: {type: string}
         invokedWorkflowCreatedAt: {$ref: "#/components/schemas/Time"}
+        invokedWorkflowRunBody: {type: string}
         invokedWorkflowRunHeaders: {$ref: "#/components/schemas/Headers"}
 
     Command:
@@ -1513,7 +1516,7 @@ paths:
         &byCreation {name: workflowCreatedAt, in: query, schema: {type: array, items: *time}},
         {name: workflowRuns, in: query, schema: *strings, description: Each as `id@createdAt`.},
         {name: state, in: query, schema: *strings, description: A run's state.},
-        {name: trimBody, in: query, schema: *flag, description: Show only the first KiB of a body.},
+        {name: trimBody, in: query, schema: *text, description: "How many bytes of each body to show. -1 shows none, 0 or `false` all, and `true` 1,024."},
         {name: groupBy, in: query, schema: *text, description: Ignored.},
         *byWorkflow, *byMessage, *byHost, *byPath, *byFlow, *byLabel, *byCaller, *from, *to, *runCount, *cursor]
       responses:

@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 
@@ -46,6 +47,8 @@ func draftFailureCallback(ctx context.Context, app *store.App, run *message.Run,
 	}
 	if report.Status < http.StatusMultipleChoices { // the reason is ours, so say it as the SDK would
 		report.Body = toJSON(map[string]string{"error": "Error", "message": response.Failure})
+	} else if run.Python && !isJSONObject(report.Body) { // such as a proxy's page, on which that SDK would raise
+		report.Body = toJSON(map[string]string{"error": "Error", "message": cmp.Or(string(report.Body), response.Failure)})
 	}
 	if report.Header == nil {
 		report.Header = http.Header{}
@@ -54,9 +57,14 @@ func draftFailureCallback(ctx context.Context, app *store.App, run *message.Run,
 	d := &message.Draft{Content: *run.OnFailure, Delay: run.OnFailureDelay}
 	d.Run, d.Trace, d.Body = &message.RunLink{Key: run.Key, Role: message.FailureCallback}, run.Delivery.Trace, toJSON(report)
 	d.Redaction, d.Header = d.Redaction.With(run.Delivery.Redaction), headerOf(run, d.Header)
+	d.Header.Del(VersionHeader) // with it, SDKs before 1.0 take the report for a history
 	d.Header.Set("Upstash-Workflow-Is-Failure", "true")
 	d.Header.Set("Upstash-Workflow-Failure-Callback", "true")
 	return d, unlessGone(err)
+}
+
+func isJSONObject(body []byte) bool {
+	return json.Unmarshal(body, new(map[string]json.RawMessage)) == nil
 }
 
 // RunOf returns the run whose dead letter this is, or store.ErrNotFound for another message's.

@@ -56,12 +56,16 @@ func awaitedStep(e *message.Entry, data []byte) ([]byte, error) {
 		if err := json.Unmarshal(data, &result); err != nil {
 			return nil, err
 		}
-		step.Out = toJSON(string(toJSON(map[string]any{"status": result.Status, "header": result.Header, "body": latin1(result.Body)})))
+		body := string(result.Body)
+		if !e.UTF8 {
+			body = latin1(result.Body)
+		}
+		step.Out = toJSON(string(toJSON(map[string]any{"status": result.Status, "header": result.Header, "body": body})))
 	}
 	return toJSON(step), nil
 }
 
-// latin1 makes a character of each byte, which the SDK undoes before it decodes a response.
+// latin1 makes a character of each byte, which the JavaScript SDK undoes before it decodes a response.
 func latin1(bytes []byte) string {
 	text, _ := charmap.ISO8859_1.NewDecoder().Bytes(bytes) // every byte is valid
 	return string(text)

@@ -22,6 +22,8 @@ type Report struct {
 	// Next are the deliveries that have not led to a step yet, or never did.
 	Next       []Delivery
 	DeadLetter *message.DeadLetter
+	// CallbackErrors are the failed attempts of its failure callback.
+	CallbackErrors []*message.Event
 }
 
 // Step is one step of a run, finished or not.
@@ -37,6 +39,8 @@ type Step struct {
 	Call     *message.Content // while the store still has the call's message
 	Response *message.CallResult
 	ChildRun *message.Run // without its entries
+	// ChildPayload is what the child was invoked with.
+	ChildPayload []byte
 }
 
 // Delivery is a message that brings an entry to the workflow.
@@ -73,7 +77,7 @@ func NewReport(ctx context.Context, app *store.App, key string) (*Report, error)
 		return nil, err
 	}
 	r := &reporter{app: app, Report: &Report{Run: run, Shown: new(run.Delivery.Shown(nil))}}
-	for _, add := range []func(context.Context) error{r.addResult, r.addSteps, r.addNext} {
+	for _, add := range []func(context.Context) error{r.addResult, r.addSteps, r.addNext, r.addCallbackErrors} {
 		if err := add(ctx); err != nil {
 			return nil, err
 		}
@@ -157,8 +161,7 @@ func (r *reporter) describe(ctx context.Context, step *Step) error {
 		return r.describeCall(ctx, step, data)
 	case step.Child != nil:
 		step.Out = r.Delivery.Redaction.With(message.Redaction{Body: step.Child.Redacted}).ShowBody(data)
-		step.ChildRun, err = r.app.RunWithoutEntries(ctx, step.Child.Key)
-		return err
+		return r.describeChild(ctx, step)
 	case r.HasHook(step.Event) && !r.Delivery.Redaction.IsZero():
 		// The event's id is the secret in the webhook's URL, and its data has the sender's headers.
 		step.Event, step.Out = message.Redacted([]byte(step.Event)), message.Redaction{Body: true}.ShowBody(data)
@@ -194,6 +197,25 @@ func (r *reporter) describeCall(ctx context.Context, step *Step, data []byte) er
 	body, err := r.app.Body(ctx, &call.Content)
 	step.Call = new(call.Shown(body))
 	return err
+}
+
+func (r *reporter) describeChild(ctx context.Context, step *Step) error {
+	child, err := r.app.Run(ctx, step.Child.Key)
+	if err != nil {
+		return err
+	}
+	payload, err := r.app.Load(ctx, child.Entries[0].Data)
+	step.ChildRun, step.ChildPayload, child.Entries = child, child.Delivery.Redaction.ShowBody(payload), nil
+	return err
+}
+
+func (r *reporter) addCallbackErrors(ctx context.Context) error {
+	if r.Callback == nil {
+		return nil
+	}
+	events, err := r.app.Timeline(ctx, r.Callback.MessageID)
+	r.CallbackErrors = slices.DeleteFunc(events, func(e *message.Event) bool { return e.State != message.StateError })
+	return unlessGone(err)
 }
 
 func (r *reporter) addNext(ctx context.Context) error {

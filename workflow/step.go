@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -27,6 +28,10 @@ const (
 // maxSentHistory is the largest history that a delivery carries, if the SDK can
 // fetch it instead. It is a request's even share of a worker's memory.
 const maxSentHistory = 64 << 10
+
+// pythonCannotFetch is how the Python SDK, which declares that it fetches a
+// history, refuses a delivery without one. It has run no step by then.
+const pythonCannotFetch = "Only first call can have an empty body"
 
 const stragglerPoll = 100 * time.Millisecond
 
@@ -56,14 +61,13 @@ func (a *stepAttempt) make(ctx context.Context, send Send) (*message.Outcome, er
 		return a.fail(ctx, &message.Outcome{Response: message.Response{Failure: reason}})
 	}
 
-	body, err := a.body(ctx)
+	a.claim.Header = a.header()
+	outcome, err := a.deliver(ctx, send)
 	if errors.Is(err, store.ErrNotFound) {
 		return a.fail(ctx, &message.Outcome{Response: message.Response{Failure: "part of the run's history is missing from the store"}})
 	} else if err != nil {
 		return nil, err
 	}
-	a.claim.Header = a.header()
-	outcome := send(body)
 	if outcome.Verdict == message.HandedBack {
 		return outcome, nil
 	}
@@ -142,15 +146,20 @@ func (a *stepAttempt) isAnswered() bool {
 	return slices.ContainsFunc(a.run.Entries, isResult) || slices.ContainsFunc(a.run.Reserved, isResult)
 }
 
-func (a *stepAttempt) body(ctx context.Context) ([]byte, error) {
+// deliver sends the history, or leaves a large one for the SDK to fetch.
+func (a *stepAttempt) deliver(ctx context.Context, send Send) (*message.Outcome, error) {
 	size := 0
 	for _, e := range a.entries {
 		size += e.Data.Size + len(e.Name)
 	}
 	if size > maxSentHistory {
-		if a.run.LazyFetch {
-			return nil, nil
-		} else if err := a.reserve(base64.StdEncoding.EncodedLen(size)); err != nil {
+		if a.run.LazyFetch && !a.run.Python {
+			// Until its first step, nothing else shows that a run is Python's.
+			if outcome := send(nil); !bytes.Contains(outcome.Response.Body, []byte(pythonCannotFetch)) {
+				return outcome, nil
+			}
+		}
+		if err := a.reserve(base64.StdEncoding.EncodedLen(size)); err != nil {
 			return nil, err
 		}
 	}
@@ -161,7 +170,7 @@ func (a *stepAttempt) body(ctx context.Context) ([]byte, error) {
 			return nil, err
 		}
 	}
-	return toJSON(history), nil
+	return send(toJSON(history)), nil
 }
 
 func (a *stepAttempt) header() http.Header {

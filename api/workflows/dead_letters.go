@@ -83,8 +83,9 @@ const maxReadsForAPage = 100
 type deadLetterJSON struct {
 	*qstash.DeadLetterJSON
 	runJSON
-	WorkflowURL         string            `json:"workflowUrl"`
-	FailureCallbackInfo *callbackInfoJSON `json:"failureCallbackInfo,omitempty"`
+	WorkflowURL          string            `json:"workflowUrl"`
+	FailureCallbackInfo  *callbackInfoJSON `json:"failureCallbackInfo,omitempty"`
+	FailureFunctionState string            `json:"failureFunctionState,omitempty"`
 }
 
 type callbackInfoJSON struct {
@@ -119,7 +120,11 @@ func renderFailure(c *route.Call, f failure) (*deadLetterJSON, error) {
 		m.FailureCallback = &message.Callback{Request: run.OnFailure.Request}
 	}
 	letter, err := qstash.RenderDeadLetter(c, f.letter)
-	return &deadLetterJSON{letter, runJSON{ID: run.ID, Created: run.Created}, run.Delivery.URL, renderCallback(run)}, err
+	rendered := &deadLetterJSON{DeadLetterJSON: letter, runJSON: runJSON{ID: run.ID, Created: run.Created}, WorkflowURL: run.Delivery.URL}
+	if info := renderCallback(run); info != nil {
+		rendered.FailureCallbackInfo, rendered.FailureFunctionState = info, info.State
+	}
+	return rendered, err
 }
 
 // ListDeadLetters lists the failed runs.

@@ -18,11 +18,11 @@ import (
 
 const defaultWait = "7d"
 
-func wait(c *route.Call) error {
+func (p *Protocol) wait(c *route.Call) error {
 	step, err := readWait(c)
 	var receipts []store.RunReceipt
 	if err == nil {
-		receipts, err = c.App.SubmitSteps(c.Ctx(), strings.TrimSpace(c.GetHeader(workflow.RunIDHeader)), step)
+		receipts, err = p.submit(c, strings.TrimSpace(c.GetHeader(workflow.RunIDHeader)), c.Request.Header, step)
 	}
 	if err != nil {
 		return forTheSDK(c, err)

@@ -29,6 +29,7 @@ func TestACallThatGets500HasFailedAndStillAnswersItsRun(t *testing.T) {
 	s := newSDK(t)
 	thirdParty := rig.NewReceiver(t, rig.Answer(500, nil, "broken"))
 	s.start("run")
+	s.workflow.Next() // one that began after the call would count as delivered
 
 	s.call("run", 1, thirdParty.URL, "").OK()
 

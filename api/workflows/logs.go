@@ -118,13 +118,14 @@ type failureFuncJSON struct {
 	FailStatus   int         `json:"failStatus"`
 	FailHeaders  http.Header `json:"failHeaders,omitempty"`
 	FailResponse string      `json:"failResponse"`
+	Errors       []errorJSON `json:"errors,omitempty"`
 }
 
-func renderRun(r *workflow.Report, trim bool) *runLogJSON {
+func renderRun(r *workflow.Report, limit bodyLimit) *runLogJSON {
 	log := &runLogJSON{
-		ID: r.ID, URL: r.Delivery.URL, State: runStates[r.Phase], Created: r.Created, Completed: r.Ended, Response: text(r.Result, trim),
+		ID: r.ID, URL: r.Delivery.URL, State: runStates[r.Phase], Created: r.Created, Completed: r.Ended, Response: limit.text(r.Result),
 		CallerIP: r.Delivery.CallerIP, Labels: r.Delivery.Labels, FlowControlKey: r.Delivery.FlowKey(),
-		Invoker: (*invokerJSON)(r.Invoker), Steps: renderSteps(r, trim),
+		Invoker: (*invokerJSON)(r.Invoker), Steps: renderSteps(r, limit),
 	}
 	if len(log.Labels) > 0 {
 		log.Label = log.Labels[0]
@@ -134,8 +135,9 @@ func renderRun(r *workflow.Report, trim bool) *runLogJSON {
 	}
 	if r.Callback != nil {
 		f := &failureFuncJSON{callbackInfoJSON: renderCallback(r.Run), MessageID: r.Callback.MessageID, URL: r.OnFailure.URL, DlqID: log.DlqID}
+		f.ResponseBody, f.Errors = limit.text([]byte(f.ResponseBody)), renderErrors(r.CallbackErrors, limit)
 		if response := r.Failure(); response != nil {
-			f.FailStatus, f.FailHeaders, f.FailResponse = response.Status, response.Header, string(response.Body)
+			f.FailStatus, f.FailHeaders, f.FailResponse = response.Status, response.Header, limit.text(response.Body)
 		}
 		log.FailureFunction = f
 	}

@@ -33,7 +33,7 @@ func Mount(v2 gin.IRoutes, gate *route.Gate, destinations *guard.Guard, baseURL 
 	// All that a workflow's own code does needs only the publish scope.
 	v2.POST("/trigger/*destination", publish(p.trigger, qstash.DestinationQuery, route.Body))
 	v2.POST("/batch/trigger", publish(p.triggerBatch, route.Body))
-	v2.POST("/wait/*event", publish(wait, route.Body))
+	v2.POST("/wait/*event", publish(p.wait, route.Body))
 	v2.POST("/notify/*event", publish(notify, route.Body))
 	v2.GET("/workflows/runs/*id", publish(getHistory))
 	v2.DELETE("/workflows/runs/*id", gate.Require(auth.Publish|auth.Manage, endRun, route.Parameters("cancel"), route.Body))

@@ -47,7 +47,7 @@ type selection struct {
 
 	count    int
 	cursor   string
-	trimBody bool
+	trimBody bodyLimit
 }
 
 func (r selector) read(c *route.Call) (s *selection, err error) {
@@ -82,7 +82,7 @@ func (s *selection) set(name string, values []string) (err error) {
 	case "cursor":
 		s.cursor = value
 	case "trimBody":
-		s.trimBody = !strings.EqualFold(value, "false")
+		s.trimBody, err = parseBodyLimit(value)
 	case "count":
 		s.count, err = qstash.ParseCount(value)
 	default:

@@ -8,9 +8,6 @@ import (
 	"github.com/duepost/duepost/workflow"
 )
 
-// trimmedBytes is what trimBody leaves of a body.
-const trimmedBytes = 1 << 10
-
 type groupJSON struct {
 	Type  string `json:"type"` // sequential, parallel or next
 	Steps []any  `json:"steps"`
@@ -63,30 +60,24 @@ type stepLogJSON struct {
 	InvokedID      string      `json:"invokedWorkflowRunId,omitempty"`
 	InvokedURL     string      `json:"invokedWorkflowUrl,omitempty"`
 	InvokedCreated int64       `json:"invokedWorkflowCreatedAt,omitempty"`
+	InvokedBody    string      `json:"invokedWorkflowRunBody,omitempty"`
 	InvokedHeaders http.Header `json:"invokedWorkflowRunHeaders,omitempty"`
 }
 
-func text(body []byte, trim bool) string {
-	if trim {
-		body = body[:min(len(body), trimmedBytes)]
-	}
-	return string(body)
-}
-
-func renderSteps(r *workflow.Report, trim bool) []groupJSON {
+func renderSteps(r *workflow.Report, limit bodyLimit) []groupJSON {
 	groups, group := []groupJSON{}, -1
 	for _, step := range r.Steps {
 		if step.Group != group {
 			groups, group = append(groups, groupJSON{Type: "sequential"}), step.Group
 		}
 		last := &groups[len(groups)-1]
-		if last.Steps = append(last.Steps, renderStep(r, &step, trim)); step.Concurrent > 1 {
+		if last.Steps = append(last.Steps, renderStep(r, &step, limit)); step.Concurrent > 1 {
 			last.Type = "parallel"
 		}
 	}
 	next := groupJSON{Type: "next"}
 	for _, d := range r.Next {
-		next.Steps = append(next.Steps, renderDelivery(&d))
+		next.Steps = append(next.Steps, renderDelivery(&d, limit))
 	}
 	if len(next.Steps) > 0 {
 		groups = append(groups, next)
@@ -94,10 +85,10 @@ func renderSteps(r *workflow.Report, trim bool) []groupJSON {
 	return groups
 }
 
-func renderStep(r *workflow.Report, step *workflow.Step, trim bool) *stepLogJSON {
+func renderStep(r *workflow.Report, step *workflow.Step, limit bodyLimit) *stepLogJSON {
 	log := &stepLogJSON{
 		deliveryJSON: deliveryJSON{MessageID: step.MessageID, StepName: step.Name, State: "STEP_SUCCESS", Retries: r.Delivery.Retries, RetryDelay: r.Delivery.RetryDelay},
-		StepID:       step.Step, StepType: step.Type, CallType: "step", Out: text(step.Out, trim), Concurrent: step.Concurrent,
+		StepID:       step.Step, StepType: step.Type, CallType: "step", Out: limit.text(step.Out), Concurrent: step.Concurrent,
 		CreatedAt: step.Began, Headers: r.Shown.Header,
 	}
 	if log.Headers == nil {
@@ -122,18 +113,19 @@ func renderStep(r *workflow.Report, step *workflow.Step, trim bool) *stepLogJSON
 		if log.InvokedID = step.Child.ID; step.ChildRun != nil {
 			child := step.ChildRun.Delivery.Shown(nil)
 			log.InvokedURL, log.InvokedCreated, log.InvokedHeaders = child.URL, step.ChildRun.Created, child.Header
+			log.InvokedBody = limit.text(step.ChildPayload)
 		}
 	}
 	if call := step.Call; call != nil {
-		log.CallURL, log.CallMethod, log.CallHeaders, log.CallBody = call.URL, call.Method, call.Header, text(call.Body, trim)
+		log.CallURL, log.CallMethod, log.CallHeaders, log.CallBody = call.URL, call.Method, call.Header, limit.text(call.Body)
 	}
 	if response := step.Response; response != nil {
-		log.CallResponseStatus, log.CallResponseHeaders, log.CallResponseBody = response.Status, response.Header, text(response.Body, trim)
+		log.CallResponseStatus, log.CallResponseHeaders, log.CallResponseBody = response.Status, response.Header, limit.text(response.Body)
 	}
 	return log
 }
 
-func renderDelivery(d *workflow.Delivery) *deliveryJSON {
+func renderDelivery(d *workflow.Delivery, limit bodyLimit) *deliveryJSON {
 	log := &deliveryJSON{MessageID: d.ID, StepName: d.StepName, State: "STEP_PROGRESS", Retries: d.Retries, RetryDelay: d.RetryDelay}
 	switch {
 	case d.Phase == message.Dead:
@@ -143,9 +135,14 @@ func renderDelivery(d *workflow.Delivery) *deliveryJSON {
 	case d.Retried > 0:
 		log.State = "STEP_RETRY"
 	}
-	for _, event := range d.Errors {
-		r := event.Response
-		log.Errors = append(log.Errors, errorJSON{r.Failure, r.Status, string(r.Body), r.Header, event.Time.UnixMilli()})
-	}
+	log.Errors = renderErrors(d.Errors, limit)
 	return log
+}
+
+func renderErrors(attempts []*message.Event, limit bodyLimit) (rendered []errorJSON) {
+	for _, event := range attempts {
+		r := event.Response
+		rendered = append(rendered, errorJSON{r.Failure, r.Status, limit.text(r.Body), r.Header, event.Time.UnixMilli()})
+	}
+	return rendered
 }

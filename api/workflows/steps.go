@@ -22,6 +22,10 @@ func isTrigger(publish qstash.Publish) bool {
 	return isSet(publish.Options, "Upstash-Workflow-Init") && !isSet(publish.Options, invokeHeader)
 }
 
+func isCall(publish qstash.Publish) bool {
+	return strings.EqualFold(publish.Options.Get("Upstash-Workflow-Calltype"), "toCallback")
+}
+
 // Submit starts runs, or adds steps to one.
 func (p *Protocol) Submit(c *route.Call, publishes []qstash.Publish) ([]message.Receipt, error) {
 	var stored []store.RunReceipt
@@ -83,7 +87,7 @@ func (p *Protocol) submitSteps(c *route.Call, publishes []qstash.Publish) ([]sto
 			err = route.Invalid("a workflow is invoked by a publish of its own")
 		case isSet(publish.Options, invokeHeader):
 			id, steps[i], err = p.readInvoke(c, publish)
-		case strings.EqualFold(publish.Options.Get("Upstash-Workflow-Calltype"), "toCallback"):
+		case isCall(publish):
 			steps[i], err = p.readCall(c, publish)
 		default:
 			steps[i], err = p.readStep(publish)
@@ -95,7 +99,7 @@ func (p *Protocol) submitSteps(c *route.Call, publishes []qstash.Publish) ([]sto
 			return nil, err
 		}
 	}
-	return c.App.SubmitSteps(c.Ctx(), runID, steps...)
+	return p.submit(c, runID, serveOptions(publishes[0]), steps...)
 }
 
 // newStep checks what every kind of step has.
@@ -124,7 +128,7 @@ func decode(body []byte, into any) error {
 }
 
 // readStep reads a step that the workflow's own code has run, or a plan. Of its
-// options only a sleep's count, since the trigger's govern the rest.
+// options only a sleep's are its own; the rest are the run's.
 func (p *Protocol) readStep(publish qstash.Publish) (*store.StepDraft, error) {
 	var submitted workflow.StepJSON
 	if err := decode(publish.Body, &submitted); err != nil {
@@ -169,6 +173,8 @@ func (p *Protocol) readCall(c *route.Call, publish qstash.Publish) (*store.StepD
 	if err != nil {
 		return nil, err
 	}
+
+	step.UTF8 = isPython(publish.Options)
 
 	options := http.Header{"Upstash-Retries": {"0"}}
 	for name, values := range publish.Options {

@@ -64,9 +64,14 @@ func (p *Protocol) draftRun(c *route.Call, trigger qstash.Publish) (*store.RunDr
 	if len(trigger.Body) > message.MaxRunBytes/2 {
 		return nil, route.Errorf(http.StatusRequestEntityTooLarge, "a workflow run's payload may have %d bytes", message.MaxRunBytes/2)
 	}
-	features := qstash.SplitLists(options["Upstash-Feature-Set"])
+	features := qstash.SplitLists(options[featuresHeader])
+	run.Revisable, run.Python = defersToServe(options), isPython(options)
 	if run.LazyFetch = slices.Contains(features, "LazyFetch"); slices.Contains(features, "WF_DetectTrigger") {
 		run.Proof = []string{workflow.VersionHeader}
+		if run.Python {
+			// It names its failure function only with a step, too late for a first step that fails.
+			options = withFailureFunction(trigger)
+		}
 	}
 
 	d, err := p.drafter.Draft(c, qstash.Publish{Destination: trigger.Destination})
@@ -133,9 +138,17 @@ const maxTriggers = 1000
 
 // withSDKDefaults gives a trigger that was written by hand what the SDK would have.
 func withSDKDefaults(trigger qstash.Publish) qstash.Publish {
-	options := trigger.Options.Clone()
+	options := withFailureFunction(trigger)
 	options.Set(workflow.RunIDHeader, cmp.Or(options.Get(workflow.RunIDHeader), workflow.NewRunID()))
-	options.Set("Upstash-Feature-Set", "LazyFetch")
+	options.Set(featuresHeader, "LazyFetch,"+keepsTriggerOptions)
+	options.Set(workflow.VersionHeader, "1")
+	trigger.Options = options
+	return trigger
+}
+
+// withFailureFunction returns a trigger's options, with the workflow itself as the default failure callback.
+func withFailureFunction(trigger qstash.Publish) http.Header {
+	options := trigger.Options.Clone()
 	if options.Get(failureCallback) == "" {
 		options.Set(failureCallback, trigger.Destination)
 		for name, values := range trigger.Options {
@@ -144,8 +157,7 @@ func withSDKDefaults(trigger qstash.Publish) qstash.Publish {
 			}
 		}
 	}
-	trigger.Options = options
-	return trigger
+	return options
 }
 
 func (p *Protocol) startByHand(c *route.Call, triggers ...qstash.Publish) ([]runJSON, error) {

@@ -47,7 +47,7 @@ const (
 	RunCancelled RunPhase = "cancelled"
 )
 
-// RunSettings are what a run's trigger chose. They hold for all of its steps.
+// RunSettings are what a run's trigger chose, and what its steps have revised.
 type RunSettings struct {
 	// Delivery is the content of each step's message, which has no body of its own.
 	Delivery Content `msgpack:"-"`
@@ -56,6 +56,10 @@ type RunSettings struct {
 	OnFailureDelay time.Duration `msgpack:"d,omitempty"`
 	// LazyFetch means that the SDK asks for the history if a delivery comes without it.
 	LazyFetch bool `msgpack:"l,omitempty"`
+	// Revisable means that the options which an SDK sends with a step replace the trigger's.
+	Revisable bool `msgpack:"r,omitempty"`
+	// Python means that the workflow is known to be served by the Python SDK.
+	Python bool `msgpack:"y,omitempty"`
 	// Proof names the headers by which the first answer must show that it is a workflow's.
 	Proof   []string `msgpack:"p,omitempty"`
 	Depth   int      `msgpack:"n,omitempty"`
@@ -153,6 +157,9 @@ type Entry struct {
 	// Data is the step as it was submitted or, if it was reserved, what it waited for.
 	Data  Data  `msgpack:"data"`
 	Trait Trait `msgpack:"trait,omitempty"`
+
+	// UTF8 means that the SDK takes a call's response as text, and not as a character for each byte.
+	UTF8 bool `msgpack:"utf8,omitempty"`
 
 	// What a reserved step waits for: an event, a call's message, or a child run.
 	Event   string    `msgpack:"event,omitempty"`

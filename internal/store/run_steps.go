@@ -113,6 +113,8 @@ type StepDraft struct {
 	Child *RunDraft
 	// Hook names an event that may come by webhook from now on.
 	Hook string
+	// Revised is its run with the settings that hold from this step on, if they may have changed.
+	Revised *message.Run
 }
 
 type submission struct {
@@ -121,6 +123,7 @@ type submission struct {
 	Call    *draft   `msgpack:"call,omitempty"`
 	Child   *runSpec `msgpack:"child,omitempty"`
 	Hook    string   `msgpack:"hook,omitempty"`
+	Revised *runSpec `msgpack:"revised,omitempty"`
 }
 
 // SubmitSteps adds all the steps to the live run with an id, or none. One that
@@ -132,6 +135,10 @@ func (a *App) SubmitSteps(ctx context.Context, runID string, steps ...*StepDraft
 		s := &request.Submissions[i]
 		s.Entry, s.dueTime, s.Hook = step.Entry, newDueTime(step.NotBefore, step.Delay), step.Hook
 		s.Entry.MessageID = message.NewMessageID()
+		if run := step.Revised; run != nil {
+			s.Revised = new(newRunSpec(message.RunState{Key: run.Key}, run.RunSettings, nil))
+			request.size.Bytes += len(s.Revised.Template) + len(s.Revised.Settings)
+		}
 
 		err := a.include(ctx, request, &s.Entry.Data, refuseWhenFull)
 		if err == nil && step.Call != nil {

@@ -74,6 +74,9 @@ end
 
 local function submit(run, submitted)
   local entry = submitted.entry
+  if submitted.revised and submitted.revised.state.key == run.key then
+    runs.revise(run, submitted.revised)
+  end
   if submitted.at or submitted.delay then
     entry.due = timers.due(submitted)
   end
@@ -114,7 +117,7 @@ local function taker(run, submissions)
   return run and is_late_result(run, submissions) and resumes.keeper(run)
 end
 
--- {id | key, submissions}, each {entry, at | delay} and at most one of {call, child, hook}.
+-- {id | key, submissions}, each {entry, at | delay, revised} and at most one of {call, child, hook}.
 function ops.submit(request)
   local run = taker(runs.named(request), request.submissions)
   local refusal = not run and "run-ended" or submission_refusal(run, request.submissions)

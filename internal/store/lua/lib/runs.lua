@@ -143,6 +143,14 @@ function runs.create(spec)
   return run
 end
 
+-- Gives a run other settings, for the deliveries that are enqueued from now on.
+function runs.revise(run, spec)
+  local before = #runs.field(run, "template") + #runs.field(run, "settings")
+  runs.set_fields(run, "template", spec.template, "settings", spec.settings)
+  runs.add_bytes(run, #spec.template + #spec.settings - before)
+  run.flow_limits = spec.flow_limits
+end
+
 -- A failed run stays for as long as its dead letter, and any other as long as the history.
 function runs.conclude(run, phase)
   run.phase, run.ended, changed[run] = phase, call.now, true
