@@ -189,7 +189,7 @@ func headerOf(run *message.Run, forwarded http.Header) http.Header {
 	}
 	header.Set("Content-Type", "application/json")
 	header.Set(VersionHeader, "1")
-	header.Set(RunIDHeader, run.ID)
+	header.Set(RunIDHeader, message.HeaderValue(run.ID))
 	header.Set("Upstash-Workflow-Createdat", strconv.FormatInt(run.Created, 10))
 	return header
 }

@@ -22,7 +22,7 @@ func (p *Protocol) wait(c *route.Call) error {
 	step, err := readWait(c)
 	var receipts []store.RunReceipt
 	if err == nil {
-		receipts, err = p.submit(c, strings.TrimSpace(c.GetHeader(workflow.RunIDHeader)), c.Request.Header, step)
+		receipts, err = p.submit(c, strings.TrimSpace(message.Text(c.GetHeader(workflow.RunIDHeader))), c.Request.Header, step)
 	}
 	if err != nil {
 		return forTheSDK(c, err)
@@ -147,7 +147,7 @@ func (p *Protocol) receiveWebhook(c *route.Call) error {
 	header := c.Request.Header.Clone()
 	maps.DeleteFunc(header, func(name string, _ []string) bool { return message.IsConnectionHeader(name) })
 	base, _ := url.Parse(p.baseURL) // checked at start
-	request := webhookJSON{c.Request.Method, header, body, base.Scheme, c.Request.Host, c.Request.URL.RequestURI()}
+	request := webhookJSON{c.Request.Method, message.TextHeader(header), body, base.Scheme, c.Request.Host, c.Request.URL.RequestURI()}
 	data, _ := json.Marshal(request) // cannot fail
 
 	event := hook[strings.LastIndex(hook, "/")+1:]

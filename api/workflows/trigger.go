@@ -94,7 +94,7 @@ func (p *Protocol) applyOptions(c *route.Call, options http.Header, run *store.R
 		if d.Header == nil {
 			d.Header = http.Header{}
 		}
-		d.Header.Set("Upstash-Label", strings.Join(d.Labels, ","))
+		d.Header.Set("Upstash-Label", message.HeaderValue(strings.Join(d.Labels, ",")))
 	}
 	run.Delivery, run.Delay, run.NotBefore = d.Content, d.Delay, d.NotBefore
 
