@@ -44,10 +44,15 @@ func newReport(m *message.Message, body []byte, response *message.Response) *rep
 	return &report{
 		Status: response.Status, Header: response.Header, Body: neverNull(response.Body), Error: response.Failure,
 		Retried: m.Retried, MaxRetries: m.Retries,
-		SourceMessageID: m.ID, URL: m.URL, Method: m.Method, SourceHeader: message.TextHeader(m.Header), SourceBody: neverNull(body),
+		SourceMessageID: m.ID, URL: m.ShownURL(), Method: m.Method, SourceHeader: message.TextHeader(m.Header), SourceBody: neverNull(body),
 		NotBefore: m.NotBefore.UnixMilli(), CreatedAt: m.CreatedAt.UnixMilli(), CallerIP: m.CallerIP,
 		TopicName: m.Group, EndpointName: m.Endpoint, ScheduleID: m.ScheduleID,
 	}
+}
+
+// mentionsWebhook looks into the bodies, where base64 would keep a webhook's URL from being masked.
+func (r *report) mentionsWebhook() bool {
+	return len(message.WebhookEvents(string(r.SourceBody)))+len(message.WebhookEvents(string(r.Body))) > 0
 }
 
 func neverNull(body []byte) []byte {
@@ -69,6 +74,6 @@ func draftCallback(callback *message.Callback, source *message.Message, about *r
 
 	// The report holds the source's headers and body, whichever of them is hidden.
 	d.Redaction = source.Redaction
-	d.Redaction.Body = !source.Redaction.IsZero()
+	d.Redaction.Body = !source.Redaction.IsZero() || about.mentionsWebhook()
 	return d
 }

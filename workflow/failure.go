@@ -42,7 +42,7 @@ func draftFailureCallback(ctx context.Context, app *store.App, run *message.Run,
 	payload, err := app.Load(ctx, run.Entries[0].Data)
 	report := failureReport{
 		Status: response.Status, Header: response.Header, Body: response.Body, Error: response.Failure,
-		URL: failed.URL, Method: failed.Method, SourceMessageID: failed.ID, SourceBody: payload, Retried: failed.Retried, MaxRetries: failed.Retries,
+		URL: failed.ShownURL(), Method: failed.Method, SourceMessageID: failed.ID, SourceBody: payload, Retried: failed.Retried, MaxRetries: failed.Retries,
 		CreatedAt: failed.CreatedAt.UnixMilli(), CallerIP: failed.CallerIP, RunID: run.ID, RunCreated: run.Created,
 	}
 	if report.Status < http.StatusMultipleChoices { // the reason is ours, so say it as the SDK would
@@ -56,7 +56,9 @@ func draftFailureCallback(ctx context.Context, app *store.App, run *message.Run,
 
 	d := &message.Draft{Content: *run.OnFailure, Delay: run.OnFailureDelay}
 	d.Run, d.Trace, d.Body = &message.RunLink{Key: run.Key, Role: message.FailureCallback}, run.Delivery.Trace, toJSON(report)
-	d.Redaction, d.Header = d.Redaction.With(run.Delivery.Redaction), headerOf(run, d.Header)
+	d.Redaction, d.Header = d.Redaction.With(run.Redaction()), headerOf(run, d.Header)
+	// The report's bodies are in base64, where a webhook could not be masked.
+	d.Redaction.Body = d.Redaction.Body || len(d.Redaction.Events)+len(message.WebhookEvents(string(payload)+" "+string(report.Body))) > 0
 	d.Header.Del(VersionHeader) // with it, SDKs before 1.0 take the report for a history
 	d.Header.Set("Upstash-Workflow-Is-Failure", "true")
 	d.Header.Set("Upstash-Workflow-Failure-Callback", "true")

@@ -12,7 +12,7 @@ import (
 	"github.com/duepost/duepost/internal/store"
 )
 
-// Report is what may be shown of a run: it is redacted as the trigger asked.
+// Report is what may be shown of a run: it is redacted as the trigger asked, and its webhooks are masked.
 type Report struct {
 	*message.Run
 	Shown  *message.Content // of its deliveries
@@ -38,7 +38,7 @@ type Step struct {
 
 	Call     *message.Content // while the store still has the call's message
 	Response *message.CallResult
-	ChildRun *message.Run // without its entries
+	ChildRun *message.Run // without its entries, and with its Delivery as it may be shown
 	// ChildPayload is what the child was invoked with.
 	ChildPayload []byte
 }
@@ -76,7 +76,11 @@ func NewReport(ctx context.Context, app *store.App, key string) (*Report, error)
 	if err != nil {
 		return nil, err
 	}
-	r := &reporter{app: app, Report: &Report{Run: run, Shown: new(run.Delivery.Shown(nil))}}
+	r := &reporter{app: app, redaction: run.Redaction(), Report: &Report{Run: run}}
+	if r.key, err = app.RedactionKey(ctx); err != nil {
+		return nil, err
+	}
+	r.Shown = new(run.Delivery.Shown(r.key, nil))
 	for _, add := range []func(context.Context) error{r.addResult, r.addSteps, r.addNext, r.addCallbackErrors} {
 		if err := add(ctx); err != nil {
 			return nil, err
@@ -87,7 +91,9 @@ func NewReport(ctx context.Context, app *store.App, key string) (*Report, error)
 
 type reporter struct {
 	*Report
-	app *store.App
+	app       *store.App
+	key       message.RedactionKey
+	redaction message.Redaction
 }
 
 // unlessGone forgives the absence of what has been trimmed or removed.
@@ -99,7 +105,7 @@ func unlessGone(err error) error {
 }
 
 func (r *reporter) shown(bytes []byte) []byte {
-	return r.Delivery.Redaction.ShowBody(bytes)
+	return r.redaction.ShowBody(r.key, bytes)
 }
 
 func (r *reporter) addResult(ctx context.Context) error {
@@ -156,17 +162,17 @@ func (r *reporter) describe(ctx context.Context, step *Step) error {
 		return err
 	}
 	step.Data = message.Data{Size: step.Data.Size} // only Out may be shown
+	step.Name = r.redaction.ShowText(step.Name)
 	switch {
 	case step.Entry.Call != "":
 		return r.describeCall(ctx, step, data)
 	case step.Child != nil:
-		step.Out = r.Delivery.Redaction.With(message.Redaction{Body: step.Child.Redacted}).ShowBody(data)
-		return r.describeChild(ctx, step)
-	case r.HasHook(step.Event) && !r.Delivery.Redaction.IsZero():
-		// The event's id is the secret in the webhook's URL, and its data has the sender's headers.
-		step.Event, step.Out = message.Redacted([]byte(step.Event)), message.Redaction{Body: true}.ShowBody(data)
+		return r.describeChild(ctx, step, data)
+	case r.HasHook(step.Event):
+		// The event's id is the secret in the webhook's URL. Its data has the sender's headers, so any redaction hides it.
+		step.Event, step.Out = r.key.StandIn([]byte(step.Event)), r.redaction.With(message.Redaction{Body: r.redaction.WasAsked()}).ShowBody(r.key, data)
 	case step.Step == 0 || step.Event != "":
-		step.Out = r.shown(data)
+		step.Event, step.Out = r.redaction.ShowText(step.Event), r.shown(data)
 	default:
 		step.Out = r.shown(outOf(data))
 	}
@@ -188,6 +194,7 @@ func (r *reporter) describeCall(ctx context.Context, step *Step, data []byte) er
 			return err
 		}
 		step.Response.Body = r.shown(step.Response.Body)
+		step.Response.Header = r.redaction.ShowResponse(message.Response{Header: step.Response.Header}).Header
 		step.Out = step.Response.Body
 	}
 	call, err := r.app.Message(ctx, step.Entry.Call)
@@ -195,17 +202,23 @@ func (r *reporter) describeCall(ctx context.Context, step *Step, data []byte) er
 		return err
 	}
 	body, err := r.app.Body(ctx, &call.Content)
-	step.Call = new(call.Shown(body))
+	step.Call = new(call.Shown(r.key, body))
 	return err
 }
 
-func (r *reporter) describeChild(ctx context.Context, step *Step) error {
+func (r *reporter) describeChild(ctx context.Context, step *Step, result []byte) error {
+	redaction := r.redaction.With(message.Redaction{Body: step.Child.Redacted})
 	child, err := r.app.Run(ctx, step.Child.Key)
+	if err == nil {
+		redaction = redaction.With(child.Redaction())
+	}
+	step.Out = redaction.ShowBody(r.key, result)
 	if err != nil {
 		return err
 	}
 	payload, err := r.app.Load(ctx, child.Entries[0].Data)
-	step.ChildRun, step.ChildPayload, child.Entries = child, child.Delivery.Redaction.ShowBody(payload), nil
+	step.ChildRun, step.ChildPayload, child.Entries = child, redaction.ShowBody(r.key, payload), nil
+	child.Delivery = child.Delivery.Shown(r.key, nil)
 	return err
 }
 
@@ -215,6 +228,9 @@ func (r *reporter) addCallbackErrors(ctx context.Context) error {
 	}
 	events, err := r.app.Timeline(ctx, r.Callback.MessageID)
 	r.CallbackErrors = slices.DeleteFunc(events, func(e *message.Event) bool { return e.State != message.StateError })
+	for _, event := range r.CallbackErrors {
+		event.Response = new(r.redaction.ShowResponse(*event.Response))
+	}
 	return unlessGone(err)
 }
 
@@ -250,20 +266,23 @@ func (r *reporter) addDelivery(ctx context.Context, id, stepName string) error {
 	if err != nil {
 		return err
 	}
-	m.Content = m.Shown(nil)
+	m.Content = m.Shown(r.key, nil)
 	events, err := r.app.Timeline(ctx, id)
 	if err != nil {
 		return err
 	}
-	d := Delivery{Message: m, StepName: stepName}
+	d := Delivery{Message: m, StepName: r.redaction.ShowText(stepName)}
 	for _, event := range events {
 		if event.State == message.StateError {
+			event.Response = new(r.redaction.ShowResponse(*event.Response))
 			d.Errors, d.StepName = append(d.Errors, event), cmp.Or(event.Response.Header.Get("Upstash-Error-Step-Name"), d.StepName)
 		}
 	}
 	r.Next = append(r.Next, d)
 	if id == r.Failed {
-		r.DeadLetter, err = r.app.DeadLetter(ctx, m.DeadLetterID)
+		if r.DeadLetter, err = r.app.DeadLetter(ctx, m.DeadLetterID); err == nil {
+			r.DeadLetter.Response = r.redaction.ShowResponse(r.DeadLetter.Response)
+		}
 	}
 	return err
 }

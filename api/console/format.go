@@ -31,6 +31,7 @@ var formats = template.FuncMap{
 	"exact":    func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000 UTC") },
 	"iso":      func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
 	"shorten":  shorten,
+	"shownURL": message.ShowURL,
 	"target":   target,
 	"standing": standing,
 	"readable": readable,
@@ -99,7 +100,7 @@ func target(content message.Content) string {
 	case content.URL == "":
 		return "URL group " + content.Group
 	}
-	return content.URL
+	return content.ShownURL()
 }
 
 // endpoint is a URL's host and path, by which failures are grouped.
@@ -108,7 +109,7 @@ type endpoint struct {
 }
 
 func endpointOf(m *message.Message) endpoint {
-	url, _ := destination.Parse(m.URL) // a pulled message has none
+	url, _ := destination.Parse(m.ShownURL()) // a pulled message has none
 	scheme, host, _ := strings.Cut(url.Origin, "://")
 	return endpoint{strings.TrimSuffix(host, map[string]string{"http": ":80", "https": ":443"}[scheme]), url.Path}
 }

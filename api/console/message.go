@@ -55,6 +55,14 @@ func showMessage(p *page) error {
 	if err != nil {
 		return err
 	}
+	for _, event := range events {
+		if event.Response == nil {
+			continue
+		}
+		if *event.Response, err = p.ShownResponse(m, *event.Response); err != nil {
+			return err
+		}
+	}
 	view := &messagePage{Message: m, Size: len(m.Body), Steps: stepsOf(events)}
 	view.Trimmed = len(events) == 0 || events[0].State != message.StateCreated
 	if m.URL != "" && (m.Run == nil || m.Run.Role != message.StepDelivery) { // whose body is made as it is sent
@@ -67,6 +75,8 @@ func showMessage(p *page) error {
 	case message.Dead:
 		if view.DeadLetter, err = p.App.DeadLetter(p.Ctx(), m.DeadLetterID); errors.Is(err, store.ErrNotFound) {
 			err = nil // replayed or deleted since
+		} else if err == nil {
+			view.DeadLetter.Response, err = p.ShownResponse(m, view.DeadLetter.Response)
 		}
 	}
 	if err != nil {

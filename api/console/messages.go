@@ -37,11 +37,15 @@ func searchMessages(p *page) error {
 }
 
 func (p *page) findMessages(query store.Query) (list messageList, err error) {
+	key, err := p.RedactionKey()
+	if err != nil {
+		return list, err
+	}
 	found, err := p.App.Search(p.Ctx(), query)
 	for _, f := range found.Items {
 		row := messageRow{Found: f}
 		// A large body is not worth fetching for a glimpse.
-		if body := f.Shown(f.Body).Body; isText(body) {
+		if body := f.Redaction.ShowBody(key, f.Body); isText(body) {
 			row.Preview = shorten(previewBytes, string(body))
 		}
 		list.Rows = append(list.Rows, row)

@@ -51,7 +51,7 @@ func listRuns(p *page) error {
 	}
 	query := store.RunQuery{OnlyLive: phase == message.Running, Cursor: p.field("cursor"), Count: rowsPerPage, Deadline: time.Now().Add(searchTime)}
 	query.Matches = func(run *message.Run) bool {
-		return (phase == "" || run.Phase == phase) && p.isSought(run.ID+" "+run.Delivery.URL+" "+strings.Join(run.Delivery.Labels, " "))
+		return (phase == "" || run.Phase == phase) && p.isSought(run.ID+" "+run.Delivery.ShownURL()+" "+strings.Join(run.Delivery.Labels, " "))
 	}
 	// A whole id is looked up, however old its run.
 	if _, err := p.App.LatestRun(p.Ctx(), p.field("q")); err == nil {

@@ -9,14 +9,13 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/cron"
-	"github.com/duepost/duepost/internal/destination"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/store"
 )
 
 const (
 	newScheduleTitle = "New schedule"
-	// standInPrefix starts what message.Redacted returns.
+	// standInPrefix starts what RedactionKey.StandIn returns.
 	standInPrefix = "REDACTED:"
 )
 
@@ -124,35 +123,41 @@ func (p *page) applyEdit(plan *message.Plan, before, form requestForm) (err erro
 		if limit := p.console.Gate.MaxBodyBytes; int64(len(form.Body)) > limit {
 			return route.Errorf(http.StatusRequestEntityTooLarge, "the body may hold up to %s", plural(limit, "byte"))
 		}
-		if content.Redaction.Body && strings.Contains(form.Body, standInPrefix) {
+		if (content.Redaction.Body && strings.Contains(form.Body, standInPrefix)) || message.IsMasked(form.Body) {
 			return route.Invalid("body: leave a redacted body as it reads, or replace all of it")
 		}
 		content.Body, content.Blob = []byte(form.Body), nil
 	}
-	if err := editHeaders(content, form.Headers); err != nil || form.Destination == before.Destination {
+	if err := p.editHeaders(content, form.Headers); err != nil || form.Destination == before.Destination {
 		return err
 	}
 	// Or anyone who may edit could read them, at a destination of their own.
-	if !content.Redaction.IsZero() && strings.Contains(form.Headers+form.Body, standInPrefix) {
+	if isHidden(content, form.Headers+"\n"+form.Body) {
 		return route.Invalid("redacted values do not follow a schedule to another destination: type them in again")
 	}
 	return p.editDestination(content, form.Destination)
 }
 
+// isHidden reports whether text has something that is shown in place of one of content's secrets.
+func isHidden(content *message.Content, text string) bool {
+	return (!content.Redaction.IsZero() && strings.Contains(text, standInPrefix)) || message.IsMasked(text)
+}
+
 // editHeaders keeps the bytes of a value, redacted or Latin-1, that was left as it read.
-func editHeaders(content *message.Content, text string) error {
+func (p *page) editHeaders(content *message.Content, text string) error {
+	key, err := p.RedactionKey()
+	if err != nil {
+		return err
+	}
 	header, err := parseHeaders(text)
 	for name, values := range header {
 		for i, value := range values {
 			standsIn := func(kept string) bool {
-				if content.Redaction.HidesHeader(name) {
-					return message.Redacted([]byte(kept)) == value
-				}
-				return message.Text(kept) == value
+				return content.Redaction.ShowValue(key, name, kept) == value
 			}
 			if kept := slices.IndexFunc(content.Header[name], standsIn); kept >= 0 {
 				values[i] = content.Header[name][kept]
-			} else if !content.Redaction.IsZero() && strings.Contains(value, standInPrefix) {
+			} else if isHidden(content, value) {
 				return route.Invalid("headers: leave the redacted %s as it reads, or replace all of its value", name)
 			}
 		}
@@ -170,7 +175,7 @@ func (p *page) editDestination(content *message.Content, text string) error {
 		content.URL, content.Group = "", text
 		return route.Missing(err, "URL group", text)
 	}
-	url, err := destination.Parse(text)
+	url, err := message.ParseDestination(text)
 	if err == nil {
 		err = p.console.Guard.CheckHost(url.Host)
 	}

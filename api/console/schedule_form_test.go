@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
@@ -55,7 +54,8 @@ func TestEditingAScheduleKeepsWhatWasNotChanged(t *testing.T) {
 func TestABadEditIsRefusedWithItsCause(t *testing.T) {
 	r, b := open(t)
 	furnish(t, r)
-	before, standIn := r.Get("/v2/schedules/s").Object(), message.Redacted([]byte(secret))
+	before := r.Get("/v2/schedules/s").Object()
+	standIn := before["body"].(string)
 
 	for cause, changes := range map[string]form{
 		"retries must be":     {"retries": "many"},

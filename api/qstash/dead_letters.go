@@ -31,15 +31,19 @@ type DeadLetterJSON struct {
 // RenderDeadLetter shows a dead letter.
 func RenderDeadLetter(c *route.Call, letter *message.DeadLetter) (*DeadLetterJSON, error) {
 	m, err := renderMessage(c, letter.Message)
+	if err != nil {
+		return nil, err
+	}
+	response, err := c.ShownResponse(letter.Message, letter.Response)
 	rendered := &DeadLetterJSON{
 		DlqID:          letter.ID,
 		messageJSON:    m,
-		ResponseStatus: letter.Response.Status,
-		ResponseHeader: letter.Response.Header,
-		Error:          letter.Response.Failure,
-		RedirectedTo:   letter.Response.RedirectedTo,
+		ResponseStatus: response.Status,
+		ResponseHeader: response.Header,
+		Error:          response.Failure,
+		RedirectedTo:   response.RedirectedTo,
 	}
-	rendered.ResponseBody, rendered.ResponseBodyBase64 = textOrBytes(letter.Response.Body)
+	rendered.ResponseBody, rendered.ResponseBodyBase64 = textOrBytes(response.Body)
 	return rendered, err
 }
 

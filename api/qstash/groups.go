@@ -27,22 +27,27 @@ type endpointJSON struct {
 	Name string `json:"name,omitempty"`
 }
 
-func renderGroup(_ *route.Call, g *message.Group) (groupJSON, error) {
+func renderGroup(c *route.Call, g *message.Group) (groupJSON, error) {
 	rendered := groupJSON{Name: g.Name, CreatedAt: g.CreatedAt.UnixMilli(), UpdatedAt: g.UpdatedAt.UnixMilli(), Headers: http.Header{}}
 	rendered.Endpoints = make([]endpointJSON, 0, len(g.Endpoints))
 	for _, endpoint := range g.Endpoints {
-		rendered.Endpoints = append(rendered.Endpoints, endpointJSON(endpoint))
+		rendered.Endpoints = append(rendered.Endpoints, endpointJSON{message.ShowURL(endpoint.URL), endpoint.Name})
 	}
 
 	var redaction message.Redaction
 	newOptions(g.Defaults).readRedaction(&redaction)
+	key, err := c.RedactionKey()
 	for name, values := range g.Defaults {
-		if _, forwarded, ok := strings.Cut(name, "-Forward-"); ok {
-			values = redaction.ShowHeader(http.Header{forwarded: values})[forwarded]
+		for _, value := range values {
+			if _, forwarded, ok := strings.Cut(name, "-Forward-"); ok {
+				value = redaction.ShowValue(key, forwarded, value)
+			} else {
+				value = message.ShowURL(value) // it may be a callback
+			}
+			rendered.Headers[name] = append(rendered.Headers[name], value)
 		}
-		rendered.Headers[name] = values
 	}
-	return rendered, nil
+	return rendered, err
 }
 
 func readGroup(c *route.Call, name string) (*message.Group, error) {
@@ -79,7 +84,7 @@ func deleteGroup(c *route.Call) error {
 
 // changeEndpoints applies apply to each of the body's endpoints, once check has
 // passed them all.
-func changeEndpoints(c *route.Call, check func(*endpointJSON) error, apply func(*message.Group, message.Endpoint)) error {
+func changeEndpoints(c *route.Call, check func(*endpointJSON) error, apply func(*message.Group, message.Endpoint) error) error {
 	var body struct {
 		Endpoints []endpointJSON `json:"endpoints"`
 	}
@@ -96,7 +101,9 @@ func changeEndpoints(c *route.Call, check func(*endpointJSON) error, apply func(
 	}
 	return updateGroup(c, func(g *message.Group) error {
 		for _, endpoint := range body.Endpoints {
-			apply(g, message.Endpoint(endpoint))
+			if err := apply(g, message.Endpoint(endpoint)); err != nil {
+				return err
+			}
 		}
 		return nil
 	})
@@ -108,7 +115,10 @@ func (p *publisher) addEndpoints(c *route.Call) error {
 			endpoint.URL, err = p.parseURL(endpoint.URL)
 		}
 		return err
-	}, (*message.Group).Add)
+	}, func(g *message.Group, endpoint message.Endpoint) error {
+		g.Add(endpoint)
+		return nil
+	})
 }
 
 func removeEndpoints(c *route.Call) error {
@@ -122,7 +132,19 @@ func removeEndpoints(c *route.Call) error {
 			return errors.New("give its url or its name")
 		}
 		return nil
-	}, (*message.Group).Remove)
+	}, removeEndpoint)
+}
+
+// removeEndpoint also takes a URL as it is shown, if that tells the endpoint from the others.
+func removeEndpoint(g *message.Group, endpoint message.Endpoint) error {
+	switch urls := g.Unmask(endpoint.URL); {
+	case len(urls) == 1:
+		endpoint.URL = urls[0]
+	case len(urls) > 1 && endpoint.Name == "":
+		return route.Invalid("%d endpoints are shown as %s: give the name or the real URL of the one to remove", len(urls), endpoint.URL)
+	}
+	g.Remove(endpoint)
+	return nil
 }
 
 // headerValues is a JSON string or an array of them.

@@ -47,7 +47,7 @@ func renderMessage(c *route.Call, m *message.Message) (messageJSON, error) {
 	content, err := renderContent(c, &m.Content)
 	return messageJSON{
 		MessageID:    m.ID,
-		URL:          m.URL,
+		URL:          m.ShownURL(),
 		contentJSON:  content,
 		MaxRetries:   m.Retries,
 		NotBefore:    m.NotBefore.UnixMilli(),

@@ -1,22 +1,32 @@
 package qstash_test
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
-func redacted(value string) string {
-	return fmt.Sprintf("REDACTED:%x", sha256.Sum256([]byte(value)))
+// standIns returns the function that gives an app's stand-in for a value.
+func standIns(t *testing.T, r *rig.Rig) func(string) string {
+	key, err := r.App.RedactionKey(t.Context())
+	require.NoError(t, err)
+	return func(value string) string {
+		mac := hmac.New(sha256.New, []byte(key))
+		mac.Write([]byte(value))
+		return fmt.Sprintf("REDACTED:%x", mac.Sum(nil))
+	}
 }
 
 func TestRedactedValuesAreDeliveredButNeverShown(t *testing.T) {
 	t.Parallel()
 	r, receiver, callbacks := rig.New(t), rig.NewReceiver(t, rig.Status(500)), rig.NewReceiver(t, rig.Status(500))
+	redacted := standIns(t, r)
 	addGroup(r, "g", receiver.URL)
 	setDefaults(r, "g", `{
 		"Upstash-Redact-Fields":"body, headers[key]", "Upstash-Forward-Key":"hush-key", "Upstash-Forward-Open":"seen",
@@ -58,7 +68,7 @@ func TestACallbacksOwnMessageHidesTheHeadersItReports(t *testing.T) {
 		"Upstash-Redact-Fields": "header", "Upstash-Forward-Key": "hush", "Upstash-Callback": callbacks.URL,
 	}, "open")
 
-	got := callbacks.Next()
+	got, redacted := callbacks.Next(), standIns(t, r)
 
 	id := got.Header.Get("Upstash-Message-Id")
 	assert.Contains(t, string(got.Body), "hush")

@@ -73,6 +73,9 @@ func ReadFilters(c *route.Call, idsName string, known []string, set func(name st
 		if !slices.Contains(mayHoldCommas, name) {
 			values = SplitLists(values)
 		}
+		if name == "url" || name == "workflowUrl" {
+			values = c.SoughtURLs(values)
+		}
 
 		switch {
 		case !slices.Contains(known, name):

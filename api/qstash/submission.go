@@ -7,7 +7,6 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/auth"
-	"github.com/duepost/duepost/internal/destination"
 	"github.com/duepost/duepost/internal/message"
 )
 
@@ -88,7 +87,7 @@ func (p *publisher) compose(c *route.Call, s *submission) (d *message.Draft, gro
 
 // parseURL accepts a URL that the guard does not already know to be forbidden.
 func (p *publisher) parseURL(text string) (string, error) {
-	url, err := destination.Parse(text)
+	url, err := message.ParseDestination(text)
 	if err == nil {
 		err = p.guard.CheckHost(url.Host)
 	}

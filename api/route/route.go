@@ -5,7 +5,6 @@ package route
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -41,23 +40,14 @@ type Call struct {
 	Token *auth.Token
 	App   *store.App
 
-	gate   *Gate
-	upload *upload
+	gate         *Gate
+	upload       *upload
+	redactionKey message.RedactionKey
 }
 
 // Ctx is the request's context.
 func (c *Call) Ctx() context.Context {
 	return c.Request.Context()
-}
-
-// Shown is the one way from stored content to an answer, and so the place where
-// values are redacted.
-func (c *Call) Shown(content *message.Content) (message.Content, error) {
-	body, err := c.App.Body(c.Ctx(), content)
-	if errors.Is(err, store.ErrNotFound) {
-		err = nil // trimmed since its message was read; the rest of a list still stands
-	}
-	return content.Shown(body), err
 }
 
 // OK answers 200 with body as JSON.

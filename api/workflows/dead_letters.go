@@ -101,6 +101,7 @@ func renderCallback(run *message.Run) *callbackInfoJSON {
 	}
 	info := &callbackInfoJSON{State: callbackStates[run.Callback.Phase]}
 	if r := run.CallbackResponse; r != nil && (run.Callback.Phase == message.RunSucceeded || run.Callback.Phase == message.RunFailed) {
+		r := run.Redaction().ShowResponse(*r)
 		info.ResponseStatus, info.ResponseBody, info.ResponseHeaders = r.Status, string(r.Body), r.Header
 	}
 	return info
@@ -120,7 +121,7 @@ func renderFailure(c *route.Call, f failure) (*deadLetterJSON, error) {
 		m.FailureCallback = &message.Callback{Request: run.OnFailure.Request}
 	}
 	letter, err := qstash.RenderDeadLetter(c, f.letter)
-	rendered := &deadLetterJSON{DeadLetterJSON: letter, runJSON: runJSON{ID: run.ID, Created: run.Created}, WorkflowURL: run.Delivery.URL}
+	rendered := &deadLetterJSON{DeadLetterJSON: letter, runJSON: runJSON{ID: run.ID, Created: run.Created}, WorkflowURL: run.Delivery.ShownURL()}
 	if info := renderCallback(run); info != nil {
 		rendered.FailureCallbackInfo, rendered.FailureFunctionState = info, info.State
 	}

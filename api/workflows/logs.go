@@ -123,18 +123,21 @@ type failureFuncJSON struct {
 
 func renderRun(r *workflow.Report, limit bodyLimit) *runLogJSON {
 	log := &runLogJSON{
-		ID: r.ID, URL: r.Delivery.URL, State: runStates[r.Phase], Created: r.Created, Completed: r.Ended, Response: limit.text(r.Result),
+		ID: r.ID, URL: r.Delivery.ShownURL(), State: runStates[r.Phase], Created: r.Created, Completed: r.Ended, Response: limit.text(r.Result),
 		CallerIP: r.Delivery.CallerIP, Labels: r.Delivery.Labels, FlowControlKey: r.Delivery.FlowKey(),
-		Invoker: (*invokerJSON)(r.Invoker), Steps: renderSteps(r, limit),
+		Steps: renderSteps(r, limit),
 	}
 	if len(log.Labels) > 0 {
 		log.Label = log.Labels[0]
+	}
+	if i := r.Invoker; i != nil {
+		log.Invoker = &invokerJSON{i.ID, message.ShowURL(i.URL), i.Created}
 	}
 	if r.DeadLetter != nil {
 		log.DlqID = r.DeadLetter.ID
 	}
 	if r.Callback != nil {
-		f := &failureFuncJSON{callbackInfoJSON: renderCallback(r.Run), MessageID: r.Callback.MessageID, URL: r.OnFailure.URL, DlqID: log.DlqID}
+		f := &failureFuncJSON{callbackInfoJSON: renderCallback(r.Run), MessageID: r.Callback.MessageID, URL: r.OnFailure.ShownURL(), DlqID: log.DlqID}
 		f.ResponseBody, f.Errors = limit.text([]byte(f.ResponseBody)), renderErrors(r.CallbackErrors, limit)
 		if response := r.Failure(); response != nil {
 			f.FailStatus, f.FailHeaders, f.FailResponse = response.Status, response.Header, limit.text(response.Body)

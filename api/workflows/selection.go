@@ -136,7 +136,9 @@ func (s *selection) matches(run *message.Run) bool {
 func (s *selection) describes(run *message.Run) bool {
 	allows := func(wanted []string, value string) bool { return len(wanted) == 0 || slices.Contains(wanted, value) }
 	hasURL := func(url string) bool {
-		return run.Delivery.URL == url || (s.urlIsPrefix && strings.HasPrefix(run.Delivery.URL, url))
+		matches := func(own string) bool { return own == url || (s.urlIsPrefix && strings.HasPrefix(own, url)) }
+		// Only a whole password is compared, or prefixes could spell it out.
+		return matches(run.Delivery.ShownURL()) || (message.ShowURL(url) != url && matches(run.Delivery.URL))
 	}
 	created, callback, common := strconv.FormatInt(run.Created, 10), "", s.delivery
 	if common.MessageIDs = nil; run.Callback != nil {

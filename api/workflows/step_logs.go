@@ -111,7 +111,7 @@ func renderStep(r *workflow.Report, step *workflow.Step, limit bodyLimit) *stepL
 		log.WaitTimeout = new(step.Trait == message.TimedOut)
 	case step.Child != nil:
 		if log.InvokedID = step.Child.ID; step.ChildRun != nil {
-			child := step.ChildRun.Delivery.Shown(nil)
+			child := step.ChildRun.Delivery
 			log.InvokedURL, log.InvokedCreated, log.InvokedHeaders = child.URL, step.ChildRun.Created, child.Header
 			log.InvokedBody = limit.text(step.ChildPayload)
 		}

@@ -221,6 +221,6 @@ func (p *Protocol) readInvoke(c *route.Call, publish qstash.Publish) (parentID s
 	}
 	step.Plan, step.Child.Depth = false, parent.Depth+1
 	step.Child.Invoker = &message.Invoker{ID: parent.ID, URL: parent.Delivery.URL, Created: parent.Created}
-	step.Child.Delivery.Redaction = step.Child.Delivery.Redaction.With(parent.Delivery.Redaction) // it is made of the parent's data
+	step.Child.Delivery.Redaction = step.Child.Delivery.Redaction.With(parent.Redaction()) // it is made of the parent's data
 	return parent.ID, step, nil
 }

@@ -57,7 +57,7 @@ describe("redaction", { concurrency: true }, () => {
     const [{ messageId, body }] = await callback.received(1);
 
     const [entry] = await logUntil(messageId, "CREATED");
-    assert.equal(atob(entry.body), redacted(body));
+    assertStandIn(atob(entry.body), body);
   });
 
   it("hides every header when none is named", async (t) => {
@@ -67,17 +67,20 @@ describe("redaction", { concurrency: true }, () => {
     const { body, header } = await client.messages.get(messageId);
 
     assert.equal(body, SECRETS.body);
-    assertFields(header, { "X-Key": [redacted("open sesame")], "X-Shop": [redacted("north")] });
+    assertStandIn(header["X-Key"][0], "open sesame");
+    assertStandIn(header["X-Shop"][0], "north");
   });
 });
 
-function redacted(value) {
-  return `REDACTED:${createHash("sha256").update(value).digest("hex")}`;
+function assertStandIn(shown, value) {
+  assert.match(shown, /^REDACTED:[0-9a-f]{64}$/);
+  assert.notEqual(shown, `REDACTED:${createHash("sha256").update(value).digest("hex")}`);
 }
 
 function assertRedacted({ body, header }) {
-  assert.equal(body, redacted(SECRETS.body));
-  assertFields(header, { "X-Key": [redacted("open sesame")], "X-Shop": ["north"] });
+  assertStandIn(body, SECRETS.body);
+  assertStandIn(header["X-Key"][0], "open sesame");
+  assertFields(header, { "X-Shop": ["north"] });
 }
 
 function assertIntact({ body, headers }) {

@@ -24,7 +24,7 @@ type Filter struct {
 	Paths      []string
 	// Runs, if set, picks either the messages of workflow runs or all others.
 	Runs    *bool
-	URLText string // part of the URL, in any case
+	URLText string // part of the URL as it is shown, in any case
 
 	// Of a dead letter's last response, or a found message's.
 	Statuses []int
@@ -43,7 +43,7 @@ type Filter struct {
 // Matches judges the fields that describe the message itself.
 func (f *Filter) Matches(m *Message) bool {
 	return allows(f.MessageIDs, m.ID) &&
-		allows(f.URLs, m.URL) &&
+		(len(f.URLs) == 0 || allows(f.URLs, m.URL, m.ShownURL())) &&
 		allows(f.Schedules, m.ScheduleID) &&
 		allows(f.CallerIPs, m.CallerIP) &&
 		allows(f.Groups, m.Group) &&
@@ -51,9 +51,9 @@ func (f *Filter) Matches(m *Message) bool {
 		allows(f.PullQueues, m.PullQueue) &&
 		allows(Texts(f.FlowKeys), Text(m.FlowKey())) &&
 		allows(Texts(f.Labels), Texts(m.Labels)...) && // stored ones may be Latin-1
-		(f.URLText == "" || strings.Contains(strings.ToLower(m.URL), strings.ToLower(f.URLText))) &&
+		(f.URLText == "" || strings.Contains(strings.ToLower(m.ShownURL()), strings.ToLower(f.URLText))) &&
 		(f.Runs == nil || *f.Runs == m.IsOwned()) &&
-		f.matchesHostAndPath(m.URL)
+		(f.matchesHostAndPath(m.URL) || f.matchesHostAndPath(m.ShownURL()))
 }
 
 func (f *Filter) matchesHostAndPath(text string) bool {

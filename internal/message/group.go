@@ -46,6 +46,16 @@ func (g *Group) Exists() bool {
 	return len(g.Endpoints) > 0 || len(g.Defaults) > 0
 }
 
+// Unmask returns the URLs of the endpoints that are shown as url.
+func (g *Group) Unmask(url string) (urls []string) {
+	for _, endpoint := range g.Endpoints {
+		if ShowURL(endpoint.URL) == url {
+			urls = append(urls, endpoint.URL)
+		}
+	}
+	return urls
+}
+
 // FanOut returns a copy of d for each endpoint. The copies share its body.
 func (g *Group) FanOut(d *Draft) []*Draft {
 	drafts := make([]*Draft, len(g.Endpoints))

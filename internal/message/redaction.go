@@ -1,10 +1,14 @@
 package message
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
+
+	"github.com/duepost/duepost/internal/destination"
 )
 
 // Redaction names the values that are delivered but never shown.
@@ -12,16 +16,27 @@ type Redaction struct {
 	Body       bool     `msgpack:"b,omitempty"`
 	AllHeaders bool     `msgpack:"a,omitempty"`
 	Headers    []string `msgpack:"h,omitempty"` // canonical names
+	// Events are the ids of webhooks that it may mention, as it was made by their run.
+	Events []string `msgpack:"e,omitempty"`
 }
 
-// IsZero reports whether everything may be shown.
+// IsZero reports whether it hides nothing, and so need not be stored.
 func (r Redaction) IsZero() bool {
-	return !r.Body && !r.AllHeaders && len(r.Headers) == 0
+	return !r.WasAsked() && len(r.Events) == 0
+}
+
+// WasAsked reports whether the publisher asked for anything to be hidden.
+func (r Redaction) WasAsked() bool {
+	return r.Body || r.AllHeaders || len(r.Headers) > 0
 }
 
 // With returns a redaction that hides all that either does.
 func (r Redaction) With(other Redaction) Redaction {
-	return Redaction{r.Body || other.Body, r.AllHeaders || other.AllHeaders, slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Headers, other.Headers))))}
+	return Redaction{r.Body || other.Body, r.AllHeaders || other.AllHeaders, union(r.Headers, other.Headers), union(r.Events, other.Events)}
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 // HidesHeader reports whether the header with a canonical name is redacted.
@@ -30,30 +45,50 @@ func (r Redaction) HidesHeader(name string) bool {
 }
 
 // ShowBody returns body as it may be shown.
-func (r Redaction) ShowBody(body []byte) []byte {
-	if r.Body && len(body) > 0 {
-		return []byte(Redacted(body))
+func (r Redaction) ShowBody(key RedactionKey, body []byte) []byte {
+	switch {
+	case len(body) == 0:
+		return body
+	case r.Body:
+		return []byte(key.StandIn(body))
 	}
-	return body
+	return []byte(r.ShowText(string(body)))
 }
 
 // ShowHeader returns header as it may be shown.
-func (r Redaction) ShowHeader(header http.Header) http.Header {
-	if r.IsZero() {
-		return TextHeader(header)
-	}
+func (r Redaction) ShowHeader(key RedactionKey, header http.Header) http.Header {
 	shown := header.Clone()
 	for name, values := range shown {
-		for i := 0; r.HidesHeader(name) && i < len(values); i++ {
-			values[i] = Redacted([]byte(values[i]))
+		for i, value := range values {
+			values[i] = r.ShowValue(key, name, value)
 		}
 	}
-	return TextHeader(shown)
+	return shown
+}
+
+// ShowValue returns one value of the header with a canonical name as it may be shown.
+func (r Redaction) ShowValue(key RedactionKey, name, value string) string {
+	switch {
+	case r.HidesHeader(name):
+		return key.StandIn([]byte(value))
+	case name == "Location" || strings.HasPrefix(name, "Upstash-"): // these may repeat a destination
+		value = destination.Mask(value)
+	}
+	return r.ShowText(Text(value))
+}
+
+// ShowResponse returns a response as it may be shown. Of all that r hides, only webhooks apply to it.
+func (r Redaction) ShowResponse(response Response) Response {
+	r = Redaction{Events: r.Events}
+	response.Header, response.Body, response.Failure = r.ShowHeader("", response.Header), r.ShowBody("", response.Body), r.ShowText(response.Failure)
+	response.RedirectedTo = r.ShowText(destination.Mask(response.RedirectedTo))
+	return response
 }
 
 // Shown returns a copy of the content, with body, that may be shown.
-func (c Content) Shown(body []byte) Content {
-	c.Body, c.Blob, c.Header = c.Redaction.ShowBody(body), nil, c.Redaction.ShowHeader(c.Header)
+func (c Content) Shown(key RedactionKey, body []byte) Content {
+	r := c.Redaction
+	c.URL, c.Body, c.Blob, c.Header = c.ShownURL(), r.ShowBody(key, body), nil, r.ShowHeader(key, c.Header)
 	if c.Labels = Texts(c.Labels); c.Flow != nil {
 		c.Flow = new(*c.Flow)
 		c.Flow.Key = Text(c.Flow.Key)
@@ -61,13 +96,18 @@ func (c Content) Shown(body []byte) Content {
 	for _, callback := range []**Callback{&c.Callback, &c.FailureCallback} {
 		if *callback != nil {
 			*callback = new(**callback)
-			(*callback).Header = c.Redaction.ShowHeader((*callback).Header)
+			(*callback).URL, (*callback).Header = ShowURL((*callback).URL), r.ShowHeader(key, (*callback).Header)
 		}
 	}
 	return c
 }
 
-// Redacted stands in for value. Equal values have equal stand-ins.
-func Redacted(value []byte) string {
-	return fmt.Sprintf("REDACTED:%x", sha256.Sum256(value))
+// RedactionKey is an app's secret, without which a short value cannot be found by trying hashes.
+type RedactionKey string
+
+// StandIn is shown in place of value. In one app, equal values have equal stand-ins.
+func (k RedactionKey) StandIn(value []byte) string {
+	mac := hmac.New(sha256.New, []byte(k))
+	mac.Write(value)
+	return fmt.Sprintf("REDACTED:%x", mac.Sum(nil))
 }

@@ -107,6 +107,15 @@ func (s *RunState) HasHook(event string) bool {
 	return event != "" && slices.ContainsFunc(s.Hooks, func(hook string) bool { return strings.HasSuffix(hook, "/"+event) })
 }
 
+// Redaction hides what the trigger asked for, and the run's webhooks. It holds for all that is made of the run's data.
+func (r *Run) Redaction() Redaction {
+	var own Redaction
+	for _, hook := range r.Hooks {
+		own.Events = append(own.Events, hook[strings.LastIndex(hook, "/")+1:])
+	}
+	return r.Delivery.Redaction.With(own)
+}
+
 // KeptEvent is an event that came before its wait.
 type KeptEvent struct {
 	Event string `msgpack:"event"`

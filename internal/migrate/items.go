@@ -12,11 +12,12 @@ import (
 
 	"github.com/duepost/duepost/internal/client"
 	"github.com/duepost/duepost/internal/cron"
+	"github.com/duepost/duepost/internal/message"
 )
 
 func (m *Migration) groupItem(g client.Group) item {
 	return item{
-		kind: Group, name: g.Name, flaw: checkRedaction(g.Defaults, nil), exists: m.target.HasGroup,
+		kind: Group, name: g.Name, flaw: cmp.Or(checkRedaction(g.Defaults, nil), checkEndpoints(g)), exists: m.target.HasGroup,
 		create: func(ctx context.Context) error {
 			if len(g.Endpoints) == 0 && len(g.Defaults) > 0 {
 				return m.target.SetGroupDefaults(ctx, g.Name, g.Defaults)
@@ -52,7 +53,7 @@ func (m *Migration) scheduleItem(s client.Schedule) item {
 	_, cronErr := cron.ParseNew(s.Cron)
 	it := item{
 		kind: Schedule, name: s.ID, note: "paused here, running at the source", exists: m.target.HasSchedule,
-		flaw: cmp.Or(checkRedaction(message.Options, message.Body), message.Check(), cronErr),
+		flaw: cmp.Or(checkURL(s.Destination), checkRedaction(message.Options, message.Body), message.Check(), cronErr),
 		create: func(ctx context.Context) error {
 			_, err := m.target.PutSchedule(ctx, message)
 			return err
@@ -85,5 +86,21 @@ func checkRedaction(options http.Header, body []byte) error {
 	return fmt.Errorf("the source redacts %s: create it yourself, with the real values", strings.Join(hidden, ", "))
 }
 
-// isRedacted goes by the prefix alone, as QStash does not say how it spells the hash.
-func isRedacted(value string) bool { return strings.HasPrefix(value, "REDACTED:") }
+func checkEndpoints(g client.Group) (err error) {
+	for _, endpoint := range g.Endpoints {
+		err = cmp.Or(err, checkURL(endpoint.URL))
+	}
+	return err
+}
+
+func checkURL(url string) error {
+	if !message.IsMasked(url) {
+		return nil
+	}
+	return fmt.Errorf("the source masks a secret in %s: create it yourself, with the real URL", url)
+}
+
+// isRedacted knows a stand-in by its prefix alone, as QStash does not say how it spells the hash.
+func isRedacted(value string) bool {
+	return strings.HasPrefix(value, "REDACTED:") || message.IsMasked(value)
+}

@@ -7,8 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/store/batch"
 	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/signing"
 )
 
 // format is the version of the stored data. lua/lib/call.lua has it too.
@@ -115,7 +117,9 @@ func (a *App) primary(ctx context.Context) (conn.Server, error) {
 
 func (a *App) setUp(ctx context.Context) error {
 	var found int
-	if err := a.runOnce(ctx, setUpAppScript, a.seedKeys.stored(), &found); err != nil {
+	seed := a.seedKeys.stored()
+	seed.Redaction = message.RedactionKey(signing.NewKey())
+	if err := a.runOnce(ctx, setUpAppScript, seed, &found); err != nil {
 		return err
 	}
 	if found > format {

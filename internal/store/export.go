@@ -79,7 +79,11 @@ func (e *exporter) keys(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return e.emit(&Item{Keys: new(keys.stored())})
+	stored := keys.stored()
+	if stored.Redaction, err = e.readRedactionKey(ctx); err != nil {
+		return err
+	}
+	return e.emit(&Item{Keys: &stored})
 }
 
 func (e *exporter) groups(ctx context.Context) error {

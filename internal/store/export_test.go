@@ -69,6 +69,7 @@ func TestAnExportBringsBackEverythingButTheHistory(t *testing.T) {
 	restored := f.copyOf(nil)
 
 	assert.Equal(t, must(f.Keys(ctx)), must(restored.Keys(ctx)))
+	assert.Equal(t, must(f.RedactionKey(ctx)), must(restored.RedactionKey(ctx)))
 	assert.Equal(t, must(f.Groups(ctx)), must(restored.Groups(ctx)))
 	assert.Equal(t, must(f.Queues(ctx)), must(restored.Queues(ctx)))
 	assert.Equal(t, must(f.Flows(ctx, "")), must(restored.Flows(ctx, "")))

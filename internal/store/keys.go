@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/signing"
 )
 
@@ -32,10 +33,12 @@ type keyPair struct {
 type storedKeys struct {
 	JWT     keyPair `msgpack:"jwt"`
 	Webhook keyPair `msgpack:"webhook"`
+	// Redaction is only in what sets up an app, and in exports.
+	Redaction message.RedactionKey `msgpack:"redaction,omitempty"`
 }
 
 func (k Keys) stored() storedKeys {
-	return storedKeys{keyPair(k.JWT), keyPair(k.Webhook)}
+	return storedKeys{JWT: keyPair(k.JWT), Webhook: keyPair(k.Webhook)}
 }
 
 func (k storedKeys) keys() Keys {

@@ -164,7 +164,7 @@ func (a *App) attachCall(ctx context.Context, request *runRequest, s *submission
 	}
 	request.Key = run.Key
 	call.Run = &message.RunLink{Key: run.Key, Role: message.ThirdPartyCall, Step: s.Entry.Step}
-	call.Redaction = call.Redaction.With(run.Delivery.Redaction) // it is made of the run's data
+	call.Redaction = call.Redaction.With(run.Redaction()) // it is made of the run's data
 	drafts, size, err := a.prepare(ctx, []*message.Draft{&call}, refuseWhenFull)
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -32,7 +31,7 @@ type Found struct {
 // the filter's dates and statuses apply to. After them come, in no order, those
 // that have waited for longer than the history reaches.
 func (a *App) Search(ctx context.Context, query Query) (Page[Found], error) {
-	s := &search{App: a, Query: query, text: []byte(strings.ToLower(query.Filter.BodyText)), blobs: map[string]bool{}}
+	s := &search{App: a, Query: query, text: strings.ToLower(query.Filter.BodyText), blobs: map[string]bool{}}
 	if cursor, isPastHistory := strings.CutPrefix(query.Cursor, scanCursor); isPastHistory {
 		return s.pastHistory(ctx, cursor, Page[Found]{})
 	}
@@ -46,7 +45,7 @@ func (a *App) Search(ctx context.Context, query Query) (Page[Found], error) {
 type search struct {
 	*App
 	Query
-	text  []byte          // in lower case
+	text  string          // in lower case
 	blobs map[string]bool // whether each holds the text
 }
 
@@ -109,16 +108,21 @@ func (s *search) holdsText(ctx context.Context, content *message.Content) (bool,
 	case content.Redaction.Body: // or a search could spell it out
 		return false, nil
 	case content.Blob == nil:
-		return bytes.Contains(bytes.ToLower(content.Body), s.text), nil
+		return s.isIn(content, content.Body), nil
 	}
 	if _, read := s.blobs[content.Blob.ID]; !read {
 		body, err := conn.Client(s.store.redis).GetRange(ctx, s.blobKey(content.Blob), 0, SearchedBodyBytes-1).Bytes()
 		if err != nil {
 			return false, s.store.classify(err)
 		}
-		s.blobs[content.Blob.ID] = bytes.Contains(bytes.ToLower(body), s.text)
+		s.blobs[content.Blob.ID] = s.isIn(content, body)
 	}
 	return s.blobs[content.Blob.ID], nil
+}
+
+// isIn searches a body as it is shown.
+func (s *search) isIn(content *message.Content, body []byte) bool {
+	return strings.Contains(strings.ToLower(content.Redaction.ShowText(string(body))), s.text)
 }
 
 // pastHistory adds to page the messages whose latest step has been trimmed.

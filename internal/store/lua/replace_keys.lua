@@ -1,13 +1,11 @@
 #!lua flags=allow-oom
--- Input   {jwt, webhook}
+-- Input   {jwt, webhook, redaction}
 -- Result  nil
 
 local call = require("call")
 local keys = require("keys")
 
 return call.once(function(input)
-  for kind, pair in pairs(input) do
-    keys.write("HSET", kind, pair)
-  end
+  keys.write_all("HSET", input)
   return nil
 end)

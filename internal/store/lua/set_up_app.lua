@@ -1,14 +1,12 @@
 #!lua flags=allow-oom
 -- Gives an app its format version and keys, unless it has them.
 --
--- Input   {jwt, webhook}
+-- Input   {jwt, webhook, redaction}
 -- Result  the format of the app's data
 
 local call = require("call")
 local keys = require("keys")
 
-for kind, pair in pairs(cmsgpack.unpack(ARGV[1])) do
-  keys.write("HSETNX", kind, pair)
-end
+keys.write_all("HSETNX", cmsgpack.unpack(ARGV[1]))
 redis.call("HSETNX", call.meta, "format", call.FORMAT)
 return cmsgpack.pack(tonumber(redis.call("HGET", call.meta, "format")))

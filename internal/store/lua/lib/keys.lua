@@ -1,4 +1,5 @@
 -- An app's keys: a {current, next} pair for JWTs, and one for Standard Webhooks.
+-- The key of its redacted values' stand-ins is never rotated.
 
 local call = require("call")
 
@@ -13,6 +14,15 @@ end
 function keys.write(command, kind, pair)
   call.write(command, call.meta, kind .. "_current", pair.current)
   call.write(command, call.meta, kind .. "_next", pair.next)
+end
+
+-- Writes {jwt, webhook, redaction} likewise. An export may lack the last.
+function keys.write_all(command, all)
+  keys.write(command, "jwt", all.jwt)
+  keys.write(command, "webhook", all.webhook)
+  if all.redaction then
+    call.write(command, call.meta, "redaction_key", all.redaction)
+  end
 end
 
 return keys

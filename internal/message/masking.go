@@ -1,0 +1,63 @@
+package message
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/duepost/duepost/internal/destination"
+)
+
+// Two secrets are hidden without being asked for: a URL's password, and the event
+// id that makes the URL of a workflow's webhook.
+
+// webhookURL captures a webhook's event id, also from a URL that is escaped for JSON or a query.
+var webhookURL = regexp.MustCompile(strings.ReplaceAll(
+	`workflows~hooks~[^\s"/]+?~[^\s"/]+?(?:~([\w-]+))+`, "~", `(?:\\*/|%(?:25)*2[Ff])`))
+
+// WebhookEvents returns the event ids of the webhook URLs in text.
+func WebhookEvents(text string) (events []string) {
+	if !strings.Contains(text, "hooks") {
+		return nil
+	}
+	for _, match := range webhookURL.FindAllStringSubmatch(text, -1) {
+		events = append(events, match[1])
+	}
+	return events
+}
+
+// ShowText returns text without webhooks' event ids: r's own, and any that a URL in it gives away.
+func (r Redaction) ShowText(text string) string {
+	var pairs []string
+	for _, event := range slices.Concat(r.Events, WebhookEvents(text)) {
+		pairs = append(pairs, event, destination.Masked)
+	}
+	if pairs == nil {
+		return text
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
+
+// ShowURL returns a URL as it may be shown.
+func ShowURL(url string) string {
+	return Redaction{}.ShowText(destination.Mask(url))
+}
+
+// ShownURL returns the content's URL as it may be shown.
+func (c Content) ShownURL() string {
+	return c.Redaction.ShowText(destination.Mask(c.URL))
+}
+
+// IsMasked reports whether text has lost a secret by being shown, and so must not be sent.
+func IsMasked(text string) bool {
+	return destination.IsMasked(text) || slices.Contains(WebhookEvents(text), destination.Masked)
+}
+
+// ParseDestination checks a URL to deliver to. One that was copied from where it is shown is refused.
+func ParseDestination(text string) (destination.URL, error) {
+	url, err := destination.Parse(text)
+	if err == nil && IsMasked(url.Text) {
+		return destination.URL{}, destination.ErrMasked
+	}
+	return url, err
+}

@@ -1,0 +1,24 @@
+package message
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestShowURL(t *testing.T) {
+	for url, want := range map[string]string{
+		"https://a.test/x:y@z?u=b:c@d": "https://a.test/x:y@z?u=b:c@d",
+		"https://ann:p:@ss@a.test/":    "https://ann:REDACTED@a.test/",
+		"HTTPS://:pass@a.test":         "HTTPS://:REDACTED@a.test",
+		"https://key@a.test":           "https://REDACTED@a.test",
+		"https://key:@a.test":          "https://REDACTED@a.test",
+		"https://q.test/v2/workflows/hooks/app/order/1/evt_1?again=1":   "https://q.test/v2/workflows/hooks/app/order/1/REDACTED?again=1",
+		"https://a.test/?to=%2Fworkflows%2Fhooks%2Fapp%2Frun%2Fe1&e=e1": "https://a.test/?to=%2Fworkflows%2Fhooks%2Fapp%2Frun%2FREDACTED&e=REDACTED",
+	} {
+		assert.Equal(t, want, ShowURL(url))
+		assert.Equal(t, want, ShowURL(want))
+		assert.Equal(t, want != url, IsMasked(want), url)
+		assert.False(t, IsMasked(url), url)
+	}
+}
