@@ -111,7 +111,7 @@ components:
         queue: {$ref: "#/components/schemas/Name"}
 
     Log:
-      description: One step in the life of a message. A redacted value reads `REDACTED:` and its SHA-256.
+      description: One step in the life of a message. A redacted value reads `REDACTED:` and a keyed hash, and a URL's password reads `REDACTED`.
       type: object
       additionalProperties: false
       required: [time, messageId, state, url, method, timeout, maxRetries]
