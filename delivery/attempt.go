@@ -7,25 +7,32 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
 // maxLostLeases stops a message that kills every node that takes it.
 const maxLostLeases = 20
 
-// Owner makes the attempts at messages that are part of something larger. It may
-// choose the body and the claim's headers, call send or not, and amend the
-// outcome. Before it builds a large body it calls reserve, which waits for the
-// memory. If it fails, the message is handed back.
-type Owner func(ctx context.Context, app *store.App, claim *store.Claim, body []byte, reserve func(bytes int) error, send func([]byte) *message.Outcome) (*message.Outcome, error)
+// Owner stands in for the worker with messages that are part of something larger.
+type Owner struct {
+	// Attempt may choose the body and the claim's headers, call send or not, and amend
+	// the outcome. Before it builds a large body it calls reserve, which waits for the
+	// memory. If it fails, the message is handed back.
+	Attempt func(ctx context.Context, app *store.App, claim *store.Claim, body []byte, reserve func(bytes int) error, send func([]byte) *message.Outcome) (*message.Outcome, error)
+	// Finish records the outcome, and reports whether the lease was still held.
+	Finish func(context.Context, *store.App, store.Lease, *message.Outcome) (held bool, err error)
+}
 
 // attempt makes one request for a claimed message, judges the answer, and drafts
 // the callbacks that it calls for.
 func (c *courier) attempt(ctx context.Context, claim *store.Claim) *message.Outcome {
 	body, err := c.app.Body(ctx, &claim.Content)
-	isMissing := errors.Is(err, store.ErrNotFound)
+	isMissing := errors.Is(err, redisx.ErrNotFound)
 	send := func(body []byte) *message.Outcome {
 		switch {
+		case claim.Damage != "":
+			return giveUp(claim.Damage)
 		case isMissing:
 			return giveUp("the message's body is missing from the store")
 		case claim.LostLeases >= maxLostLeases:
@@ -64,7 +71,7 @@ func (c *courier) attemptOwned(ctx context.Context, claim *store.Claim, stored [
 		}
 		return err
 	}
-	return c.owner(ctx, c.app, claim, stored, reserve, func(body []byte) *message.Outcome {
+	return c.owner.Attempt(ctx, c.app, claim, stored, reserve, func(body []byte) *message.Outcome {
 		built := max(len(body)-len(stored), 0)
 		c.built.Charge(built - held)
 		held = built

@@ -134,8 +134,14 @@ func (c *courier) start(claim *store.Claim) {
 // record keeps trying through an outage of the store, so that a delivery made
 // meanwhile is not made again.
 func (c *courier) record(claim *store.Claim, outcome *message.Outcome) {
+	finish := func(ctx context.Context, app *store.App, lease store.Lease, outcome *message.Outcome) (bool, error) {
+		return app.Finish(ctx, lease, outcome)
+	}
+	if claim.IsOwned() {
+		finish = c.owner.Finish
+	}
 	for {
-		held, err := c.app.Finish(c.recording, claim.Lease, outcome)
+		held, err := finish(c.recording, c.app, claim.Lease, outcome)
 		if err == nil {
 			c.logOutcome(claim, outcome, held)
 			return

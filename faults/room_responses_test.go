@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/auth"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/duepost"
 	"github.com/duepost/duepost/internal/testkit/rig"
@@ -46,7 +46,7 @@ func TestErrorPagesAreCutToFitAndAFullStoreReplays(t *testing.T) {
 	receiver.Await(count)
 	rig.Await(t, "the failures to be recorded", func() bool { return failing.inFlight() == 0 })
 
-	info, err := conn.ReadInfo(t.Context(), conn.ServerOf(redis.Client()))
+	info, err := redisx.ReadInfo(t.Context(), redisx.ServerOf(redis.Client()))
 	require.NoError(t, err)
 	assert.Less(t, info.Number("used_memory_peak"), int64(maxMemory))
 	first := failing.read("/v2/dlq?count=1&order=earliestFirst").Items("messages")[0]

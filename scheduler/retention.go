@@ -9,6 +9,7 @@ import (
 
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -78,7 +79,7 @@ func (t *trimmer) round(ctx context.Context) (time.Duration, error) {
 			continue
 		}
 		var err error
-		if c.behind, err = c.trim(ctx); errors.Is(err, store.ErrDamaged) {
+		if c.behind, err = c.trim(ctx); errors.Is(err, redisx.ErrDamaged) {
 			t.app.ReportDamage(err) // the other chores go on
 		} else if err != nil {
 			return 0, err

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 func awaitForgotten(t *testing.T, r *rig.Rig, id string) {
 	rig.Await(t, "the message to be forgotten", func() bool {
 		_, err := r.App.Message(t.Context(), id)
-		return errors.Is(err, store.ErrNotFound)
+		return errors.Is(err, redisx.ErrNotFound)
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -91,7 +92,7 @@ func memoryRefusal(p *store.Primary, tenant store.Tenant) error {
 	}
 	return fmt.Errorf("%w: of its %s of memory, this app's waiting messages hold %s and its dead letters %s; "+
 		"cancel or delete some, or raise the limit (STORE_MAX_MEMORY, or Redis's maxmemory)",
-		store.ErrFull, size(p.MaxMemory), size(tenant.Pending), size(tenant.Dead))
+		redisx.ErrFull, size(p.MaxMemory), size(tenant.Pending), size(tenant.Dead))
 }
 
 // valuesRefusal keeps durable keys from taking the room that messages need. They
@@ -105,14 +106,14 @@ func valuesRefusal(p *store.Primary) error {
 		return nil
 	}
 	return fmt.Errorf("%w: keys and values may take %s, if messages leave them that; delete some, or raise the limit (STORE_MAX_MEMORY, or Redis's maxmemory)",
-		store.ErrFull, size(share(p, maxValuesShare)))
+		redisx.ErrFull, size(share(p, maxValuesShare)))
 }
 
 // diskRefusal stops publishing while there is still room to work off the backlog,
 // since Redis exits when it cannot write its log.
 func diskRefusal(p *store.Primary, free int64) error {
 	if reserve := diskReserve(p); free < reserve {
-		return fmt.Errorf("%w: its disk has %s free, and it needs %s in reserve; make room in DATA_DIR", store.ErrFull, size(free), size(reserve))
+		return fmt.Errorf("%w: its disk has %s free, and it needs %s in reserve; make room in DATA_DIR", redisx.ErrFull, size(free), size(reserve))
 	}
 	return nil
 }

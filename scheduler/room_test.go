@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -61,17 +62,17 @@ func TestTheLargestAppIsRefusedFirstAndToldWhatItHolds(t *testing.T) {
 	assert.NoError(t, memoryRefusal(primaryOf(large, small), large))
 
 	small.Pending = 150
-	assert.ErrorIs(t, memoryRefusal(primaryOf(large, small), large), store.ErrFull)
+	assert.ErrorIs(t, memoryRefusal(primaryOf(large, small), large), redisx.ErrFull)
 	assert.ErrorContains(t, memoryRefusal(primaryOf(large, small), large), "waiting messages hold 700 B and its dead letters 50 B")
 	assert.NoError(t, memoryRefusal(primaryOf(large, small), small))
 
 	small.Pending = 200
-	assert.ErrorIs(t, memoryRefusal(primaryOf(large, small), small), store.ErrFull)
+	assert.ErrorIs(t, memoryRefusal(primaryOf(large, small), small), redisx.ErrFull)
 }
 
 func TestTheDiskReserveGrowsWithTheData(t *testing.T) {
 	assert.NoError(t, diskRefusal(&store.Primary{UsedMemory: 1 << 20}, 20<<20))
-	assert.ErrorIs(t, diskRefusal(&store.Primary{UsedMemory: 10 << 20}, 20<<20), store.ErrFull)
+	assert.ErrorIs(t, diskRefusal(&store.Primary{UsedMemory: 10 << 20}, 20<<20), redisx.ErrFull)
 }
 
 func TestHistoryGivesWayBeforeTheDiskReserveIsReached(t *testing.T) {
@@ -89,12 +90,12 @@ func TestValuesAreRefusedLongBeforeMessages(t *testing.T) {
 	assert.NoError(t, valuesRefusal(p))
 
 	p.UsedMemory++
-	assert.ErrorIs(t, valuesRefusal(p), store.ErrFull)
+	assert.ErrorIs(t, valuesRefusal(p), redisx.ErrFull)
 	assert.ErrorContains(t, valuesRefusal(p), "keys and values may take 400 B")
 	assert.NoError(t, memoryRefusal(p, tenant))
 }
 
 func TestValuesLeaveTheLastOfTheRoomForFinishingMessages(t *testing.T) {
 	assert.NoError(t, valuesRefusal(primaryOf(holding(store.Usage{Pending: 949}))))
-	assert.ErrorIs(t, valuesRefusal(primaryOf(holding(store.Usage{Pending: 950}))), store.ErrFull)
+	assert.ErrorIs(t, valuesRefusal(primaryOf(holding(store.Usage{Pending: 950}))), redisx.ErrFull)
 }

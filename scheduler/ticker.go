@@ -9,6 +9,7 @@ import (
 	"github.com/duepost/duepost/internal/cron"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -31,7 +32,7 @@ func (t *ticker) round(ctx context.Context) (time.Duration, error) {
 		}
 	}
 	_, err = t.app.Fire(ctx, firings)
-	if errors.Is(err, store.ErrFull) {
+	if errors.Is(err, redisx.ErrFull) {
 		return loop.Poll, nil // the ticks stay due, and fire once there is room
 	}
 	return 0, err
@@ -57,9 +58,9 @@ func (t *ticker) plan(ctx context.Context, schedule *message.Schedule, now time.
 		return firing, nil
 	}
 	switch group, err := t.app.Group(ctx, draft.Group); {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, redisx.ErrNotFound):
 		firing.Failure = "topic " + draft.Group + " not found"
-	case errors.Is(err, store.ErrDamaged):
+	case errors.Is(err, redisx.ErrDamaged):
 		t.app.ReportDamage(err)
 		firing.Failure = "topic " + draft.Group + " is damaged in the store"
 	case err != nil:

@@ -64,7 +64,7 @@ func concludeCall(link message.RunLink, outcome *message.Outcome) *message.Outco
 		if response.Status == 0 {
 			result = message.CallResult{Status: http.StatusBadGateway, Header: http.Header{"Content-Type": {"text/plain"}}, Body: []byte(response.Failure)}
 		}
-		outcome.Sequel = &message.Sequel{Link: link, Result: message.NewData(toJSON(result))}
+		outcome.ForOwner = &message.Sequel{Link: link, Result: message.NewData(toJSON(result))}
 	}
 	response.Body = response.Body[:min(len(response.Body), maxLoggedBody)]
 	return outcome
@@ -72,7 +72,7 @@ func concludeCall(link message.RunLink, outcome *message.Outcome) *message.Outco
 
 func concludeCallback(link message.RunLink, outcome *message.Outcome) *message.Outcome {
 	if isLast(outcome) {
-		outcome.Sequel = &message.Sequel{Link: link, Failed: outcome.Response.Failure != ""}
+		outcome.ForOwner = &message.Sequel{Link: link, Failed: outcome.Response.Failure != ""}
 	}
 	return outcome
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -69,10 +70,10 @@ func isJSONObject(body []byte) bool {
 	return json.Unmarshal(body, new(map[string]json.RawMessage)) == nil
 }
 
-// RunOf returns the run whose dead letter this is, or store.ErrNotFound for another message's.
+// RunOf returns the run whose dead letter this is, or redisx.ErrNotFound for another message's.
 func RunOf(ctx context.Context, app *store.App, letter *message.DeadLetter) (*message.Run, error) {
 	if letter.Message.Run == nil {
-		return nil, store.ErrNotFound
+		return nil, redisx.ErrNotFound
 	}
 	return app.Run(ctx, letter.Message.Run.Key)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -98,7 +99,7 @@ type reporter struct {
 
 // unlessGone forgives the absence of what has been trimmed or removed.
 func unlessGone(err error) error {
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, redisx.ErrNotFound) {
 		return nil
 	}
 	return err

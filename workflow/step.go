@@ -15,6 +15,7 @@ import (
 
 	"github.com/duepost/duepost/internal/backoff"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -63,7 +64,7 @@ func (a *stepAttempt) make(ctx context.Context, send Send) (*message.Outcome, er
 
 	a.claim.Header = a.header()
 	outcome, err := a.deliver(ctx, send)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, redisx.ErrNotFound) {
 		return a.fail(ctx, &message.Outcome{Response: message.Response{Failure: "part of the run's history is missing from the store"}})
 	} else if err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func isOverflowed(e message.Entry) bool { return e.Trait == message.Overflowed }
 // load reads the run. A delivery whose entry is only reserved has come because its wait has run out.
 func (a *stepAttempt) load(ctx context.Context) (err error) {
 	isOurs := func(e message.Entry) bool { return e.MessageID == a.claim.ID }
-	if a.run, err = a.app.Run(ctx, a.claim.Run.Key); errors.Is(err, store.ErrNotFound) || (err == nil && a.run.Phase != message.Running) {
+	if a.run, err = a.app.Run(ctx, a.claim.Run.Key); errors.Is(err, redisx.ErrNotFound) || (err == nil && a.run.Phase != message.Running) {
 		return store.ErrRunEnded
 	} else if err != nil {
 		return err
@@ -199,7 +200,7 @@ func headerOf(run *message.Run, forwarded http.Header) http.Header {
 func (a *stepAttempt) review(ctx context.Context, outcome *message.Outcome) (*message.Outcome, error) {
 	step, isBranch := a.expected()
 	state, hasResult, err := a.app.RunProgress(ctx, message.StepOfRun{Key: a.run.Key, Step: step})
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
+	if err != nil && !errors.Is(err, redisx.ErrNotFound) {
 		return nil, err
 	}
 	succeeded, response := outcome.Verdict == message.Succeeded, &outcome.Response
@@ -228,7 +229,7 @@ func (a *stepAttempt) review(ctx context.Context, outcome *message.Outcome) (*me
 
 // fail makes the delivery the run's dead letter.
 func (a *stepAttempt) fail(ctx context.Context, outcome *message.Outcome) (_ *message.Outcome, err error) {
-	outcome.Verdict, outcome.Sequel = message.GiveUp, &message.Sequel{Link: *a.claim.Run}
+	outcome.Verdict, outcome.ForOwner = message.GiveUp, &message.Sequel{Link: *a.claim.Run}
 	outcome.FailureCallback, err = draftFailureCallback(ctx, a.app, a.run, a.claim.Message, &outcome.Response)
 	return outcome, err
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 type messagePage struct {
@@ -36,7 +36,7 @@ type step struct {
 
 func (p *page) readMessage() (*message.Message, error) {
 	m, err := p.App.Message(p.Ctx(), p.Param("id"))
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, redisx.ErrNotFound) {
 		return nil, route.Errorf(http.StatusNotFound,
 			"This app has no message %.100s. A finished message is kept for as long as HISTORY_RETENTION says, and memory allows.", p.Param("id"))
 	} else if err != nil {
@@ -73,7 +73,7 @@ func showMessage(p *page) error {
 	case message.Waiting:
 		view.Wait, err = p.explainWait(m)
 	case message.Dead:
-		if view.DeadLetter, err = p.App.DeadLetter(p.Ctx(), m.DeadLetterID); errors.Is(err, store.ErrNotFound) {
+		if view.DeadLetter, err = p.App.DeadLetter(p.Ctx(), m.DeadLetterID); errors.Is(err, redisx.ErrNotFound) {
 			err = nil // replayed or deleted since
 		} else if err == nil {
 			view.DeadLetter.Response, err = p.ShownResponse(m, view.DeadLetter.Response)

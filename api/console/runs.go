@@ -9,6 +9,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
@@ -56,7 +57,7 @@ func listRuns(p *page) error {
 	// A whole id is looked up, however old its run.
 	if _, err := p.App.LatestRun(p.Ctx(), p.field("q")); err == nil {
 		query.IDs = []string{p.field("q")}
-	} else if !errors.Is(err, store.ErrNotFound) {
+	} else if !errors.Is(err, redisx.ErrNotFound) {
 		return err
 	}
 

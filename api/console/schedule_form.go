@@ -10,7 +10,7 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/cron"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 const (
@@ -49,7 +49,7 @@ func (p *page) checkUnused(id string) error {
 	switch _, err := p.App.Schedule(p.Ctx(), id); {
 	case err == nil:
 		return route.Errorf(http.StatusConflict, "there is a schedule %s already: edit it, or choose another id", id)
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, redisx.ErrNotFound):
 		return nil
 	default:
 		return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -124,7 +125,7 @@ func listCommitted(c *route.Call) error {
 	}
 	return offsetsOf(c, func(topic string) (int64, bool, error) {
 		offset, err := c.App.Committed(c.Ctx(), consumer.Group, topic)
-		if errors.Is(err, store.ErrNotFound) {
+		if errors.Is(err, redisx.ErrNotFound) {
 			return 0, false, nil
 		}
 		return offset, true, err

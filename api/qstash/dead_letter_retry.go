@@ -8,6 +8,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/internal/tracing"
 )
@@ -43,7 +44,7 @@ func (p *publisher) retryDeadLetters(c *route.Call) error {
 		return err
 	}
 	if len(unknown) > 0 {
-		return route.Missing(store.ErrNotFound, "dead letter", unknown[0])
+		return route.Missing(redisx.ErrNotFound, "dead letter", unknown[0])
 	}
 	retries := make([]store.Retry, len(page.Items))
 	for i, letter := range page.Items {
@@ -81,7 +82,7 @@ func (p *publisher) retryAll(c *route.Call, retries []store.Retry) (ids []string
 		}
 		if receipt, err := p.workflows.Resume(c, retries[owned].Letter); err == nil {
 			ids = append(ids, receipt.ID)
-		} else if !errors.Is(err, store.ErrNotFound) {
+		} else if !errors.Is(err, redisx.ErrNotFound) {
 			return ids, err
 		}
 		retries = retries[owned+1:]

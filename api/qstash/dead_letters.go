@@ -7,6 +7,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -87,7 +88,7 @@ func getDeadLetter(c *route.Call) error {
 func deleteDeadLetter(c *route.Call) error {
 	deleted, err := c.App.DeleteDeadLetters(c.Ctx(), c.Param("id"))
 	if err == nil && deleted == 0 {
-		err = route.Missing(store.ErrNotFound, "dead letter", c.Param("id"))
+		err = route.Missing(redisx.ErrNotFound, "dead letter", c.Param("id"))
 	}
 	return c.Done(err)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 var parseLaneLimit = integerIn(1, message.MaxLaneLimit)
@@ -147,7 +147,7 @@ func pinFlow(c *route.Call, key string) error {
 	if limits.Period != 0 && limits.Rate == 0 {
 		// The two are pinned together, and no rate would mean no limit for good.
 		flow, err := c.App.Flow(c.Ctx(), key)
-		if errors.Is(err, store.ErrNotFound) || (err == nil && flow.Rate == 0) {
+		if errors.Is(err, redisx.ErrNotFound) || (err == nil && flow.Rate == 0) {
 			return route.Invalid("the key has no rate for this period to apply to: give one")
 		}
 	}

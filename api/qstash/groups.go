@@ -11,7 +11,7 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/destination"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 type groupJSON struct {
@@ -186,7 +186,7 @@ func (p *publisher) setGroupDefaults(c *route.Call) error {
 	}
 	return updateGroup(c, func(g *message.Group) error {
 		if !g.Exists() && !body.Create {
-			return store.ErrNotFound
+			return redisx.ErrNotFound
 		}
 		g.Defaults = defaults
 		return nil

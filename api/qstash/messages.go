@@ -8,6 +8,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -63,7 +64,7 @@ func getMessage(c *route.Call) error {
 	id := c.Param("id")
 	m, err := c.App.Message(c.Ctx(), id)
 	if err == nil && !readable(m) {
-		err = store.ErrNotFound
+		err = redisx.ErrNotFound
 	}
 	return route.One(c, m, route.Missing(err, "message", id), renderMessage)
 }
@@ -86,7 +87,7 @@ func cancelMessage(c *route.Call) error {
 		return err
 	}
 	if cancelled == 0 {
-		return route.Missing(store.ErrNotFound, "message", id)
+		return route.Missing(redisx.ErrNotFound, "message", id)
 	}
 	return c.Reply(http.StatusAccepted, cancelledJSON{cancelled})
 }

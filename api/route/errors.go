@@ -8,6 +8,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 )
 
@@ -27,10 +28,10 @@ func Invalid(format string, args ...any) error {
 	return Errorf(http.StatusBadRequest, format, args...)
 }
 
-// Missing turns store.ErrNotFound into a 404 that names what was not found. Any
+// Missing turns redisx.ErrNotFound into a 404 that names what was not found. Any
 // other error, and nil, pass through.
 func Missing(err error, kind, name string) error {
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, redisx.ErrNotFound) {
 		return Errorf(http.StatusNotFound, "%s %.300s not found", kind, name)
 	}
 	return err
@@ -79,7 +80,7 @@ func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 		return known.status, err.Error()
 	}
 	switch {
-	case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrRunEnded):
+	case errors.Is(err, redisx.ErrNotFound), errors.Is(err, store.ErrRunEnded):
 		return http.StatusNotFound, err.Error()
 	case errors.Is(err, store.ErrBadCursor):
 		return http.StatusBadRequest, err.Error()
@@ -87,15 +88,15 @@ func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 		return http.StatusRequestedRangeNotSatisfiable, err.Error()
 	case errors.Is(err, store.ErrConflict):
 		return http.StatusConflict, err.Error()
-	case errors.Is(err, store.ErrTooLarge):
+	case errors.Is(err, redisx.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge, err.Error()
-	case errors.Is(err, store.ErrLimit):
+	case errors.Is(err, redisx.ErrLimit):
 		return http.StatusPreconditionFailed, err.Error()
-	case errors.Is(err, store.ErrDamaged):
-		return http.StatusInternalServerError, store.ErrDamaged.Error() + ": the server's log has the cause"
-	case errors.Is(err, store.ErrFull), errors.Is(err, store.ErrUnsafe), errors.Is(err, store.ErrNoCache):
+	case errors.Is(err, redisx.ErrDamaged):
+		return http.StatusInternalServerError, redisx.ErrDamaged.Error() + ": the server's log has the cause"
+	case errors.Is(err, redisx.ErrFull), errors.Is(err, store.ErrUnsafe), errors.Is(err, store.ErrNoCache):
 		return http.StatusServiceUnavailable, err.Error()
-	case errors.Is(err, store.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, redisx.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return http.StatusServiceUnavailable,
 			"the store is unavailable, and a write may or may not have happened: repeat the request, with a deduplication id if it publishes"
 	default:

@@ -5,7 +5,7 @@ import (
 
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // RedactionKey returns the app's key for stand-ins, which a call reads once.
@@ -24,7 +24,7 @@ func (c *Call) Shown(content *message.Content) (message.Content, error) {
 		return message.Content{}, err
 	}
 	body, err := c.App.Body(c.Ctx(), content)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, redisx.ErrNotFound) {
 		err = nil // trimmed since its message was read; the rest of a list still stands
 	}
 	return content.Shown(key, body), err
@@ -37,7 +37,7 @@ func (c *Call) ShownResponse(m *message.Message, response message.Response) (mes
 	if m.Run != nil && response.Failure != "" {
 		if run, err := c.App.RunWithoutEntries(c.Ctx(), m.Run.Key); err == nil {
 			redaction = run.Redaction()
-		} else if !errors.Is(err, store.ErrNotFound) {
+		} else if !errors.Is(err, redisx.ErrNotFound) {
 			return message.Response{}, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
@@ -24,7 +25,7 @@ type failure struct {
 
 func withRun(c *route.Call, letter *message.DeadLetter) (f failure, err error) {
 	if f.letter = letter; letter.Message.Run == nil {
-		return f, store.ErrNotFound
+		return f, redisx.ErrNotFound
 	}
 	f.run, err = c.App.RunWithoutEntries(c.Ctx(), letter.Message.Run.Key)
 	return f, err
@@ -66,7 +67,7 @@ func selectFailures(c *route.Call, order store.Order, strict bool) (page store.P
 		for _, letter := range letters.Items {
 			if f, err := withRun(c, letter); err == nil && s.describes(f.run) {
 				page.Items = append(page.Items, f)
-			} else if err != nil && !errors.Is(err, store.ErrNotFound) {
+			} else if err != nil && !errors.Is(err, redisx.ErrNotFound) {
 				return page, err
 			}
 		}
@@ -114,7 +115,7 @@ func renderFailure(c *route.Call, f failure) (*deadLetterJSON, error) {
 		return nil, err
 	}
 	m := f.letter.Message
-	if m.Body, err = c.App.Load(c.Ctx(), run.Entries[0].Data); err != nil && !errors.Is(err, store.ErrNotFound) {
+	if m.Body, err = c.App.Load(c.Ctx(), run.Entries[0].Data); err != nil && !errors.Is(err, redisx.ErrNotFound) {
 		return nil, err
 	}
 	if run.OnFailure != nil {

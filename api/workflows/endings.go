@@ -7,6 +7,7 @@ import (
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
@@ -67,7 +68,7 @@ func cancelRuns(c *route.Call) error {
 		// Oldest first, so that a run is not woken by the cancelling of its child.
 		for _, run := range slices.Backward(page.Items) {
 			wasLive, err := c.App.CancelRun(c.Ctx(), run.Key)
-			if err != nil && !errors.Is(err, store.ErrNotFound) {
+			if err != nil && !errors.Is(err, redisx.ErrNotFound) {
 				return err
 			} else if wasLive {
 				cancelled++

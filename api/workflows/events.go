@@ -12,6 +12,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
@@ -106,7 +107,7 @@ func deliverEvent(c *route.Call) ([]store.Waiter, error) {
 	if err != nil || len(woken) > 0 || !hasSlash {
 		return woken, err
 	}
-	if _, err := c.App.LatestRun(c.Ctx(), runID); errors.Is(err, store.ErrNotFound) && !strings.HasPrefix(runID, "wfr_") {
+	if _, err := c.App.LatestRun(c.Ctx(), runID); errors.Is(err, redisx.ErrNotFound) && !strings.HasPrefix(runID, "wfr_") {
 		return nil, nil
 	}
 	if err := checkID("an event's id", event); err != nil {
@@ -134,7 +135,7 @@ func (p *Protocol) receiveWebhook(c *route.Call) error {
 		return errNoWebhook
 	}
 	run, err := app.RunWithHook(c.Ctx(), hook)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, redisx.ErrNotFound) {
 		return errNoWebhook
 	} else if err != nil {
 		return err
@@ -151,7 +152,7 @@ func (p *Protocol) receiveWebhook(c *route.Call) error {
 	data, _ := json.Marshal(request) // cannot fail
 
 	event := hook[strings.LastIndex(hook, "/")+1:]
-	if _, err = app.NotifyRun(c.Ctx(), run.ID, event, message.NewData(data)); errors.Is(err, store.ErrLimit) {
+	if _, err = app.NotifyRun(c.Ctx(), run.ID, event, message.NewData(data)); errors.Is(err, redisx.ErrLimit) {
 		return route.Errorf(http.StatusTooManyRequests, "%v", err) // so that its sender tries again
 	}
 	return c.Done(err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
@@ -38,7 +39,7 @@ func listLogs(c *route.Call) error {
 	}
 	return route.StreamPage(c, "runs", page, func(c *route.Call, run *message.Run) (*runLogJSON, error) {
 		report, err := workflow.NewReport(c.Ctx(), c.App, run.Key)
-		if errors.Is(err, store.ErrNotFound) { // trimmed since it was listed; the rest of the list still stands
+		if errors.Is(err, redisx.ErrNotFound) { // trimmed since it was listed; the rest of the list still stands
 			report, err = &workflow.Report{Run: run}, nil
 		}
 		if err != nil {
@@ -64,7 +65,7 @@ func selectRuns(c *route.Call, s *selection) (page store.Page[*message.Run], err
 
 	for _, id := range s.delivery.MessageIDs {
 		run, err := runOfMessage(c, id)
-		if errors.Is(err, store.ErrNotFound) {
+		if errors.Is(err, redisx.ErrNotFound) {
 			continue
 		} else if err != nil {
 			return page, err
@@ -82,7 +83,7 @@ func runOfMessage(c *route.Call, id string) (*message.Run, error) {
 	if err != nil {
 		return nil, err
 	} else if m.Run == nil {
-		return nil, store.ErrNotFound
+		return nil, redisx.ErrNotFound
 	}
 	return c.App.RunWithoutEntries(c.Ctx(), m.Run.Key)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/internal/tracing"
 	"github.com/duepost/duepost/workflow"
@@ -64,7 +65,7 @@ func (p *Protocol) replaceMany(succeed successor) route.Handler {
 		for _, f := range page.Items {
 			if run, _, err := p.replace(c, f.letter, succeed); err == nil {
 				reply.Runs = append(reply.Runs, run)
-			} else if !errors.Is(err, store.ErrNotFound) { // or someone else got to it first
+			} else if !errors.Is(err, redisx.ErrNotFound) { // or someone else got to it first
 				return err
 			}
 		}

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
-	"github.com/duepost/duepost/internal/store/conn"
 	"github.com/duepost/duepost/internal/testkit"
 )
 
@@ -88,7 +88,7 @@ func TestEveryStoredFormatOpens(t *testing.T) {
 
 // runCommands loads a stored-format fixture into the shared server, as app.
 func runCommands(t *testing.T, commands, app string) {
-	connection := must(conn.Dial(t.Context(), testkit.RedisURL(t)))
+	connection := must(redisx.Dial(t.Context(), testkit.RedisURL(t)))
 	defer connection.Close()
 	primary := must(connection.Primary(t.Context(), keyPrefix(app)))
 	for line := range strings.Lines(strings.ReplaceAll(commands, keyPrefix(specimenApp), keyPrefix(app))) {
@@ -98,7 +98,7 @@ func runCommands(t *testing.T, commands, app string) {
 			quoted := must(strconv.QuotedPrefix(rest))
 			args, rest = append(args, must(strconv.Unquote(quoted))), strings.TrimSpace(rest[len(quoted):])
 		}
-		require.NoError(t, conn.Direct(primary).Do(t.Context(), args...).Err(), line)
+		require.NoError(t, redisx.Direct(primary).Do(t.Context(), args...).Err(), line)
 	}
 }
 

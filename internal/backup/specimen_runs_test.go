@@ -30,12 +30,12 @@ func buildRuns(t *testing.T, app *store.App) {
 	answer := func(id string, step *store.StepDraft) {
 		claims := claimAll(t, app)
 		require.Len(t, claims, 1)
-		outcome := message.Outcome{Verdict: message.GiveUp, Response: specimenResponse, Sequel: &message.Sequel{Link: *claims[0].Run}}
+		outcome := message.Outcome{Verdict: message.GiveUp, Response: specimenResponse, ForOwner: &message.Sequel{Link: *claims[0].Run}}
 		if step != nil {
 			must(app.SubmitSteps(ctx, id, step))
 			outcome = message.Outcome{Verdict: message.Succeeded}
 		}
-		require.True(t, must(app.Finish(ctx, claims[0].Lease, &outcome)))
+		require.True(t, must(app.FinishInRun(ctx, claims[0].Lease, &outcome)))
 	}
 	start := func(id string) {
 		payload := message.Entry{Type: message.InitialStep, Data: message.NewData(specimenPayload)}
@@ -81,7 +81,7 @@ func assertRunsGoOn(t *testing.T, app *store.App) {
 	var delivered []string
 	for _, claim := range claimAll(t, app) {
 		delivered = append(delivered, claim.ID)
-		require.True(t, must(app.Finish(ctx, claim.Lease, &message.Outcome{Verdict: message.Succeeded})))
+		require.True(t, must(app.FinishInRun(ctx, claim.Lease, &message.Outcome{Verdict: message.Succeeded})))
 	}
 	assert.Subset(t, delivered, []string{waiting.Entries[2].MessageID, waiting.Entries[3].MessageID, resumed.Entries[1].MessageID})
 	for _, id := range []string{"waiting", "resumed"} {

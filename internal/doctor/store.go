@@ -9,8 +9,8 @@ import (
 
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/embedded"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
-	"github.com/duepost/duepost/internal/store/conn"
 )
 
 const (
@@ -64,7 +64,7 @@ func askStore(ctx context.Context, settings *config.Settings) (_ []store.Examina
 }
 
 func unreachableStore(err error, settings *config.Settings) Finding {
-	if errors.Is(err, conn.ErrBadURL) {
+	if errors.Is(err, redisx.ErrBadURL) {
 		return storeCheck.broken("REDIS_URL: %v", err).fix("Correct REDIS_URL.")
 	}
 	if settings.RedisURL != "" {

@@ -29,5 +29,6 @@ const (
 	MaxMessagesPerRequest = 10_000 // after fan-out
 	MaxEndpoints          = 2000
 	MaxGroups             = 10_000
+	MaxQueues             = 100_000 // and as many pull queues
 	MaxSchedules          = 100_000
 )

@@ -35,5 +35,6 @@ type Outcome struct {
 
 	// The callbacks that the attempt calls for, if any.
 	Callback, FailureCallback *Draft
-	Sequel                    *Sequel
+	// ForOwner is what the message's owner is to record with the attempt.
+	ForOwner any
 }

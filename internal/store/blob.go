@@ -3,11 +3,12 @@ package store
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 const (
@@ -24,6 +25,9 @@ const (
 	maxTransitBytes = 16 << 20
 	smallBlobBytes  = 256 << 10
 )
+
+// transits has a budget of blobs for each primary, so one that hangs holds up no other.
+var transits sync.Map
 
 // whenFull says what an upload does when Redis is at its memory limit.
 type whenFull bool
@@ -68,11 +72,11 @@ func (a *App) upload(ctx context.Context, body []byte, full whenFull) (*message.
 		return nil, refusal
 	}
 
-	defer a.store.noteWrite(len(body))
-	err = a.store.classify(conn.Client(a.store.redis).Set(ctx, a.blobKey(blob), body, unheldBlobLifetime).Err())
-	if errors.Is(err, ErrFull) && full == forceWhenFull {
+	defer a.noteWrite(len(body))
+	err = a.Do(ctx, "SET", a.blobKey(blob), body, "PX", unheldBlobLifetime.Milliseconds()).Err()
+	if errors.Is(err, redisx.ErrFull) && full == forceWhenFull {
 		input := map[string]any{"id": blob.ID, "body": string(body), "lifetime": unheldBlobLifetime.Milliseconds()}
-		err = a.run(ctx, forceBlobScript, input, nil)
+		err = a.RunScript(ctx, forceBlobScript, input, nil)
 	}
 	return blob, err
 }
@@ -82,13 +86,13 @@ func (a *App) awaitTransit(ctx context.Context, blob *message.Blob) (done func()
 	if blob.Size <= smallBlobBytes {
 		return func() {}, nil
 	}
-	primary, err := a.primary(ctx)
+	primary, err := a.Primary(ctx)
 	if err != nil {
-		return nil, a.store.classify(err)
+		return nil, err
 	}
-	known, _ := a.store.transits.LoadOrStore(primary, budget.New(maxTransitBytes))
+	known, _ := transits.LoadOrStore(primary, budget.New(maxTransitBytes))
 	transit := known.(*budget.Budget)
-	return func() { transit.Give(blob.Size) }, timeoutAsOutage(transit.Take(ctx, blob.Size))
+	return func() { transit.Give(blob.Size) }, redisx.TimeoutAsOutage(transit.Take(ctx, blob.Size))
 }
 
 func sameSlice(a, b []byte) bool {
@@ -105,10 +109,10 @@ func (a *App) Body(ctx context.Context, content *message.Content) ([]byte, error
 		return nil, err
 	}
 	defer done()
-	body, err := conn.Client(a.store.redis).Get(ctx, a.blobKey(content.Blob)).Bytes()
-	return content.CompleteBody(body), a.store.classify(err)
+	body, err := a.Bytes(ctx, a.blobKey(content.Blob))
+	return content.CompleteBody(body), err
 }
 
 func (a *App) blobKey(blob *message.Blob) string {
-	return a.key("blob:" + blob.ID)
+	return a.Key("blob:" + blob.ID)
 }

@@ -4,16 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/redis/go-redis/v9"
-
-	"github.com/duepost/duepost/internal/store/conn"
-	"github.com/duepost/duepost/internal/store/kv"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 var (
@@ -26,12 +20,12 @@ var (
 // cache is the instance that may evict. It is connected on first use.
 type cache struct {
 	url    func(context.Context) (string, error)
-	stated conn.Stated
+	stated redisx.Stated
 
 	needed     atomic.Bool
 	connecting sync.Mutex
-	conn       atomic.Pointer[conn.Conn]
-	outage     outageLog
+	conn       atomic.Pointer[redisx.Conn]
+	outage     redisx.OutageLog
 }
 
 // CheckCache fails if the cache answers and is unfit. One that is down does not
@@ -43,7 +37,7 @@ func (s *Store) CheckCache(ctx context.Context) error {
 	return nil
 }
 
-func (s *Store) cacheConn(ctx context.Context) (*conn.Conn, error) {
+func (s *Store) cacheConn(ctx context.Context) (*redisx.Conn, error) {
 	if s.cache.url == nil {
 		return nil, fmt.Errorf("%w: set CACHE_REDIS_URL", ErrNoCache)
 	}
@@ -61,8 +55,8 @@ func (s *Store) cacheConn(ctx context.Context) (*conn.Conn, error) {
 	if err != nil {
 		return nil, s.cache.classify(err)
 	}
-	client, err := conn.Dial(ctx, url)
-	if errors.Is(err, conn.ErrBadURL) {
+	client, err := redisx.Dial(ctx, url)
+	if errors.Is(err, redisx.ErrBadURL) {
 		return nil, fmt.Errorf("%w: %w: %w", ErrNoCache, errUnfitCache, err)
 	} else if err != nil {
 		return nil, s.cache.classify(err)
@@ -76,22 +70,22 @@ func (s *Store) cacheConn(ctx context.Context) (*conn.Conn, error) {
 
 // checkFitForCache compares servers, not URLs: eviction is per instance, whatever
 // its address or database number.
-func (s *Store) checkFitForCache(ctx context.Context, client *conn.Conn) error {
+func (s *Store) checkFitForCache(ctx context.Context, client *redisx.Conn) error {
 	for _, app := range s.apps {
 		primary, err := client.Primary(ctx, app.cacheKey(""))
 		if err != nil {
 			return s.cache.classify(err)
 		}
-		info, err := conn.ReadInfo(ctx, primary)
+		info, err := redisx.ReadInfo(ctx, primary)
 		if err != nil {
 			return s.cache.classify(err)
 		}
 		info = info.Or(s.cache.stated)
-		refusals, err := tryCacheCommands(ctx, primary, app.name)
+		refusals, err := tryCacheCommands(ctx, primary, app.Name())
 		if err != nil {
 			return s.cache.classify(err)
 		}
-		switch queue, err := app.serverRun(ctx); {
+		switch queue, err := app.ServerRun(ctx); {
 		case err != nil:
 			return err
 		case queue != "" && info["run_id"] == queue:
@@ -110,12 +104,12 @@ func (s *Store) checkFitForCache(ctx context.Context, client *conn.Conn) error {
 func (c *cache) classify(err error) error {
 	switch {
 	case err == nil:
-		c.outage.end()
+		c.outage.End()
 		return nil
 	case errors.Is(err, context.Canceled):
 		return err
 	}
-	c.outage.note(err)
+	c.outage.Note(err)
 	if client := c.conn.Load(); client != nil {
 		client.Rediscover()
 	}
@@ -134,100 +128,16 @@ func cachePrefix(app string) string {
 }
 
 func (a *App) cacheKey(name string) string {
-	return cachePrefix(a.name) + name
+	return cachePrefix(a.Name()) + name
 }
 
 // onCache runs work on the evicting instance, within the usual time.
-func (a *App) onCache(ctx context.Context, work func(context.Context, *conn.Conn) error) error {
+func (a *App) onCache(ctx context.Context, work func(context.Context, *redisx.Conn) error) error {
 	client, err := a.store.cacheConn(ctx)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
 	defer cancel()
 	return a.store.cache.classify(work(ctx, client))
-}
-
-// Cache returns the app's keys on the evicting instance.
-func (a *App) Cache() kv.Space {
-	return cacheSpace{a}
-}
-
-type cacheSpace struct{ app *App }
-
-func (c cacheSpace) Prefix() string { return c.app.cacheKey("kv:") }
-
-func (cacheSpace) Evicts() bool { return true }
-
-func (cacheSpace) Refusal() error { return nil }
-
-func (c cacheSpace) Run(ctx context.Context, operations []kv.Operation) (results []any, err error) {
-	err = c.app.onCache(ctx, func(ctx context.Context, client *conn.Conn) error {
-		input := encode(operationsInput{operations, kv.MaxReplyBytes})
-		reply, err := client.RunUnrepeated(ctx, runOnCacheScript.Script, c.app.cacheKey("slot"), input)
-		if err != nil {
-			return err
-		}
-		return decode(reply, &results)
-	})
-	return results, err
-}
-
-// Scan walks the instance's own keys, as an index there could be evicted. The
-// prefix holds nothing that a pattern would read as a wildcard.
-func (c cacheSpace) Scan(ctx context.Context, cursor, pattern string, count int) (next string, names []string, err error) {
-	err = c.app.onCache(ctx, func(ctx context.Context, client *conn.Conn) error {
-		primary, err := client.Primary(ctx, c.Prefix())
-		if err != nil {
-			return err
-		}
-		position, _ := strconv.ParseUint(cursor, 10, 64) // which kv has checked
-		keys, position, err := conn.Direct(primary).Scan(ctx, position, c.Prefix()+pattern, int64(count)).Result()
-		for _, key := range keys {
-			names = append(names, strings.TrimPrefix(key, c.Prefix()))
-		}
-		next = strconv.FormatUint(position, 10)
-		return err
-	})
-	return next, names, err
-}
-
-// Cached is a value in the guarded cache.
-type Cached struct {
-	Value []byte
-	// Stale means that it is past its time, but may be used while it is recomputed.
-	Stale bool
-}
-
-// ReadCached returns a value of the guarded cache, or nil if there is none.
-func (a *App) ReadCached(ctx context.Context, key string) (cached *Cached, err error) {
-	err = a.onCache(ctx, func(ctx context.Context, client *conn.Conn) error {
-		pipe := conn.Client(client).TxPipeline()
-		packed, left := pipe.Get(ctx, a.cacheKey("guarded:"+key)), pipe.PTTL(ctx, a.cacheKey("guarded:"+key))
-		if _, err := pipe.Exec(ctx); errors.Is(err, redis.Nil) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		var staleFor time.Duration
-		cached = &Cached{}
-		err := decode(packed.Val(), &staleFor, &cached.Value)
-		cached.Stale = left.Val() < staleFor
-		return err
-	})
-	return cached, err
-}
-
-// WriteCached stores a value that is fresh for ttl, and then stale for staleFor.
-func (a *App) WriteCached(ctx context.Context, key string, value []byte, ttl, staleFor time.Duration) error {
-	return a.onCache(ctx, func(ctx context.Context, client *conn.Conn) error {
-		return conn.Client(client).Do(ctx, "set", a.cacheKey("guarded:"+key), encode(staleFor, value), "px", ceilMilliseconds(ttl+staleFor)).Err()
-	})
-}
-
-// DeleteCached removes a value of the guarded cache.
-func (a *App) DeleteCached(ctx context.Context, key string) error {
-	return a.onCache(ctx, func(ctx context.Context, client *conn.Conn) error {
-		return conn.Client(client).Del(ctx, a.cacheKey("guarded:"+key)).Err()
-	})
 }

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // neededCommands are all that the store must allow, from Go or from a script.
 // A test keeps the list in step with the sources.
-var neededCommands = conn.Commands{
+var neededCommands = redisx.Commands{
 	"INFO": "", "TIME": "", "MULTI": "", "EXEC": "", "DISCARD": "", "SCAN": "0",
 	"EVAL": "return 1 key", "EVALSHA": "0 1 key",
 
@@ -31,19 +31,19 @@ var neededCommands = conn.Commands{
 	"SADD": "key m", "SREM": "key m", "SSCAN": "key 0",
 
 	"ZCARD": "key", "ZCOUNT": "key 0 0", "ZLEXCOUNT": "key - +", "ZSCORE": "key m", "ZRANK": "key m", "ZREVRANK": "key m",
-	"ZRANGE": "key 0 0", "ZREVRANGEBYLEX": "key + -",
+	"ZRANGE": "key 0 0", "ZSCAN": "key 0", "ZREVRANGEBYLEX": "key + -",
 	"ZADD": "key 1 m", "ZINCRBY": "key 1 m", "ZPOPMIN": "key", "ZREM": "key m",
 	"ZREMRANGEBYRANK": "key 0 0", "ZREMRANGEBYSCORE": "key 0 0",
 
-	"XLEN": "key", "XRANGE": "key - +", "XINFO STREAM": "key", "XADD": "key * f 1", "XDEL": "key 0-1", "XTRIM": "key MAXLEN 0",
+	"XLEN": "key", "XRANGE": "key - +", "XREVRANGE": "key + -", "XINFO STREAM": "key", "XADD": "key * f 1", "XDEL": "key 0-1", "XTRIM": "key MAXLEN 0",
 }
 
 // noticeCommands only shorten waits, as nodes also poll.
-var noticeCommands = conn.Commands{"PUBLISH": "key 1", "SUBSCRIBE": "key"}
+var noticeCommands = redisx.Commands{"PUBLISH": "key 1", "SUBSCRIBE": "key"}
 
 // cacheCommands are all that the cache must allow.
-func cacheCommands() conn.Commands {
-	commands := conn.Commands{"SCRIPT LOAD": "return"}
+func cacheCommands() redisx.Commands {
+	commands := redisx.Commands{"SCRIPT LOAD": "return"}
 	for name := range strings.FieldsSeq(`INFO MULTI EXEC DISCARD SCAN EVALSHA DEL EXISTS TTL PTTL EXPIRE PEXPIRE
 		GET MGET GETDEL GETEX STRLEN SET SETEX INCR INCRBY DECR DECRBY HGET HGETALL HKEYS HLEN HSTRLEN HSET HINCRBY HDEL
 		ZCARD ZCOUNT ZLEXCOUNT ZSCORE ZRANK ZREVRANK ZRANGE ZADD ZINCRBY ZREM`) {
@@ -63,10 +63,10 @@ type Refusals struct {
 }
 
 // tryCommands uses the app's own key and channel, as an ACL may go by those.
-func tryCommands(ctx context.Context, primary conn.Server, app string) (r Refusals, err error) {
+func tryCommands(ctx context.Context, primary redisx.Server, app string) (r Refusals, err error) {
 	commands := maps.Clone(neededCommands)
 	maps.Copy(commands, noticeCommands)
-	refused, err := conn.Refused(ctx, primary, commands, appPrefix(app)+"notices")
+	refused, err := redisx.Refused(ctx, primary, commands, appPrefix(app)+"notices")
 	if err != nil {
 		return r, err
 	}
@@ -77,12 +77,12 @@ func tryCommands(ctx context.Context, primary conn.Server, app string) (r Refusa
 			r.Needed = append(r.Needed, name)
 		}
 	}
-	r.Wait, err = conn.RefusesWait(ctx, primary)
+	r.Wait, err = redisx.RefusesWait(ctx, primary)
 	return r, err
 }
 
-func tryCacheCommands(ctx context.Context, primary conn.Server, app string) (Refusals, error) {
-	refused, err := conn.Refused(ctx, primary, cacheCommands(), cachePrefix(app)+"slot")
+func tryCacheCommands(ctx context.Context, primary redisx.Server, app string) (Refusals, error) {
+	refused, err := redisx.Refused(ctx, primary, cacheCommands(), cachePrefix(app)+"slot")
 	return Refusals{Needed: refused}, err
 }
 

@@ -10,10 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 const (
@@ -52,7 +50,7 @@ func (a *App) Consume(ctx context.Context, c Consumer, settings ConsumerSettings
 	}
 
 	var records []message.Record
-	err := a.poll(ctx, notices, wait, takeoverPoll, func() (found bool, err error) {
+	err := a.Poll(ctx, redisx.LongPoll{Notices: notices, Wait: wait, Interval: takeoverPoll}, func() (found bool, err error) {
 		records, err = a.whenNotBusy(ctx, consumeScript, &input)
 		input.Again = true
 		return len(records) > 0, err
@@ -62,14 +60,14 @@ func (a *App) Consume(ctx context.Context, c Consumer, settings ConsumerSettings
 	}
 	if err == nil && len(records) > 0 {
 		// The records are out, so a failure here can only make them come again.
-		_ = a.run(context.WithoutCancel(ctx), confirmSentScript, &input, nil)
+		_ = a.RunScript(context.WithoutCancel(ctx), confirmSentScript, &input, nil)
 	}
 	return err
 }
 
 // whenNotBusy waits out the moment between a consumer's records being sent and
 // that being confirmed.
-func (a *App) whenNotBusy(ctx context.Context, s *script, input any) ([]message.Record, error) {
+func (a *App) whenNotBusy(ctx context.Context, s redisx.Script, input any) ([]message.Record, error) {
 	for pause := busyPause; ; pause = min(2*pause, 100*time.Millisecond) {
 		records, busy, err := a.readRecords(ctx, s, input)
 		if !busy {
@@ -100,8 +98,8 @@ func (a *App) RemoveConsumer(ctx context.Context, c Consumer) error {
 
 // Committed returns a group's offset in a topic, or ErrNotFound if it has none.
 func (a *App) Committed(ctx context.Context, group, topic string) (int64, error) {
-	offset, err := conn.Client(a.store.redis).HGet(ctx, a.key("offsets"), group+"/"+topic).Int64()
-	return offset, a.store.classify(err)
+	offset, err := a.Do(ctx, "HGET", a.Key("offsets"), group+"/"+topic).Int()
+	return offset, err
 }
 
 // Membership is a live instance and the topics that it is reading.
@@ -112,9 +110,9 @@ type Membership struct {
 
 // Consumers returns the live instances, ordered by group and name.
 func (a *App) Consumers(ctx context.Context) ([]Membership, error) {
-	names, err := conn.Client(a.store.redis).ZRange(ctx, a.key("consumers"), 0, -1).Result()
+	names, err := a.Do(ctx, "ZRANGE", a.Key("consumers"), 0, -1).Strings()
 	if err != nil {
-		return nil, a.store.classify(err)
+		return nil, err
 	}
 	slices.Sort(names)
 
@@ -123,12 +121,12 @@ func (a *App) Consumers(ctx context.Context) ([]Membership, error) {
 		var instance struct {
 			Positions any `msgpack:"positions"` // Lua packs an empty map as an array
 		}
-		packed, err := conn.Client(a.store.redis).Get(ctx, a.key("consumer:"+name)).Result()
-		if errors.Is(err, redis.Nil) {
+		packed, err := a.Do(ctx, "GET", a.Key("consumer:"+name)).Text()
+		if errors.Is(err, redisx.ErrNotFound) {
 			continue // its session has ended
 		} else if err != nil {
-			return nil, a.store.classify(err)
-		} else if err := decode(packed, &instance); err != nil {
+			return nil, err
+		} else if err := redisx.Decode(packed, &instance); err != nil {
 			return nil, err
 		}
 		group, instanceName, _ := strings.Cut(name, "/")
@@ -140,7 +138,7 @@ func (a *App) Consumers(ctx context.Context) ([]Membership, error) {
 
 // CommittedByTopic returns every committed offset, by topic and then group.
 func (a *App) CommittedByTopic(ctx context.Context) (map[string]map[string]int64, error) {
-	offsets, err := a.readHash(ctx, "offsets")
+	offsets, err := a.ReadHash(ctx, "offsets")
 	if err != nil {
 		return nil, err
 	}

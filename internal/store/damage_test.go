@@ -13,18 +13,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 const garbage = "\xc1garbage"
 
 func (f *fixture) do(args ...any) {
 	f.t.Helper()
-	require.NoError(f.t, conn.Client(f.store.redis).Do(f.t.Context(), args...).Err())
+	require.NoError(f.t, f.redis().Do(f.t.Context(), args...).Err())
 }
 
 func (f *fixture) stored(hash, name string) string {
-	return must(conn.Client(f.store.redis).HGet(f.t.Context(), f.key(hash), name).Result())
+	return must(f.redis().HGet(f.t.Context(), f.Key(hash), name).Result())
 }
 
 // settleAll settles all that is due, and returns the ids of what was sent.
@@ -58,21 +58,21 @@ var damages = map[string]struct {
 	apply  func(f *fixture, id string)
 	reason string
 }{
-	"head": {func(f *fixture, id string) { f.do("hset", f.key("records"), id, garbage) }, "record in the store is damaged"},
-	"text": {func(f *fixture, id string) { f.do("hset", f.key("records"), id, "plain garbage") }, "record in the store is damaged"},
+	"head": {func(f *fixture, id string) { f.do("hset", f.Key("records"), id, garbage) }, "record in the store is damaged"},
+	"text": {func(f *fixture, id string) { f.do("hset", f.Key("records"), id, "plain garbage") }, "record in the store is damaged"},
 	"content": {func(f *fixture, id string) {
 		record := f.stored("records", id)
-		f.do("hset", f.key("records"), id, record[:len(record)-3])
+		f.do("hset", f.Key("records"), id, record[:len(record)-3])
 	}, "record in the store is damaged"},
-	"state":   {func(f *fixture, id string) { f.do("hset", f.key("states"), id, garbage) }, "state in the store is damaged"},
-	"missing": {func(f *fixture, id string) { f.do("hdel", f.key("records"), id) }, "record is missing"},
+	"state":   {func(f *fixture, id string) { f.do("hset", f.Key("states"), id, garbage) }, "state in the store is damaged"},
+	"missing": {func(f *fixture, id string) { f.do("hdel", f.Key("records"), id) }, "record is missing"},
 }
 
 func TestADamagedMessageIsSetAsideAndTheRestFlow(t *testing.T) {
 	inFIFO := func(d *message.Draft) { d.Queue = "orders" }
 	inPull := func(d *message.Draft) { d.PullQueue, d.URL = "jobs", "" }
 	inFlow := func(d *message.Draft) { d.Flow = &message.Flow{Key: "k", Parallelism: 1, Period: time.Second} }
-	fallDue := func(f *fixture, id string) { f.do("zadd", f.key("timers"), "xx", 0, id) }
+	fallDue := func(f *fixture, id string) { f.do("zadd", f.Key("timers"), "xx", 0, id) }
 	abandoned := func(lane func(*message.Draft)) func(*fixture, func(string)) []string {
 		return func(f *fixture, damage func(string)) []string {
 			f.add(lane)
@@ -185,7 +185,7 @@ func TestAnyChangedByteLeavesEveryMessageSentOrSetAside(t *testing.T) {
 	for _, receipt := range must(f.Publish(t.Context(), drafts...)) {
 		record := []byte(f.stored("records", receipt.ID))
 		record[random.IntN(len(record))] = byte(random.Uint32())
-		f.do("hset", f.key("records"), receipt.ID, record)
+		f.do("hset", f.Key("records"), receipt.ID, record)
 	}
 
 	f.requireReadable()
@@ -209,19 +209,19 @@ func TestAKeyOfTheWrongTypeLosesNothing(t *testing.T) {
 			}
 			ids = append(ids, f.add())
 
-			key := f.key(name)
-			existed := conn.Client(f.store.redis).Rename(t.Context(), key, f.key("kept")).Err() == nil
+			key := f.Key(name)
+			existed := f.redis().Rename(t.Context(), key, f.Key("kept")).Err() == nil
 			f.do("set", key, garbage)
 			for range 2 {
 				_, err := f.Claim(t.Context(), roomy)
-				require.ErrorIs(t, err, ErrDamaged)
-				require.NotErrorIs(t, err, ErrUnavailable)
+				require.ErrorIs(t, err, redisx.ErrDamaged)
+				require.NotErrorIs(t, err, redisx.ErrUnavailable)
 				require.ErrorContains(t, err, "WRONGTYPE")
 			}
 			_, _ = f.Publish(t.Context(), aDraft(withDedup("once"))) // which needs only some of the keys
 			f.do("del", key)
 			if existed {
-				f.do("rename", f.key("kept"), key)
+				f.do("rename", f.Key("kept"), key)
 			}
 
 			ids = append(ids, f.add(withDedup("once")))
@@ -235,12 +235,12 @@ func TestADamagedScheduleOrGroupSparesTheOthers(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	for _, name := range []string{"plan", "state", "whole"} {
 		require.NoError(t, f.PutSchedule(ctx, name, message.Plan{Cron: "0 0 1 1 *", Content: aDraft().Content}))
-		f.do("zadd", f.key("ticks"), 1, name)
+		f.do("zadd", f.Key("ticks"), 1, name)
 		require.NoError(t, f.UpdateGroup(ctx, name, func(g *message.Group) error { g.Add(message.Endpoint{URL: "https://a.test"}); return nil }))
 	}
-	f.do("hset", f.key("plans"), "plan", garbage)
-	f.do("hset", f.key("schedule-states"), "state", garbage)
-	f.do("hset", f.key("groups"), "plan", garbage)
+	f.do("hset", f.Key("plans"), "plan", garbage)
+	f.do("hset", f.Key("schedule-states"), "state", garbage)
+	f.do("hset", f.Key("groups"), "plan", garbage)
 
 	due := must(f.DueSchedules(ctx)).Schedules
 	require.Len(t, due, 3)
@@ -255,21 +255,21 @@ func TestADamagedScheduleOrGroupSparesTheOthers(t *testing.T) {
 	}
 	assert.Equal(t, map[string]int{"key sets": 1, "schedules": 2, "URL groups": 2}, kinds)
 	_, err := f.Group(ctx, "plan")
-	require.ErrorIs(t, err, ErrDamaged)
+	require.ErrorIs(t, err, redisx.ErrDamaged)
 	require.NoError(t, f.UpdateGroup(ctx, "plan", func(*message.Group) error { return nil }))
-	assert.False(t, must(conn.Client(f.store.redis).HExists(ctx, f.key("groups"), "plan").Result()))
+	assert.False(t, must(f.redis().HExists(ctx, f.Key("groups"), "plan").Result()))
 }
 
 func TestDamagedHistoryAndCountsStopNothing(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	for _, fields := range [][]any{{"events", garbage, "retired", garbage, "bytes", garbage}, {"other", garbage}} {
-		require.NoError(t, conn.Client(f.store.redis).XAdd(ctx, &redis.XAddArgs{Stream: f.key("history"), Values: fields}).Err())
+		require.NoError(t, f.redis().XAdd(ctx, &redis.XAddArgs{Stream: f.Key("history"), Values: fields}).Err())
 	}
-	f.do("hset", f.key("tally"), "published", garbage)
-	f.do("hset", f.key("meta"), "pending_bytes", garbage)
+	f.do("hset", f.Key("tally"), "published", garbage)
+	f.do("hset", f.Key("meta"), "pending_bytes", garbage)
 	id := f.add()
 	route := decodeRecord(f.stored("records", id), "").route
-	f.do("hset", f.key("failing"), route.Path, garbage)
+	f.do("hset", f.Key("failing"), route.Path, garbage)
 	must(f.Finish(ctx, f.claimOne().Lease, &message.Outcome{Verdict: message.TryAgain, Took: time.Second, Response: message.Response{Failure: "no"}}))
 
 	assert.Equal(t, []string{id}, f.settleAll())
@@ -284,7 +284,7 @@ func TestADamagedQueueKeepsItsMessagesAndSparesTheOthers(t *testing.T) {
 	queued := func(d *message.Draft) { d.Queue = "orders" }
 	ids := []string{f.add(queued), f.add(queued), f.add(queued)}
 	first := f.claimOne()
-	f.do("hset", f.key("queue-lanes"), "orders", garbage)
+	f.do("hset", f.Key("queue-lanes"), "orders", garbage)
 	f.requireReadable()
 
 	require.True(t, f.finish(first, message.Succeeded))
@@ -294,7 +294,7 @@ func TestADamagedQueueKeepsItsMessagesAndSparesTheOthers(t *testing.T) {
 
 func TestABadItemInAGroupCommitFailsAlone(t *testing.T) {
 	f := newFixture(t)
-	f.do("set", f.key("dedup:"+dedupKey("7")), garbage)
+	f.do("set", f.Key("dedup:"+dedupKey("7")), garbage)
 
 	ids, errs := make([]string, 40), make([]error, 40)
 	var publishing sync.WaitGroup
@@ -308,6 +308,6 @@ func TestABadItemInAGroupCommitFailsAlone(t *testing.T) {
 	}
 	publishing.Wait()
 
-	require.ErrorIs(t, errs[7], ErrDamaged)
+	require.ErrorIs(t, errs[7], redisx.ErrDamaged)
 	assert.ElementsMatch(t, slices.Delete(ids, 7, 8), f.settleAll())
 }

@@ -6,7 +6,8 @@ import (
 	"errors"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/batch"
+	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/redisx/batch"
 )
 
 // retryGrowth is what a retry may add to its message in a full store: enough
@@ -32,7 +33,7 @@ func (a *App) RetryDeadLetter(ctx context.Context, letter *message.DeadLetter, d
 	if err != nil {
 		return message.Receipt{}, err
 	} else if len(ids) == 0 {
-		return message.Receipt{}, ErrNotFound
+		return message.Receipt{}, redisx.ErrNotFound
 	}
 	return message.Receipt{ID: ids[0]}, nil
 }
@@ -52,8 +53,8 @@ func (a *App) RetryDeadLetters(ctx context.Context, retries ...Retry) (ids []str
 		}
 		page = append(page, retryRequest{retry.Letter.ID, drafts[0]})
 		total.Count, total.Bytes = total.Count+size.Count, total.Bytes+size.Bytes
-		if i == len(retries)-1 || total.Count >= scriptLimit.Count || total.Bytes >= scriptLimit.Bytes {
-			a.store.noteWrite(total.Bytes)
+		if i == len(retries)-1 || total.Count >= redisx.ScriptLimit.Count || total.Bytes >= redisx.ScriptLimit.Bytes {
+			a.noteWrite(total.Bytes)
 			stored, err := a.retryPage(ctx, page)
 			if ids = append(ids, stored...); err != nil {
 				return ids, err
@@ -68,12 +69,12 @@ func (a *App) RetryDeadLetters(ctx context.Context, retries ...Retry) (ids []str
 // their options make them larger than the dead letters they replace.
 func (a *App) retryRefusal(retries []Retry) error {
 	refusal := a.refusal.get()
-	if !errors.Is(refusal, ErrFull) {
+	if !errors.Is(refusal, redisx.ErrFull) {
 		return refusal
 	}
 	for _, retry := range retries {
-		freed := len(encode(&retry.Letter.Message.Content)) + retry.Letter.Response.Size()
-		if len(encode(&retry.Draft.Content)) > freed+retryGrowth {
+		freed := len(redisx.Encode(&retry.Letter.Message.Content)) + retry.Letter.Response.Size()
+		if len(redisx.Encode(&retry.Draft.Content)) > freed+retryGrowth {
 			return refusal
 		}
 	}
@@ -81,14 +82,14 @@ func (a *App) retryRefusal(retries []Retry) error {
 }
 
 func (a *App) retryPage(ctx context.Context, page []retryRequest) (ids []string, err error) {
-	var refusals []refusal
-	if err := a.run(ctx, retryDeadLettersScript, page, &refusals); err != nil {
+	var refusals []redisx.Rejection
+	if err := a.RunScript(ctx, retryDeadLettersScript, page, &refusals); err != nil {
 		return nil, err
 	}
 	for i, refused := range refusals {
-		if reason := refused.err(); reason == nil {
+		if reason := reasons.Err(refused); reason == nil {
 			ids = append(ids, page[i].Draft.ID)
-		} else if !errors.Is(reason, ErrNotFound) {
+		} else if !errors.Is(reason, redisx.ErrNotFound) {
 			err = cmp.Or(err, reason)
 		}
 	}

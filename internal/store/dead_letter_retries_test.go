@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 func (f *fixture) retriesOfNewDeadLetters(count int) []Retry {
@@ -33,7 +34,7 @@ func (f *fixture) retriesOfNewDeadLetters(count int) []Retry {
 func TestRetriesInBulkMakeOneMessageEachWhoeverAsks(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	retries := f.retriesOfNewDeadLetters(scriptLimit.Count + 10)
+	retries := f.retriesOfNewDeadLetters(redisx.ScriptLimit.Count + 10)
 
 	var ids [2][]string
 	var retrying sync.WaitGroup
@@ -57,8 +58,8 @@ func TestAFullStoreTakesARetryUnlessItGrows(t *testing.T) {
 	_, err := f.RetryDeadLetter(t.Context(), letter, aDraft())
 	require.ErrorIs(t, err, ErrUnsafe)
 
-	f.Refuse(ErrFull)
+	f.Refuse(redisx.ErrFull)
 	_, err = f.RetryDeadLetter(t.Context(), letter, aDraft(func(d *message.Draft) { d.Header = http.Header{"More": {strings.Repeat("x", 1000)}} }))
-	require.ErrorIs(t, err, ErrFull)
+	require.ErrorIs(t, err, redisx.ErrFull)
 	assert.Equal(t, must(f.RetryDeadLetter(t.Context(), letter, aDraft())).ID, f.claimOne().ID)
 }

@@ -4,15 +4,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // DeadLetters returns a page of dead letters. The filter's dates apply to when
 // they failed.
 func (a *App) DeadLetters(ctx context.Context, query Query) (Page[*message.DeadLetter], error) {
-	return readPage(ctx, a, "dead", query, func(entries []redis.XMessage) ([]listed[*message.DeadLetter], error) {
+	return readPage(ctx, a, "dead", query, func(entries []redisx.Entry) ([]listed[*message.DeadLetter], error) {
 		letters, err := a.deadLetters(ctx, entries)
 		items := make([]listed[*message.DeadLetter], len(letters))
 		for i, letter := range letters {
@@ -31,7 +30,7 @@ func (a *App) DeadLetter(ctx context.Context, id string) (*message.DeadLetter, e
 		return nil, err
 	}
 	if len(letters) == 0 {
-		return nil, ErrNotFound
+		return nil, redisx.ErrNotFound
 	}
 	return letters[0], nil
 }
@@ -39,8 +38,8 @@ func (a *App) DeadLetter(ctx context.Context, id string) (*message.DeadLetter, e
 // DeadLettersByID returns those of the dead letters that exist, in the order asked for.
 func (a *App) DeadLettersByID(ctx context.Context, ids ...string) ([]*message.DeadLetter, error) {
 	var all []*message.DeadLetter
-	for page := range slices.Chunk(ids, scriptLimit.Count) {
-		entries, err := a.readEntries(ctx, "dead", page)
+	for page := range slices.Chunk(ids, redisx.ScriptLimit.Count) {
+		entries, err := a.ReadEntries(ctx, "dead", page...)
 		if err != nil {
 			return nil, err
 		}
@@ -54,10 +53,10 @@ func (a *App) DeadLettersByID(ctx context.Context, ids ...string) ([]*message.De
 }
 
 // deadLetters joins entries with their messages, leaving out any removed meanwhile.
-func (a *App) deadLetters(ctx context.Context, entries []redis.XMessage) ([]*message.DeadLetter, error) {
+func (a *App) deadLetters(ctx context.Context, entries []redisx.Entry) ([]*message.DeadLetter, error) {
 	ids := make([]string, len(entries))
 	for i, entry := range entries {
-		ids[i] = field(entry, "id")
+		ids[i] = entry.Field("id")
 	}
 	found, err := a.messages(ctx, ids)
 	if err != nil {
@@ -67,7 +66,7 @@ func (a *App) deadLetters(ctx context.Context, entries []redis.XMessage) ([]*mes
 	var letters []*message.DeadLetter
 	for i, entry := range entries {
 		letter := &message.DeadLetter{ID: entry.ID, Message: found[ids[i]]}
-		letter.Response = responseOf(field(entry, "response"))
+		letter.Response = responseOf(entry.Field("response"))
 		if letter.Message != nil {
 			letters = append(letters, letter)
 		}
@@ -77,8 +76,8 @@ func (a *App) deadLetters(ctx context.Context, entries []redis.XMessage) ([]*mes
 
 // DeleteDeadLetters removes dead letters, and returns how many existed.
 func (a *App) DeleteDeadLetters(ctx context.Context, ids ...string) (int, error) {
-	wellFormed := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !isEntryID(id) })
-	return a.countInPages(ctx, deleteDeadLettersScript, wellFormed)
+	wellFormed := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !redisx.IsEntryID(id) })
+	return a.CountInPages(ctx, deleteDeadLettersScript, wellFormed)
 }
 
 // PurgeDeadLetters removes one page of dead letters, and returns the next page's cursor.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 func to(url string) func(*message.Draft) {
@@ -135,17 +135,17 @@ func TestANewHostGetsThroughACrowdedNode(t *testing.T) {
 func (f *fixture) ageOutage(by time.Duration) {
 	ctx := f.t.Context()
 	for _, kind := range []LaneKind{OriginLane, PathLane} {
-		for name, packed := range must(f.readHash(ctx, kind.hash())) {
+		for name, packed := range must(f.ReadHash(ctx, kind.hash())) {
 			var held map[string]any
-			require.NoError(f.t, decode(packed, &held))
+			require.NoError(f.t, redisx.Decode(packed, &held))
 			if held["down_since"] == nil {
 				continue
 			}
 			for _, field := range []string{"down_since", "probe_at", "held_since"} {
 				held[field] = must(strconv.ParseInt(fmt.Sprint(held[field]), 10, 64)) - by.Milliseconds()
 			}
-			require.NoError(f.t, conn.Client(f.store.redis).HSet(ctx, f.key(kind.hash()), name, encode(held)).Err())
-			require.NoError(f.t, conn.Client(f.store.redis).ZAdd(ctx, f.key("lane-visits"), redis.Z{Member: string(kind) + ":" + name}).Err())
+			require.NoError(f.t, f.redis().HSet(ctx, f.Key(kind.hash()), name, redisx.Encode(held)).Err())
+			require.NoError(f.t, f.redis().ZAdd(ctx, f.Key("lane-visits"), redis.Z{Member: string(kind) + ":" + name}).Err())
 		}
 	}
 }

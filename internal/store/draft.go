@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/batch"
+	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/redisx/batch"
 )
 
 // maxRequestRecordBytes bounds what a fan-out can multiply one request into.
@@ -64,7 +65,7 @@ func (a *App) prepare(ctx context.Context, drafts []*message.Draft, full whenFul
 	for i := range encoded {
 		encoded[i].Record = newRecord(&copies[i])
 		if size.Bytes += len(encoded[i].Record); size.Bytes > maxRequestRecordBytes {
-			return nil, size, fmt.Errorf("%w: after fan-out, the messages' URLs, headers and small bodies pass %d bytes", ErrTooLarge, maxRequestRecordBytes)
+			return nil, size, fmt.Errorf("%w: after fan-out, the messages' URLs, headers and small bodies pass %d bytes", redisx.ErrTooLarge, maxRequestRecordBytes)
 		}
 	}
 	return encoded, size, nil
@@ -79,12 +80,12 @@ func newDraft(d *message.Draft) draft {
 		endpoint = digest(d.URL)
 	}
 	if d.Debounce.Key != "" {
-		encoded.Debounce = &debounce{digest(d.Debounce.Key) + endpoint, ceilMilliseconds(d.Debounce.Quiet), ceilMilliseconds(d.Debounce.MaxWait)}
+		encoded.Debounce = &debounce{digest(d.Debounce.Key) + endpoint, redisx.CeilMilliseconds(d.Debounce.Quiet), redisx.CeilMilliseconds(d.Debounce.MaxWait)}
 	}
 	if d.Dedup.ID != "" {
-		encoded.Dedup = &dedup{dedupKey(d.Dedup.ID), endpoint, ceilMilliseconds(d.Dedup.Window)}
+		encoded.Dedup = &dedup{dedupKey(d.Dedup.ID), endpoint, redisx.CeilMilliseconds(d.Dedup.Window)}
 	} else if d.Dedup.ByContent {
-		encoded.Dedup = &dedup{digest("content:" + d.Fingerprint()), "", ceilMilliseconds(d.Dedup.Window)}
+		encoded.Dedup = &dedup{digest("content:" + d.Fingerprint()), "", redisx.CeilMilliseconds(d.Dedup.Window)}
 	}
 	return encoded
 }
@@ -93,12 +94,12 @@ func newFlowLimits(flow *message.Flow) *flowLimits {
 	if flow == nil {
 		return nil
 	}
-	return &flowLimits{flow.Parallelism, flow.Rate, ceilMilliseconds(flow.Period)}
+	return &flowLimits{flow.Parallelism, flow.Rate, redisx.CeilMilliseconds(flow.Period)}
 }
 
 func newDueTime(at time.Time, delay time.Duration) dueTime {
 	if at.IsZero() {
-		return dueTime{Delay: ceilMilliseconds(delay)}
+		return dueTime{Delay: redisx.CeilMilliseconds(delay)}
 	}
 	return dueTime{At: at.UnixMilli()}
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // Examination is what Open would find on one primary.
 type Examination struct {
-	conn.Examination
+	redisx.Examination
 	Refusals Refusals
 	// HadReplicas is whether the store remembers any, for an app on this primary.
 	HadReplicas bool
@@ -19,11 +19,12 @@ type Examination struct {
 
 // Examine questions the server at url, or each primary of its Cluster, as the
 // store of apps. It writes nothing, and refuses no server for how it is set up.
-func Examine(ctx context.Context, url string, stated conn.Stated, apps []string) ([]Examination, error) {
-	return examineEach(ctx, url, stated, func(primary conn.Server, e *Examination) (err error) {
+func Examine(ctx context.Context, url string, stated redisx.Stated, apps []string) ([]Examination, error) {
+	return examineEach(ctx, url, stated, func(primary redisx.Server, e *Examination) (err error) {
 		for _, app := range apps {
 			// An error means that another primary has the app, or is among the refusals.
-			e.HadReplicas = e.HadReplicas || conn.Direct(primary).HExists(ctx, appPrefix(app)+"meta", hadReplicasField).Val()
+			had, _ := primary.Do(ctx, "HEXISTS", appPrefix(app)+"meta", hadReplicasField).Int()
+			e.HadReplicas = e.HadReplicas || had == 1
 			if err == nil && len(e.Refusals.Needed) == 0 {
 				e.Refusals, err = tryCommands(ctx, primary, app)
 			}
@@ -33,8 +34,8 @@ func Examine(ctx context.Context, url string, stated conn.Stated, apps []string)
 }
 
 // ExamineCache is Examine for the instance that may evict.
-func ExamineCache(ctx context.Context, url string, stated conn.Stated, apps []string) ([]Examination, error) {
-	return examineEach(ctx, url, stated, func(primary conn.Server, e *Examination) (err error) {
+func ExamineCache(ctx context.Context, url string, stated redisx.Stated, apps []string) ([]Examination, error) {
+	return examineEach(ctx, url, stated, func(primary redisx.Server, e *Examination) (err error) {
 		for _, app := range apps {
 			if err == nil && len(e.Refusals.Needed) == 0 {
 				e.Refusals, err = tryCacheCommands(ctx, primary, app)
@@ -44,15 +45,15 @@ func ExamineCache(ctx context.Context, url string, stated conn.Stated, apps []st
 	})
 }
 
-func examineEach(ctx context.Context, url string, stated conn.Stated, complete func(conn.Server, *Examination) error) (all []Examination, err error) {
-	client, err := conn.Dial(ctx, url)
+func examineEach(ctx context.Context, url string, stated redisx.Stated, complete func(redisx.Server, *Examination) error) (all []Examination, err error) {
+	client, err := redisx.Dial(ctx, url)
 	if err != nil {
 		return nil, err
 	}
 	defer client.Close()
 
 	var mu sync.Mutex
-	err = client.ForEachPrimary(ctx, func(ctx context.Context, primary conn.Server) (err error) {
+	err = client.ForEachPrimary(ctx, func(ctx context.Context, primary redisx.Server) (err error) {
 		var e Examination
 		if e.Examination, err = client.Examine(ctx, primary, stated); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // runItem is a workflow run. Its steps' messages are not exported: a run goes on
@@ -19,14 +20,34 @@ type runItem struct {
 	Response *message.Response   `msgpack:"response,omitempty"`
 }
 
-// liveRuns emits runs newest first, so that an import has a child before the run that waits for it.
-func (e *exporter) liveRuns(ctx context.Context, moment time.Time) error {
+// runExporter emits each run that an export needs, once.
+type runExporter struct {
+	App     *App
+	Emit    func(*runItem) error
+	emitted map[string]bool
+}
+
+// Covers reports whether an import of a run brings a message back, so that it need not be exported.
+func (*runExporter) Covers(content *message.Content) bool {
+	return content.Run != nil && content.Run.Role != message.FailureCallback
+}
+
+// OfDeadLetter emits the run that a dead letter is part of, if any.
+func (e *runExporter) OfDeadLetter(ctx context.Context, content *message.Content) error {
+	if content.Run == nil {
+		return nil
+	}
+	return e.emitRun(ctx, content.Run.Key, false)
+}
+
+// Live emits runs newest first, so that an import has a child before the run that waits for it.
+func (e *runExporter) Live(ctx context.Context, moment time.Time) error {
 	// One that has failed since has no dead letter in the export, and so goes as it was before.
 	wasLive := func(run *message.Run) bool {
-		return run.Phase == message.Running || (run.Phase == message.RunFailed && run.Ended >= moment.UnixMilli() && !e.runs[run.Key])
+		return run.Phase == message.Running || (run.Phase == message.RunFailed && run.Ended >= moment.UnixMilli() && !e.emitted[run.Key])
 	}
-	for query := (RunQuery{Matches: wasLive, Count: scriptLimit.Count}); ; {
-		page, err := e.Runs(ctx, query)
+	for query := (RunQuery{Matches: wasLive, Count: redisx.ScriptLimit.Count}); ; {
+		page, err := e.App.Runs(ctx, query)
 		for i := 0; err == nil && i < len(page.Items); i++ {
 			err = e.emitRun(ctx, page.Items[i].Key, true)
 		}
@@ -36,9 +57,9 @@ func (e *exporter) liveRuns(ctx context.Context, moment time.Time) error {
 	}
 }
 
-func (e *exporter) emitRun(ctx context.Context, key string, asLive bool) error {
-	run, err := e.Run(ctx, key)
-	if errors.Is(err, ErrNotFound) || (err == nil && run.Phase != message.Running && run.Phase != message.RunFailed) {
+func (e *runExporter) emitRun(ctx context.Context, key string, asLive bool) error {
+	run, err := e.App.Run(ctx, key)
+	if errors.Is(err, redisx.ErrNotFound) || (err == nil && run.Phase != message.Running && run.Phase != message.RunFailed) {
 		return nil // it has ended meanwhile
 	} else if err != nil {
 		return err
@@ -48,28 +69,31 @@ func (e *exporter) emitRun(ctx context.Context, key string, asLive bool) error {
 		s.Phase, s.Ended, s.Failed, s.Dropped, s.Callback, item.Response = message.Running, 0, "", nil, nil, nil
 	}
 
-	for _, data := range item.data() {
+	if e.emitted == nil {
+		e.emitted = map[string]bool{}
+	}
+	e.emitted[key] = true
+	return e.Emit(item)
+}
+
+// Blobs are the large bodies that the run holds.
+func (r *runItem) Blobs() (blobs []*message.Blob) {
+	add := func(data message.Data) {
 		if data.Blob != "" {
-			if err := e.emitBlob(ctx, &message.Blob{ID: data.Blob}); err != nil {
-				return err
-			}
+			blobs = append(blobs, &message.Blob{ID: data.Blob, Size: data.Size})
 		}
 	}
-	e.runs[key] = true
-	return e.emit(&Item{Run: item})
-}
-
-func (r *runItem) data() (all []message.Data) {
 	for _, entry := range r.Entries {
-		all = append(all, entry.Data)
+		add(entry.Data)
 	}
 	for _, kept := range r.State.Kept {
-		all = append(all, kept.Data)
+		add(kept.Data)
 	}
-	return all
+	return blobs
 }
 
-func (i *importer) restoreRun(ctx context.Context, item *runItem) error {
+// restoreRun stores a run from an export.
+func (a *App) restoreRun(ctx context.Context, item *runItem) error {
 	item.State.Stragglers = nil
 	item.Settings.Delivery, item.State.Previous = item.Delivery, ""
 	// A call is made again, as any request that was open is.
@@ -87,7 +111,7 @@ func (i *importer) restoreRun(ctx context.Context, item *runItem) error {
 		spec.State.Reserved[place].MessageID = message.NewMessageID()
 	}
 	if item.Response != nil {
-		spec.Response = encode(item.Response)
+		spec.Response = redisx.Encode(item.Response)
 	}
-	return i.runRefusable(ctx, restoreRunScript, &spec)
+	return a.RunRejectable(ctx, restoreRunScript, &spec, runReasons)
 }

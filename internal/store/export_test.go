@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // copyOf exports the app into a new one.
@@ -26,7 +27,7 @@ func (f *fixture) exportAll(meanwhile func()) (packed []string) {
 			meanwhile()
 			meanwhile = nil
 		}
-		packed = append(packed, encode(item))
+		packed = append(packed, redisx.Encode(item))
 		return nil
 	}))
 	return packed
@@ -36,10 +37,10 @@ func (f *fixture) importAll(packed []string) {
 	require.NoError(f.t, f.Import(f.t.Context(), func(yield func(*Item, error) bool) {
 		for _, one := range packed {
 			var item Item
-			if !yield(&item, decode(one, &item)) {
+			if !yield(&item, redisx.Decode(one, &item)) {
 				return
 			}
-			require.Equal(f.t, Never, must(f.PromoteTimers(f.t.Context())), "timers ran during the import")
+			require.Equal(f.t, redisx.Never, must(f.PromoteTimers(f.t.Context())), "timers ran during the import")
 		}
 	}))
 	must(f.PromoteTimers(f.t.Context()))
@@ -119,7 +120,7 @@ func TestAnExportIsOfOneMomentThoughWorkGoesOn(t *testing.T) {
 func TestADeadLetterRetriedDuringAnExportIsNotLost(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.addMany(scriptLimit.Count)
+	f.addMany(redisx.ScriptLimit.Count)
 	for _, claim := range f.claimAll() {
 		f.finish(claim, message.GiveUp)
 	}

@@ -5,19 +5,29 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store/kv"
 )
 
 // Values can be a megabyte each, so few are read at a time.
 const partsPerRead = 16
 
-// values emits the durable keys. Unlike messages, each is as it is when read.
-func (e *exporter) values(ctx context.Context) error {
+// valueItem is a durable key, or a part of a large hash or sorted set.
+type valueItem struct {
+	Name    string `msgpack:"name"`
+	First   bool   `msgpack:"first,omitempty"`
+	Expires int64  `msgpack:"expires,omitempty"`
+	Type    string `msgpack:"type"`
+	// Parts is a string, or a hash's fields and values, or members and their scores.
+	Parts []string `msgpack:"parts"`
+}
+
+// exportValues emits the durable keys. Unlike messages, each is as it is when read.
+func (a *App) exportValues(ctx context.Context, emit func(*valueItem) error) error {
 	for cursor := "0"; ; {
-		page, err := e.scanValues(ctx, cursor, "*", scriptLimit.Count)
+		page, err := a.scanValues(ctx, cursor, "*", redisx.ScriptLimit.Count)
 		for i := 0; err == nil && i < len(page.Names); i++ {
-			err = e.value(ctx, page.Names[i])
+			err = a.exportValue(ctx, page.Names[i], emit)
 		}
 		if cursor = page.Cursor; err != nil || cursor == "0" {
 			return err
@@ -25,40 +35,40 @@ func (e *exporter) values(ctx context.Context) error {
 	}
 }
 
-func (e *exporter) value(ctx context.Context, name string) error {
-	client, key := conn.Client(e.store.redis), e.Values().Prefix()+name
-	pipe := client.TxPipeline()
-	kind, expires, text := pipe.Type(ctx, key), pipe.PExpireTime(ctx, key), pipe.MGet(ctx, key)
-	if _, err := pipe.Exec(ctx); err != nil || kind.Val() == "none" {
-		return e.store.classify(err)
+func (a *App) exportValue(ctx context.Context, name string, emit func(*valueItem) error) error {
+	key := a.Values().Prefix() + name
+	replies, err := a.Transaction(ctx, redisx.Command{"TYPE", key}, redisx.Command{"PEXPIRETIME", key}, redisx.Command{"MGET", key})
+	if err != nil {
+		return err
 	}
+	kind, _ := replies[0].Text()
+	expires, _ := replies[1].Int()
+	item := valueItem{Name: name, First: true, Expires: max(expires, 0), Type: kind}
 
-	item := valueItem{Name: name, First: true, Expires: max(expires.Val().Milliseconds(), 0), Type: kind.Val()}
-	if item.Type == "string" {
-		item.Parts = []string{text.Val()[0].(string)}
-		return e.emit(&Item{Value: &item})
+	scan := "HSCAN"
+	switch kind {
+	case "none":
+		return nil
+	case "string":
+		item.Parts, _ = replies[2].Strings()
+		return emit(&item)
+	case "zset":
+		scan = "ZSCAN"
 	}
-	scan := client.HScan
-	if item.Type == "zset" {
-		scan = client.ZScan
-	}
-	for cursor := uint64(0); ; {
-		parts, next, err := scan(ctx, key, cursor, "", partsPerRead).Result()
-		if err != nil {
-			return e.store.classify(err)
+	read := func(cursor string) redisx.Reply { return a.Do(ctx, scan, key, cursor, "COUNT", partsPerRead) }
+	return redisx.Scan(read, func(parts []string) error {
+		if len(parts) == 0 {
+			return nil
 		}
-		if part := item; len(parts) > 0 {
-			part.Parts, item.First = parts, false
-			err = e.emit(&Item{Value: &part})
-		}
-		if cursor = next; err != nil || cursor == 0 {
-			return err
-		}
-	}
+		part := item
+		part.Parts, item.First = parts, false
+		return emit(&part)
+	})
 }
 
-func (i *importer) restoreValue(ctx context.Context, v *valueItem) error {
-	key := i.Values().Prefix() + v.Name
+// restoreValue stores a durable key, or a part of one, from an export.
+func (a *App) restoreValue(ctx context.Context, v *valueItem) error {
+	key := a.Values().Prefix() + v.Name
 	var operations []kv.Operation
 	add := func(command string, args ...string) {
 		operations = append(operations, kv.Operation{Args: append([]string{command, key}, args...), Writes: []string{key}})
@@ -80,6 +90,6 @@ func (i *importer) restoreValue(ctx context.Context, v *valueItem) error {
 	if v.Expires != 0 {
 		add("PEXPIREAT", strconv.FormatInt(v.Expires, 10))
 	}
-	_, err := i.Values().Run(ctx, operations)
+	_, err := a.Values().Run(ctx, operations)
 	return err
 }

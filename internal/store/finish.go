@@ -1,13 +1,18 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/batch"
+	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/redisx/batch"
 )
 
+var finishes = groupCommit[finishRequest, redisx.Rejection](finishScript, finishGather)
+
+// finishRequest is how an attempt ended, as lua/lib/attempts.lua takes it.
 type finishRequest struct {
 	Lease           `msgpack:",inline"`
 	Verdict         message.Verdict `msgpack:"verdict"`
@@ -23,6 +28,14 @@ type finishRequest struct {
 // Finish records how an attempt ended and publishes its callbacks, as one step.
 // It reports false, and changes nothing, if the lease is no longer held.
 func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome) (held bool, err error) {
+	return a.finishWith(ctx, lease, outcome, func(request *finishRequest, size batch.Size) error {
+		rejection, err := finishes.Of(a).Do(ctx, *request, size)
+		return cmp.Or(err, reasons.Err(rejection))
+	})
+}
+
+// finishWith is Finish for a subject that records the attempt in a script of its own.
+func (a *App) finishWith(ctx context.Context, lease Lease, outcome *message.Outcome, record func(*finishRequest, batch.Size) error) (held bool, err error) {
 	response := outcome.Response
 	if outcome.Verdict == message.Succeeded {
 		response = message.Response{Status: response.Status, Failure: response.Failure, RedirectedTo: response.RedirectedTo} // the rest would double the history
@@ -38,9 +51,9 @@ func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome)
 		Lease:    lease,
 		Verdict:  outcome.Verdict,
 		Contact:  outcome.Contact,
-		Took:     ceilMilliseconds(outcome.Took),
-		Wait:     ceilMilliseconds(outcome.Wait),
-		Response: encode(&response),
+		Took:     redisx.CeilMilliseconds(outcome.Took),
+		Wait:     redisx.CeilMilliseconds(outcome.Wait),
+		Response: redisx.Encode(&response),
 		Failure:  response.Cause(),
 	}
 	size := batch.Size{Count: 1, Bytes: len(request.Response)}
@@ -51,13 +64,8 @@ func (a *App) Finish(ctx context.Context, lease Lease, outcome *message.Outcome)
 		return false, err
 	}
 
-	var refused refusal
-	if outcome.Sequel != nil {
-		err = a.finishWithSequel(ctx, &request, size, outcome)
-	} else if refused, err = a.finishes.Do(ctx, request, size); err == nil {
-		err = refused.err()
-	}
-	if errors.Is(err, ErrNotFound) {
+	err = record(&request, size)
+	if errors.Is(err, redisx.ErrNotFound) {
 		return false, nil
 	}
 	return err == nil, err

@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 func (l *lane) flow(now time.Time) *message.FlowState {
 	state := &message.FlowState{
 		Flow: message.Flow{Key: l.name, Parallelism: l.Limit, Rate: l.Rate, Period: time.Duration(l.Period) * time.Millisecond},
-		Open: l.Open, Waiting: l.Waiting, PeriodStart: optionalTime(l.Window.Start),
+		Open: l.Open, Waiting: l.Waiting, PeriodStart: redisx.OptionalTime(l.Window.Start),
 		Paused: l.Paused, ParallelismPinned: l.LimitPinned, RatePinned: l.RatePinned,
 	}
 	if now.Before(state.PeriodStart.Add(state.Period)) {
@@ -67,7 +68,7 @@ func (a *App) PinFlow(ctx context.Context, limits message.Flow) error {
 		fields["rate"], fields["rate_pinned"] = limits.Rate, true
 	}
 	if limits.Period != 0 {
-		fields["period"], fields["rate_pinned"] = ceilMilliseconds(limits.Period), true
+		fields["period"], fields["rate_pinned"] = redisx.CeilMilliseconds(limits.Period), true
 	}
 	return a.configureLane(ctx, FlowLane, limits.Key, fields)
 }

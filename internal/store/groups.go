@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // maxGroupBytes bounds what every publish to a group has to read.
@@ -21,11 +21,11 @@ func (a *App) Group(ctx context.Context, name string) (*message.Group, error) {
 }
 
 func (a *App) group(ctx context.Context, name string) (group *message.Group, packed string, err error) {
-	if packed, err = conn.Client(a.store.redis).HGet(ctx, a.key("groups"), name).Result(); err != nil {
-		return nil, "", a.store.classify(err)
+	if packed, err = a.Do(ctx, "HGET", a.Key("groups"), name).Text(); err != nil {
+		return nil, "", err
 	}
 	group = &message.Group{}
-	if err := decode(packed, group); err != nil {
+	if err := redisx.Decode(packed, group); err != nil {
 		return nil, packed, fmt.Errorf("URL group %s: %w", name, err)
 	}
 	return group, packed, nil
@@ -33,10 +33,10 @@ func (a *App) group(ctx context.Context, name string) (group *message.Group, pac
 
 // Groups returns every URL group that can be read, ordered by name.
 func (a *App) Groups(ctx context.Context) ([]*message.Group, error) {
-	packed, err := a.readHash(ctx, "groups")
+	packed, err := a.ReadHash(ctx, "groups")
 	groups := make([]*message.Group, 0, len(packed))
 	for _, name := range slices.Sorted(maps.Keys(packed)) {
-		if group := new(message.Group); a.readable("URL group", name, packed[name], group) {
+		if group := new(message.Group); a.Readable("URL group", name, packed[name], group) {
 			groups = append(groups, group)
 		}
 	}
@@ -48,7 +48,7 @@ func (a *App) Groups(ctx context.Context) ([]*message.Group, error) {
 // that is damaged starts empty.
 func (a *App) UpdateGroup(ctx context.Context, name string, change func(*message.Group) error) error {
 	for {
-		if err := a.swapGroup(ctx, name, change); !errors.Is(err, errChanged) {
+		if err := a.swapGroup(ctx, name, change); !errors.Is(err, redisx.ErrChanged) {
 			return err
 		}
 	}
@@ -60,7 +60,7 @@ func (a *App) swapGroup(ctx context.Context, name string, change func(*message.G
 		return err
 	}
 	group, old, err := a.group(ctx, name)
-	if errors.Is(err, ErrNotFound) || errors.Is(err, ErrDamaged) {
+	if errors.Is(err, redisx.ErrNotFound) || errors.Is(err, redisx.ErrDamaged) {
 		group = &message.Group{Name: name, CreatedAt: now}
 	} else if err != nil {
 		return err
@@ -72,10 +72,10 @@ func (a *App) swapGroup(ctx context.Context, name string, change func(*message.G
 
 	var packed string
 	if group.Exists() {
-		packed = encode(group)
+		packed = redisx.Encode(group)
 	}
 	if len(group.Endpoints) > message.MaxEndpoints || len(packed) > maxGroupBytes {
-		return fmt.Errorf("%w: a URL group may have %d endpoints, in %d bytes", ErrLimit, message.MaxEndpoints, maxGroupBytes)
+		return fmt.Errorf("%w: a URL group may have %d endpoints, in %d bytes", redisx.ErrLimit, message.MaxEndpoints, maxGroupBytes)
 	}
-	return a.runRefusable(ctx, swapGroupScript, map[string]any{"name": name, "old": old, "new": packed, "limit": message.MaxGroups})
+	return a.RunRejectable(ctx, swapGroupScript, map[string]any{"name": name, "old": old, "new": packed, "limit": message.MaxGroups}, groupReasons)
 }

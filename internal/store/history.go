@@ -1,16 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // event is a step as lua/lib/history.lua logs it.
@@ -25,7 +21,7 @@ type event struct {
 // Events returns a page of the history. With a filter on message ids, its cost
 // does not depend on how long the history is.
 func (a *App) Events(ctx context.Context, query Query) (Page[*message.Event], error) {
-	expand := func(entries []redis.XMessage) ([]listed[*message.Event], error) {
+	expand := func(entries []redisx.Entry) ([]listed[*message.Event], error) {
 		return a.expandEvents(ctx, entries, query)
 	}
 	if len(query.Filter.MessageIDs) == 0 {
@@ -40,11 +36,11 @@ func (a *App) Events(ctx context.Context, query Query) (Page[*message.Event], er
 	if err != nil {
 		return Page[*message.Event]{}, err
 	}
-	inOrder := func(a, b string) int { return query.Order.direction() * compareEntryIDs(a, b) }
-	entries = slices.DeleteFunc(entries, func(entry redis.XMessage) bool {
-		return !query.Filter.Covers(entryTime(entry.ID)) || (query.Cursor != "" && inOrder(entry.ID, left.start) < 0)
+	inOrder := func(a, b string) int { return query.Order.direction() * redisx.CompareEntryIDs(a, b) }
+	entries = slices.DeleteFunc(entries, func(entry redisx.Entry) bool {
+		return !query.Filter.Covers(redisx.EntryTime(entry.ID)) || (query.Cursor != "" && inOrder(entry.ID, left.start) < 0)
 	})
-	slices.SortFunc(entries, func(a, b redis.XMessage) int { return inOrder(a.ID, b.ID) })
+	slices.SortFunc(entries, func(a, b redisx.Entry) int { return inOrder(a.ID, b.ID) })
 
 	items, err := expand(entries)
 	p := pager[*message.Event]{left: left, count: query.Count}
@@ -71,26 +67,27 @@ func (a *App) Timeline(ctx context.Context, id string) ([]*message.Event, error)
 
 // entriesAbout follows each message's steps back from its last, until they reach
 // its creation or the part of the history that has been trimmed.
-func (a *App) entriesAbout(ctx context.Context, ids []string) ([]redis.XMessage, error) {
+func (a *App) entriesAbout(ctx context.Context, ids []string) ([]redisx.Entry, error) {
 	views, err := a.views(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
-	var entries []redis.XMessage
+	var entries []redisx.Entry
 	eventsIn := map[string][]event{}
 	for _, v := range views {
 		for id := v.LastEntry; id != ""; {
 			if _, read := eventsIn[id]; !read {
-				entry, err := a.readEntry(ctx, "history", id)
-				if errors.Is(err, ErrNotFound) {
-					break
-				} else if err != nil {
+				found, err := a.ReadEntries(ctx, "history", id)
+				if err != nil {
 					return nil, err
+				} else if len(found) == 0 {
+					break
 				}
+				entry := found[0]
 				eventsIn[id], entries = a.eventsOf(entry), append(entries, entry)
 			}
 			previous := previousEntry(eventsIn[id], v.ID)
-			if compareEntryIDs(previous, id) >= 0 {
+			if redisx.CompareEntryIDs(previous, id) >= 0 {
 				break // a damaged link could lead in a circle
 			}
 			id = previous
@@ -109,8 +106,8 @@ func previousEntry(events []event, messageID string) string {
 }
 
 // eventsOf finds none in an entry that is damaged.
-func (a *App) eventsOf(entry redis.XMessage) (events []event) {
-	if !a.readable("history entry", entry.ID, field(entry, "events"), &events) {
+func (a *App) eventsOf(entry redisx.Entry) (events []event) {
+	if !a.Readable("history entry", entry.ID, entry.Field("events"), &events) {
 		return nil
 	}
 	return events
@@ -118,7 +115,7 @@ func (a *App) eventsOf(entry redis.XMessage) (events []event) {
 
 // responseOf decodes a stored response, which may be empty.
 func responseOf(packed string) (response message.Response) {
-	if packed != "" && decode(packed, &response) != nil {
+	if packed != "" && redisx.Decode(packed, &response) != nil {
 		return message.Response{Failure: "the response in the store is damaged"}
 	}
 	response.Header = message.TextHeader(response.Header) // a stored one may be Latin-1
@@ -127,7 +124,7 @@ func responseOf(packed string) (response message.Response) {
 
 // expandEvents joins entries' events with their messages, reading only the
 // messages of events that could match.
-func (a *App) expandEvents(ctx context.Context, entries []redis.XMessage, query Query) ([]listed[*message.Event], error) {
+func (a *App) expandEvents(ctx context.Context, entries []redisx.Entry, query Query) ([]listed[*message.Event], error) {
 	var items []listed[*message.Event]
 	var ids []string
 	for _, entry := range entries {
@@ -159,7 +156,7 @@ func (a *App) expandEvents(ctx context.Context, entries []redis.XMessage, query 
 // decode returns the event with only the id of its message.
 func (e *event) decode(entryID string) *message.Event {
 	decoded := &message.Event{
-		Time: entryTime(entryID), State: e.State, Message: &message.Message{ID: e.MessageID}, NextAttempt: optionalTime(e.NextAttempt),
+		Time: redisx.EntryTime(entryID), State: e.State, Message: &message.Message{ID: e.MessageID}, NextAttempt: redisx.OptionalTime(e.NextAttempt),
 	}
 	if e.Response != "" {
 		decoded.Response = new(responseOf(e.Response))
@@ -167,25 +164,12 @@ func (e *event) decode(entryID string) *message.Event {
 	return decoded
 }
 
-func compareEntryIDs(a, b string) int {
-	// With equal times, the longer id has the larger sequence number.
-	return cmp.Or(entryTime(a).Compare(entryTime(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-}
-
 // TrimHistory drops a page of the history that is older than maxAge or beyond
 // maxBytes, and reports whether more should go.
 func (a *App) TrimHistory(ctx context.Context, maxAge time.Duration, maxBytes int64) (more bool, err error) {
 	bounds := map[string]int64{"max_age": maxAge.Milliseconds(), "max_bytes": maxBytes}
-	err = a.run(ctx, trimHistoryScript, bounds, &more)
+	err = a.RunScript(ctx, trimHistoryScript, bounds, &more)
 	return more, err
-}
-
-func (a *App) historyInfo(ctx context.Context) (*redis.XInfoStream, error) {
-	info, err := conn.Client(a.store.redis).XInfoStream(ctx, a.key("history")).Result()
-	if redis.HasErrorPrefix(err, "no such key") {
-		return &redis.XInfoStream{}, nil
-	}
-	return info, a.store.classify(err)
 }
 
 // historyTime is Now, or the time of the last history entry if the clock has gone
@@ -195,9 +179,9 @@ func (a *App) historyTime(ctx context.Context) (time.Time, error) {
 	if err != nil {
 		return now, err
 	}
-	history, err := a.historyInfo(ctx)
+	history, err := a.StreamInfo(ctx, "history")
 	if err != nil {
 		return now, err
 	}
-	return time.UnixMilli(max(now.UnixMilli(), entryTime(history.LastGeneratedID).UnixMilli())), nil
+	return time.UnixMilli(max(now.UnixMilli(), redisx.EntryTime(history.LastID).UnixMilli())), nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // Holdup is the lane that a due message waits in.
@@ -30,14 +31,14 @@ func (a *App) Holdup(ctx context.Context, id string) (*Holdup, error) {
 		Ahead int      `msgpack:"ahead"`
 		Lane  lane     `msgpack:"lane"`
 	}
-	if err := a.run(ctx, explainWaitScript, id, &found); err != nil || found == nil {
+	if err := a.RunScript(ctx, explainWaitScript, id, &found); err != nil || found == nil {
 		return nil, err
 	}
 	l := found.Lane
 	return &Holdup{
 		Kind: found.Kind, Ahead: found.Ahead, Paused: l.Paused, Open: l.Open, Limit: l.Limit,
 		Rate: l.Rate, Period: time.Duration(l.Period) * time.Millisecond,
-		DownSince: optionalTime(l.DownSince), NextProbe: optionalTime(l.ProbeAt),
+		DownSince: redisx.OptionalTime(l.DownSince), NextProbe: redisx.OptionalTime(l.ProbeAt),
 	}, nil
 }
 
@@ -51,7 +52,7 @@ type Failing struct {
 
 // Failing returns the destinations whose last attempt failed, latest first.
 func (a *App) Failing(ctx context.Context) ([]Failing, error) {
-	packed, err := a.readHash(ctx, "failing")
+	packed, err := a.ReadHash(ctx, "failing")
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,7 @@ func (a *App) Failing(ctx context.Context) ([]Failing, error) {
 		var id string
 		var f Failing
 		var since, last int64
-		if !a.readable("failing destination", path, value, &id, &f.Failure, &since, &last, &f.Attempts) {
+		if !a.Readable("failing destination", path, value, &id, &f.Failure, &since, &last, &f.Attempts) {
 			continue
 		}
 		f.Since, f.Last = time.UnixMilli(since), time.UnixMilli(last)

@@ -53,13 +53,29 @@ func (k Keys) orRandom() Keys {
 // Keys returns the keys that the app's deliveries are signed with.
 func (a *App) Keys(ctx context.Context) (Keys, error) {
 	var stored storedKeys
-	err := a.run(ctx, readKeysScript, nil, &stored)
+	err := a.RunScript(ctx, readKeysScript, nil, &stored)
 	return stored.keys(), err
 }
 
 // RotateKeys makes one kind's next key current, and makes a new next key.
 func (a *App) RotateKeys(ctx context.Context, kind KeyKind) (Keys, error) {
 	var stored storedKeys
-	err := a.run(ctx, rotateKeysScript, map[string]any{"kind": kind, "next": signing.NewKey()}, &stored)
+	err := a.RunScript(ctx, rotateKeysScript, map[string]any{"kind": kind, "next": signing.NewKey()}, &stored)
 	return stored.keys(), err
+}
+
+// importKeys replaces the app's keys with an export's.
+func (a *App) importKeys(ctx context.Context, keys *storedKeys) error {
+	return a.RunScript(ctx, replaceKeysScript, keys, nil)
+}
+
+// exportKeys returns all of the app's keys, as an export holds them.
+func (a *App) exportKeys(ctx context.Context) (*storedKeys, error) {
+	keys, err := a.Keys(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stored := keys.stored()
+	stored.Redaction, err = a.readRedactionKey(ctx)
+	return &stored, err
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // LaneKind is what a lane stands for.
@@ -53,27 +53,27 @@ type lane struct {
 type laneFields map[string]any
 
 func (a *App) configureLane(ctx context.Context, kind LaneKind, name string, fields laneFields) error {
-	return a.runRefusable(ctx, configureLaneScript, map[string]any{"kind": kind, "name": name, "fields": fields})
+	return a.RunRejectable(ctx, configureLaneScript, map[string]any{"kind": kind, "name": name, "fields": fields}, reasons)
 }
 
 func (a *App) lane(ctx context.Context, kind LaneKind, name string) (*lane, error) {
-	packed, err := conn.Client(a.store.redis).HGet(ctx, a.key(kind.hash()), name).Result()
+	packed, err := a.Do(ctx, "HGET", a.Key(kind.hash()), name).Text()
 	if err != nil {
-		return nil, a.store.classify(err)
+		return nil, err
 	}
 	l := &lane{name: name}
-	return l, decode(packed, l)
+	return l, redisx.Decode(packed, l)
 }
 
 // lanes returns every lane of a kind that can be read, ordered by name.
 func (a *App) lanes(ctx context.Context, kind LaneKind) ([]*lane, error) {
-	packed, err := a.readHash(ctx, kind.hash())
+	packed, err := a.ReadHash(ctx, kind.hash())
 	if err != nil {
 		return nil, err
 	}
 	all := make([]*lane, 0, len(packed))
 	for _, name := range slices.Sorted(maps.Keys(packed)) {
-		if l := (&lane{name: name}); a.readable(string(kind), name, packed[name], l) {
+		if l := (&lane{name: name}); a.Readable(string(kind), name, packed[name], l) {
 			all = append(all, l)
 		}
 	}
@@ -83,6 +83,6 @@ func (a *App) lanes(ctx context.Context, kind LaneKind) ([]*lane, error) {
 // ForgetIdleLanes drops a page of the flow-control keys and destinations that
 // have been unused for idle, and reports whether there may be more.
 func (a *App) ForgetIdleLanes(ctx context.Context, idle time.Duration) (more bool, err error) {
-	err = a.run(ctx, forgetLanesScript, map[string]any{"idle": idle.Milliseconds(), "limit": scriptLimit.Count}, &more)
+	err = a.RunScript(ctx, forgetLanesScript, map[string]any{"idle": idle.Milliseconds(), "limit": redisx.ScriptLimit.Count}, &more)
 	return more, err
 }

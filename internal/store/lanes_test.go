@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 func inQueue(name string) func(*message.Draft) {
@@ -111,7 +112,7 @@ func TestReschedulingWorksWhereverAMessageWaits(t *testing.T) {
 
 	rescheduleAll(0)
 	assert.Equal(t, ids, idsOf(f.claimAll()))
-	assert.Equal(t, Never, must(f.PromoteTimers(t.Context())))
+	assert.Equal(t, redisx.Never, must(f.PromoteTimers(t.Context())))
 	_, err := f.Reschedule(t.Context(), onTimer, time.Time{}, time.Hour)
 	assert.ErrorIs(t, err, ErrNotWaiting)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // LeaseDuration is how long a message stays with a worker that is not heard
@@ -65,7 +66,7 @@ type Worker interface {
 
 // Employ names this node's worker for the app.
 func (a *App) Employ(worker Worker) {
-	a.worker.Store(&worker)
+	workers.Of(a).Store(&worker)
 }
 
 // Claim leases ready messages, oldest first.
@@ -80,12 +81,12 @@ type claimant struct {
 }
 
 // runAndClaim calls a script that ends in a claim, as lua/lib/claiming.lua describes.
-func (a *App) runAndClaim(ctx context.Context, s *script, items, reply any, capacity Capacity) (Claimed, error) {
+func (a *App) runAndClaim(ctx context.Context, s redisx.Script, items, reply any, capacity Capacity) (Claimed, error) {
 	input := struct {
 		Items  any       `msgpack:"items"`
 		Worker *claimant `msgpack:"worker"`
 	}{Items: items}
-	if capacity.Slots = min(capacity.Slots, scriptLimit.Count); capacity.Slots > 0 {
+	if capacity.Slots = min(capacity.Slots, redisx.ScriptLimit.Count); capacity.Slots > 0 {
 		input.Worker = &claimant{capacity, rand.Text()[:12], LeaseDuration.Milliseconds()}
 	}
 
@@ -95,12 +96,11 @@ func (a *App) runAndClaim(ctx context.Context, s *script, items, reply any, capa
 		Wait     *int64     `msgpack:"wait"`
 		Wanted   int        `msgpack:"wanted"`
 	}
-	if err := a.run(ctx, s, &input, reply, &result); err != nil {
-		a.ReportDamage(err)
-		return Claimed{Wait: Never}, err
+	if err := a.RunScript(ctx, s, &input, reply, &result); err != nil {
+		return Claimed{Wait: redisx.Never}, err
 	}
 
-	claimed := Claimed{Wait: waitOrNever(result.Wait), WantedBytes: result.Wanted}
+	claimed := Claimed{Wait: redisx.WaitOrNever(result.Wait), WantedBytes: result.Wanted}
 	if len(result.Messages) > 0 {
 		keys := result.Keys.keys()
 		claimed.Claims = a.claimsOf(ctx, result.Messages, input.Worker.Token)
@@ -125,9 +125,9 @@ func (a *App) Renew(ctx context.Context, leases []Lease) (stop []Lease, err erro
 
 // RenewFor gives leases duration from now, and reports which are still held.
 func (a *App) RenewFor(ctx context.Context, leases []Lease, duration time.Duration) (held []bool, err error) {
-	for page := range slices.Chunk(leases, scriptLimit.Count) {
+	for page := range slices.Chunk(leases, redisx.ScriptLimit.Count) {
 		var some []bool
-		if err := a.run(ctx, renewScript, map[string]any{"claims": page, "lease_ms": ceilMilliseconds(duration) + 1}, &some); err != nil {
+		if err := a.RunScript(ctx, renewScript, map[string]any{"claims": page, "lease_ms": redisx.CeilMilliseconds(duration) + 1}, &some); err != nil {
 			return held, err
 		}
 		held = append(held, some...)
@@ -138,6 +138,6 @@ func (a *App) RenewFor(ctx context.Context, leases []Lease, duration time.Durati
 // ReapLeases makes a page of messages ready again whose leases had expired by
 // asOf, and returns how many. No retry is spent.
 func (a *App) ReapLeases(ctx context.Context, asOf time.Time) (reaped int, err error) {
-	err = a.run(ctx, reapScript, map[string]any{"limit": scriptLimit.Count, "as_of": asOf.UnixMilli()}, &reaped)
+	err = a.RunScript(ctx, reapScript, map[string]any{"limit": redisx.ScriptLimit.Count, "as_of": asOf.UnixMilli()}, &reaped)
 	return reaped, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/signing"
 )
@@ -141,11 +142,11 @@ func TestAPublishThatNoReplicaConfirmsStrandsNoClaim(t *testing.T) {
 	t.Parallel()
 	f := openFixture(t, testkit.StartRedis(t).URL(), "app", signing.Keys{})
 	acknowledged := f.add()
-	f.minReplicas = 1
+	f.MinReplicas = 1
 	f.Employ(&eager{})
 
 	_, err := f.Publish(t.Context(), aDraft())
 
-	require.ErrorIs(t, err, ErrUnavailable)
+	require.ErrorIs(t, err, redisx.ErrUnavailable)
 	assert.Contains(t, idsOf(f.claimAll()), acknowledged)
 }

@@ -4,7 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/duepost/duepost/internal/store/batch"
+	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/redisx/batch"
 )
 
 // Algorithm is a way to count uses. See lua/lib/limiter.lua.
@@ -47,12 +48,14 @@ type rateRequest struct {
 
 // SpendRate counts cost uses if they all fit. A cost of zero only looks.
 func (a *App) SpendRate(ctx context.Context, rate Rate, cost int) (Allowance, error) {
-	request := rateRequest{rate.Name, rate.Algorithm, rate.Limit, rate.Refill, ceilMilliseconds(rate.Period), cost}
-	allowance, err := a.rates.Do(ctx, request, batch.Size{Count: 1})
-	return allowance, timeoutAsOutage(err)
+	request := rateRequest{rate.Name, rate.Algorithm, rate.Limit, rate.Refill, redisx.CeilMilliseconds(rate.Period), cost}
+	allowance, err := rates.Of(a).Do(ctx, request, batch.Size{Count: 1})
+	return allowance, redisx.TimeoutAsOutage(err)
 }
 
-func (a *App) spendRates(requests []rateRequest) (allowances []Allowance, err error) {
-	err = a.run(context.Background(), spendRateScript, requests, &allowances)
-	return allowances, err
-}
+var rates = Local[*batch.Group[rateRequest, Allowance]]{New: func(a *App) *batch.Group[rateRequest, Allowance] {
+	return batch.NewGroup(redisx.ScriptLimit, 0, func(requests []rateRequest) (allowances []Allowance, err error) {
+		err = a.RunScript(context.Background(), spendRateScript, requests, &allowances)
+		return allowances, err
+	})
+}}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // lockLifetime is how long a lock outlives a holder that has died.
@@ -23,9 +25,9 @@ type lockResult struct {
 	Holder string `msgpack:"holder"`
 }
 
-func (a *App) lock(ctx context.Context, s *script, action string, l Lock, lifetime time.Duration) (result lockResult, err error) {
-	input := map[string]any{"action": action, "name": l.Name, "token": l.Token, "lifetime": ceilMilliseconds(lifetime)}
-	err = a.run(ctx, s, input, &result)
+func (a *App) lock(ctx context.Context, s redisx.Script, action string, l Lock, lifetime time.Duration) (result lockResult, err error) {
+	input := map[string]any{"action": action, "name": l.Name, "token": l.Token, "lifetime": redisx.CeilMilliseconds(lifetime)}
+	err = a.RunScript(ctx, s, input, &result)
 	return result, err
 }
 
@@ -67,7 +69,7 @@ func (a *App) whileLocked(ctx context.Context, name, token string, work func(con
 	if result, err := a.lock(ctx, lockScript, "acquire", l, lockLifetime); err != nil {
 		return err
 	} else if !result.Held {
-		return fmt.Errorf("another %s of app %s is running, or was cut off in the last %s", name, a.name, lockLifetime)
+		return fmt.Errorf("another %s of app %s is running, or was cut off in the last %s", name, a.Name(), lockLifetime)
 	}
 
 	renewing, stop := context.WithCancel(ctx)

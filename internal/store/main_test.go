@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/signing"
 )
@@ -101,7 +101,7 @@ func (f *fixture) phase(id string) message.Phase {
 
 // expire ends a lease now, as if its worker had been silent.
 func (f *fixture) expire(claim Claim) {
-	require.NoError(f.t, conn.Client(f.store.redis).ZAddXX(f.t.Context(), f.key("leases"), redis.Z{Member: claim.ID}).Err())
+	require.NoError(f.t, f.redis().ZAddXX(f.t.Context(), f.Key("leases"), redis.Z{Member: claim.ID}).Err())
 }
 
 // reap takes back only the leases that expire has ended, however long the test has run.
@@ -116,7 +116,7 @@ func (f *fixture) forgetHistory() {
 }
 
 func (f *fixture) keys(pattern string) []string {
-	return must(conn.Direct(must(f.store.redis.Primary(f.t.Context(), f.prefix))).Keys(f.t.Context(), f.prefix+pattern).Result())
+	return must(redisx.Direct(must(f.Primary(f.t.Context()))).Keys(f.t.Context(), f.Key("")+pattern).Result())
 }
 
 // requireNothingLeft checks that the app holds only what an unused one does,
@@ -124,10 +124,10 @@ func (f *fixture) keys(pattern string) []string {
 func (f *fixture) requireNothingLeft() {
 	f.t.Helper()
 	const neverExpires = -1
-	ctx, client := f.t.Context(), conn.Client(f.store.redis)
+	ctx, client := f.t.Context(), f.redis()
 	for _, key := range f.keys("*") {
 		switch {
-		case key == f.key("meta") || key == f.key("tally") || must(client.TTL(ctx, key).Result()) != neverExpires:
+		case key == f.Key("meta") || key == f.Key("tally") || must(client.TTL(ctx, key).Result()) != neverExpires:
 		case client.Type(ctx, key).Val() == "stream":
 			require.Zero(f.t, client.XLen(ctx, key).Val(), key)
 		default:
@@ -135,7 +135,7 @@ func (f *fixture) requireNothingLeft() {
 		}
 	}
 	for _, kind := range []string{"pending", "dead", "history"} {
-		bytes, _ := client.HGet(ctx, f.key("meta"), kind+"_bytes").Int()
+		bytes, _ := client.HGet(ctx, f.Key("meta"), kind+"_bytes").Int()
 		require.Zero(f.t, bytes, kind)
 	}
 	require.Zero(f.t, f.backlog())
@@ -153,4 +153,8 @@ func idsOf(claims []Claim) []string {
 		ids[i] = claim.ID
 	}
 	return ids
+}
+
+func (f *fixture) redis() redis.UniversalClient {
+	return redisx.Client(f.Conn())
 }

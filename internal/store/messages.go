@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // Message returns a message for as long as the store knows it, in any phase.
@@ -19,7 +19,7 @@ func (a *App) Message(ctx context.Context, id string) (*message.Message, error) 
 		return nil, err
 	}
 	if found[id] == nil {
-		return nil, ErrNotFound
+		return nil, redisx.ErrNotFound
 	}
 	return found[id], nil
 }
@@ -39,9 +39,9 @@ func (a *App) messages(ctx context.Context, ids []string) (map[string]*message.M
 
 func (a *App) views(ctx context.Context, ids []string) ([]view, error) {
 	var all []view
-	for page := range slices.Chunk(ids, scriptLimit.Count) {
+	for page := range slices.Chunk(ids, redisx.ScriptLimit.Count) {
 		var views []view
-		if err := a.run(ctx, readMessagesScript, page, &views); err != nil {
+		if err := a.RunScript(ctx, readMessagesScript, page, &views); err != nil {
 			return nil, err
 		}
 		all = append(all, views...)
@@ -51,14 +51,14 @@ func (a *App) views(ctx context.Context, ids []string) ([]view, error) {
 
 // InFlight counts the app's open requests, on all nodes.
 func (a *App) InFlight(ctx context.Context) (int64, error) {
-	count, err := conn.Client(a.store.redis).ZCard(ctx, a.key("leases")).Result()
-	return count, a.store.classify(err)
+	count, err := a.Do(ctx, "ZCARD", a.Key("leases")).Int()
+	return count, err
 }
 
 // Cancel ends the messages that are waiting or in flight, and returns how many
 // those were. An open request is aborted.
 func (a *App) Cancel(ctx context.Context, ids ...string) (int, error) {
-	return a.countInPages(ctx, cancelScript, ids)
+	return a.CountInPages(ctx, cancelScript, ids)
 }
 
 // CancelMatching cancels the messages that filter selects, a page at a time, and
@@ -134,7 +134,7 @@ func (a *App) scanUnfinished(ctx context.Context, moment time.Time, visit func([
 
 // scanMessages reads one page of that scan or, with a zero moment, of a scan for every message.
 func (a *App) scanMessages(ctx context.Context, cursor string, moment time.Time) (views []view, next string, err error) {
-	input := map[string]any{"cursor": cursor, "count": scriptLimit.Count}
+	input := map[string]any{"cursor": cursor, "count": redisx.ScriptLimit.Count}
 	if !moment.IsZero() {
 		input["as_of"] = moment.UnixMilli()
 	}
@@ -142,19 +142,6 @@ func (a *App) scanMessages(ctx context.Context, cursor string, moment time.Time)
 		Cursor   string `msgpack:"cursor"`
 		Messages []view `msgpack:"messages"`
 	}
-	err = a.run(ctx, scanMessagesScript, input, &page)
+	err = a.RunScript(ctx, scanMessagesScript, input, &page)
 	return page.Messages, page.Cursor, err
-}
-
-// countInPages runs a script that takes ids and returns a count.
-func (a *App) countInPages(ctx context.Context, s *script, ids []string) (int, error) {
-	total := 0
-	for page := range slices.Chunk(ids, scriptLimit.Count) {
-		var count int
-		if err := a.run(ctx, s, page, &count); err != nil {
-			return total, err
-		}
-		total += count
-	}
-	return total, nil
 }

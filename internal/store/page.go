@@ -2,15 +2,14 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 const (
@@ -86,7 +85,7 @@ func (a *App) spanOf(ctx context.Context, query Query) (span, error) {
 	if query.Cursor != "" {
 		var s span
 		_, err := fmt.Sscan(strings.ReplaceAll(query.Cursor, "_", " "), &s.start, &s.skip, &s.end)
-		if err != nil || !isEntryID(s.start) || s.end < 0 {
+		if err != nil || !redisx.IsEntryID(s.start) || s.end < 0 {
 			return span{}, ErrBadCursor
 		}
 		return s, nil
@@ -127,21 +126,21 @@ func (p *pager[T]) offer(items []listed[T]) bool {
 }
 
 // readPage pages through a stream whose entries expand into items.
-func readPage[T any](ctx context.Context, a *App, stream string, query Query, expand func([]redis.XMessage) ([]listed[T], error)) (Page[T], error) {
+func readPage[T any](ctx context.Context, a *App, stream string, query Query, expand func([]redisx.Entry) ([]listed[T], error)) (Page[T], error) {
 	left, err := a.spanOf(ctx, query)
 	if err != nil {
 		return Page[T]{}, err
 	}
 	p := pager[T]{left: left, count: query.Count}
-	read := conn.Client(a.store.redis).XRevRangeN
+	read := "XREVRANGE"
 	if query.Order == OldestFirst {
-		read = conn.Client(a.store.redis).XRangeN
+		read = "XRANGE"
 	}
 
 	for examined := 0; ; {
-		entries, err := read(ctx, a.key(stream), p.left.start, strconv.FormatInt(left.end, 10), entriesPerRead+1).Result()
+		entries, err := a.Do(ctx, read, a.Key(stream), p.left.start, left.end, "COUNT", entriesPerRead+1).Entries()
 		if err != nil {
-			return Page[T]{}, a.store.classify(err)
+			return Page[T]{}, err
 		}
 		unread := entries
 		for _, run := range splitBySize(entries[:min(len(entries), entriesPerRead)]) {
@@ -166,16 +165,16 @@ func readPage[T any](ctx context.Context, a *App, stream string, query Query, ex
 
 // CursorTime is how far a list had got at a cursor, or zero if it does not say.
 func CursorTime(cursor string) time.Time {
-	return entryTime(cursor)
+	return redisx.EntryTime(cursor)
 }
 
 // splitBySize keeps a short page from paying for all that large entries hold.
-func splitBySize(entries []redis.XMessage) [][]redis.XMessage {
-	var runs [][]redis.XMessage
+func splitBySize(entries []redisx.Entry) [][]redisx.Entry {
+	var runs [][]redisx.Entry
 	first, bytes := 0, 0
 	for i, entry := range entries {
-		for name := range entry.Values {
-			bytes += len(field(entry, name))
+		for _, field := range entry.Fields {
+			bytes += len(field)
 		}
 		if bytes >= expandBytes || i == len(entries)-1 {
 			runs, first, bytes = append(runs, entries[first:i+1]), i+1, 0
@@ -183,3 +182,6 @@ func splitBySize(entries []redis.XMessage) [][]redis.XMessage {
 	}
 	return runs
 }
+
+// ErrBadCursor means that a cursor did not come from an earlier page.
+var ErrBadCursor = errors.New("the cursor is not one that this list returned")

@@ -4,16 +4,18 @@ import (
 	"context"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
+
+var publishes = groupCommit[publishRequest, publishResult](publishScript, publishGather)
 
 type publishRequest struct {
 	Drafts []draft `msgpack:"drafts"`
 }
 
 type publishResult struct {
-	IDs     []string `msgpack:"ids"`
-	Refusal refusal  `msgpack:"refusal"`
+	IDs     []string         `msgpack:"ids"`
+	Refusal redisx.Rejection `msgpack:"refusal"`
 }
 
 // Publish stores all the drafts or none, and returns a receipt for each.
@@ -24,19 +26,19 @@ func (a *App) Publish(ctx context.Context, drafts ...*message.Draft) ([]message.
 	if err := a.refusal.get(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
 	defer cancel()
 
 	encoded, size, err := a.prepare(ctx, drafts, refuseWhenFull)
 	if err != nil {
 		return nil, err
 	}
-	a.store.noteWrite(size.Bytes)
-	result, err := a.publishes.Do(ctx, publishRequest{Drafts: encoded}, size)
+	a.noteWrite(size.Bytes)
+	result, err := publishes.Of(a).Do(ctx, publishRequest{Drafts: encoded}, size)
 	if err != nil {
-		return nil, timeoutAsOutage(err)
+		return nil, redisx.TimeoutAsOutage(err)
 	}
-	if err := result.Refusal.err(); err != nil {
+	if err := reasons.Err(result.Refusal); err != nil {
 		return nil, err
 	}
 
@@ -50,6 +52,6 @@ func (a *App) Publish(ctx context.Context, drafts ...*message.Draft) ([]message.
 // ClearDedup lets the next message with a deduplication id through, and reports
 // whether the id was in use.
 func (a *App) ClearDedup(ctx context.Context, id string) (bool, error) {
-	deleted, err := conn.Client(a.store.redis).Del(ctx, a.key("dedup:"+dedupKey(id))).Result()
-	return deleted > 0, a.store.classify(err)
+	deleted, err := a.Do(ctx, "DEL", a.Key("dedup:"+dedupKey(id))).Int()
+	return deleted > 0, err
 }

@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 func TestCopiesOfALargeBodyShareOneBlobUntilTheLastIsForgotten(t *testing.T) {
@@ -33,7 +33,7 @@ func TestCopiesOfALargeBodyShareOneBlobUntilTheLastIsForgotten(t *testing.T) {
 	f.finish(claims[1], message.Succeeded)
 	f.forgetHistory()
 	_, err := f.Body(t.Context(), &claims[1].Content)
-	assert.ErrorIs(t, err, ErrNotFound)
+	assert.ErrorIs(t, err, redisx.ErrNotFound)
 }
 
 func TestADuplicatesLargeBodyTakesNoRoom(t *testing.T) {
@@ -54,7 +54,7 @@ func TestARequestIsStoredWholeOrNotAtAll(t *testing.T) {
 
 	_, err := f.Publish(t.Context(), aDraft(), aDraft(bodyGone))
 
-	assert.ErrorIs(t, err, ErrUnavailable)
+	assert.ErrorIs(t, err, redisx.ErrUnavailable)
 	f.requireNothingLeft()
 }
 
@@ -72,9 +72,9 @@ func TestNoMessageIsOverlookedAfterTheClockHasGoneBack(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	ahead := fmt.Sprint(must(f.Now(t.Context())).Add(time.Hour).UnixMilli(), "-0")
-	for _, stream := range []string{f.key("history"), f.key("dead")} {
-		must(conn.Client(f.store.redis).XAdd(t.Context(), &redis.XAddArgs{Stream: stream, ID: ahead, Values: []string{"a", "b"}}).Result())
-		must(conn.Client(f.store.redis).XDel(t.Context(), stream, ahead).Result())
+	for _, stream := range []string{f.Key("history"), f.Key("dead")} {
+		must(f.redis().XAdd(t.Context(), &redis.XAddArgs{Stream: stream, ID: ahead, Values: []string{"a", "b"}}).Result())
+		must(f.redis().XDel(t.Context(), stream, ahead).Result())
 	}
 
 	f.add()
@@ -104,7 +104,7 @@ func TestADeadLetterCanBeRetriedOnlyOnce(t *testing.T) {
 	receipt := must(f.RetryDeadLetter(t.Context(), letter, aDraft()))
 	_, err := f.RetryDeadLetter(t.Context(), letter, aDraft())
 
-	assert.ErrorIs(t, err, ErrNotFound)
+	assert.ErrorIs(t, err, redisx.ErrNotFound)
 	assert.Equal(t, receipt.ID, f.claimOne().ID)
 }
 

@@ -4,10 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 const pullNotice = "pull:"
@@ -17,11 +18,11 @@ const pullNotice = "pull:"
 func (a *App) Receive(ctx context.Context, queue string, count int, visibility, wait time.Duration) ([]Claim, error) {
 	var claims []Claim
 	token := rand.Text()[:16] + "." + queue
-	input := map[string]any{"queue": queue, "count": count, "lease": token, "lease_ms": ceilMilliseconds(visibility)}
-	err := a.poll(ctx, []string{pullNotice + queue}, wait, pollNet, func() (bool, error) {
+	input := map[string]any{"queue": queue, "count": count, "lease": token, "lease_ms": redisx.CeilMilliseconds(visibility)}
+	err := a.Poll(ctx, redisx.LongPoll{Notices: []string{pullNotice + queue}, Wait: wait, Competes: true}, func() (bool, error) {
 		for len(claims) == 0 { // again, if all that came were damaged
 			var views []view
-			if err := a.run(ctx, receiveScript, input, &views); err != nil || len(views) == 0 {
+			if err := a.RunScript(ctx, receiveScript, input, &views); err != nil || len(views) == 0 {
 				return false, err
 			}
 			claims = a.claimsOf(ctx, views, token)
@@ -34,14 +35,14 @@ func (a *App) Receive(ctx context.Context, queue string, count int, visibility, 
 // Settle gives the same outcome to received messages, and reports which leases
 // were still held.
 func (a *App) Settle(ctx context.Context, leases []Lease, outcome *message.Outcome) (held []bool, err error) {
-	response := encode(&outcome.Response)
-	for page := range slices.Chunk(leases, scriptLimit.Count) {
+	response := redisx.Encode(&outcome.Response)
+	for page := range slices.Chunk(leases, redisx.ScriptLimit.Count) {
 		requests := make([]finishRequest, len(page))
 		for i, lease := range page {
-			requests[i] = finishRequest{Lease: lease, Verdict: outcome.Verdict, Wait: ceilMilliseconds(outcome.Wait), Response: response}
+			requests[i] = finishRequest{Lease: lease, Verdict: outcome.Verdict, Wait: redisx.CeilMilliseconds(outcome.Wait), Response: response}
 		}
 		var reply struct {
-			Results []refusal `msgpack:"results"`
+			Results []redisx.Rejection `msgpack:"results"`
 		}
 		if _, err := a.runAndClaim(ctx, finishScript, requests, &reply, Capacity{}); err != nil {
 			return nil, err
@@ -63,13 +64,14 @@ func (a *App) PullQueue(ctx context.Context, name string) (*message.PullQueue, e
 	if err != nil {
 		return nil, err
 	}
-	oldest, err := conn.Client(a.store.redis).ZRangeWithScores(ctx, a.key("pull-ages:"+name), 0, 0).Result()
+	oldest, err := a.Do(ctx, "ZRANGE", a.Key("pull-ages:"+name), 0, 0, "WITHSCORES").Strings()
 
 	queue := &message.PullQueue{Name: name, Ready: l.Waiting, InFlight: l.Open, Delayed: l.Size - l.Waiting - l.Open}
 	if len(oldest) > 0 {
-		queue.OldestAge = max(now.Sub(time.UnixMilli(int64(oldest[0].Score))), 0)
+		due, _ := strconv.ParseFloat(oldest[1], 64) // a score
+		queue.OldestAge = max(now.Sub(time.UnixMilli(int64(due))), 0)
 	}
-	return queue, a.store.classify(err)
+	return queue, err
 }
 
 // PullQueueNames returns the names of the pull queues, in order.

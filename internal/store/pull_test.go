@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/signing"
 )
@@ -28,11 +29,7 @@ func (f *fixture) settle(claim Claim, verdict message.Verdict) (held bool) {
 // awaitPollers waits until exactly count long polls are waiting for a notice.
 func (f *fixture) awaitPollers(notice string, count int) {
 	f.t.Helper()
-	require.Eventually(f.t, func() bool {
-		f.pollers.mu.Lock()
-		defer f.pollers.mu.Unlock()
-		return len(f.pollers.waiting[notice]) == count
-	}, time.Minute, time.Millisecond)
+	require.Eventually(f.t, func() bool { return f.Polls(notice) == count }, time.Minute, time.Millisecond)
 }
 
 func TestAWorkerNeverClaimsFromAPullQueue(t *testing.T) {
@@ -68,8 +65,13 @@ func TestAPushOnAnotherNodeWakesALongPoll(t *testing.T) {
 	t.Parallel()
 	url, app := testkit.RedisURL(t), testkit.App(t)
 	consumer, producer := openFixture(t, url, app, signing.Keys{}), openFixture(t, url, app, signing.Keys{})
-	woken, stop := consumer.pollers.watch([]string{pullNotice + "jobs"})
-	defer stop()
+	woken, looks := make(chan struct{}, 1), 0
+	go func() {
+		poll := redisx.LongPoll{Notices: []string{"pull:jobs"}, Wait: time.Hour, Interval: time.Hour}
+		if consumer.Poll(t.Context(), poll, func() (bool, error) { looks++; return looks > 1, nil }) == nil {
+			woken <- struct{}{}
+		}
+	}()
 
 	// More than one push, as the first may come before the node has subscribed.
 	require.Eventually(t, func() bool {
@@ -80,7 +82,7 @@ func TestAPushOnAnotherNodeWakesALongPoll(t *testing.T) {
 }
 
 func TestAThousandLongPollsShareFewConnectionsAndGetAMessageEach(t *testing.T) {
-	// Not parallel: the polls all look at once, and the last must be answered within callTimeout.
+	// Not parallel: the polls all look at once, and the last must be answered within redisx.CallTimeout.
 	const polls = 1000
 	server := testkit.StartRedis(t)
 	f := openFixture(t, server.URL(), testkit.App(t), signing.Keys{})

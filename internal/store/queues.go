@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // isQueue is false for a deleted queue whose last messages are still ending.
@@ -27,7 +28,7 @@ func (a *App) Queue(ctx context.Context, name string) (*message.Queue, error) {
 		return nil, err
 	}
 	if !l.isQueue() {
-		return nil, ErrNotFound
+		return nil, redisx.ErrNotFound
 	}
 	return l.queue(), nil
 }
@@ -69,10 +70,10 @@ func (a *App) DeleteQueue(ctx context.Context, name string) error {
 
 func (a *App) deleteLane(ctx context.Context, kind LaneKind, name string, itsMessages message.Filter) error {
 	l, err := a.lane(ctx, kind, name)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, redisx.ErrNotFound) {
 		return nil
 	}
-	if errors.Is(err, ErrDamaged) || (err == nil && l.Size > 0) {
+	if errors.Is(err, redisx.ErrDamaged) || (err == nil && l.Size > 0) {
 		_, err = a.CancelMatching(ctx, itsMessages)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/duepost/duepost/internal/destination"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // route is the head of a record: all that scripts know about a message.
@@ -26,7 +27,7 @@ type route struct {
 }
 
 func newRecord(d *message.Draft) string {
-	content := encode(&d.Content)
+	content := redisx.Encode(&d.Content)
 	head := route{Size: len(content), Queue: d.Queue, Flow: d.FlowKey(), HoldsUp: d.HoldsUp}
 	if d.PullQueue != "" {
 		head.Pull, head.Retries = d.PullQueue, d.Retries
@@ -42,7 +43,7 @@ func newRecord(d *message.Draft) string {
 		head.Blob = d.Blob.ID
 		head.Size += d.Blob.Size
 	}
-	return encode(&head) + content
+	return redisx.Encode(&head) + content
 }
 
 // record is a stored message. The script that stores it adds all before the route.
@@ -57,7 +58,7 @@ type record struct {
 // much as its route tells.
 func decodeRecord(packed, knownDamage string) *record {
 	var r record
-	if err := decode(packed, nil /* format */, &r.firstEntry, &r.firstDue, &r.route, &r.content); err != nil {
+	if err := redisx.Decode(packed, nil /* format */, &r.firstEntry, &r.firstDue, &r.route, &r.content); err != nil {
 		r.content = damagedContent(cmp.Or(knownDamage, "the message's record in the store is damaged"))
 		r.content.Queue, r.content.PullQueue = r.route.Queue, r.route.Pull
 		if r.route.Run != "" {
@@ -92,9 +93,9 @@ func (v *view) message() *message.Message {
 	return &message.Message{
 		Content:   r.content,
 		ID:        v.ID,
-		CreatedAt: entryTime(r.firstEntry),
+		CreatedAt: redisx.EntryTime(r.firstEntry),
 		NotBefore: time.UnixMilli(v.Due),
-		UpdatedAt: entryTime(v.LastEntry),
+		UpdatedAt: redisx.EntryTime(v.LastEntry),
 		Phase:     v.Phase,
 		Retried:   v.Retried,
 		HoldsUp:   r.route.HoldsUp,

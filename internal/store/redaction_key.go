@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // RedactionKey returns the app's key for stand-ins. Only an import changes it.
@@ -26,9 +24,9 @@ func (a *App) RedactionKey(ctx context.Context) (message.RedactionKey, error) {
 }
 
 func (a *App) readRedactionKey(ctx context.Context) (message.RedactionKey, error) {
-	key, err := conn.Client(a.store.redis).HGet(ctx, a.key("meta"), "redaction_key").Result()
-	if errors.Is(err, redis.Nil) {
+	key, err := a.Do(ctx, "HGET", a.Key("meta"), "redaction_key").Text()
+	if errors.Is(err, redisx.ErrNotFound) {
 		return "", nil
 	}
-	return message.RedactionKey(key), a.store.classify(err)
+	return message.RedactionKey(key), err
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/store/conn"
 	"github.com/duepost/duepost/internal/testkit"
 )
 
@@ -15,7 +14,7 @@ func TestAnAppKeepsARedactionKeyOfItsOwn(t *testing.T) {
 	ctx, url, app := t.Context(), testkit.RedisURL(t), testkit.App(t)
 	f := openFixture(t, url, app, seededKeys)
 	// As in a store that was written without one.
-	require.NoError(t, conn.Client(f.store.redis).HDel(ctx, f.key("meta"), "redaction_key").Err())
+	require.NoError(t, f.redis().HDel(ctx, f.Key("meta"), "redaction_key").Err())
 	key := must(openFixture(t, url, app, seededKeys).readRedactionKey(ctx))
 	require.NotEmpty(t, key)
 

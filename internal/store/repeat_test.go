@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // stutter sends every script twice and returns the second reply, as the client
@@ -38,7 +38,7 @@ func (stutter) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 func TestAScriptSentTwiceTakesEffectOnce(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	conn.Client(f.store.redis).AddHook(stutter{})
+	f.redis().AddHook(stutter{})
 	ctx := t.Context()
 
 	receipt := must(f.Publish(ctx, aDraft(withDedup("k"))))[0]
@@ -64,7 +64,7 @@ func TestACallThatArrivesAfterItsSuccessorIsRefused(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	rotate := func(number int) error {
-		_, err := f.store.redis.Run(t.Context(), rotateKeysScript.Script, f.scriptKeys, encode(map[string]string{"kind": "jwt", "next": "sig_new"}), "caller", number)
+		_, err := f.Conn().Run(t.Context(), f.Source(redisx.Script{Name: "rotate_keys"}), []string{f.Key("meta"), f.Key("never-set")}, redisx.Encode(map[string]string{"kind": "jwt", "next": "sig_new"}), "caller", number)
 		return err
 	}
 

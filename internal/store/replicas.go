@@ -4,14 +4,12 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // hadReplicasField is in an app's meta once its primary has been seen with a
 // replica, so that a node that starts while they are down still waits for them.
 const hadReplicasField = "had_replicas"
-
-var rememberReplicasScript = newScript("remember_replicas")
 
 // MinReplicas returns how many replicas must confirm a write.
 func MinReplicas(setting *int, hasOrHadReplicas bool) int {
@@ -42,25 +40,30 @@ func (s *Store) forgoesReplicas() bool {
 }
 
 // settleReplicas decides how many replicas this node waits for.
-func (a *App) settleReplicas(ctx context.Context, info conn.Info) error {
-	had, err := conn.Client(a.store.redis).HExists(ctx, a.key("meta"), hadReplicasField).Result()
+func (a *App) settleReplicas(ctx context.Context, info redisx.Info) error {
+	had, err := a.hadReplicas(ctx)
 	if err != nil {
 		return err
 	}
-	a.minReplicas = MinReplicas(a.store.minReplicas, had || info.HasReplicas())
+	a.MinReplicas = MinReplicas(a.store.minReplicas, had || info.HasReplicas())
 	if had && a.store.forgoesReplicas() {
-		return a.run(ctx, rememberReplicasScript, false, nil)
+		return a.RunScript(ctx, rememberReplicasScript, false, nil)
 	}
 	return a.noteReplicas(ctx, info)
 }
 
 // noteReplicas has the store remember any that info shows.
-func (a *App) noteReplicas(ctx context.Context, info conn.Info) error {
+func (a *App) noteReplicas(ctx context.Context, info redisx.Info) error {
 	if info.OnlineReplicas() == 0 || a.store.forgoesReplicas() {
 		return nil
 	}
-	if had, err := conn.Client(a.store.redis).HExists(ctx, a.key("meta"), hadReplicasField).Result(); err != nil || had {
+	if had, err := a.hadReplicas(ctx); err != nil || had {
 		return err
 	}
-	return a.run(ctx, rememberReplicasScript, true, nil)
+	return a.RunScript(ctx, rememberReplicasScript, true, nil)
+}
+
+func (a *App) hadReplicas(ctx context.Context) (bool, error) {
+	had, err := a.Do(ctx, "HEXISTS", a.Key("meta"), hadReplicasField).Int()
+	return had == 1, err
 }

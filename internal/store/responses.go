@@ -24,6 +24,6 @@ func (a *App) spendRoom(bytes int) (recorded func()) {
 	return func() {
 		a.responseRoom.Add(-int64(bytes))
 		a.unrecordedBytes.Add(-int64(bytes))
-		a.store.noteWrite(bytes)
+		a.noteWrite(bytes)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // MaxWaitersListed bounds the answer of Waiters.
@@ -25,8 +25,8 @@ type Waiter struct {
 // Notify wakes every step that waits for an event. One that begins to wait meanwhile is left waiting.
 func (a *App) Notify(ctx context.Context, event string, data message.Data) (woken []Waiter, err error) {
 	for turn := int64(0); ; {
-		request := &runRequest{Op: "notify", Event: event, Data: &data, Limit: scriptLimit.Count, Turn: turn}
-		request.size.Count = scriptLimit.Count / 4 // it may wake one run, or many
+		request := &runRequest{Op: "notify", Event: event, Data: &data, Limit: redisx.ScriptLimit.Count, Turn: turn}
+		request.size.Count = redisx.ScriptLimit.Count / 4 // it may wake one run, or many
 		if err := a.include(ctx, request, &data, refuseWhenFull); err != nil {
 			return nil, err
 		}
@@ -34,7 +34,7 @@ func (a *App) Notify(ctx context.Context, event string, data message.Data) (woke
 		if err != nil {
 			return nil, err
 		}
-		if woken, turn = append(woken, result.Woken...), result.Turn; len(result.Woken) < scriptLimit.Count {
+		if woken, turn = append(woken, result.Woken...), result.Turn; len(result.Woken) < redisx.ScriptLimit.Count {
 			return a.withRuns(ctx, woken)
 		}
 	}
@@ -56,21 +56,21 @@ func (a *App) NotifyRun(ctx context.Context, runID, event string, data message.D
 
 // TimeOut ends a step's wait, unless its event has come first.
 func (a *App) TimeOut(ctx context.Context, step message.StepOfRun) error {
-	_, err := a.request(ctx, a.settlements, &runRequest{Op: "time_out", Key: step.Key, Step: step.Step})
+	_, err := a.request(ctx, settlements.Of(a), &runRequest{Op: "time_out", Key: step.Key, Step: step.Step})
 	return err
 }
 
 // Waiters returns the steps that have waited longest for an event.
 func (a *App) Waiters(ctx context.Context, event string) ([]Waiter, error) {
-	members, err := conn.Client(a.store.redis).ZRange(ctx, a.key("waiters:"+event), 0, MaxWaitersListed-1).Result()
+	members, err := a.Do(ctx, "ZRANGE", a.Key("waiters:"+event), 0, MaxWaitersListed-1).Strings()
 	if err != nil {
-		return nil, a.store.classify(err)
+		return nil, err
 	}
 	var waiters []Waiter
 	for _, member := range members {
 		key, step, _ := strings.Cut(member, ":")
 		run, err := a.RunWithoutEntries(ctx, key)
-		if errors.Is(err, ErrNotFound) {
+		if errors.Is(err, redisx.ErrNotFound) {
 			continue
 		} else if err != nil {
 			return nil, err

@@ -5,7 +5,13 @@ import (
 	"errors"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/batch"
+	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/redisx/batch"
+)
+
+var (
+	advances    = groupCommit[*runRequest, runResult](advanceRunsScript, publishGather)
+	settlements = groupCommit[*runRequest, runResult](settleRunsScript, publishGather)
 )
 
 // runRequest is an item of lua/advance_runs.lua or lua/settle_runs.lua.
@@ -34,32 +40,32 @@ type runRequest struct {
 }
 
 type runResult struct {
-	Refusal  refusal      `msgpack:"refusal"`
-	Changed  bool         `msgpack:"changed"`
-	Receipts []RunReceipt `msgpack:"receipts"`
-	Woken    []Waiter     `msgpack:"woken"`
-	Turn     int64        `msgpack:"turn"`
+	Refusal  redisx.Rejection `msgpack:"refusal"`
+	Changed  bool             `msgpack:"changed"`
+	Receipts []RunReceipt     `msgpack:"receipts"`
+	Woken    []Waiter         `msgpack:"woken"`
+	Turn     int64            `msgpack:"turn"`
 }
 
 // advance makes a request for a run that has been accepted, and so may go on
 // while new messages are refused for want of room.
 func (a *App) advance(ctx context.Context, request *runRequest) (runResult, error) {
-	if err := a.refusal.get(); err != nil && !errors.Is(err, ErrFull) {
+	if err := a.refusal.get(); err != nil && !errors.Is(err, redisx.ErrFull) {
 		return runResult{}, err
 	}
-	return a.request(ctx, a.advances, request)
+	return a.request(ctx, advances.Of(a), request)
 }
 
 func (a *App) request(ctx context.Context, group *batch.Group[*runRequest, runResult], request *runRequest) (runResult, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
 	defer cancel()
 	request.size.Count = max(request.size.Count, 1)
-	a.store.noteWrite(request.size.Bytes)
+	a.noteWrite(request.size.Bytes)
 	result, err := group.Do(ctx, request, request.size)
 	if err != nil {
-		return result, timeoutAsOutage(err)
+		return result, redisx.TimeoutAsOutage(err)
 	}
-	return result, result.Refusal.err()
+	return result, runReasons.Err(result.Refusal)
 }
 
 // include readies data for a script, making a blob of it if it is large.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // RunDraft is a run on its way into the store.
@@ -50,7 +51,7 @@ func newRunSpec(state message.RunState, settings message.RunSettings, entries []
 	delivery := &message.Draft{Content: settings.Delivery}
 	delivery.Run = &message.RunLink{Key: state.Key, Role: message.StepDelivery}
 	return runSpec{
-		State: state, Entries: entries, Template: newRecord(delivery), Settings: encode(&settings), FlowLimits: newFlowLimits(delivery.Flow),
+		State: state, Entries: entries, Template: newRecord(delivery), Settings: redisx.Encode(&settings), FlowLimits: newFlowLimits(delivery.Flow),
 	}
 }
 

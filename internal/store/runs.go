@@ -8,43 +8,43 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
-// runFields are those of a run's hash that decodeRun takes.
-var runFields = []string{"state", "template", "settings", "response"}
+// readRun asks for what decodeRun takes.
+func (a *App) readRun(key string) redisx.Command {
+	return redisx.Command{"HMGET", a.Key("run:" + key), "state", "template", "settings", "response"}
+}
 
 // decodeRun returns nil for a run that does not exist.
-func decodeRun(fields []any) (*message.Run, error) {
-	text := func(i int) string { value, _ := fields[i].(string); return value }
-	if text(0) == "" {
+func decodeRun(reply redisx.Reply) (*message.Run, error) {
+	fields, _ := reply.Strings()
+	if fields[0] == "" {
 		return nil, nil
 	}
 	run := &message.Run{}
-	err := errors.Join(decode(text(0), &run.RunState), decode(text(2), &run.RunSettings), decode(text(1), nil /* route */, &run.Delivery))
-	if text(3) != "" {
-		err = errors.Join(err, decode(text(3), &run.CallbackResponse))
+	err := errors.Join(redisx.Decode(fields[0], &run.RunState), redisx.Decode(fields[2], &run.RunSettings), redisx.Decode(fields[1], nil /* route */, &run.Delivery))
+	if fields[3] != "" {
+		err = errors.Join(err, redisx.Decode(fields[3], &run.CallbackResponse))
 	}
 	return run, err
 }
 
 // Run returns the run with a key, and its entries as of the same moment.
 func (a *App) Run(ctx context.Context, key string) (*message.Run, error) {
-	pipe := conn.Client(a.store.redis).TxPipeline()
-	fields, entries := pipe.HMGet(ctx, a.key("run:"+key), runFields...), pipe.LRange(ctx, a.key("run-log:"+key), 0, -1)
-	if _, err := pipe.Exec(ctx); err != nil {
-		return nil, a.store.classify(err)
+	replies, err := a.Transaction(ctx, a.readRun(key), redisx.Command{"LRANGE", a.Key("run-log:" + key), 0, -1})
+	if err != nil {
+		return nil, err
 	}
-	run, err := decodeRun(fields.Val())
+	run, err := decodeRun(replies[0])
 	if run == nil || err != nil {
-		return nil, cmp.Or(err, ErrNotFound)
+		return nil, cmp.Or(err, redisx.ErrNotFound)
 	}
-	run.Entries = make([]message.Entry, len(entries.Val()))
-	for i, packed := range entries.Val() {
-		if err := decode(packed, &run.Entries[i]); err != nil {
+	entries, _ := replies[1].Strings()
+	run.Entries = make([]message.Entry, len(entries))
+	for i, packed := range entries {
+		if err := redisx.Decode(packed, &run.Entries[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -55,7 +55,7 @@ func (a *App) Run(ctx context.Context, key string) (*message.Run, error) {
 func (a *App) RunWithoutEntries(ctx context.Context, key string) (*message.Run, error) {
 	runs, err := a.runsWithoutEntries(ctx, []string{key})
 	if err != nil || runs[0] == nil {
-		return nil, cmp.Or(err, ErrNotFound)
+		return nil, cmp.Or(err, redisx.ErrNotFound)
 	}
 	return runs[0], nil
 }
@@ -63,18 +63,17 @@ func (a *App) RunWithoutEntries(ctx context.Context, key string) (*message.Run, 
 // runsWithoutEntries returns a run, or nil, for each key.
 func (a *App) runsWithoutEntries(ctx context.Context, keys []string) ([]*message.Run, error) {
 	var runs []*message.Run
-	for page := range slices.Chunk(keys, scriptLimit.Count) {
-		replies, err := conn.Client(a.store.redis).Pipelined(ctx, func(pipe redis.Pipeliner) error {
-			for _, key := range page {
-				pipe.HMGet(ctx, a.key("run:"+key), runFields...)
-			}
-			return nil
-		})
+	for page := range slices.Chunk(keys, redisx.ScriptLimit.Count) {
+		reads := make([]redisx.Command, len(page))
+		for i, key := range page {
+			reads[i] = a.readRun(key)
+		}
+		replies, err := a.Transaction(ctx, reads...)
 		if err != nil {
-			return nil, a.store.classify(err)
+			return nil, err
 		}
 		for _, reply := range replies {
-			run, err := decodeRun(reply.(*redis.SliceCmd).Val())
+			run, err := decodeRun(reply)
 			if err != nil {
 				return nil, err
 			}
@@ -95,9 +94,9 @@ func (a *App) RunWithHook(ctx context.Context, hook string) (*message.Run, error
 }
 
 func (a *App) indexedRun(ctx context.Context, index, name string) (*message.Run, error) {
-	key, err := conn.Client(a.store.redis).HGet(ctx, a.key(index), name).Result()
+	key, err := a.Do(ctx, "HGET", a.Key(index), name).Text()
 	if err != nil {
-		return nil, a.store.classify(err)
+		return nil, err
 	}
 	return a.RunWithoutEntries(ctx, key)
 }
@@ -105,7 +104,7 @@ func (a *App) indexedRun(ctx context.Context, index, name string) (*message.Run,
 // LiveRun is LatestRun for one that has not ended. Any other is ErrRunEnded.
 func (a *App) LiveRun(ctx context.Context, id string) (*message.Run, error) {
 	run, err := a.LatestRun(ctx, id)
-	if errors.Is(err, ErrNotFound) || (err == nil && run.Phase != message.Running) {
+	if errors.Is(err, redisx.ErrNotFound) || (err == nil && run.Phase != message.Running) {
 		return nil, ErrRunEnded
 	}
 	return run, err
@@ -113,12 +112,12 @@ func (a *App) LiveRun(ctx context.Context, id string) (*message.Run, error) {
 
 // RunProgress returns a run's state, and whether the result of a step has been submitted.
 func (a *App) RunProgress(ctx context.Context, step message.StepOfRun) (state message.RunState, submitted bool, err error) {
-	fields, err := conn.Client(a.store.redis).HMGet(ctx, a.key("run:"+step.Key), "state", "step:"+strconv.Itoa(step.Step)).Result()
-	if err != nil || fields[0] == nil {
-		return state, false, cmp.Or(a.store.classify(err), ErrNotFound)
+	fields, err := a.Do(ctx, "HMGET", a.Key("run:"+step.Key), "state", "step:"+strconv.Itoa(step.Step)).Strings()
+	if err != nil || fields[0] == "" {
+		return state, false, cmp.Or(err, redisx.ErrNotFound)
 	}
-	err = decode(fields[0].(string), &state)
-	return state, fields[1] != nil, err
+	err = redisx.Decode(fields[0], &state)
+	return state, fields[1] != "", err
 }
 
 // RunQuery asks for a page of runs, newest first and without their entries.
@@ -153,12 +152,12 @@ func (a *App) Runs(ctx context.Context, query RunQuery) (page Page[*message.Run]
 	if query.Cursor != "" {
 		from = "[" + query.Cursor
 	}
-	for examined := 0; ; examined += scriptLimit.Count {
-		keys, err := conn.Client(a.store.redis).ZRevRangeByLex(ctx, a.key(index), &redis.ZRangeBy{Min: "-", Max: from, Count: int64(scriptLimit.Count) + 1}).Result()
+	for examined := 0; ; examined += redisx.ScriptLimit.Count {
+		keys, err := a.Do(ctx, "ZREVRANGEBYLEX", a.Key(index), from, "-", "LIMIT", 0, redisx.ScriptLimit.Count+1).Strings()
 		if err != nil {
-			return page, a.store.classify(err)
+			return page, err
 		}
-		runs, err := a.runsWithoutEntries(ctx, keys[:min(len(keys), scriptLimit.Count)])
+		runs, err := a.runsWithoutEntries(ctx, keys[:min(len(keys), redisx.ScriptLimit.Count)])
 		for i, run := range runs {
 			if len(page.Items) == query.Count {
 				page.Cursor = keys[i]
@@ -166,11 +165,11 @@ func (a *App) Runs(ctx context.Context, query RunQuery) (page Page[*message.Run]
 			}
 			offer(run)
 		}
-		if err != nil || len(keys) <= scriptLimit.Count {
+		if err != nil || len(keys) <= redisx.ScriptLimit.Count {
 			return page, err
 		}
-		if from = "[" + keys[scriptLimit.Count]; examined >= maxExamined || isPast(query.Deadline) {
-			page.Cursor = keys[scriptLimit.Count]
+		if from = "[" + keys[redisx.ScriptLimit.Count]; examined >= maxExamined || isPast(query.Deadline) {
+			page.Cursor = keys[redisx.ScriptLimit.Count]
 			return page, nil
 		}
 	}
@@ -186,7 +185,7 @@ func (a *App) visitRunsWithIDs(ctx context.Context, ids []string, visit func(*me
 			}
 			run, err = a.RunWithoutEntries(ctx, run.Previous)
 		}
-		if err != nil && !errors.Is(err, ErrNotFound) {
+		if err != nil && !errors.Is(err, redisx.ErrNotFound) {
 			return err
 		}
 	}

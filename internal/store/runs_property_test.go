@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 var (
@@ -131,7 +132,7 @@ func (m *runModel) notifyRun(r *rapid.T) {
 func (m *runModel) timeOut(r *rapid.T) {
 	run := m.runAt(drawOne(r, m.liveRuns()).Key)
 	wait := drawOne(r, slices.DeleteFunc(slices.Concat(run.Reserved, run.Entries), func(e message.Entry) bool { return e.Event == "" }))
-	if err := m.RunNow(r.Context(), wait.MessageID); !errors.Is(err, ErrNotWaiting) && !errors.Is(err, ErrNotFound) {
+	if err := m.RunNow(r.Context(), wait.MessageID); !errors.Is(err, ErrNotWaiting) && !errors.Is(err, redisx.ErrNotFound) {
 		require.NoError(r, err)
 	}
 	require.NoError(r, m.TimeOut(r.Context(), message.StepOfRun{Key: run.Key, Step: wait.Step}))

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 var (
@@ -59,8 +60,8 @@ func (f *fixture) failRun(id string) string {
 
 // finishInRun ends a message's last attempt, and tells its run.
 func (f *fixture) finishInRun(claim Claim, outcome message.Outcome, result message.Data) {
-	outcome.Sequel = &message.Sequel{Link: *claim.Run, Result: result}
-	require.True(f.t, must(f.Finish(f.t.Context(), claim.Lease, &outcome)))
+	outcome.ForOwner = &message.Sequel{Link: *claim.Run, Result: result}
+	require.True(f.t, must(f.FinishInRun(f.t.Context(), claim.Lease, &outcome)))
 }
 
 func (f *fixture) runAt(key string) *message.Run {
@@ -102,7 +103,7 @@ func TestNotifyWakesMoreWaitersThanOneScriptTakes(t *testing.T) {
 	t.Parallel()
 	f, ctx := newFixture(t), t.Context()
 	var waits []*StepDraft
-	for step := range scriptLimit.Count - 1 {
+	for step := range redisx.ScriptLimit.Count - 1 {
 		waits = append(waits, aWait(step+1, "go"))
 	}
 	var keys []string

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/signing"
 )
@@ -26,7 +26,7 @@ func (f *fixture) addMany(count int, changes ...func(*message.Draft)) (ids []str
 	for i := range drafts {
 		drafts[i] = aDraft(changes...)
 	}
-	for page := range slices.Chunk(drafts, scriptLimit.Count) {
+	for page := range slices.Chunk(drafts, redisx.ScriptLimit.Count) {
 		for _, receipt := range must(f.Publish(f.t.Context(), page...)) {
 			ids = append(ids, receipt.ID)
 		}
@@ -104,13 +104,13 @@ func TestTwentyThousandAtOnceAreHandledInBoundedScripts(t *testing.T) {
 	ctx := t.Context()
 	f.addMany(20_000, delayed(time.Hour), inQueue("q"))
 	// Bring the hour forward for all of them.
-	require.NoError(t, conn.Client(f.store.redis).ZUnionStore(ctx, f.key("timers"), &redis.ZStore{Keys: []string{f.key("timers")}, Weights: []float64{0}}).Err())
-	conn.Client(f.store.redis).AddHook(meter)
+	require.NoError(t, f.redis().ZUnionStore(ctx, f.Key("timers"), &redis.ZStore{Keys: []string{f.Key("timers")}, Weights: []float64{0}}).Err())
+	f.redis().AddHook(meter)
 
-	for must(f.PromoteTimers(ctx)) != Never {
+	for must(f.PromoteTimers(ctx)) != redisx.Never {
 		require.Less(t, meter.most, 1000)
 	}
-	require.EqualValues(t, 20_000, conn.Client(f.store.redis).XLen(ctx, f.key("ready")).Val())
+	require.EqualValues(t, 20_000, f.redis().XLen(ctx, f.Key("ready")).Val())
 	f.claimAll()
 	assert.Equal(t, 20_000, must(f.CancelMatching(ctx, message.Filter{})))
 	f.forgetHistory()
@@ -124,7 +124,7 @@ func TestFindingAMessagesPastCostsTheSameInALongHistory(t *testing.T) {
 	f, meter := newMeteredFixture(t)
 	id := f.add()
 	f.deliverAll()
-	conn.Client(f.store.redis).AddHook(meter)
+	f.redis().AddHook(meter)
 	cost := func() int {
 		meter.commands = 0
 		require.Len(t, must(f.Events(t.Context(), Query{Count: 10, Filter: message.Filter{MessageIDs: []string{id}}})).Items, 3)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/duepost/duepost/internal/cron"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // scheduleView is a schedule as lua/lib/schedules.lua describes it.
@@ -35,12 +36,12 @@ func (a *App) decodeSchedules(views []scheduleView) []*message.Schedule {
 			Version:   v.Version,
 			CreatedAt: time.UnixMilli(v.Created),
 			Paused:    v.Paused,
-			NextTick:  optionalTime(v.NextTick),
-			LastTick:  optionalTime(v.LastTick),
+			NextTick:  redisx.OptionalTime(v.NextTick),
+			LastTick:  redisx.OptionalTime(v.LastTick),
 			LastRun:   v.LastRun,
 			LastError: v.LastError,
 		}
-		if s := schedules[i]; !a.readable("schedule", v.ID, v.Plan, &s.Plan) {
+		if s := schedules[i]; !a.Readable("schedule", v.ID, v.Plan, &s.Plan) {
 			s.Plan, s.LastError = message.Plan{Content: damagedContent(damage)}, damage
 		}
 	}
@@ -92,7 +93,7 @@ func (a *App) putPlan(ctx context.Context, id string, plan message.Plan, pause p
 
 func (a *App) putSchedule(ctx context.Context, s *scheduleItem, keepsPause bool) error {
 	input := map[string]any{
-		"id": s.ID, "version": message.NewID(""), "cron": s.Plan.Cron, "plan": encode(&s.Plan),
+		"id": s.ID, "version": message.NewID(""), "cron": s.Plan.Cron, "plan": redisx.Encode(&s.Plan),
 		"created": s.Created, "limit": message.MaxSchedules, "keeps_pause": keepsPause,
 	}
 	if s.NextTick != 0 {
@@ -101,7 +102,7 @@ func (a *App) putSchedule(ctx context.Context, s *scheduleItem, keepsPause bool)
 	if blob := s.Plan.Content.Blob; blob != nil {
 		input["blob"] = blob.ID
 	}
-	return a.runRefusable(ctx, putScheduleScript, input)
+	return a.RunRejectable(ctx, putScheduleScript, input, scheduleReasons)
 }
 
 func (a *App) nextTick(ctx context.Context, expression string) (now, next time.Time, err error) {
@@ -117,7 +118,7 @@ func (a *App) nextTick(ctx context.Context, expression string) (now, next time.T
 
 // PauseSchedule drops a schedule's ticks until it is resumed.
 func (a *App) PauseSchedule(ctx context.Context, id string) error {
-	return a.runRefusable(ctx, pauseScheduleScript, map[string]any{"id": id})
+	return a.RunRejectable(ctx, pauseScheduleScript, map[string]any{"id": id}, scheduleReasons)
 }
 
 // ResumeSchedule lets a paused schedule fire again, from its next tick.
@@ -138,18 +139,18 @@ func (a *App) ResumeSchedule(ctx context.Context, id string) error {
 
 func (a *App) resume(ctx context.Context, schedule *message.Schedule) error {
 	if schedule.Content.Damage != "" {
-		return fmt.Errorf("%w: schedule %s cannot be resumed", ErrDamaged, schedule.ID)
+		return fmt.Errorf("%w: schedule %s cannot be resumed", redisx.ErrDamaged, schedule.ID)
 	}
 	_, next, err := a.nextTick(ctx, schedule.Cron)
 	if err != nil {
 		return err
 	}
-	return a.runRefusable(ctx, pauseScheduleScript, map[string]any{"id": schedule.ID, "version": schedule.Version, "next_tick": next.UnixMilli()})
+	return a.RunRejectable(ctx, pauseScheduleScript, map[string]any{"id": schedule.ID, "version": schedule.Version, "next_tick": next.UnixMilli()}, scheduleReasons)
 }
 
 // DeleteSchedule removes a schedule if it exists.
 func (a *App) DeleteSchedule(ctx context.Context, id string) error {
-	return a.run(ctx, deleteScheduleScript, id, nil)
+	return a.RunScript(ctx, deleteScheduleScript, id, nil)
 }
 
 // Schedule returns one schedule.
@@ -159,7 +160,7 @@ func (a *App) Schedule(ctx context.Context, id string) (*message.Schedule, error
 		return nil, err
 	}
 	if len(schedules) == 0 {
-		return nil, ErrNotFound
+		return nil, redisx.ErrNotFound
 	}
 	return schedules[0], nil
 }
@@ -172,13 +173,13 @@ func (a *App) Schedules(ctx context.Context) iter.Seq2[*message.Schedule, error]
 // SchedulesAfter is Schedules for those whose ids come after one.
 func (a *App) SchedulesAfter(ctx context.Context, after string) iter.Seq2[*message.Schedule, error] {
 	return func(yield func(*message.Schedule, error) bool) {
-		states, err := a.readHash(ctx, "schedule-states")
+		states, err := a.ReadHash(ctx, "schedule-states")
 		if err != nil {
 			yield(nil, err)
 			return
 		}
 		maps.DeleteFunc(states, func(id, _ string) bool { return id <= after })
-		for page := range slices.Chunk(slices.Sorted(maps.Keys(states)), scriptLimit.Count) {
+		for page := range slices.Chunk(slices.Sorted(maps.Keys(states)), redisx.ScriptLimit.Count) {
 			schedules, err := a.schedules(ctx, page)
 			if err != nil {
 				yield(nil, err)
@@ -195,7 +196,7 @@ func (a *App) SchedulesAfter(ctx context.Context, after string) iter.Seq2[*messa
 
 func (a *App) schedules(ctx context.Context, ids []string) ([]*message.Schedule, error) {
 	var views []scheduleView
-	if err := a.run(ctx, readSchedulesScript, ids, &views); err != nil {
+	if err := a.RunScript(ctx, readSchedulesScript, ids, &views); err != nil {
 		return nil, err
 	}
 	return a.decodeSchedules(views), nil

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // putYearly puts a schedule whose next tick is months away, whatever the date.
@@ -21,7 +20,7 @@ func (f *fixture) putYearly(body string) {
 
 // tickAt makes the schedule due as of a time in the past.
 func (f *fixture) tickAt(milli float64) {
-	require.NoError(f.t, conn.Client(f.store.redis).ZAdd(f.t.Context(), f.key("ticks"), redis.Z{Score: milli, Member: "s"}).Err())
+	require.NoError(f.t, f.redis().ZAdd(f.t.Context(), f.Key("ticks"), redis.Z{Score: milli, Member: "s"}).Err())
 }
 
 func (f *fixture) dueFirings() []Firing {

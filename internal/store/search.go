@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 const (
@@ -35,7 +33,7 @@ func (a *App) Search(ctx context.Context, query Query) (Page[Found], error) {
 	if cursor, isPastHistory := strings.CutPrefix(query.Cursor, scanCursor); isPastHistory {
 		return s.pastHistory(ctx, cursor, Page[Found]{})
 	}
-	page, err := readPage(ctx, a, "history", query, func(entries []redis.XMessage) ([]listed[Found], error) { return s.expand(ctx, entries) })
+	page, err := readPage(ctx, a, "history", query, func(entries []redisx.Entry) ([]listed[Found], error) { return s.expand(ctx, entries) })
 	if err != nil || page.Cursor != "" {
 		return page, err
 	}
@@ -50,7 +48,7 @@ type search struct {
 }
 
 // expand finds the messages whose latest step is in one of the entries.
-func (s *search) expand(ctx context.Context, entries []redis.XMessage) ([]listed[Found], error) {
+func (s *search) expand(ctx context.Context, entries []redisx.Entry) ([]listed[Found], error) {
 	var items []listed[Found]
 	var ids []string
 	for _, entry := range entries {
@@ -111,11 +109,11 @@ func (s *search) holdsText(ctx context.Context, content *message.Content) (bool,
 		return s.isIn(content, content.Body), nil
 	}
 	if _, read := s.blobs[content.Blob.ID]; !read {
-		body, err := conn.Client(s.store.redis).GetRange(ctx, s.blobKey(content.Blob), 0, SearchedBodyBytes-1).Bytes()
+		body, err := s.Do(ctx, "GETRANGE", s.blobKey(content.Blob), 0, SearchedBodyBytes-1).Text()
 		if err != nil {
-			return false, s.store.classify(err)
+			return false, err
 		}
-		s.blobs[content.Blob.ID] = s.isIn(content, body)
+		s.blobs[content.Blob.ID] = s.isIn(content, []byte(body))
 	}
 	return s.blobs[content.Blob.ID], nil
 }
@@ -130,12 +128,12 @@ func (s *search) pastHistory(ctx context.Context, cursor string, page Page[Found
 	if strings.Trim(cursor, "0123456789") != "" || cursor == "" || len(cursor) > 19 {
 		return page, ErrBadCursor
 	}
-	history, err := s.historyInfo(ctx)
+	history, err := s.StreamInfo(ctx, "history")
 	if err != nil {
 		return page, err
 	}
-	oldest := history.FirstEntry.ID
-	if history.EntriesAdded == history.Length || (oldest != "" && s.Filter.From.After(entryTime(oldest))) {
+	oldest := history.FirstID
+	if !history.IsTrimmed || (oldest != "" && s.Filter.From.After(redisx.EntryTime(oldest))) {
 		return page, nil
 	}
 
@@ -149,7 +147,7 @@ func (s *search) pastHistory(ctx context.Context, cursor string, page Page[Found
 			return page, err
 		}
 		for _, v := range views {
-			if oldest != "" && compareEntryIDs(v.LastEntry, oldest) >= 0 {
+			if oldest != "" && redisx.CompareEntryIDs(v.LastEntry, oldest) >= 0 {
 				continue
 			}
 			if page.Items, err = s.addTrimmed(ctx, page.Items, &v); err != nil {
@@ -170,7 +168,7 @@ func (s *search) addTrimmed(ctx context.Context, items []Found, v *view) ([]Foun
 		letter, err := s.DeadLetter(ctx, m.DeadLetterID)
 		if err == nil {
 			found.Response = letter.Response
-		} else if !errors.Is(err, ErrNotFound) {
+		} else if !errors.Is(err, redisx.ErrNotFound) {
 			return items, err
 		}
 	}

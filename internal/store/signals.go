@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/duepost/duepost/internal/loop"
-	"github.com/duepost/duepost/internal/store/conn"
 )
 
 // Signals carry scripts' notices to the loops that sleep between rounds of
@@ -27,23 +26,18 @@ func (s *Store) listen(ctx context.Context) {
 	apps := map[string]*App{}
 	signals := map[string]map[string]chan struct{}{}
 	for _, app := range s.apps {
-		channel := app.key("notices")
+		channel := app.Key("notices")
 		channels, apps[channel] = append(channels, channel), app
 		signals[channel] = map[string]chan struct{}{
 			"ready": app.Signals.Ready, "timer": app.Signals.Timer, "tick": app.Signals.Tick, "cancel": app.Signals.Cancel,
 		}
 	}
 
-	subscription := conn.Client(s.redis).Subscribe(ctx, channels...)
-	notices := subscription.Channel()
-	s.notices = subscription
-	s.background.Go(func() {
-		for notice := range notices {
-			if signal := signals[notice.Channel][notice.Payload]; signal != nil {
-				loop.Wake(signal)
-			} else {
-				apps[notice.Channel].pollers.wake(notice.Payload)
-			}
+	s.pool.Listen(ctx, channels, func(channel, notice string) {
+		if signal := signals[channel][notice]; signal != nil {
+			loop.Wake(signal)
+		} else {
+			apps[channel].WakePolls(notice)
 		}
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"maps"
 	"slices"
@@ -16,7 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/loop"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // Options say where the store is and whose data it holds.
@@ -27,7 +27,7 @@ type Options struct {
 	// or has had replicas, and none otherwise. Zero makes the store forget them.
 	MinReplicas *int
 	// Stated and CacheStated stand in for what the servers hide.
-	Stated, CacheStated conn.Stated
+	Stated, CacheStated redisx.Stated
 	// Apps maps each app to the keys it gets if the store has none for it. Those
 	// left out are made at random. With no apps, all that the store holds are opened.
 	Apps map[string]Keys
@@ -38,40 +38,36 @@ type Options struct {
 
 // Store is a connection to Redis, shared by the apps it holds.
 type Store struct {
-	redis       *conn.Conn
+	pool        *redisx.Pool
 	allowNoAOF  bool
 	minReplicas *int
-	stated      conn.Stated
+	stated      redisx.Stated
 	log         *slog.Logger
 	apps        map[string]*App
 	cache       cache
-	callers     callerPool
-	outage      outageLog
 
 	// Filling signals that much has been published since the last Survey.
 	Filling        chan struct{}
 	writeAllowance atomic.Int64
-
-	// transits has a budget of blobs for each primary, so one that hangs holds up no other.
-	transits sync.Map
-
-	pollsEnded chan struct{}
-	notices    io.Closer
-	background sync.WaitGroup
 }
 
 // Open connects, refuses a server that could lose messages, and sets up each app.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	client, err := conn.Dial(ctx, options.URL)
+	client, err := redisx.Dial(ctx, options.URL)
 	if err != nil {
 		return nil, fmt.Errorf("REDIS_URL: %w", err)
 	}
-	s := &Store{
-		redis: client, allowNoAOF: options.AllowNoAOF, log: options.Log, apps: map[string]*App{},
-		minReplicas: options.MinReplicas, stated: options.Stated,
-		outage: outageLog{log: options.Log}, Filling: make(chan struct{}, 1), pollsEnded: make(chan struct{}),
-		cache: cache{url: options.CacheURL, stated: options.CacheStated, outage: outageLog{log: options.Log.With("instance", "cache")}},
+	pool, err := redisx.NewPool(client, options.Log, Library)
+	if err != nil {
+		return nil, errors.Join(err, client.Close())
 	}
+	s := &Store{
+		pool: pool, allowNoAOF: options.AllowNoAOF, log: options.Log, apps: map[string]*App{},
+		minReplicas: options.MinReplicas, stated: options.Stated,
+		Filling: make(chan struct{}, 1),
+		cache:   cache{url: options.CacheURL, stated: options.CacheStated, outage: redisx.OutageLog{Log: options.Log.With("instance", "cache")}},
+	}
+	pool.OnFull = func() { loop.Wake(s.Filling) }
 	for name, keys := range options.Apps {
 		s.apps[name] = newApp(s, name, keys)
 	}
@@ -112,22 +108,21 @@ func (a *App) start(ctx context.Context) error {
 		return err
 	}
 	if len(refusals.Notices) > 0 {
-		a.store.log.Warn("the store refuses notices, so work may wait up to a second", "app", a.name, "commands", refusals.Notices)
+		a.store.log.Warn("the store refuses notices, so work may wait up to a second", "app", a.Name(), "commands", refusals.Notices)
 	}
-	if err := a.setUp(ctx); isDamage(err) {
-		a.ReportDamage(a.store.classify(err))
+	if err := a.setUp(ctx); errors.Is(err, redisx.ErrDamaged) {
 		return nil // the other apps start
 	} else if err != nil {
-		return fmt.Errorf("setting up app %s (the store must be Valkey, or Redis 7.0 or later): %w", a.name, err)
+		return fmt.Errorf("setting up app %s (the store must be Valkey, or Redis 7.0 or later): %w", a.Name(), err)
 	}
 	if err := a.settleReplicas(ctx, info); err != nil {
-		return fmt.Errorf("setting up app %s: %w", a.name, err)
+		return fmt.Errorf("setting up app %s: %w", a.Name(), err)
 	}
-	return checkCommands(a.minReplicas) // which now counts replicas that are down
+	return checkCommands(a.MinReplicas) // which now counts replicas that are down
 }
 
-func (a *App) examine(ctx context.Context) (conn.Info, Refusals, error) {
-	primary, err := a.primary(ctx)
+func (a *App) examine(ctx context.Context) (redisx.Info, Refusals, error) {
+	primary, err := a.Primary(ctx)
 	if err != nil {
 		return nil, Refusals{}, err
 	}
@@ -135,12 +130,12 @@ func (a *App) examine(ctx context.Context) (conn.Info, Refusals, error) {
 	if err != nil {
 		return nil, Refusals{}, err
 	}
-	refusals, err := tryCommands(ctx, primary, a.name)
+	refusals, err := tryCommands(ctx, primary, a.Name())
 	return info.Or(a.store.stated), refusals, err
 }
 
 func (s *Store) discoverApps(ctx context.Context) error {
-	keys, err := s.redis.FindKeys(ctx, appPrefix("*")+"meta")
+	keys, err := s.pool.FindKeys(ctx, appPrefix("*")+"meta")
 	for _, key := range keys {
 		name := key[strings.Index(key, "{")+1 : strings.Index(key, "}")]
 		s.apps[name] = newApp(s, name, Keys{})
@@ -152,10 +147,10 @@ func (s *Store) discoverApps(ctx context.Context) error {
 }
 
 // awaitLoaded waits while primary reads its data from disk.
-func (s *Store) awaitLoaded(ctx context.Context, primary conn.Server) (conn.Info, error) {
+func (s *Store) awaitLoaded(ctx context.Context, primary redisx.Server) (redisx.Info, error) {
 	announce := sync.OnceFunc(func() { s.log.Info("waiting for the store to load its data") })
 	for {
-		info, err := conn.ReadInfo(ctx, primary)
+		info, err := redisx.ReadInfo(ctx, primary)
 		if err != nil || info["loading"] != "1" {
 			return info, err
 		}
@@ -168,11 +163,14 @@ func (s *Store) awaitLoaded(ctx context.Context, primary conn.Server) (conn.Info
 	}
 }
 
+// EndPolls makes long polls answer now, so that a node can stop. Call it once.
+func (s *Store) EndPolls() {
+	s.pool.EndPolls()
+}
+
 // Close drops the connections. Calls still open fail.
 func (s *Store) Close() error {
-	err := errors.Join(s.notices.Close(), s.redis.Close(), s.cache.close())
-	s.background.Wait()
-	return err
+	return errors.Join(s.pool.Close(), s.cache.close())
 }
 
 // App returns one of the apps named in Options.
@@ -193,7 +191,7 @@ func (s *Store) Apps() []*App {
 func (s *Store) Probe(ctx context.Context) error {
 	for _, app := range s.apps {
 		var ok bool
-		if err := app.run(ctx, probeScript, nil, &ok); err != nil {
+		if err := app.RunScript(ctx, probeScript, nil, &ok); err != nil {
 			return err
 		} else if !ok {
 			return errors.New("the store did not return what was written to it")

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/signing"
 )
@@ -42,12 +42,12 @@ func TestWorkGoesOnAfterTheStoreLosesItsDataAndScripts(t *testing.T) {
 func TestDataInANewerFormatIsRefused(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	require.NoError(t, conn.Client(f.store.redis).HSet(t.Context(), f.key("meta"), "format", format+1).Err())
+	require.NoError(t, f.redis().HSet(t.Context(), f.Key("meta"), "format", redisx.Format+1).Err())
 
 	_, err := f.Publish(t.Context(), aDraft())
 	assert.ErrorContains(t, err, "NEWER")
 
-	_, err = Open(t.Context(), Options{URL: testkit.RedisURL(t), Apps: map[string]Keys{f.name: {}}, Log: slog.Default()})
+	_, err = Open(t.Context(), Options{URL: testkit.RedisURL(t), Apps: map[string]Keys{f.Name(): {}}, Log: slog.Default()})
 	assert.ErrorContains(t, err, "upgrade duepost")
 }
 

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/duepost/duepost/internal/loop"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // Primary is one Redis server and the apps on it.
@@ -23,14 +23,14 @@ type Primary struct {
 	LogBytes int64
 	Tenants  []Tenant
 
-	client conn.Server
+	client redisx.Server
 }
 
 // Usage estimates the bytes that an app holds.
 type Usage struct {
-	Pending int64 `redis:"pending_bytes"`
-	Dead    int64 `redis:"dead_bytes"`
-	History int64 `redis:"history_bytes"`
+	Pending int64
+	Dead    int64
+	History int64
 }
 
 // Tenant is an app on a Primary.
@@ -44,14 +44,14 @@ type Tenant struct {
 // Survey looks at every primary that holds an app. Apps whose primary does not
 // answer are returned apart, each with the error.
 func (s *Store) Survey(ctx context.Context) (primaries []*Primary, unreachable map[*App]error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
 	defer cancel()
 
 	unreachable = map[*App]error{}
-	appsOn := map[conn.Server][]*App{}
+	appsOn := map[redisx.Server][]*App{}
 	for _, app := range s.apps {
-		if client, err := app.primary(ctx); err != nil {
-			unreachable[app] = s.classify(err)
+		if client, err := app.Primary(ctx); err != nil {
+			unreachable[app] = err
 		} else {
 			appsOn[client] = append(appsOn[client], app)
 		}
@@ -70,7 +70,7 @@ func (s *Store) Survey(ctx context.Context) (primaries []*Primary, unreachable m
 				return
 			}
 			for _, app := range apps {
-				unreachable[app] = s.classify(err)
+				unreachable[app] = s.pool.Classify(err)
 			}
 		})
 	}
@@ -78,8 +78,8 @@ func (s *Store) Survey(ctx context.Context) (primaries []*Primary, unreachable m
 	return primaries, unreachable
 }
 
-func (s *Store) survey(ctx context.Context, client conn.Server, apps []*App) (*Primary, error) {
-	info, err := conn.ReadInfo(ctx, client)
+func (s *Store) survey(ctx context.Context, client redisx.Server, apps []*App) (*Primary, error) {
+	info, err := redisx.ReadInfo(ctx, client)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (s *Store) survey(ctx context.Context, client conn.Server, apps []*App) (*P
 	for i, app := range apps {
 		tenant := &primary.Tenants[i]
 		tenant.App, tenant.Unsafe = app, app.checkSafe(info)
-		if err := app.readUsage(ctx, &tenant.Usage); err != nil && !isDamage(err) && !errors.Is(err, strconv.ErrSyntax) {
+		if tenant.Usage, err = app.Usage(ctx); err != nil && !errors.Is(err, redisx.ErrDamaged) {
 			return nil, err // but not for one app's damage, or all would be refused
 		}
 		if info["used_memory"] == "" { // hidden, so the apps' own estimates must do
@@ -105,22 +105,22 @@ func (s *Store) survey(ctx context.Context, client conn.Server, apps []*App) (*P
 }
 
 // Usage returns what the app holds.
-func (a *App) Usage(ctx context.Context) (usage Usage, err error) {
-	err = a.readUsage(ctx, &usage)
-	return usage, a.store.classify(err)
-}
-
-func (a *App) readUsage(ctx context.Context, into *Usage) error {
-	return conn.Client(a.store.redis).HMGet(ctx, a.key("meta"), "pending_bytes", "dead_bytes", "history_bytes").Scan(into)
+func (a *App) Usage(ctx context.Context) (Usage, error) {
+	counts, err := a.Do(ctx, "HMGET", a.Key("meta"), "pending_bytes", "dead_bytes", "history_bytes").Strings()
+	if err != nil {
+		return Usage{}, err
+	}
+	count := func(i int) int64 { bytes, _ := strconv.ParseInt(counts[i], 10, 64); return bytes } // zero if it is absent
+	return Usage{count(0), count(1), count(2)}, nil
 }
 
 // checkSafe repeats the checks of start-up, as a failover or an operator can
 // change the answers.
-func (a *App) checkSafe(info conn.Info) error {
+func (a *App) checkSafe(info redisx.Info) error {
 	if err := info.CheckDurable(a.store.allowNoAOF); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnsafe, err)
 	}
-	if err := CheckReplicas(a.store.minReplicas, info.OnlineReplicas(), a.minReplicas); err != nil {
+	if err := CheckReplicas(a.store.minReplicas, info.OnlineReplicas(), a.MinReplicas); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnsafe, err)
 	}
 	return nil
@@ -128,7 +128,7 @@ func (a *App) checkSafe(info conn.Info) error {
 
 // CompactLog starts a rewrite of the append-only file, unless one is under way.
 func (p *Primary) CompactLog(ctx context.Context) {
-	_ = conn.Direct(p.client).BgRewriteAOF(ctx).Err() // the next survey shows whether it is still needed
+	_ = p.client.Do(ctx, "BGREWRITEAOF").Err() // the next survey shows whether it is still needed
 }
 
 // Refuse makes publishing fail with reason, or work again if that is nil. It
@@ -174,8 +174,12 @@ func (s *Store) SignalFillingAfter(bytes int64) {
 	s.writeAllowance.Store(bytes)
 }
 
-func (s *Store) noteWrite(bytes int) {
-	if s.writeAllowance.Add(-int64(bytes)) < 0 {
+// noteWrite counts bytes that are about to be stored, so that a burst is noticed in time.
+func (a *App) noteWrite(bytes int) {
+	if s := a.store; s.writeAllowance.Add(-int64(bytes)) < 0 {
 		loop.Wake(s.Filling)
 	}
 }
+
+// ErrUnsafe means that a write was refused because it could have been lost.
+var ErrUnsafe = errors.New("the store cannot keep a message safe")

@@ -115,7 +115,7 @@ func (a *App) Totals(ctx context.Context) (Tally, Backlog, error) {
 		LiveRuns    int64    `msgpack:"live_runs"`
 		OldestAge   int64    `msgpack:"oldest_age"`
 	}
-	err := a.run(ctx, readBacklogScript, nil, &read)
+	err := a.RunScript(ctx, readBacklogScript, nil, &read)
 
 	t := newTally(read.Tally)
 	b := Backlog{

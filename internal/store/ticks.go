@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // DueSchedules is a page of the schedules whose tick has come.
@@ -23,11 +24,11 @@ func (a *App) DueSchedules(ctx context.Context) (DueSchedules, error) {
 		Due      []scheduleView `msgpack:"due"`
 		NextTick int64          `msgpack:"next_tick"`
 	}
-	if err := a.run(ctx, dueSchedulesScript, scriptLimit.Count, &result); err != nil {
+	if err := a.RunScript(ctx, dueSchedulesScript, redisx.ScriptLimit.Count, &result); err != nil {
 		return DueSchedules{}, err
 	}
 
-	due := DueSchedules{Now: time.UnixMilli(result.Now), Schedules: a.decodeSchedules(result.Due), Wait: Never}
+	due := DueSchedules{Now: time.UnixMilli(result.Now), Schedules: a.decodeSchedules(result.Due), Wait: redisx.Never}
 	if result.NextTick != 0 {
 		due.Wait = time.UnixMilli(result.NextTick).Sub(due.Now)
 	}
@@ -56,12 +57,12 @@ type firing struct {
 // Fire publishes each firing and advances its schedule, unless another node has
 // done so or the schedule has changed. It returns how many it fired.
 func (a *App) Fire(ctx context.Context, firings []Firing) (fired int, err error) {
-	if err := a.refusal.get(); errors.Is(err, ErrFull) {
+	if err := a.refusal.get(); errors.Is(err, redisx.ErrFull) {
 		return 0, err
 	}
 	for len(firings) > 0 {
 		var input []firing
-		for drafts := 0; len(firings) > 0 && drafts < scriptLimit.Count; firings = firings[1:] {
+		for drafts := 0; len(firings) > 0 && drafts < redisx.ScriptLimit.Count; firings = firings[1:] {
 			encoded, err := a.prepareFiring(ctx, firings[0])
 			if err != nil {
 				return fired, err
@@ -69,7 +70,7 @@ func (a *App) Fire(ctx context.Context, firings []Firing) (fired int, err error)
 			input, drafts = append(input, encoded), drafts+len(encoded.Drafts)
 		}
 		var count int
-		if err := a.run(ctx, fireSchedulesScript, input, &count); err != nil {
+		if err := a.RunScript(ctx, fireSchedulesScript, input, &count); err != nil {
 			return fired, err
 		}
 		fired += count
@@ -79,7 +80,7 @@ func (a *App) Fire(ctx context.Context, firings []Firing) (fired int, err error)
 
 func (a *App) prepareFiring(ctx context.Context, f Firing) (firing, error) {
 	drafts, _, err := a.prepare(ctx, f.Drafts, refuseWhenFull)
-	if errors.Is(err, ErrTooLarge) {
+	if errors.Is(err, redisx.ErrTooLarge) {
 		f.Failure, err = err.Error(), nil // this schedule's trouble must not stop the others
 	}
 	return firing{

@@ -2,29 +2,20 @@ package store
 
 import (
 	"context"
-	"math"
 	"time"
+
+	"github.com/duepost/duepost/internal/redisx"
 )
 
-// Never is the wait until something that is not going to happen.
-const Never = time.Duration(math.MaxInt64)
-
-// timersPerScript is larger than scriptLimit because only ids are moved.
+// timersPerScript is larger than redisx.ScriptLimit because only ids are moved.
 const timersPerScript = 500
 
 // PromoteTimers makes a page of due messages ready, and returns the wait until
 // the next one is due.
 func (a *App) PromoteTimers(ctx context.Context) (time.Duration, error) {
 	var milliseconds *int64
-	err := a.run(ctx, promoteScript, timersPerScript, &milliseconds)
-	return waitOrNever(milliseconds), err
-}
-
-func waitOrNever(milliseconds *int64) time.Duration {
-	if milliseconds == nil {
-		return Never
-	}
-	return time.Duration(*milliseconds) * time.Millisecond
+	err := a.RunScript(ctx, promoteScript, timersPerScript, &milliseconds)
+	return redisx.WaitOrNever(milliseconds), err
 }
 
 // Reschedule makes a waiting message fall due at a time or, if that is zero,
@@ -47,11 +38,11 @@ type rescheduling struct {
 
 func (a *App) reschedule(ctx context.Context, input rescheduling) (time.Time, error) {
 	var result struct {
-		Due     int64   `msgpack:"due"`
-		Refusal refusal `msgpack:"refusal"`
+		Due     int64            `msgpack:"due"`
+		Refusal redisx.Rejection `msgpack:"refusal"`
 	}
-	if err := a.run(ctx, rescheduleScript, input, &result); err != nil {
+	if err := a.RunScript(ctx, rescheduleScript, input, &result); err != nil {
 		return time.Time{}, err
 	}
-	return time.UnixMilli(result.Due), result.Refusal.err()
+	return time.UnixMilli(result.Due), reasons.Err(result.Refusal)
 }

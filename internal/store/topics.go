@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 const topicNotice = "topic:"
@@ -34,8 +35,8 @@ func (a *App) Produce(ctx context.Context, records []message.Record) error {
 	}
 	input := make([]producedRecord, len(records))
 	for i := range records {
-		input[i] = producedRecord{Topic: records[i].Topic, Record: encode(&records[i]), Timestamp: records[i].Timestamp}
-		a.store.noteWrite(len(input[i].Record))
+		input[i] = producedRecord{Topic: records[i].Topic, Record: redisx.Encode(&records[i]), Timestamp: records[i].Timestamp}
+		a.noteWrite(len(input[i].Record))
 	}
 	receipts, err := a.produce(ctx, input)
 	for i, receipt := range receipts {
@@ -46,17 +47,17 @@ func (a *App) Produce(ctx context.Context, records []message.Record) error {
 
 func (a *App) produce(ctx context.Context, records []producedRecord) ([][2]int64, error) {
 	var result struct {
-		Receipts [][2]int64 `msgpack:"receipts"`
-		Refusal  refusal    `msgpack:"refusal"`
-		Topic    string     `msgpack:"topic"`
+		Receipts [][2]int64       `msgpack:"receipts"`
+		Refusal  redisx.Rejection `msgpack:"refusal"`
+		Topic    string           `msgpack:"topic"`
 	}
-	if err := a.run(ctx, produceScript, records, &result); err != nil {
+	if err := a.RunScript(ctx, produceScript, records, &result); err != nil {
 		return nil, err
 	}
 	if result.Refusal == "topic-differs" {
 		return nil, fmt.Errorf("topic %s already holds other records than the export's, and the two cannot be merged", result.Topic)
 	}
-	return result.Receipts, result.Refusal.err()
+	return result.Receipts, topicReasons.Err(result.Refusal)
 }
 
 // topicResult is what the scripts that read topics or commit offsets answer.
@@ -68,11 +69,11 @@ type topicResult struct {
 	} `msgpack:"records"`
 	Busy bool `msgpack:"busy"`
 
-	Refusal refusal `msgpack:"refusal"`
-	Topic   string  `msgpack:"topic"`
-	Offset  int64   `msgpack:"offset"`
-	First   int64   `msgpack:"first"`
-	Next    int64   `msgpack:"next"`
+	Refusal redisx.Rejection `msgpack:"refusal"`
+	Topic   string           `msgpack:"topic"`
+	Offset  int64            `msgpack:"offset"`
+	First   int64            `msgpack:"first"`
+	Next    int64            `msgpack:"next"`
 }
 
 func (r *topicResult) err() error {
@@ -89,17 +90,17 @@ func (r *topicResult) err() error {
 	case r.Refusal == "no-session":
 		return fmt.Errorf("%w: its session has ended, or it has never consumed", ErrConflict)
 	}
-	return r.Refusal.err()
+	return topicReasons.Err(r.Refusal)
 }
 
-func (a *App) readRecords(ctx context.Context, s *script, input any) (records []message.Record, busy bool, err error) {
+func (a *App) readRecords(ctx context.Context, s redisx.Script, input any) (records []message.Record, busy bool, err error) {
 	var result topicResult
-	if err := a.run(ctx, s, input, &result); err != nil {
+	if err := a.RunScript(ctx, s, input, &result); err != nil {
 		return nil, false, err
 	}
 	records = make([]message.Record, len(result.Records))
 	for i, stored := range result.Records {
-		if err := decode(stored.Record, &records[i]); err != nil {
+		if err := redisx.Decode(stored.Record, &records[i]); err != nil {
 			return nil, false, err
 		}
 		records[i].Topic, records[i].Offset, records[i].Timestamp = stored.Topic, stored.Offset, stored.Timestamp
@@ -113,7 +114,7 @@ func (a *App) Fetch(ctx context.Context, from []message.Position, wait time.Dura
 	for i, position := range from {
 		notices[i] = topicNotice + position.Topic
 	}
-	err = a.poll(ctx, notices, wait, pollNet, func() (found bool, err error) {
+	err = a.Poll(ctx, redisx.LongPoll{Notices: notices, Wait: wait}, func() (found bool, err error) {
 		records, _, err = a.readRecords(ctx, fetchScript, from)
 		return len(records) > 0, err
 	})
@@ -122,12 +123,12 @@ func (a *App) Fetch(ctx context.Context, from []message.Position, wait time.Dura
 
 // Topics returns every topic by name.
 func (a *App) Topics(ctx context.Context) (map[string]Topic, error) {
-	packed, err := a.readHash(ctx, "topics")
+	packed, err := a.ReadHash(ctx, "topics")
 	topics := make(map[string]Topic, len(packed))
 	for name := range packed {
 		var topic Topic
 		if err == nil {
-			err = decode(packed[name], &topic)
+			err = redisx.Decode(packed[name], &topic)
 		}
 		topics[name] = topic
 	}
@@ -137,7 +138,7 @@ func (a *App) Topics(ctx context.Context) (map[string]Topic, error) {
 // OffsetAt returns the first offset whose record's timestamp is at least the one
 // given, or the topic's end if there is none.
 func (a *App) OffsetAt(ctx context.Context, topic string, timestamp int64) (offset int64, err error) {
-	err = a.run(ctx, findOffsetScript, map[string]any{"topic": topic, "timestamp": timestamp}, &offset)
+	err = a.RunScript(ctx, findOffsetScript, map[string]any{"topic": topic, "timestamp": timestamp}, &offset)
 	return offset, err
 }
 
@@ -149,7 +150,7 @@ func (a *App) TrimTopics(ctx context.Context, maxAge time.Duration, maxBytes int
 		tooOld := topic.Oldest != 0 && time.Since(time.UnixMilli(topic.Oldest)) > maxAge // the script has the last word
 		if err == nil && (tooOld || topic.Bytes > maxBytes) {
 			var dropped bool
-			err = a.run(ctx, trimTopicScript, map[string]any{"topic": name, "max_age": maxAge.Milliseconds(), "max_bytes": maxBytes}, &dropped)
+			err = a.RunScript(ctx, trimTopicScript, map[string]any{"topic": name, "max_age": maxAge.Milliseconds(), "max_bytes": maxBytes}, &dropped)
 			more = more || dropped
 		}
 	}

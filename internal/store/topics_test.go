@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 var fromEarliest = ConsumerSettings{AutoCommit: true, Reset: "earliest", Session: time.Hour.Milliseconds()}
@@ -73,7 +73,7 @@ func TestAProduceThatPassesTheLimitOnTopicsStoresNothing(t *testing.T) {
 	require.NoError(t, f.Produce(t.Context(), records))
 
 	records[1].Topic = "one-too-many"
-	require.ErrorIs(t, f.Produce(t.Context(), records[:2]), ErrLimit)
+	require.ErrorIs(t, f.Produce(t.Context(), records[:2]), redisx.ErrLimit)
 
 	assert.Len(t, must(f.fetchFrom("0", 0)), 1)
 	assert.Len(t, must(f.Topics(t.Context())), 1000)
@@ -87,7 +87,7 @@ func TestRetentionBySizeDropsOnlyWhatIsOver(t *testing.T) {
 	f.trimTopics(time.Hour, must(f.Topics(t.Context()))["events"].Bytes/10)
 
 	assert.Equal(t, records[900:], must(f.fetchFrom("events", 900)))
-	assert.EqualValues(t, 100, conn.Client(f.store.redis).XLen(t.Context(), f.key("topic:events")).Val())
+	assert.EqualValues(t, 100, f.redis().XLen(t.Context(), f.Key("topic:events")).Val())
 	assert.Equal(t, small, must(f.fetchFrom("small", 0)))
 	_, err := f.fetchFrom("events", 899)
 	assert.ErrorIs(t, err, ErrOutOfRange)

@@ -2,37 +2,29 @@ package store
 
 import (
 	"context"
-	"strconv"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // Trend returns what happened in each of count periods of whole minutes, the
 // first beginning at start. The store keeps a day of them.
 func (a *App) Trend(ctx context.Context, start time.Time, period time.Duration, count int) ([]Tally, error) {
-	pipe := conn.Client(a.store.redis).TxPipeline()
-	minutes := pipe.XRange(ctx, a.key("tallies"), strconv.FormatInt(start.UnixMilli(), 10), "+")
-	current := pipe.HGetAll(ctx, a.key("tally"))
-	if _, err := pipe.Exec(ctx); err != nil {
-		return nil, a.store.classify(err)
+	replies, err := a.Transaction(ctx, redisx.Command{"XRANGE", a.Key("tallies"), start.UnixMilli(), "+"}, redisx.Command{"HGETALL", a.Key("tally")})
+	if err != nil {
+		return nil, err
 	}
+	entries, _ := replies[0].Entries()
+	pairs, _ := replies[1].Strings()
 
-	var pairs []string
-	for name, value := range current.Val() {
-		pairs = append(pairs, name, value)
-	}
 	// Each period's count is the difference between its first snapshot and the next period's.
 	trend, later := make([]Tally, count), newTally(pairs)
-	entries := minutes.Val()
-	periodOf := func(entry redis.XMessage) int { return min(int(entryTime(entry.ID).Sub(start)/period), count-1) }
+	periodOf := func(entry redisx.Entry) int { return min(int(redisx.EntryTime(entry.ID).Sub(start)/period), count-1) }
 	for i := len(entries) - 1; i >= 0; i-- {
 		if i > 0 && periodOf(entries[i-1]) == periodOf(entries[i]) {
 			continue
 		}
-		if !a.readable("snapshot", entries[i].ID, field(entries[i], "tally"), &pairs) || len(pairs)%2 != 0 {
+		if !a.Readable("snapshot", entries[i].ID, entries[i].Field("tally"), &pairs) || len(pairs)%2 != 0 {
 			continue
 		}
 		earlier := newTally(pairs)

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 func TestATrendPutsEachCountInItsPeriod(t *testing.T) {
@@ -18,10 +18,10 @@ func TestATrendPutsEachCountInItsPeriod(t *testing.T) {
 	start := must(f.Now(ctx)).Truncate(time.Minute).Add(-35 * time.Minute)
 	assert.Equal(t, make([]Tally, 4), must(f.Trend(ctx, start, 10*time.Minute, 4)))
 	for _, snapshot := range []struct{ minute, published int64 }{{-1, 0}, {0, 100}, {9, 101}, {20, 103}} {
-		id, totals := fmt.Sprint(start.UnixMilli()+snapshot.minute*60_000, "-0"), encode([]string{"published", fmt.Sprint(snapshot.published)})
-		require.NoError(t, conn.Client(f.store.redis).XAdd(ctx, &redis.XAddArgs{Stream: f.key("tallies"), ID: id, Values: []any{"tally", totals}}).Err())
+		id, totals := fmt.Sprint(start.UnixMilli()+snapshot.minute*60_000, "-0"), redisx.Encode([]string{"published", fmt.Sprint(snapshot.published)})
+		require.NoError(t, f.redis().XAdd(ctx, &redis.XAddArgs{Stream: f.Key("tallies"), ID: id, Values: []any{"tally", totals}}).Err())
 	}
-	require.NoError(t, conn.Client(f.store.redis).HSet(ctx, f.key("tally"), "published", 110).Err())
+	require.NoError(t, f.redis().HSet(ctx, f.Key("tally"), "published", 110).Err())
 
 	f.addMany(2)
 

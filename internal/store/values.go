@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store/kv"
 )
 
@@ -19,7 +20,7 @@ type operationsInput struct {
 	ReplyLimit int            `msgpack:"reply_limit"`
 }
 
-func (d durableSpace) Prefix() string { return d.app.key("kv:") }
+func (d durableSpace) Prefix() string { return d.app.Key("kv:") }
 
 func (durableSpace) Evicts() bool { return false }
 
@@ -31,11 +32,11 @@ func (d durableSpace) Run(ctx context.Context, operations []kv.Operation) (resul
 		s = writeValuesScript
 		for _, operation := range operations {
 			for _, arg := range operation.Args {
-				d.app.store.noteWrite(len(arg))
+				d.app.noteWrite(len(arg))
 			}
 		}
 	}
-	err = d.app.run(ctx, s, operationsInput{operations, kv.MaxReplyBytes}, &results)
+	err = d.app.RunScript(ctx, s, operationsInput{operations, kv.MaxReplyBytes}, &results)
 	return results, err
 }
 
@@ -46,7 +47,7 @@ type valuesPage struct {
 }
 
 func (a *App) scanValues(ctx context.Context, cursor, pattern string, count int) (page valuesPage, err error) {
-	err = a.run(ctx, scanValuesScript, map[string]any{"cursor": cursor, "pattern": pattern, "count": count}, &page)
+	err = a.RunScript(ctx, scanValuesScript, map[string]any{"cursor": cursor, "pattern": pattern, "count": count}, &page)
 	return page, err
 }
 
@@ -59,7 +60,7 @@ func (d durableSpace) Scan(ctx context.Context, cursor, pattern string, count in
 // keys. It returns the next page's cursor, and whether so many had expired that
 // it should be called again at once.
 func (a *App) SweepValues(ctx context.Context, cursor string) (next string, more bool, err error) {
-	page, err := a.scanValues(ctx, cursor, "*", 4*scriptLimit.Count)
+	page, err := a.scanValues(ctx, cursor, "*", 4*redisx.ScriptLimit.Count)
 	if err != nil {
 		return cursor, false, err
 	}

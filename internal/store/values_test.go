@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store/kv"
 )
 
@@ -29,14 +29,14 @@ func (f *fixture) runCommand(command ...string) any {
 }
 
 func (f *fixture) indexedValues() []string {
-	return must(conn.Client(f.store.redis).SMembers(f.t.Context(), f.key("kv-index")).Result())
+	return must(f.redis().SMembers(f.t.Context(), f.Key("kv-index")).Result())
 }
 
 func TestListingKeysCostsTheSameBehindABacklog(t *testing.T) {
 	t.Parallel()
 	f, meter := newMeteredFixture(t)
 	f.runCommands([]string{"SET", "page:1", "v"}, []string{"SET", "user:1", "v"})
-	conn.Client(f.store.redis).AddHook(meter)
+	f.redis().AddHook(meter)
 	cost := func() int {
 		meter.commands = 0
 		require.Equal(t, []any{"page:1"}, f.runCommand("KEYS", "page:*"))
@@ -70,7 +70,7 @@ func TestAPipelineOfAHundredIsOneRoundTrip(t *testing.T) {
 	t.Parallel()
 	f, counter := newFixture(t), &callCounter{}
 	f.runCommand("DEL", "n") // loads the script
-	conn.Client(f.store.redis).AddHook(counter)
+	f.redis().AddHook(counter)
 
 	results := f.runCommands(slices.Repeat([][]string{{"INCR", "n"}, {"GET", "n"}}, 50)...)
 
@@ -91,7 +91,7 @@ func TestKeysThatAreGoneLeaveTheIndex(t *testing.T) {
 		writes, keys = append(writes, []string{"SET", strconv.Itoa(i), "v", "PX", "1"}), append(keys, f.Values().Prefix()+strconv.Itoa(i))
 	}
 	f.runCommands(writes...)
-	require.Eventually(t, func() bool { return must(conn.Client(f.store.redis).Exists(ctx, keys...).Result()) == 0 }, time.Minute, time.Millisecond)
+	require.Eventually(t, func() bool { return must(f.redis().Exists(ctx, keys...).Result()) == 0 }, time.Minute, time.Millisecond)
 	require.Greater(t, len(f.indexedValues()), kv.MaxCommands/2)
 
 	cursor, more, err := f.SweepValues(ctx, "0")
@@ -109,7 +109,7 @@ func TestKeysThatAreGoneLeaveTheIndex(t *testing.T) {
 func TestAWriteToAKeySentTwiceCountsOnce(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	conn.Client(f.store.redis).AddHook(stutter{})
+	f.redis().AddHook(stutter{})
 	const fixedLimit = "b2efc02798c8e9b471a10f9b1d5745db89923ff3"
 
 	assert.EqualValues(t, 1, f.runCommand("INCR", "n"))
@@ -123,7 +123,7 @@ func TestWhileValuesAreRefusedTheyCanBeReadAndRemoved(t *testing.T) {
 	f := newFixture(t)
 	f.runCommands([]string{"SET", "n", "1"}, []string{"HSET", "h", "f", "1"}, []string{"ZADD", "z", "1", "m"})
 
-	f.RefuseValues(ErrFull)
+	f.RefuseValues(redisx.ErrFull)
 
 	for _, command := range []string{
 		"SET n 2", "SETEX n 9 2", "INCR n", "INCRBY n 2", "DECR n", "DECRBY n 2", "HSET h g 1", "HINCRBY h g 1", "ZADD z 1 n", "ZINCRBY z 1 n",
@@ -151,11 +151,11 @@ func TestDurableKeysSurviveAnExport(t *testing.T) {
 	f.runCommand(append([]string{"ZADD", "zset", "-inf", "last"}, pairs...)...)
 	f.runCommand("EXPIRE", "hash", "7200")
 	f.runCommand("EXPIRE", "zset", "9000")
-	for i := range 2 * scriptLimit.Count {
+	for i := range 2 * redisx.ScriptLimit.Count {
 		f.runCommand("INCRBY", "counter:"+strconv.Itoa(i), strconv.Itoa(i))
 	}
 	contents := func(f *fixture) map[any][]any {
-		all, client := map[any][]any{}, conn.Client(f.store.redis)
+		all, client := map[any][]any{}, f.redis()
 		for _, name := range f.runCommand("KEYS", "*").([]any) {
 			key := f.Values().Prefix() + name.(string)
 			// Each type answers one of these reads, and gives nothing to the others.
@@ -169,6 +169,6 @@ func TestDurableKeysSurviveAnExport(t *testing.T) {
 
 	restored := contents(f.copyOf(nil))
 
-	require.Len(t, restored, 5+2*scriptLimit.Count)
+	require.Len(t, restored, 5+2*redisx.ScriptLimit.Count)
 	assert.Equal(t, contents(f), restored)
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/duepost/duepost/internal/store/conn"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // Vitals are how one Redis server is doing. One that does not answer has only
@@ -26,29 +26,29 @@ type Vitals struct {
 // Vitals reports on the servers that hold apps. It leaves out a cache that has
 // not been needed yet, so as not to start one.
 func (s *Store) Vitals(ctx context.Context, apps ...*App) []Vitals {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
 	defer cancel()
 
 	var ofCache []Vitals
 	var reading sync.WaitGroup
 	if s.cache.needed.Load() {
 		reading.Go(func() {
-			ofCache = readVitals(ctx, apps, true, s.cache.stated, func(a *App) (conn.Server, error) {
+			ofCache = readVitals(ctx, apps, true, s.cache.stated, func(a *App) (redisx.Server, error) {
 				client, err := s.cacheConn(ctx)
 				if err != nil {
-					return conn.Server{}, err
+					return redisx.Server{}, err
 				}
 				return client.Primary(ctx, a.cacheKey(""))
 			})
 		})
 	}
-	ofStore := readVitals(ctx, apps, false, s.stated, func(a *App) (conn.Server, error) { return a.primary(ctx) })
+	ofStore := readVitals(ctx, apps, false, s.stated, func(a *App) (redisx.Server, error) { return a.Primary(ctx) })
 	reading.Wait()
 	return append(ofStore, ofCache...)
 }
 
-func readVitals(ctx context.Context, apps []*App, isCache bool, stated conn.Stated, serverOf func(*App) (conn.Server, error)) []Vitals {
-	var servers []conn.Server
+func readVitals(ctx context.Context, apps []*App, isCache bool, stated redisx.Stated, serverOf func(*App) (redisx.Server, error)) []Vitals {
+	var servers []redisx.Server
 	for _, app := range apps {
 		server, err := serverOf(app)
 		if !slices.Contains(servers, server) {
@@ -62,7 +62,7 @@ func readVitals(ctx context.Context, apps []*App, isCache bool, stated conn.Stat
 	all := make([]Vitals, len(servers))
 	var reading sync.WaitGroup
 	for i, server := range servers {
-		if all[i] = (Vitals{IsCache: isCache, Shard: i}); server != (conn.Server{}) {
+		if all[i] = (Vitals{IsCache: isCache, Shard: i}); server != (redisx.Server{}) {
 			reading.Go(func() { all[i].read(ctx, server, stated) })
 		}
 	}
@@ -70,8 +70,8 @@ func readVitals(ctx context.Context, apps []*App, isCache bool, stated conn.Stat
 	return all
 }
 
-func (v *Vitals) read(ctx context.Context, server conn.Server, stated conn.Stated) {
-	info, err := conn.ReadInfo(ctx, server)
+func (v *Vitals) read(ctx context.Context, server redisx.Server, stated redisx.Stated) {
+	info, err := redisx.ReadInfo(ctx, server)
 	if err != nil {
 		return
 	}
@@ -79,7 +79,7 @@ func (v *Vitals) read(ctx context.Context, server conn.Server, stated conn.State
 	v.UsedMemory, v.MaxMemory = info.Or(stated).Memory()
 	v.Evictions, v.Hits, v.Misses = info.Number("evicted_keys"), info.Number("keyspace_hits"), info.Number("keyspace_misses")
 	v.Clients = info.Number("connected_clients")
-	if length, err := conn.Direct(server).SlowLogLen(ctx).Result(); err == nil {
+	if length, err := server.Do(ctx, "SLOWLOG", "LEN").Int(); err == nil {
 		v.SlowLogLength = &length
 	}
 }

@@ -17,8 +17,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/store"
-	"github.com/duepost/duepost/internal/store/conn"
 	"github.com/duepost/duepost/internal/store/kv"
 	"github.com/duepost/duepost/internal/testkit"
 )
@@ -35,7 +35,7 @@ var apps = map[string]store.Keys{"a": {}, caller: {}, "abc": {}, "ab-kv": {}}
 // world is a store and a cache of its own, so that any stray key shows.
 type world struct {
 	*store.Store
-	instances []*conn.Conn
+	instances []*redisx.Conn
 }
 
 func newWorld(t *testing.T) *world {
@@ -45,7 +45,7 @@ func newWorld(t *testing.T) *world {
 		if urls[i] == "" {
 			urls[i] = testkit.StartRedis(t).URL()
 		}
-		instance, err := conn.Dial(ctx, urls[i])
+		instance, err := redisx.Dial(ctx, urls[i])
 		require.NoError(t, err)
 		t.Cleanup(func() { require.NoError(t, instance.Close()) })
 		w.instances = append(w.instances, instance)
@@ -62,7 +62,7 @@ func newWorld(t *testing.T) *world {
 	for _, app := range w.Apps() {
 		cache, err := w.instances[1].Primary(ctx, app.Cache().Prefix())
 		require.NoError(t, err)
-		require.NoError(t, conn.Direct(cache).Do(ctx, "CONFIG", "SET", "maxmemory", "64mb", "maxmemory-policy", "allkeys-lru").Err())
+		require.NoError(t, redisx.Direct(cache).Do(ctx, "CONFIG", "SET", "maxmemory", "64mb", "maxmemory-policy", "allkeys-lru").Err())
 	}
 	for _, app := range w.Apps() {
 		populate(t, app)
@@ -107,7 +107,7 @@ func (w *world) outside(t tester, space kv.Space) map[string]string {
 			if strings.HasPrefix(key, space.Prefix()) || strings.Contains(key, "}:reply:") || key == "duepost:{"+caller+"}:kv-index" {
 				continue
 			}
-			dump, expiry := conn.Client(instance).Dump(ctx, key), conn.Client(instance).PExpireTime(ctx, key)
+			dump, expiry := redisx.Client(instance).Dump(ctx, key), redisx.Client(instance).PExpireTime(ctx, key)
 			require.NoError(t, errors.Join(dump.Err(), expiry.Err()), key)
 			found[key] = fmt.Sprint(dump.Val(), expiry.Val())
 		}

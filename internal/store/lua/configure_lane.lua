@@ -11,14 +11,12 @@ local lanes = require("lanes")
 local pulls = require("pulls")
 local queues = require("queues")
 
-local DEFAULT_PERIOD_MS = 1000
-
 return call.once(function(input)
   local named = input.kind == "pull" and pulls or queues
   local lane
   if input.kind == "flow" then
     lane = flows.get(input.name)
-    lane.period = lane.period or DEFAULT_PERIOD_MS
+    lane.period = lane.period or constants.DEFAULT_PERIOD_MS
   elseif named.can_create(input.name) then
     lane = named.ensure(input.name)
     lane.updated = call.now

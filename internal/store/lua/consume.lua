@@ -13,7 +13,6 @@ local locks = require("locks")
 local topics = require("topics")
 
 local OFFER_MS = 2000
-local MAX_INSTANCES = 10000
 
 -- Returns where the instance is to read a topic, or nil if another instance has it.
 -- A second result is a refusal.
@@ -74,7 +73,7 @@ return call.query(function(input)
     return { busy = true }
   elseif not instance and input.again then
     return {}
-  elseif not instance and redis.call("ZCOUNT", consumers.index_key, call.now, "+inf") >= MAX_INSTANCES then
+  elseif not instance and redis.call("ZCOUNT", consumers.index_key, call.now, "+inf") >= constants.MAX_INSTANCES then
     return { refusal = "too-many-consumers" }
   end
   local is_new = not instance

@@ -9,8 +9,6 @@ local call = require("call")
 local notify = require("notify")
 local topics = require("topics")
 
-local MAX_TOPICS = 1000
-
 local function append(name, topic, record, timestamp)
   topic.latest, topic.oldest = math.max(topic.latest, timestamp), topic.oldest or call.now
   call.write("XADD", topics.stream(name), topics.entry_id(topic.next),
@@ -35,7 +33,7 @@ local function contradicts(r, topic)
 end
 
 return call.once(function(records)
-  local touched, room = {}, MAX_TOPICS - redis.call("HLEN", topics.key)
+  local touched, room = {}, constants.MAX_TOPICS - redis.call("HLEN", topics.key)
   for _, r in ipairs(records) do
     if not touched[r.topic] then
       touched[r.topic] = topics.get(r.topic)

@@ -14,7 +14,6 @@ local call = require("call")
 local locks = require("locks")
 
 local OFFSETS = call.key("offsets")
-local MAX_OFFSETS = 100000
 
 local consumers = { index_key = call.key("consumers") }
 
@@ -51,7 +50,7 @@ function consumers.committed(group, topic)
 end
 
 function consumers.offsets_are_full()
-  return redis.call("HLEN", OFFSETS) >= MAX_OFFSETS
+  return redis.call("HLEN", OFFSETS) >= constants.MAX_OFFSETS
 end
 
 function consumers.commit(group, topic, offset)

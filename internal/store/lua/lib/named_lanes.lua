@@ -4,8 +4,6 @@
 local call = require("call")
 local lanes = require("lanes")
 
-local MAX_PER_KIND = 100000
-
 -- Declares a kind, as lanes.kind does, whose new lanes start with first_limit.
 return function(kind_name, kind, first_limit)
   function kind.needed_until(lane)
@@ -14,7 +12,7 @@ return function(kind_name, kind, first_limit)
   local named = { get = lanes.kind(kind_name, kind) }
 
   function named.can_create(name)
-    return named.get(name).created or redis.call("HLEN", call.key(kind_name .. "-lanes")) < MAX_PER_KIND
+    return named.get(name).created or redis.call("HLEN", call.key(kind_name .. "-lanes")) < constants.MAX_QUEUES
   end
 
   -- Returns the lane, creating it if need be.

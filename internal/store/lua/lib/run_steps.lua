@@ -9,7 +9,6 @@ local messages = require("messages")
 local runs = require("runs")
 local timers = require("timers")
 
-local MAX_BYTES = 32 * 1024 * 1024 -- message.MaxRunBytes
 local ENTRY_BYTES = 200
 
 local steps = {}
@@ -29,7 +28,7 @@ end
 
 -- share is how much of the limit may be filled, if not all.
 function steps.has_room(run, bytes, share)
-  return run.bytes + bytes <= MAX_BYTES * (share or 1)
+  return run.bytes + bytes <= constants.MAX_RUN_BYTES * (share or 1)
 end
 
 -- Returns the requests that were open when this run, or an earlier one with its

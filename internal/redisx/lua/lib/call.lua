@@ -1,0 +1,134 @@
+-- One run of a script: its keys, clock and input, and the guarantees that a run
+-- the client sends twice takes effect once, and that one that fails loses nothing.
+--
+-- KEYS[1]  the app's meta key; every other key shares its prefix and hash tag
+-- KEYS[2]  a key that never exists. Because of it, Cluster refuses the whole
+--          script while the slot is migrating instead of failing halfway.
+-- ARGV[1]  the input, in MessagePack; so is the result
+-- ARGV[2]  the caller, who has one call open at a time
+-- ARGV[3]  that caller's count of its calls
+
+local undo = require("undo")
+
+local FORMAT = constants.FORMAT
+local REPLY_LIFETIME_MS = 60000
+
+local prefix = KEYS[1]:sub(1, -#"meta" - 1)
+local clock = redis.call("TIME")
+
+local call = {
+  FORMAT = FORMAT,
+  meta = KEYS[1],
+  now = clock[1] * 1000 + math.floor(clock[2] / 1000),
+}
+
+local changed = false
+local commit_steps, commit_keys = {}, {}
+local write = undo.write
+
+function call.key(name)
+  return prefix .. name
+end
+
+function call.write(...)
+  changed = true
+  return write(...)
+end
+
+-- Adds to a count in a hash. One that is garbage starts again.
+function call.count(key, field, change)
+  changed = true
+  if type(redis.pcall("HINCRBY", key, field, change)) ~= "number" then
+    redis.call("HSET", key, field, change)
+  end
+end
+
+-- Adds a stream entry and returns its id, which tells the time as call.now does.
+-- Redis's own choice reads the clock again, so it serves only if that has gone back.
+function call.append(stream, ...)
+  changed = true
+  local id = redis.pcall("XADD", stream, call.now .. "-*", ...)
+  id = type(id) == "string" and id or redis.call("XADD", stream, "*", ...)
+  undo.note("XADD", id, stream)
+  return id
+end
+
+-- Modules gather their changes and write them here, many to a command. Steps
+-- run last-registered first, so a module's step may still use those it requires.
+-- A step cannot be taken back, so it must not fail: see call.commits_to.
+function call.on_commit(step)
+  commit_steps[#commit_steps + 1] = step
+end
+
+-- Names a key that a commit step uses, whose type is checked before any step runs.
+function call.commits_to(key, key_type)
+  commit_keys[key] = key_type
+  return key
+end
+
+local function wrong_type()
+  for key, wanted in pairs(commit_keys) do
+    local found = redis.call("TYPE", key).ok
+    if found ~= wanted and found ~= "none" then
+      return "WRONGTYPE the key " .. key .. " is a " .. found .. ", and must be a " .. wanted
+    end
+  end
+  return nil
+end
+
+local function run_and_commit(main)
+  local ok, result = pcall(main, cmsgpack.unpack(ARGV[1]))
+  local failure = wrong_type() or (not ok and result)
+  if failure then
+    undo.all()
+    error(failure, 0)
+  end
+  local reply = cmsgpack.pack(result)
+  write = redis.call
+  for i = #commit_steps, 1, -1 do
+    commit_steps[i]()
+  end
+  return reply, result
+end
+
+local function check_format()
+  local format = tonumber(redis.call("HGET", call.meta, "format"))
+  if not format then
+    error({ err = "EMPTY the store holds nothing for this app" })
+  elseif format > FORMAT then
+    error({ err = "NEWER the store holds data in format " .. format })
+  end
+end
+
+-- Runs a script that only reads, or whose writes are harmless to repeat.
+function call.query(main)
+  check_format()
+  return cmsgpack.pack(main(cmsgpack.unpack(ARGV[1])))
+end
+
+-- Runs a script that writes, and keeps its reply for a caller that missed it.
+-- Returns the reply and, unless it is a kept one, the value that it encodes.
+function call.once(main)
+  check_format()
+
+  local reply_key, number = prefix .. "reply:" .. ARGV[2], tonumber(ARGV[3])
+  local kept = redis.call("GET", reply_key)
+  if kept then
+    local _, kept_number = cmsgpack.unpack_one(kept)
+    if kept_number > number then
+      error({ err = "STALE the caller has given up on this call" })
+    elseif kept_number == number then
+      -- A write, so that a WAIT on this connection covers the first run too.
+      redis.call("PEXPIRE", reply_key, REPLY_LIFETIME_MS)
+      return (select(2, cmsgpack.unpack(kept)))
+    end
+  end
+
+  local reply, result = run_and_commit(main)
+  if changed then
+    redis.call("SET", reply_key, cmsgpack.pack(number, reply), "PX", REPLY_LIFETIME_MS)
+  end
+  return reply, result
+end
+
+return call

@@ -1,0 +1,33 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+var (
+	cancelScript          = redisx.Script{Name: "cancel"}
+	claimScript           = redisx.Script{Name: "claim"}
+	finishScript          = redisx.Script{Name: "finish"}
+	forceBlobScript       = redisx.Script{Name: "force_blob"}
+	promoteScript         = redisx.Script{Name: "promote"}
+	publishScript         = redisx.Script{Name: "publish", Confirmed: true}
+	readMessagesScript    = redisx.Script{Name: "read_messages"}
+	reapScript            = redisx.Script{Name: "reap"}
+	renewScript           = redisx.Script{Name: "renew"}
+	rescheduleScript      = redisx.Script{Name: "reschedule"}
+	restoreMessagesScript = redisx.Script{Name: "restore_messages", Confirmed: true}
+	scanMessagesScript    = redisx.Script{Name: "scan_messages"}
+)
+
+// ErrNotWaiting means that a message is in flight or has ended.
+var ErrNotWaiting = errors.New("the message is not waiting")
+
+// reasons are why the engine's modules reject something, in any subject's script.
+var reasons = redisx.Reasons{
+	"not-waiting":     ErrNotWaiting,
+	"too-many-queues": fmt.Errorf("%w: an app may have %d queues, and as many pull queues", redisx.ErrLimit, message.MaxQueues),
+}

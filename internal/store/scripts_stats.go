@@ -1,0 +1,7 @@
+package store
+
+import "github.com/duepost/duepost/internal/redisx"
+
+var (
+	readBacklogScript = redisx.Script{Name: "read_backlog"}
+)
