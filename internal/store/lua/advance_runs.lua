@@ -11,12 +11,12 @@ local bulk = require("bulk")
 local call = require("call")
 local claiming = require("claiming")
 local dead_letters = require("dead_letters")
+local due_times = require("due_times")
 local resumes = require("run_resumes")
 local runs = require("runs")
 local starts = require("run_starts")
 local steps = require("run_steps")
 local tally = require("tally")
-local timers = require("timers")
 
 local ops = {}
 
@@ -78,7 +78,7 @@ local function submit(run, submitted)
     runs.revise(run, submitted.revised)
   end
   if submitted.at or submitted.delay then
-    entry.due = timers.due(submitted)
+    entry.due = due_times.of(submitted)
   end
   if submitted.call then
     steps.reserve(run, entry)

@@ -5,9 +5,10 @@
 -- Result  how many this call cancelled
 
 local call = require("call")
-local endings = require("run_endings")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
+
+local plugins = require("plugins.cancelled")
 
 return call.once(function(ids)
   messages.load(ids)
@@ -16,8 +17,8 @@ return call.once(function(ids)
     local message = messages.get(id)
     if message and lifecycle.cancel(message) then
       cancelled = cancelled + 1
-      if message.route.run then
-        endings.note_cancelled(message)
+      for _, on_cancelled in ipairs(plugins) do
+        on_cancelled(message)
       end
     end
   end

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Changes the settings of a queue, a pull queue or a flow-control key,
+-- Changes the settings of a flow-control key or a named lane, such as a queue,
 -- creating it if need be.
 --
 -- Input   {kind, name, fields}; a field that is false is removed
@@ -8,11 +8,12 @@
 local call = require("call")
 local flows = require("flows")
 local lanes = require("lanes")
-local pulls = require("pulls")
-local queues = require("queues")
+local named_lanes = require("named_lanes")
+
+local _ = require("admission") -- which declares every kind of lane
 
 return call.once(function(input)
-  local named = input.kind == "pull" and pulls or queues
+  local named = named_lanes.by_kind[input.kind]
   local lane
   if input.kind == "flow" then
     lane = flows.get(input.name)

@@ -4,14 +4,17 @@
 
 local call = require("call")
 local dead_letters = require("dead_letters")
-local runs = require("runs")
+
+local plugins = require("plugins.dead_letter_deleted")
 
 return call.once(function(ids)
   local deleted = 0
   for _, id in ipairs(ids) do
     local message = dead_letters.remove(id)
     if message then
-      runs.note_letter_removed(message)
+      for _, on_deleted in ipairs(plugins) do
+        on_deleted(message)
+      end
       deleted = deleted + 1
     end
   end

@@ -11,7 +11,7 @@ local messages = require("messages")
 
 return call.query(function(id)
   local message = messages.get(id)
-  for _, lane in ipairs(message and admission.lanes_of(message.route) or {}) do
+  for _, lane in ipairs(message and admission.lanes_of(message) or {}) do
     local ahead = lanes.place(lane, id)
     if ahead then
       return { kind = lane.kind, ahead = ahead, lane = lane }

@@ -1,12 +1,14 @@
 #!lua flags=allow-oom
--- Moves messages whose timers have run out to the ready stream. A pull queue's go
--- straight to their queue, since no worker may have the capacity to read the stream.
+-- Moves messages whose timers have run out to the ready stream. Those that a client
+-- fetches go straight to their lane, since no worker may have the capacity to read the stream.
 --
 -- Input   the most to move
 -- Result  the milliseconds until the next timer, or nil if there is none
 
 local bulk = require("bulk")
 local call = require("call")
+local due_times = require("due_times")
+local fetchers = require("fetchers")
 local lifecycle = require("lifecycle")
 local locks = require("locks")
 local messages = require("messages")
@@ -16,10 +18,10 @@ local timers = require("timers")
 local MAX_RECORDS = 128 -- a record costs far more to move than an id
 
 local function promote(id, message)
-  if not (message and message.route.pull) then
+  if not (message and message.fetcher) then
     ready.push(id)
   elseif message.phase == "waiting" then
-    timers.set(message)
+    due_times.place(message)
   elseif message.lease then
     lifecycle.lapse(message)
   end
@@ -30,14 +32,14 @@ return call.once(function(limit)
     return nil
   end
 
-  -- Only its record says that a message is a pull queue's.
-  local has_pull_queues = redis.call("EXISTS", call.key("pull-lanes")) == 1
-  local ids = bulk.due(timers.key, has_pull_queues and math.min(limit, MAX_RECORDS) or limit)
-  if has_pull_queues then
+  -- Only its record says that a message is for a client to fetch.
+  local reads_records = fetchers.any("is_in_use")
+  local ids = bulk.due(timers.key, reads_records and math.min(limit, MAX_RECORDS) or limit)
+  if reads_records then
     messages.load(ids)
   end
   for _, id in ipairs(ids) do
-    promote(id, has_pull_queues and messages.get(id))
+    promote(id, reads_records and messages.get(id))
   end
   if #ids > 0 then
     call.write("ZREMRANGEBYRANK", timers.key, 0, #ids - 1)

@@ -12,7 +12,7 @@ local messages = require("messages")
 local pulls = require("pulls")
 
 local function receive(input)
-  local queue = pulls.get(input.queue)
+  local queue = pulls.lanes.get(input.queue)
   local ids = queue.waiting > 0 and lanes.pop(queue, input.count) or {}
   local expiry = leases.expiry(input.lease_ms + 1) -- never early, though call.now is rounded down
   messages.load(ids)

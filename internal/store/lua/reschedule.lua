@@ -6,8 +6,8 @@
 
 local admission = require("admission")
 local call = require("call")
+local due_times = require("due_times")
 local messages = require("messages")
-local pulls = require("pulls")
 local timers = require("timers")
 
 return call.once(function(input)
@@ -20,10 +20,10 @@ return call.once(function(input)
     return { refusal = "not-waiting" }
   end
 
-  message.due = timers.due(input)
+  message.due = due_times.of(input)
   messages.save(message)
-  if message.route.pull then
-    pulls.set_age(message, message.due)
+  if message.fetcher then
+    message.fetcher.note_due(message, message.due)
   end
   if message.due > call.now and message.retried == 0 then
     admission.give_up_turn(message) -- like any delayed message, it joins its queue when due
@@ -31,7 +31,7 @@ return call.once(function(input)
   -- Otherwise it is in the ready stream, where a claim will see the new time.
   if has_timer or (message.due > call.now and admission.withdraw(message)) then
     timers.clear(message)
-    timers.set(message)
+    due_times.place(message)
   end
   return { due = message.due }
 end)

@@ -32,7 +32,7 @@ local function restore(draft)
     tally.add("published", -1) -- it did not fail here, and must raise no alert
     tally.add("dead", -1)
   else
-    timers.hold(message)
+    timers.add(message)
   end
 end
 

@@ -12,17 +12,22 @@ local damage = require("damage")
 local history = require("history")
 local locks = require("locks")
 local messages = require("messages")
-local runs = require("runs")
 local usage = require("usage")
+
+local plugins = require("plugins.trimmed")
 
 local ENTRIES_PER_READ = 8
 local WORK_PER_RUN = 1000 -- an entry, a message and a kilobyte read are one unit each
-local RETIRED = { "string", "string", run = "string" }
+local RETIRED = { "string", "string" }
 
 -- Each of these returns the work it took.
 local function delete(retired)
-  if retired.run then
-    return runs.delete(retired.run)
+  if not retired[1] then
+    local work = 0
+    for _, on_trimmed in ipairs(plugins) do
+      work = work + on_trimmed(retired)
+    end
+    return work
   end
   messages.delete(retired[1])
   if retired[2] then
@@ -35,7 +40,7 @@ local function drop(entry)
   local _, events, _, packed_retired, _, bytes = unpack(entry[2])
   local work = 1 + #events / 1024
   for _, retired in ipairs(damage.unpack(packed_retired, {}) or {}) do
-    if damage.fits(retired, RETIRED) and (retired[1] or retired.run) then
+    if damage.fits(retired, RETIRED) then
       work = work + delete(retired)
     end
   end

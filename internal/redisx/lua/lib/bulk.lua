@@ -46,7 +46,7 @@ local function flush(buffer)
   bulk.write(buffer.sorted and "ZREM" or "HDEL", buffer.key, removals)
 end
 
-call.on_commit(function()
+call.on_commit("flush", function()
   for _, buffer in ipairs(buffers) do
     if next(buffer.changes) then
       flush(buffer)

@@ -12,6 +12,12 @@ local undo = require("undo")
 
 local FORMAT = constants.FORMAT
 local REPLY_LIFETIME_MS = 60000
+local STAGES = {
+  "log", -- say what has happened, which gives the entry that states point to
+  "state", -- write what has changed, directly or into buffers
+  "totals", -- add up what the stages above have counted
+  "flush", -- write the buffers
+}
 
 local prefix = KEYS[1]:sub(1, -#"meta" - 1)
 local clock = redis.call("TIME")
@@ -23,7 +29,7 @@ local call = {
 }
 
 local changed = false
-local commit_steps, commit_keys = {}, {}
+local commit_steps, commit_keys = { log = {}, state = {}, totals = {}, flush = {} }, {}
 local write = undo.write
 
 function call.key(name)
@@ -53,11 +59,12 @@ function call.append(stream, ...)
   return id
 end
 
--- Modules gather their changes and write them here, many to a command. Steps
--- run last-registered first, so a module's step may still use those it requires.
+-- Modules gather their changes and write them in a step, many to a command. Steps
+-- run stage by stage, and those of one stage do not depend on each other.
 -- A step cannot be taken back, so it must not fail: see call.commits_to.
-function call.on_commit(step)
-  commit_steps[#commit_steps + 1] = step
+function call.on_commit(stage, step)
+  local steps = commit_steps[stage]
+  steps[#steps + 1] = step
 end
 
 -- Names a key that a commit step uses, whose type is checked before any step runs.
@@ -85,8 +92,10 @@ local function run_and_commit(main)
   end
   local reply = cmsgpack.pack(result)
   write = redis.call
-  for i = #commit_steps, 1, -1 do
-    commit_steps[i]()
+  for _, stage in ipairs(STAGES) do
+    for _, step in ipairs(commit_steps[stage]) do
+      step()
+    end
   end
   return reply, result
 end

@@ -9,12 +9,12 @@ local admission = require("admission")
 local blobs = require("blobs")
 local call = require("call")
 local debounce = require("debounce")
+local due_times = require("due_times")
+local fetchers = require("fetchers")
 local history = require("history")
 local messages = require("messages")
-local pulls = require("pulls")
 local queues = require("queues")
 local tally = require("tally")
-local timers = require("timers")
 local usage = require("usage")
 
 local accept = {}
@@ -23,10 +23,11 @@ local accept = {}
 function accept.refusal(drafts)
   for _, draft in ipairs(drafts) do
     local route = messages.route_of(draft)
+    local fetcher = fetchers.of(route)
     if route.blob and not blobs.exists(route.blob) then
       return "body-missing"
     elseif (route.queue and not queues.can_create(route.queue))
-      or (route.pull and not pulls.can_create(route.pull)) then
+      or (fetcher and not fetcher.lanes.can_create(route[fetcher.kind])) then
       return "too-many-queues"
     end
   end
@@ -62,8 +63,8 @@ local function store(draft)
   if first then
     return first
   end
-  local due = draft.debounce and debounce(draft.id, draft.debounce) or timers.due(draft)
-  timers.set(accept.create(draft, due))
+  local due = draft.debounce and debounce(draft.id, draft.debounce) or due_times.of(draft)
+  due_times.place(accept.create(draft, due))
   return draft.id
 end
 

@@ -6,17 +6,18 @@
 -- there beyond the limit, which makes the next message wait for it.
 
 local destinations = require("destinations")
+local fetchers = require("fetchers")
 local flows = require("flows")
 local lanes = require("lanes")
 local messages = require("messages")
-local pulls = require("pulls")
 local queues = require("queues")
 
 local admission = {}
 
-local function attempt_lanes(route)
-  if route.pull then
-    return { pulls.get(route.pull) }
+local function attempt_lanes(message)
+  local route = message.route
+  if message.fetcher then
+    return { fetchers.lane(message) }
   end
   local path_and_origin = destinations.lanes(route)
   if route.flow then
@@ -25,8 +26,8 @@ local function attempt_lanes(route)
   return path_and_origin
 end
 
-function admission.lanes_of(route)
-  local all = { unpack(attempt_lanes(route)) }
+function admission.lanes_of(message)
+  local all, route = { unpack(attempt_lanes(message)) }, message.route
   all[#all + 1] = route.queue and queues.get(route.queue)
   return all
 end
@@ -80,7 +81,7 @@ function admission.begin_attempt(message, from, ticket)
     ticket = from ~= queue and ticket or nil
   end
 
-  local needed = attempt_lanes(route)
+  local needed = attempt_lanes(message)
   for _, lane in ipairs(needed) do
     if stops(lane, ticket) then
       lanes.park(lane, message.id, ticket)
@@ -97,14 +98,14 @@ end
 -- attempt, if there is one, says how far the request got; see destinations.note_end.
 function admission.end_attempt(message, attempt)
   destinations.note_end(message.route, attempt)
-  for _, lane in ipairs(attempt_lanes(message.route)) do
+  for _, lane in ipairs(attempt_lanes(message)) do
     lanes.release(lane)
   end
 end
 
 -- Takes a message off whichever wait list it is on, and returns whether it was.
 function admission.withdraw(message)
-  for _, lane in ipairs(admission.lanes_of(message.route)) do
+  for _, lane in ipairs(admission.lanes_of(message)) do
     if lanes.withdraw(lane, message.id) then
       return true
     end
@@ -122,9 +123,9 @@ function admission.enter(message, flow_limits)
   local route = message.route
   if route.queue then
     count(queues.ensure(route.queue), 1)
-  elseif route.pull then
-    count(pulls.ensure(route.pull), 1)
-    pulls.set_age(message, message.due)
+  elseif message.fetcher then
+    count(message.fetcher.lanes.ensure(route[message.fetcher.kind]), 1)
+    message.fetcher.note_due(message, message.due)
   elseif route.holds_up then
     count(queues.get(route.holds_up), 1)
     lanes.take(queues.get(route.holds_up))
@@ -140,9 +141,9 @@ function admission.leave(message)
   if route.queue then
     count(queues.get(route.queue), -1)
     admission.give_up_turn(message)
-  elseif route.pull then
-    count(pulls.get(route.pull), -1)
-    pulls.set_age(message, false)
+  elseif message.fetcher then
+    count(fetchers.lane(message), -1)
+    message.fetcher.note_due(message, false)
   elseif route.holds_up then
     count(queues.get(route.holds_up), -1)
     lanes.release(queues.get(route.holds_up))

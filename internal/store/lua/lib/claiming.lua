@@ -9,6 +9,7 @@ local admission = require("admission")
 local bulk = require("bulk")
 local call = require("call")
 local destinations = require("destinations")
+local due_times = require("due_times")
 local history = require("history")
 local keys = require("keys")
 local lanes = require("lanes")
@@ -16,7 +17,6 @@ local leases = require("leases")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
 local ready = require("ready")
-local timers = require("timers")
 
 local claiming = {}
 local worker
@@ -82,15 +82,15 @@ local function claim_from_stream(budget, bytes)
     -- A cancelled message's id can outlast its record, but only once the history has been trimmed that far.
     local message = messages.get(ids[seen]) or (history.reaches(ready.since()) and messages.expect(ids[seen]))
     if message and message.phase == "waiting" then
-      if message.due > call.now or message.route.pull then
-        timers.set(message) -- rescheduled while it was in the stream, or for a consumer
+      if message.due > call.now or message.fetcher then
+        due_times.place(message) -- rescheduled while it was in the stream, or for a client to fetch
       elseif fits(message, bytes) then
         start(message)
       else
         seen = seen - 1
         break
       end
-    elseif message and message.lease and message.route.pull and message.due <= call.now then
+    elseif message and message.lease and message.fetcher and message.due <= call.now then
       lifecycle.lapse(message)
     end
   end

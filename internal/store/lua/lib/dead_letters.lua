@@ -43,7 +43,7 @@ function dead_letters.replace(dead_letter_id)
 end
 
 -- Not before, as an entry cannot be put back if the script fails.
-call.on_commit(function()
+call.on_commit("state", function()
   for id in pairs(removed) do
     call.write("XDEL", DEAD, id)
   end

@@ -2,13 +2,13 @@
 -- and waits out the quiet time afresh, though never past the first one's deadline.
 
 local call = require("call")
+local due_times = require("due_times")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
-local timers = require("timers")
 
 -- Takes {key, quiet, max_wait}, and returns when the new message falls due.
 return function(id, debounce)
-  local key, deadline = call.key("debounce:" .. debounce.key), timers.after(debounce.max_wait)
+  local key, deadline = call.key("debounce:" .. debounce.key), due_times.after(debounce.max_wait)
 
   local packed = redis.call("GET", key)
   if packed then
@@ -20,7 +20,7 @@ return function(id, debounce)
     end
   end
 
-  local due = math.min(timers.after(debounce.quiet), deadline)
+  local due = math.min(due_times.after(debounce.quiet), deadline)
   call.write("SET", key, cmsgpack.pack(id, deadline), "PXAT", due + 1)
   return due
 end

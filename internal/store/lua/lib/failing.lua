@@ -38,7 +38,7 @@ local function record(path, failure)
   call.write("PEXPIRE", FAILING, LIFETIME_MS)
 end
 
-call.on_commit(function()
+call.on_commit("state", function()
   local paths = {}
   for path in pairs(recovered) do
     paths[#paths + 1] = path

@@ -3,7 +3,7 @@
 -- events   {message id, state, previous entry, response, next attempt} each.
 --          Following "previous entry" finds a message's past without a scan.
 -- retired  {message id, blob} for messages that only the history still needs,
---          and {run = key} for workflow runs. They go when this entry is trimmed.
+--          and whatever other subjects retire. They go when this entry is trimmed.
 -- bytes    what trimming this entry frees
 
 local call = require("call")
@@ -14,7 +14,6 @@ local ENTRY_OVERHEAD_BYTES = 40
 local history = { key = call.commits_to(call.key("history"), "stream") }
 
 local events, retired, retired_bytes = {}, {}, 0
-local entry_id
 
 function history.log(message, state, response, next_attempt)
   events[#events + 1] = { message.id, state, message.last_entry or "", response or "", next_attempt or 0 }
@@ -36,22 +35,21 @@ function history.retire(message)
   retired_bytes = retired_bytes + message.bytes
 end
 
-function history.retire_run(run)
-  retired[#retired + 1] = { run = run.key }
-  retired_bytes = retired_bytes + run.bytes
+-- Keeps something of a subject's for as long as this entry. item is a table with
+-- named fields, which that subject's "trimmed" plugin will be given.
+function history.retire_other(item, bytes)
+  retired[#retired + 1] = item
+  retired_bytes = retired_bytes + bytes
 end
 
--- Writes this run's entry, if there is anything to say, and returns its id.
-function history.seal()
-  if not entry_id and #events + #retired > 0 then
+-- Sets history.entry to the id of this script's entry, if there is anything to say.
+call.on_commit("log", function()
+  if #events + #retired > 0 then
     local packed_events, packed_retired = cmsgpack.pack(events), cmsgpack.pack(retired)
     local bytes = ENTRY_OVERHEAD_BYTES + #packed_events + #packed_retired + retired_bytes
-    entry_id = call.append(history.key, "events", packed_events, "retired", packed_retired, "bytes", bytes)
+    history.entry = call.append(history.key, "events", packed_events, "retired", packed_retired, "bytes", bytes)
     usage.add("history", bytes)
   end
-  return entry_id
-end
-
-call.on_commit(history.seal)
+end)
 
 return history

@@ -245,7 +245,7 @@ local function store(lane)
   changes[name] = keep and cmsgpack.pack(lane)
 end
 
-call.on_commit(function()
+call.on_commit("state", function()
   for lane in pairs(new_head) do
     heads[id_of(lane)] = lane.waiting > 0 and bulk.first_score(wait_list(lane))
   end

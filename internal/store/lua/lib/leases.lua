@@ -1,7 +1,7 @@
 -- Leases: a sorted set of the messages in flight, scored by when their worker
 -- must next be heard from. The token in the message's state says whose it is.
 --
--- A consumer's lease on a pulled message is a timer instead. It is to end on the
+-- A client's lease on a fetched message is a timer instead. It is to end on the
 -- millisecond, where a worker's is only ever reaped with caution.
 
 local bulk = require("bulk")
@@ -20,10 +20,10 @@ end
 
 function leases.grant(message, token, expiry)
   message.lease = token
-  if message.route.pull then
+  if message.fetcher then
     message.due = tonumber(expiry)
     messages.save(message)
-    timers.hold(message)
+    timers.add(message)
   else
     changes[message.id] = expiry
   end
@@ -31,7 +31,7 @@ end
 
 function leases.revoke(message)
   message.lease = false
-  if message.route.pull then
+  if message.fetcher then
     timers.clear(message)
   else
     changes[message.id] = false

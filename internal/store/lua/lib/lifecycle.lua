@@ -7,11 +7,11 @@
 local admission = require("admission")
 local call = require("call")
 local dead_letters = require("dead_letters")
+local due_times = require("due_times")
 local history = require("history")
 local leases = require("leases")
 local messages = require("messages")
 local notify = require("notify")
-local pulls = require("pulls")
 local tally = require("tally")
 local timers = require("timers")
 local usage = require("usage")
@@ -35,8 +35,8 @@ local function conclude(message, phase, state, response)
 end
 
 function lifecycle.start_attempt(message, lease, expiry)
-  if message.route.pull then
-    pulls.set_held(message, message.due)
+  if message.fetcher then
+    message.fetcher.note_held(message, message.due)
   else
     tally.observe("lateness", call.now - message.due)
   end
@@ -48,8 +48,8 @@ end
 -- Takes back what an attempt held. Returns false if that was the end of the
 -- message, because it had been cancelled meanwhile.
 function lifecycle.end_attempt(message, attempt)
-  if message.route.pull then
-    pulls.set_held(message, false)
+  if message.fetcher then
+    message.fetcher.note_held(message, false)
   end
   leases.revoke(message)
   admission.end_attempt(message, attempt)
@@ -75,30 +75,29 @@ function lifecycle.try_again(message, due)
   message.due = due or call.now
   enter(message, "waiting")
   history.log(message, "RETRY", nil, message.due)
-  timers.set(message)
+  due_times.place(message)
 end
 
--- Logs a failed attempt and spends a retry. A pulled message has no worker to
--- judge it, so its route says how many it has. Returns its dead letter's id, if
--- that was the last.
+-- Logs a failed attempt and spends a retry. Returns its dead letter's id, if that
+-- was the last.
 function lifecycle.fail(message, response, is_last, wait_ms)
   history.log(message, "ERROR", response)
-  if is_last or (message.route.pull and message.retried >= (message.route.retries or 0)) then
+  if is_last or (message.fetcher and not message.fetcher.has_retries(message)) then
     return lifecycle.give_up(message, response)
   end
   message.retried = message.retried + 1
   tally.add("retried", 1)
-  lifecycle.try_again(message, timers.after(wait_ms))
+  lifecycle.try_again(message, due_times.after(wait_ms))
   return nil
 end
 
 -- Logs a failed attempt that spends no retry.
 function lifecycle.postpone(message, response, wait_ms)
   history.log(message, "ERROR", response)
-  lifecycle.try_again(message, timers.after(wait_ms))
+  lifecycle.try_again(message, due_times.after(wait_ms))
 end
 
--- Takes a pulled message back from a consumer that has let its time run out.
+-- Takes a fetched message back from a client that has let its time run out.
 function lifecycle.lapse(message)
   lifecycle.end_attempt(message)
   lifecycle.fail(message, cmsgpack.pack({ f = "its visibility timeout ran out" }), false, 0) -- a message.Response
@@ -114,7 +113,7 @@ function lifecycle.cancel(message)
   elseif message.phase == "in-flight" then
     history.log(message, "CANCEL_REQUESTED")
     enter(message, "cancelling")
-    if message.route.pull then
+    if message.fetcher then
       lifecycle.end_attempt(message) -- there is no request to wait for
     else
       notify("cancel")

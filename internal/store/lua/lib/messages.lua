@@ -9,6 +9,7 @@
 local bulk = require("bulk")
 local call = require("call")
 local damage = require("damage")
+local fetchers = require("fetchers")
 local history = require("history")
 local stand_ins = require("stand_ins")
 
@@ -33,6 +34,7 @@ local function new_message(id, record, route, first_entry, due)
     id = id,
     record = record,
     route = route,
+    fetcher = fetchers.of(route),
     bytes = OVERHEAD_BYTES + route.size,
     phase = "waiting",
     due = due,
@@ -188,8 +190,8 @@ function messages.view(m)
   return { m.id, m.record, m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.dead_letter or "", m.damage or "" }
 end
 
-call.on_commit(function()
-  local entry = history.seal()
+call.on_commit("state", function()
+  local entry = history.entry
   for _, message in ipairs(created) do
     message.record = cmsgpack.pack(call.FORMAT, message.first_entry or entry, message.due) .. message.record
     records[message.id] = message.record

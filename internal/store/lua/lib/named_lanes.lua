@@ -1,11 +1,13 @@
 -- Kinds of lane that exist from their first use until they are deleted, as
--- queues and pull queues do. They add the fields created and updated.
+-- queues do. They add the fields created and updated.
 
 local call = require("call")
 local lanes = require("lanes")
 
+local named_lanes = { by_kind = {} }
+
 -- Declares a kind, as lanes.kind does, whose new lanes start with first_limit.
-return function(kind_name, kind, first_limit)
+function named_lanes.kind(kind_name, kind, first_limit)
   function kind.needed_until(lane)
     return lane.created and lanes.FOR_EVER
   end
@@ -25,5 +27,8 @@ return function(kind_name, kind, first_limit)
     return lane
   end
 
+  named_lanes.by_kind[kind_name] = named
   return named
 end
+
+return named_lanes

@@ -1,16 +1,21 @@
 -- Pull queues: lanes that never have room for a worker, so their messages stay on
--- the wait list until a consumer receives them.
+-- the wait list until a consumer receives them. The engine's fetchers.lua says
+-- what each function is for.
 --
 -- pull-ages:<name>  a queue's unfinished messages, scored by when they first fell due
 -- pulled            the messages that consumers hold, scored by when they last fell due
 
 local bulk = require("bulk")
 local call = require("call")
-local lanes = require("lanes")
 local named_lanes = require("named_lanes")
 local notify = require("notify")
 
-local pulls = named_lanes("pull", {
+local LANES, HELD = call.key("pull-lanes"), call.key("pulled")
+local QUEUES_SEARCHED = 100
+
+local pulls = { kind = "pull", held_key = HELD }
+
+pulls.lanes = named_lanes.kind("pull", {
   room = function()
     return 0
   end,
@@ -19,24 +24,40 @@ local pulls = named_lanes("pull", {
   end,
 })
 
-pulls.held_key = call.key("pulled")
+local sets = {}
 
-local ages, held = {}, bulk.sorted_set(pulls.held_key)
-
--- Notes since when a message that a consumer takes has been due, or false that it is back.
-function pulls.set_held(message, since)
-  held[message.id] = since
+local function note(key, message, since)
+  sets[key] = sets[key] or bulk.sorted_set(key)
+  sets[key][message.id] = since
 end
 
--- Notes since when a message has been due, or false that it has ended.
-function pulls.set_age(message, since)
-  local name = message.route.pull
-  ages[name] = ages[name] or bulk.sorted_set(call.key("pull-ages:" .. name))
-  ages[name][message.id] = since
+function pulls.note_due(message, since)
+  note(call.key("pull-ages:" .. message.route.pull), message, since)
 end
 
-function pulls.offer(message)
-  lanes.park(pulls.get(message.route.pull), message.id)
+function pulls.note_held(message, since)
+  note(HELD, message, since)
+end
+
+function pulls.has_retries(message)
+  return message.retried < (tonumber(message.route.retries) or 0)
+end
+
+function pulls.is_in_use()
+  return redis.call("EXISTS", LANES) == 1
+end
+
+function pulls.lane_of(id)
+  for _, name in ipairs(redis.call("HRANDFIELD", LANES, QUEUES_SEARCHED)) do
+    if redis.call("ZSCORE", call.key("pull-ages:" .. name), id) then
+      return name
+    end
+  end
+  return nil
+end
+
+function pulls.is_held(id)
+  return redis.call("ZSCORE", HELD, id) ~= false
 end
 
 return pulls

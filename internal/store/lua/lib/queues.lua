@@ -2,4 +2,4 @@
 
 local named_lanes = require("named_lanes")
 
-return named_lanes("queue", {}, 1)
+return named_lanes.kind("queue", {}, 1)

@@ -56,7 +56,7 @@ function ready.since()
   return first and tonumber(first[1]:match("^%d+")) or call.now
 end
 
-call.on_commit(function()
+call.on_commit("state", function()
   if is_shortened then
     call.write("XTRIM", READY, "MAXLEN", stored)
   end

@@ -62,12 +62,4 @@ function endings.finish_callback(run, message, phase)
   return is_current
 end
 
--- A run cannot go on without one of its messages, so cancelling that cancels the run.
-function endings.note_cancelled(message)
-  local run = runs.get(message.route.run)
-  if not endings.finish_callback(run, message, "cancelled") and runs.is_live(run) then
-    endings.finish(run, "cancelled")
-  end
-end
-
 return endings

@@ -8,10 +8,10 @@
 
 local blobs = require("blobs")
 local call = require("call")
+local due_times = require("due_times")
 local runs = require("runs")
 local steps = require("run_steps")
 local tally = require("tally")
-local timers = require("timers")
 
 local starts = {}
 
@@ -58,7 +58,7 @@ function starts.trigger(spec)
   local run, id = runs.latest(spec.state.id), spec.entries[spec.deliver[1] + 1].id
   if not runs.is_live(run) then
     spec.state.stragglers = run and run.phase ~= "succeeded" and steps.stragglers(run) or nil
-    run = starts.create(spec, timers.due(spec))
+    run = starts.create(spec, due_times.of(spec))
     tally.add("runs_started", 1)
   elseif run.unknown_sdk and spec.by_sdk then
     deliver_again(run, id)

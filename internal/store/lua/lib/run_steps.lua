@@ -5,6 +5,7 @@
 
 local accept = require("accept")
 local call = require("call")
+local due_times = require("due_times")
 local messages = require("messages")
 local runs = require("runs")
 local timers = require("timers")
@@ -130,7 +131,7 @@ local function bring_forward(message)
     messages.save(message)
     if has_timer then
       timers.clear(message)
-      timers.set(message)
+      due_times.place(message)
     end
   end
 end

@@ -53,6 +53,11 @@ function runs.get(key)
   return loaded[key]
 end
 
+-- Returns the run that a message is part of, or false.
+function runs.of(message)
+  return type(message.route.run) == "string" and runs.get(message.route.run)
+end
+
 function runs.latest(id)
   local key = redis.call("HGET", KEYS_BY_ID, id)
   return key and runs.get(key)
@@ -160,16 +165,16 @@ function runs.conclude(run, phase)
   if phase == "failed" then
     usage.add("dead", run.bytes)
   else
-    history.retire_run(run)
+    history.retire_other({ run = run.key }, run.bytes)
   end
 end
 
 -- Passes a failed run on to the history, once its dead letter has been removed.
 function runs.note_letter_removed(message)
-  local run = message.route.run and runs.get(message.route.run)
+  local run = runs.of(message)
   if run and run.failed == message.id then
     usage.add("dead", -run.bytes)
-    history.retire_run(run)
+    history.retire_other({ run = run.key }, run.bytes)
   end
 end
 
@@ -187,7 +192,7 @@ function runs.delete(key)
   return 8 + #run.blobs
 end
 
-call.on_commit(function()
+call.on_commit("state", function()
   for run in pairs(changed) do
     runs.set_fields(run, "state", cmsgpack.pack(run))
   end

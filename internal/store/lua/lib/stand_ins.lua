@@ -4,25 +4,23 @@
 
 local call = require("call")
 local damage = require("damage")
+local fetchers = require("fetchers")
 
-local PULL_QUEUES_SEARCHED = 100
 local ROUTE = {
   size = "number",
   origin = "string",
   path = "string",
-  pull = "string",
-  retries = "number",
   blob = "string",
   queue = "string",
   flow = "string",
   holds_up = "string",
-  run = "string",
 }
 
 local stand_ins = { ENTRY = "1-0" }
 
 function stand_ins.is_route(route)
-  return damage.fits(route, ROUTE) and damage.is_count(route.size) and (route.pull or (route.origin and route.path))
+  return damage.fits(route, ROUTE) and damage.is_count(route.size)
+    and ((route.origin and route.path) or fetchers.of(route))
 end
 
 local function is_in(sorted_set, id)
@@ -36,8 +34,8 @@ function stand_ins.route(id, state)
     return copy
   end
   local route = { size = 0, origin = "damaged", path = "damaged" }
-  for _, name in ipairs(redis.call("HRANDFIELD", call.key("pull-lanes"), PULL_QUEUES_SEARCHED)) do
-    route.pull = is_in("pull-ages:" .. name, id) and name or route.pull
+  for _, fetcher in ipairs(fetchers.all) do
+    route[fetcher.kind] = fetcher.lane_of(id)
   end
   return route
 end
@@ -45,7 +43,7 @@ end
 -- Works out from where a message is what its state must have said.
 function stand_ins.infer_state(message)
   local id, queue = message.id, message.route.queue
-  if is_in("leases", id) or is_in("pulled", id) then
+  if is_in("leases", id) or fetchers.any("is_held", id) then
     message.phase, message.lease = "in-flight", "unknown"
   end
   message.holds_queue = queue ~= nil and not is_in("waiting:queue:" .. queue, id)
@@ -55,8 +53,9 @@ end
 function stand_ins.note_lane(message, lane)
   if lane.kind == "queue" then
     message.route.queue, message.holds_queue = lane.name, false
-  elseif lane.kind == "flow" or lane.kind == "pull" then
+  elseif lane.kind ~= "origin" and lane.kind ~= "path" then
     message.route[lane.kind] = lane.name
+    message.fetcher = fetchers.of(message.route)
   end
 end
 

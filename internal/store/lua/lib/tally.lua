@@ -41,7 +41,7 @@ local function snapshot_if_new_minute()
   end
 end
 
-call.on_commit(function()
+call.on_commit("totals", function()
   for name, histogram in pairs(histograms) do
     for field, change in pairs(histogram) do
       counts[name .. ":" .. field] = change

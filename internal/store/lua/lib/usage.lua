@@ -13,7 +13,7 @@ function usage.of(kind)
   return (tonumber(redis.call("HGET", call.meta, kind .. "_bytes")) or 0) + (changes[kind] or 0)
 end
 
-call.on_commit(function()
+call.on_commit("totals", function()
   for kind, bytes in pairs(changes) do
     if bytes ~= 0 then
       call.count(call.meta, kind .. "_bytes", bytes)

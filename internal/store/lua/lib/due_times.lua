@@ -1,0 +1,33 @@
+-- When a message falls due, and where that puts it.
+
+local call = require("call")
+local fetchers = require("fetchers")
+local lanes = require("lanes")
+local ready = require("ready")
+local timers = require("timers")
+
+local due_times = {}
+
+-- Returns the time that is at least delay_ms away, though call.now is rounded down.
+function due_times.after(delay_ms)
+  return delay_ms > 0 and call.now + delay_ms + 1 or call.now
+end
+
+-- Returns when something with {at | delay} falls due. A time long past counts as
+-- now, or the message would look that late.
+function due_times.of(wanted)
+  return wanted.at and math.max(wanted.at, call.now) or due_times.after(wanted.delay or 0)
+end
+
+-- Puts a waiting message where it will be taken from at its due time, which may be now.
+function due_times.place(message)
+  if message.due > call.now then
+    timers.add(message)
+  elseif message.fetcher then
+    lanes.park(fetchers.lane(message), message.id)
+  else
+    ready.push(message.id)
+  end
+end
+
+return due_times

@@ -1,0 +1,3 @@
+-- A failed run goes with its dead letter.
+
+return require("runs").note_letter_removed
