@@ -21,27 +21,99 @@ linters:
     depguard:
       rules: # imports point down
         api:
-          files: ["${base-path}/api/**", "!$test"]
+          files:
+            - "${base-path}/api/**"
+            - "!$test"
           deny:
-            - { pkg: github.com/duepost/duepost/delivery, desc: see docs/architecture.md }
-            - { pkg: github.com/duepost/duepost/scheduler, desc: see docs/architecture.md }
+            - { pkg: github.com/duepost/duepost/delivery, desc: &layers see docs/architecture.md }
+            - { pkg: github.com/duepost/duepost/scheduler, desc: *layers }
         delivery:
-          files: ["${base-path}/delivery/**", "!$test"]
+          files:
+            - "${base-path}/delivery/**"
+            - "!$test"
           deny:
-            - { pkg: github.com/duepost/duepost/api, desc: see docs/architecture.md }
-            - { pkg: github.com/duepost/duepost/scheduler, desc: see docs/architecture.md }
-            - { pkg: github.com/duepost/duepost/workflow, desc: see docs/architecture.md }
-        below:
-          files: ["${base-path}/scheduler/**", "${base-path}/workflow/**", "${base-path}/internal/store/**", "!$test"]
+            - { pkg: github.com/duepost/duepost/api, desc: *layers }
+            - { pkg: github.com/duepost/duepost/scheduler, desc: *layers }
+            - { pkg: github.com/duepost/duepost/workflow, desc: *layers }
+        scheduler:
+          files:
+            - "${base-path}/scheduler/**"
+            - "!$test"
           deny:
-            - { pkg: github.com/duepost/duepost/api, desc: see docs/architecture.md }
-            - { pkg: github.com/duepost/duepost/delivery, desc: see docs/architecture.md }
-            - { pkg: github.com/duepost/duepost/scheduler, desc: see docs/architecture.md }
-            - { pkg: github.com/duepost/duepost/workflow, desc: see docs/architecture.md }
+            - { pkg: github.com/duepost/duepost/api, desc: *layers }
+            - { pkg: github.com/duepost/duepost/delivery, desc: *layers }
+        subjects:
+          files:
+            - "${base-path}/internal/deadletters/**"
+            - "${base-path}/internal/groups/**"
+            - "${base-path}/internal/history/**"
+            - "${base-path}/internal/lanes/**"
+            - "${base-path}/internal/pull/**"
+            - "${base-path}/internal/schedules/**"
+            - "${base-path}/internal/stats/**"
+            - "${base-path}/workflow/**"
+            - "!$test"
+          deny:
+            - { pkg: github.com/duepost/duepost/api, desc: *layers }
+            - { pkg: github.com/duepost/duepost/delivery, desc: *layers }
+            - { pkg: github.com/duepost/duepost/scheduler, desc: *layers }
+            - { pkg: github.com/duepost/duepost/internal/backup, desc: *layers }
+            - { pkg: github.com/duepost/duepost/internal/node, desc: *layers }
+            - { pkg: github.com/duepost/duepost/internal/subjects, desc: *layers }
+        engine:
+          files:
+            - "${base-path}/internal/queue/**"
+            - "!$test"
+          list-mode: lax
+          deny: [{ pkg: github.com/duepost/duepost, desc: *layers }]
+          allow:
+            - github.com/duepost/duepost/internal/apps
+            - github.com/duepost/duepost/internal/auth
+            - github.com/duepost/duepost/internal/budget
+            - github.com/duepost/duepost/internal/loop
+            - github.com/duepost/duepost/internal/message
+            - github.com/duepost/duepost/internal/redisx
+            - github.com/duepost/duepost/internal/destination
+        standalone:
+          files:
+            - "${base-path}/internal/kv/**"
+            - "${base-path}/internal/limits/**"
+            - "${base-path}/internal/topics/**"
+            - "!$test"
+          list-mode: lax
+          deny: [{ pkg: github.com/duepost/duepost, desc: *layers }]
+          allow:
+            - github.com/duepost/duepost/internal/apps
+            - github.com/duepost/duepost/internal/auth
+            - github.com/duepost/duepost/internal/budget
+            - github.com/duepost/duepost/internal/loop
+            - github.com/duepost/duepost/internal/message
+            - github.com/duepost/duepost/internal/redisx
+        apps:
+          files:
+            - "${base-path}/internal/apps/**"
+            - "!$test"
+          list-mode: lax
+          deny: [{ pkg: github.com/duepost/duepost, desc: *layers }]
+          allow:
+            - github.com/duepost/duepost/internal/auth
+            - github.com/duepost/duepost/internal/loop
+            - github.com/duepost/duepost/internal/message
+            - github.com/duepost/duepost/internal/redisx
+            - github.com/duepost/duepost/signing
+        redisx:
+          files:
+            - "${base-path}/internal/redisx/**"
+            - "!$test"
+          list-mode: lax
+          deny: [{ pkg: github.com/duepost/duepost, desc: *layers }]
+          allow:
+            - github.com/duepost/duepost/internal/loop
+            - github.com/duepost/duepost/internal/redisx
         redis:
-          files: ["$all", "!${base-path}/internal/store/**", "!${base-path}/internal/embedded/**", "!${base-path}/internal/testkit/**", "!${base-path}/bench/**", "!$test"]
+          files: ["$all", "!${base-path}/internal/redisx/**", "!${base-path}/internal/embedded/**", "!${base-path}/internal/testkit/**", "!${base-path}/bench/**", "!$test"]
           deny:
-            - { pkg: github.com/redis/go-redis, desc: only the store knows Redis }
+            - { pkg: github.com/redis/go-redis, desc: only redisx knows the client }
   exclusions:
     presets:
       - std-error-handling

@@ -19,9 +19,10 @@ import (
 	"github.com/duepost/duepost/api/redisrest"
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/api/workflows"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/guard"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/kv"
 	"github.com/duepost/duepost/internal/tracing"
 )
 
@@ -38,7 +39,7 @@ func init() {
 
 // Options are what the server needs.
 type Options struct {
-	Store           *store.Store
+	Store           *apps.Store
 	Tokens          auth.Keyring
 	Guard           *guard.Guard
 	MaxBodyBytes    int64
@@ -74,8 +75,8 @@ func NewServer(options Options) (*http.Server, error) {
 	qstash.Mount(engine.Group("/v2"), gate, options.Guard, runs, options.MaxOpenRequests)
 	native.Mount(engine.Group("/v1"), gate)
 	kafka.Mount(engine.Group("/kafka"), gate)
-	redisrest.Mount(engine.Group("/redis"), gate, (*store.App).Values)
-	redisrest.Mount(engine.Group("/cache"), gate, (*store.App).Cache)
+	redisrest.Mount(engine.Group("/redis"), gate, kv.Durable)
+	redisrest.Mount(engine.Group("/cache"), gate, kv.Cache)
 
 	return &http.Server{
 		// No ServeMux in front: it would clean the "//" out of destinations.

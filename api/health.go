@@ -9,7 +9,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/apps"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 )
 
 type health struct {
-	store   *store.Store
+	store   *apps.Store
 	stalled func() bool
 
 	mu       sync.Mutex

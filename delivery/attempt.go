@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // maxLostLeases stops a message that kills every node that takes it.
@@ -19,15 +20,15 @@ type Owner struct {
 	// Attempt may choose the body and the claim's headers, call send or not, and amend
 	// the outcome. Before it builds a large body it calls reserve, which waits for the
 	// memory. If it fails, the message is handed back.
-	Attempt func(ctx context.Context, app *store.App, claim *store.Claim, body []byte, reserve func(bytes int) error, send func([]byte) *message.Outcome) (*message.Outcome, error)
+	Attempt func(ctx context.Context, app *apps.App, claim *queue.Claim, body []byte, reserve func(bytes int) error, send func([]byte) *message.Outcome) (*message.Outcome, error)
 	// Finish records the outcome, and reports whether the lease was still held.
-	Finish func(context.Context, *store.App, store.Lease, *message.Outcome) (held bool, err error)
+	Finish func(context.Context, *apps.App, queue.Lease, *message.Outcome) (held bool, err error)
 }
 
 // attempt makes one request for a claimed message, judges the answer, and drafts
 // the callbacks that it calls for.
-func (c *courier) attempt(ctx context.Context, claim *store.Claim) *message.Outcome {
-	body, err := c.app.Body(ctx, &claim.Content)
+func (c *courier) attempt(ctx context.Context, claim *queue.Claim) *message.Outcome {
+	body, err := queue.Body(ctx, c.app, &claim.Content)
 	isMissing := errors.Is(err, redisx.ErrNotFound)
 	send := func(body []byte) *message.Outcome {
 		switch {
@@ -61,7 +62,7 @@ func (c *courier) attempt(ctx context.Context, claim *store.Claim) *message.Outc
 }
 
 // attemptOwned has the owner make the attempt, and counts the body that it builds as in flight.
-func (c *courier) attemptOwned(ctx context.Context, claim *store.Claim, stored []byte, send func([]byte) *message.Outcome) (*message.Outcome, error) {
+func (c *courier) attemptOwned(ctx context.Context, claim *queue.Claim, stored []byte, send func([]byte) *message.Outcome) (*message.Outcome, error) {
 	held := 0
 	defer func() { c.built.Give(held) }()
 	reserve := func(bytes int) error {
@@ -79,7 +80,7 @@ func (c *courier) attemptOwned(ctx context.Context, claim *store.Claim, stored [
 	})
 }
 
-func (c *courier) send(ctx context.Context, claim *store.Claim, body []byte) *message.Outcome {
+func (c *courier) send(ctx context.Context, claim *queue.Claim, body []byte) *message.Outcome {
 	start := time.Now()
 	request, err := signedRequest(claim, body, start)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/loop"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 // What one node may have in flight, over all apps.
@@ -47,21 +47,21 @@ func newCapacity() *capacity {
 // reserve sets slots and bytes aside for a claim. If the node is full it returns
 // none, and signals freed once that changes. Since other claims count as open, one
 // message at most goes past the cap, however many apps claim at once.
-func (c *capacity) reserve(wantedBytes int, freed chan struct{}) store.Capacity {
+func (c *capacity) reserve(wantedBytes int, freed chan struct{}) queue.Capacity {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	slots, open := min(MaxOpenRequests-c.requests-c.reserved, claimSlots), store.Load{Requests: c.requests, Bytes: c.bytes.Used()}
+	slots, open := min(MaxOpenRequests-c.requests-c.reserved, claimSlots), queue.Load{Requests: c.requests, Bytes: c.bytes.Used()}
 	if slots <= 0 || open.Bytes >= MaxOpenBytes {
 		if !slices.Contains(c.starving, freed) {
 			c.starving = append(c.starving, freed)
 		}
-		return store.Capacity{}
+		return queue.Capacity{}
 	}
 	bytes := max(wantedBytes, claimBytes)
 	c.reserved += slots
 	c.bytes.Charge(bytes)
-	return store.Capacity{Slots: slots, Bytes: bytes, Open: open, Max: store.Load{Requests: MaxOpenRequests, Bytes: MaxOpenBytes}}
+	return queue.Capacity{Slots: slots, Bytes: bytes, Open: open, Max: queue.Load{Requests: MaxOpenRequests, Bytes: MaxOpenBytes}}
 }
 
 func (c *capacity) crowded() bool {
@@ -71,7 +71,7 @@ func (c *capacity) crowded() bool {
 }
 
 // settle turns a reservation into the claims that it brought.
-func (c *capacity) settle(reservation store.Capacity, claims []store.Claim) {
+func (c *capacity) settle(reservation queue.Capacity, claims []queue.Claim) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
@@ -85,7 +85,7 @@ func (c *capacity) settle(reservation store.Capacity, claims []store.Claim) {
 	c.wakeStarving()
 }
 
-func (c *capacity) release(claim *store.Claim) {
+func (c *capacity) release(claim *queue.Claim) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 

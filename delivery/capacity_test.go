@@ -5,14 +5,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 func TestAFullNodeClaimsNothingUntilARequestEnds(t *testing.T) {
 	for size, want := range map[int]int{1: MaxOpenRequests, MaxOpenBytes / claimSlots / 2: 2 * claimSlots} {
 		c, freed, open := newCapacity(), make(chan struct{}, 1), 0
 		for reservation := c.reserve(size*claimSlots, freed); reservation.Slots > 0; reservation = c.reserve(size*claimSlots, freed) {
-			claims := make([]store.Claim, reservation.Slots)
+			claims := make([]queue.Claim, reservation.Slots)
 			for i := range claims {
 				claims[i].Size = size
 			}
@@ -23,7 +23,7 @@ func TestAFullNodeClaimsNothingUntilARequestEnds(t *testing.T) {
 		assert.Empty(t, freed)
 
 		for range claimSlots {
-			c.release(&store.Claim{Size: size})
+			c.release(&queue.Claim{Size: size})
 		}
 
 		assert.Len(t, freed, 1)
@@ -33,7 +33,7 @@ func TestAFullNodeClaimsNothingUntilARequestEnds(t *testing.T) {
 
 func TestClaimsOnTheirWayShareTheNodesBytes(t *testing.T) {
 	c, freed := newCapacity(), make(chan struct{}, 1)
-	var reservations []store.Capacity
+	var reservations []queue.Capacity
 	for app := range 4 {
 		reservations = append(reservations, c.reserve(MaxOpenBytes/4, freed))
 		assert.Equal(t, app*MaxOpenBytes/4, reservations[app].Open.Bytes)

@@ -9,21 +9,22 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/delivery/outbound"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/tracing"
 )
 
 const (
-	renewInterval = store.LeaseDuration / 4
+	renewInterval = queue.LeaseDuration / 4
 	storeRetry    = 250 * time.Millisecond
 )
 
 // courier delivers one app's messages and keeps their leases alive.
 type courier struct {
-	app      *store.App
+	app      *apps.App
 	client   *outbound.Client
 	owner    Owner
 	tracer   *tracing.Tracer
@@ -40,14 +41,14 @@ type courier struct {
 
 	attempts sync.WaitGroup
 	mu       sync.Mutex
-	aborts   map[store.Lease]context.CancelFunc
+	aborts   map[queue.Lease]context.CancelFunc
 	stopping bool
 }
 
-func newCourier(app *store.App, shared *capacity, options Options) *courier {
+func newCourier(app *apps.App, shared *capacity, options Options) *courier {
 	c := &courier{
 		app: app, client: options.Client, owner: options.Owner, tracer: options.Tracer, capacity: shared, log: options.Log.With("app", app.Name()),
-		aborts: map[store.Lease]context.CancelFunc{}, built: shared.built.Share(maxBuiltPerApp),
+		aborts: map[queue.Lease]context.CancelFunc{}, built: shared.built.Share(maxBuiltPerApp),
 	}
 	c.claiming = loop.New(c.claim, app.Signals.Ready)
 	return c
@@ -61,7 +62,7 @@ func (c *courier) run(ctx, sending, recording context.Context) {
 	var renewer sync.WaitGroup
 	renewer.Go(func() { c.keepRenewing(renewing) })
 
-	c.app.Employ(c)
+	queue.Employ(c.app, c)
 	c.claiming.Run(ctx)
 	c.mu.Lock()
 	c.stopping = true
@@ -77,7 +78,7 @@ func (c *courier) claim(ctx context.Context) (time.Duration, error) {
 	if reserved.Slots == 0 {
 		return loop.Poll, nil
 	}
-	claimed, err := c.app.Claim(ctx, reserved)
+	claimed, err := queue.ClaimReady(ctx, c.app, reserved)
 	c.startAll(reserved, claimed.Claims)
 	c.wantedBytes = claimed.WantedBytes
 	return claimed.Wait, err
@@ -85,11 +86,11 @@ func (c *courier) claim(ctx context.Context) (time.Duration, error) {
 
 // Reserve implements store.Worker. A crowded node declines, which leaves the
 // messages to whichever node claims first.
-func (c *courier) Reserve() store.Capacity {
+func (c *courier) Reserve() queue.Capacity {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.stopping || c.capacity.crowded() {
-		return store.Capacity{}
+		return queue.Capacity{}
 	}
 	reserved := c.capacity.reserve(0, c.app.Signals.Ready)
 	if reserved.Slots > 0 {
@@ -99,7 +100,7 @@ func (c *courier) Reserve() store.Capacity {
 }
 
 // Take implements store.Worker.
-func (c *courier) Take(reserved store.Capacity, claimed store.Claimed) {
+func (c *courier) Take(reserved queue.Capacity, claimed queue.Claimed) {
 	defer c.attempts.Done()
 	c.startAll(reserved, claimed.Claims)
 	if claimed.Wait < loop.Poll {
@@ -107,14 +108,14 @@ func (c *courier) Take(reserved store.Capacity, claimed store.Claimed) {
 	}
 }
 
-func (c *courier) startAll(reserved store.Capacity, claims []store.Claim) {
+func (c *courier) startAll(reserved queue.Capacity, claims []queue.Claim) {
 	c.capacity.settle(reserved, claims)
 	for i := range claims {
 		c.start(&claims[i])
 	}
 }
 
-func (c *courier) start(claim *store.Claim) {
+func (c *courier) start(claim *queue.Claim) {
 	ctx, abort := context.WithCancel(c.sending)
 	c.mu.Lock()
 	c.aborts[claim.Lease] = abort
@@ -133,10 +134,8 @@ func (c *courier) start(claim *store.Claim) {
 
 // record keeps trying through an outage of the store, so that a delivery made
 // meanwhile is not made again.
-func (c *courier) record(claim *store.Claim, outcome *message.Outcome) {
-	finish := func(ctx context.Context, app *store.App, lease store.Lease, outcome *message.Outcome) (bool, error) {
-		return app.Finish(ctx, lease, outcome)
-	}
+func (c *courier) record(claim *queue.Claim, outcome *message.Outcome) {
+	finish := queue.Finish
 	if claim.IsOwned() {
 		finish = c.owner.Finish
 	}
@@ -152,7 +151,7 @@ func (c *courier) record(claim *store.Claim, outcome *message.Outcome) {
 	}
 }
 
-func (c *courier) logOutcome(claim *store.Claim, outcome *message.Outcome, held bool) {
+func (c *courier) logOutcome(claim *queue.Claim, outcome *message.Outcome, held bool) {
 	if c.log.Enabled(c.recording, slog.LevelDebug) {
 		c.log.Debug("attempt ended", "message", claim.ID, "verdict", outcome.Verdict,
 			"status", outcome.Response.Status, "retried", claim.Retried, "recorded", held)
@@ -177,7 +176,7 @@ func (c *courier) keepRenewing(ctx context.Context) {
 		c.mu.Unlock()
 
 		// A failure is logged by the store, and the next round tries again.
-		unwanted, _ := c.app.Renew(ctx, leases)
+		unwanted, _ := queue.Renew(ctx, c.app, leases)
 
 		c.mu.Lock()
 		for _, lease := range unwanted {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/rig"
 	"github.com/duepost/duepost/signing"
@@ -24,7 +25,7 @@ func awaitBackoff(t *testing.T, r *rig.Rig, id string) time.Duration {
 	var m *message.Message
 	rig.Await(t, "a retry to be set", func() bool {
 		var err error
-		m, err = r.App.Message(t.Context(), id)
+		m, err = queue.Get(t.Context(), r.App, id)
 		require.NoError(t, err)
 		return m.Retried == 1
 	})
@@ -117,7 +118,7 @@ func TestTheGuardJudgesAgainWhenItDials(t *testing.T) {
 	t.Parallel()
 	r, receiver := rig.New(t, rig.Settings{"ALLOW_DESTINATIONS": ""}), rig.NewReceiver(t)
 
-	_, err := r.App.Publish(t.Context(), &message.Draft{Content: message.Content{Request: message.Request{URL: receiver.URL, Method: "POST"}}})
+	_, err := queue.Publish(t.Context(), r.App, &message.Draft{Content: message.Content{Request: message.Request{URL: receiver.URL, Method: "POST"}}})
 
 	require.NoError(t, err)
 	assert.Contains(t, r.AwaitDeadLetters(1)[0]["error"], "ALLOW_DESTINATIONS")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/duepost/duepost/delivery/outbound"
 	"github.com/duepost/duepost/internal/destination"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/webhook"
 	"github.com/duepost/duepost/signing"
 )
@@ -18,7 +18,7 @@ var userAgent = []string{"Upstash-QStash"}
 
 // signedRequest builds one attempt. Our headers are set after the forwarded ones,
 // so a publisher can forge none of them.
-func signedRequest(claim *store.Claim, body []byte, now time.Time) (outbound.Request, error) {
+func signedRequest(claim *queue.Claim, body []byte, now time.Time) (outbound.Request, error) {
 	url, err := destination.Parse(claim.URL)
 	if err != nil {
 		return outbound.Request{}, err
@@ -37,7 +37,7 @@ func signedRequest(claim *store.Claim, body []byte, now time.Time) (outbound.Req
 	}, err
 }
 
-func signForApp(header http.Header, claim *store.Claim, body []byte, now time.Time) error {
+func signForApp(header http.Header, claim *queue.Claim, body []byte, now time.Time) error {
 	signature, err := signing.Sign(claim.Keys.JWT.Current, claim.URL, body, now)
 	for _, ours := range [...]struct{ name, value string }{
 		{signing.Header, signature},
@@ -59,7 +59,7 @@ func signForApp(header http.Header, claim *store.Claim, body []byte, now time.Ti
 // signForThirdParty sends no JWT, which could be replayed to one of the app's own
 // receivers, and nothing about the publisher. It signs with both keys, so a
 // receiver's secret outlives one rotation.
-func signForThirdParty(header http.Header, claim *store.Claim, url destination.URL, body []byte, now time.Time) {
+func signForThirdParty(header http.Header, claim *queue.Claim, url destination.URL, body []byte, now time.Time) {
 	sign := func(key string) string { return webhook.SecretFor(key, url).Sign(claim.ID, now, body) }
 	header.Set("Webhook-Id", claim.ID)
 	header.Set("Webhook-Timestamp", strconv.FormatInt(now.Unix(), 10))

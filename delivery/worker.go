@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/delivery/outbound"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/tracing"
 )
 
@@ -20,7 +20,7 @@ const recordingGrace = 3 * time.Second
 
 // Options are what a Worker needs.
 type Options struct {
-	Store  *store.Store
+	Store  *apps.Store
 	Client *outbound.Client
 	Owner  Owner
 	Tracer *tracing.Tracer

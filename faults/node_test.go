@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/duepost"
 	"github.com/duepost/duepost/internal/testkit/ledger"
@@ -108,7 +108,7 @@ func TestEndpointSlowerThanTheLeaseGetsOneRequest(t *testing.T) {
 	release := make(chan struct{})
 	m := startMidDelivery(t, nil, rig.Hold(release))
 
-	time.Sleep(store.LeaseDuration * 3 / 2)
+	time.Sleep(queue.LeaseDuration * 3 / 2)
 	close(release)
 
 	assert.Equal(t, "CREATED ACTIVE DELIVERED", awaitFinalHistory(t, m.peer, m.id))

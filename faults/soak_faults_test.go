@@ -12,7 +12,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/duepost"
 	"github.com/duepost/duepost/internal/testkit/ledger"
@@ -91,7 +91,7 @@ func (s *soak) freezeNode(victim int) {
 		s.nodes[victim].Signal(signal)
 	}
 	signal(syscall.SIGSTOP)
-	time.Sleep(store.LeaseDuration + 2*time.Second)
+	time.Sleep(queue.LeaseDuration + 2*time.Second)
 	signal(syscall.SIGCONT)
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
@@ -21,7 +22,7 @@ func TestDamageStaysWithItsMessageOrItsApp(t *testing.T) {
 
 	id := r.Publish(receiver.URL, rig.Header{"Upstash-Delay": "1h"}, "damaged")
 	require.NoError(t, redis.Client().HSet(t.Context(), "duepost:{shop}:records", id, "garbage").Err())
-	require.NoError(t, r.App.RunNow(t.Context(), id))
+	require.NoError(t, queue.RunNow(t.Context(), r.App, id))
 	letter := r.AwaitDeadLetters(1)[0]
 	assert.Equal(t, id, letter["messageId"])
 	r.Post("/v2/dlq/retry/"+letter["dlqId"].(string), nil, "").Refused(http.StatusConflict, "nothing left to send")

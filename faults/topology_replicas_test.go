@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
@@ -103,7 +104,7 @@ func TestLostReplicaRefusesPublishesUntilItReturns(t *testing.T) {
 	replica.Start()
 	awaitAccepted(t, node, "")
 	wasStored := func() bool {
-		inUse, err := node.App.ClearDedup(t.Context(), "order-1")
+		inUse, err := queue.ClearDedup(t.Context(), node.App, "order-1")
 		require.NoError(t, err)
 		return inUse
 	}

@@ -5,8 +5,9 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/loop"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 // contactGap is a silence long enough to have kept workers from renewing.
@@ -18,7 +19,7 @@ const contactGap = 3 * loop.Poll
 // the reaper acts only after a whole lease of unbroken contact, by which time
 // every live worker has renewed.
 type reaper struct {
-	app *store.App
+	app *apps.App
 	log *slog.Logger
 
 	contactSince time.Time
@@ -31,11 +32,11 @@ func (r *reaper) round(ctx context.Context) (time.Duration, error) {
 	if err != nil {
 		return 0, err
 	}
-	if r.noteContact(time.Now()) < store.LeaseDuration {
+	if r.noteContact(time.Now()) < queue.LeaseDuration {
 		return loop.Poll, nil
 	}
 
-	reaped, err := r.app.ReapLeases(ctx, now)
+	reaped, err := queue.ReapLeases(ctx, r.app, now)
 	if reaped == 0 {
 		return loop.Poll, err
 	}

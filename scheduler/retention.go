@@ -7,10 +7,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/deadletters"
+	"github.com/duepost/duepost/internal/history"
+	"github.com/duepost/duepost/internal/kv"
+	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/topics"
 )
 
 const (
@@ -34,7 +40,7 @@ type Retention struct {
 
 // trimmer drops what one app no longer keeps.
 type trimmer struct {
-	app *store.App
+	app *apps.App
 	Retention
 
 	chores       []chore
@@ -51,7 +57,7 @@ type chore struct {
 	behind bool
 }
 
-func newTrimmer(app *store.App, retention Retention) *trimmer {
+func newTrimmer(app *apps.App, retention Retention) *trimmer {
 	t := &trimmer{app: app, Retention: retention, valuesCursor: "0", wake: make(chan struct{}, 1)}
 	t.historyBytes.Store(math.MaxInt64)
 	t.chores = []chore{
@@ -92,7 +98,7 @@ func (t *trimmer) round(ctx context.Context) (time.Duration, error) {
 }
 
 func (t *trimmer) trimHistory(ctx context.Context) (more bool, err error) {
-	return t.app.TrimHistory(ctx, t.History, t.historyBytes.Load())
+	return history.Trim(ctx, t.app, t.History, t.historyBytes.Load())
 }
 
 func (t *trimmer) trimDeadLetters(ctx context.Context) (more bool, err error) {
@@ -103,7 +109,7 @@ func (t *trimmer) trimDeadLetters(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	_, cursor, err := t.app.PurgeDeadLetters(ctx, store.Query{
+	_, cursor, err := deadletters.Purge(ctx, t.app, queue.Query{
 		Filter: message.Filter{To: now.Add(-t.DeadLetters)},
 		Count:  deadLettersPerRound,
 	})
@@ -111,14 +117,14 @@ func (t *trimmer) trimDeadLetters(ctx context.Context) (more bool, err error) {
 }
 
 func (t *trimmer) forgetLanes(ctx context.Context) (more bool, err error) {
-	return t.app.ForgetIdleLanes(ctx, min(idleLaneLifetime, t.History))
+	return lanes.ForgetIdle(ctx, t.app, min(idleLaneLifetime, t.History))
 }
 
 func (t *trimmer) sweepValues(ctx context.Context) (more bool, err error) {
-	t.valuesCursor, more, err = t.app.SweepValues(ctx, t.valuesCursor)
+	t.valuesCursor, more, err = kv.Sweep(ctx, t.app, t.valuesCursor)
 	return more, err
 }
 
 func (t *trimmer) trimTopics(ctx context.Context) (more bool, err error) {
-	return t.app.TrimTopics(ctx, t.Topics, t.TopicBytes)
+	return topics.Trim(ctx, t.app, t.Topics, t.TopicBytes)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/rig"
@@ -17,7 +18,7 @@ func TestMain(m *testing.M) {
 
 func awaitForgotten(t *testing.T, r *rig.Rig, id string) {
 	rig.Await(t, "the message to be forgotten", func() bool {
-		_, err := r.App.Message(t.Context(), id)
+		_, err := queue.Get(t.Context(), r.App, id)
 		return errors.Is(err, redisx.ErrNotFound)
 	})
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // Shares of a primary's memory. What is above the last is for finishing the work
@@ -27,41 +27,41 @@ const (
 )
 
 // heldMemory is what would be in use with no history.
-func heldMemory(p *store.Primary) int64 {
+func heldMemory(p *apps.Primary) int64 {
 	held := p.UsedMemory
-	for _, tenant := range p.Tenants {
+	for _, tenant := range p.Apps {
 		held -= tenant.History
 	}
 	return held
 }
 
-func share(p *store.Primary, fraction float64) int64 {
+func share(p *apps.Primary, fraction float64) int64 {
 	return int64(float64(p.MaxMemory) * fraction)
 }
 
-func holdings(tenant store.Tenant) int64 {
+func holdings(tenant apps.AppUsage) int64 {
 	return tenant.Pending + tenant.Dead
 }
 
-func isAmongLargest(p *store.Primary, tenant store.Tenant) bool {
-	return !slices.ContainsFunc(p.Tenants, func(other store.Tenant) bool { return holdings(other) > 2*holdings(tenant) })
+func isAmongLargest(p *apps.Primary, tenant apps.AppUsage) bool {
+	return !slices.ContainsFunc(p.Apps, func(other apps.AppUsage) bool { return holdings(other) > 2*holdings(tenant) })
 }
 
 // historyLimits are the most history that each app on p may keep: one of the
 // largest, and any other, which keeps some however full the largest make it.
 // History adds to the disk's reserve, so it also gives way as diskLeft, the bytes
 // above that reserve, runs low.
-func historyLimits(p *store.Primary, diskLeft int64) (ofLargest, ofOthers int64) {
+func historyLimits(p *apps.Primary, diskLeft int64) (ofLargest, ofOthers int64) {
 	held := heldMemory(p)
 	diskAffords := p.UsedMemory - held + (diskLeft-minDiskReserve)/reservePerMemory
-	ofLargest = fairShare(p.Tenants, min(share(p, maxHistoryShare), share(p, historyGivesWay)-held, diskAffords))
+	ofLargest = fairShare(p.Apps, min(share(p, maxHistoryShare), share(p, historyGivesWay)-held, diskAffords))
 
-	others := slices.DeleteFunc(slices.Clone(p.Tenants), func(tenant store.Tenant) bool { return isAmongLargest(p, tenant) })
+	others := slices.DeleteFunc(slices.Clone(p.Apps), func(tenant apps.AppUsage) bool { return isAmongLargest(p, tenant) })
 	return ofLargest, max(ofLargest, fairShare(others, min(share(p, modestShare), share(p, everyoneIsFull)-held, diskAffords)))
 }
 
 // fairShare divides a budget for history. What small apps do not use is left to the large ones.
-func fairShare(tenants []store.Tenant, budget int64) int64 {
+func fairShare(tenants []apps.AppUsage, budget int64) int64 {
 	if len(tenants) == 0 || budget <= 0 {
 		return 0
 	}
@@ -78,7 +78,7 @@ func fairShare(tenants []store.Tenant, budget int64) int64 {
 
 // responseRoom is how many more bytes of responses tenant may keep. They stop short
 // of getting any app refused, and an app that holds little has room for a few.
-func responseRoom(p *store.Primary, tenant store.Tenant, diskLeft int64) int64 {
+func responseRoom(p *apps.Primary, tenant apps.AppUsage, diskLeft int64) int64 {
 	room := min(share(p, maxDeadShare)-tenant.Dead, share(p, historyGivesWay)-heldMemory(p))
 	room = max(room, share(p, modestShare)-holdings(tenant))
 	return max(0, min(room, share(p, responsesEnd)-p.UsedMemory, diskLeft/(1+reservePerMemory)))
@@ -86,7 +86,7 @@ func responseRoom(p *store.Primary, tenant store.Tenant, diskLeft int64) int64 {
 
 // memoryRefusal says why tenant may publish no more, if so. It tells an app only
 // what that app holds.
-func memoryRefusal(p *store.Primary, tenant store.Tenant) error {
+func memoryRefusal(p *apps.Primary, tenant apps.AppUsage) error {
 	if held := heldMemory(p); held < share(p, largestAreFull) || (held < share(p, everyoneIsFull) && !isAmongLargest(p, tenant)) {
 		return nil
 	}
@@ -97,9 +97,9 @@ func memoryRefusal(p *store.Primary, tenant store.Tenant) error {
 
 // valuesRefusal keeps durable keys from taking the room that messages need. They
 // are not counted, but are most of what is neither a message nor history.
-func valuesRefusal(p *store.Primary) error {
+func valuesRefusal(p *apps.Primary) error {
 	other := heldMemory(p) - p.BufferBytes
-	for _, tenant := range p.Tenants {
+	for _, tenant := range p.Apps {
 		other -= holdings(tenant)
 	}
 	if other < share(p, maxValuesShare) && heldMemory(p) < share(p, everyoneIsFull) {
@@ -111,14 +111,14 @@ func valuesRefusal(p *store.Primary) error {
 
 // diskRefusal stops publishing while there is still room to work off the backlog,
 // since Redis exits when it cannot write its log.
-func diskRefusal(p *store.Primary, free int64) error {
+func diskRefusal(p *apps.Primary, free int64) error {
 	if reserve := diskReserve(p); free < reserve {
 		return fmt.Errorf("%w: its disk has %s free, and it needs %s in reserve; make room in DATA_DIR", redisx.ErrFull, size(free), size(reserve))
 	}
 	return nil
 }
 
-func diskReserve(p *store.Primary) int64 {
+func diskReserve(p *apps.Primary) int64 {
 	return minDiskReserve + reservePerMemory*p.UsedMemory
 }
 

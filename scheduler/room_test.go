@@ -6,37 +6,37 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // primaryOf has a limit of 1,000 bytes, and uses what its tenants hold.
-func primaryOf(tenants ...store.Tenant) *store.Primary {
-	p := &store.Primary{MaxMemory: 1000, Tenants: tenants}
+func primaryOf(tenants ...apps.AppUsage) *apps.Primary {
+	p := &apps.Primary{MaxMemory: 1000, Apps: tenants}
 	for _, tenant := range tenants {
 		p.UsedMemory += tenant.Pending + tenant.Dead + tenant.History
 	}
 	return p
 }
 
-func holding(usage store.Usage) store.Tenant {
-	return store.Tenant{Usage: usage}
+func holding(usage apps.Usage) apps.AppUsage {
+	return apps.AppUsage{Usage: usage}
 }
 
-func historyLimit(p *store.Primary, diskLeft int64) int64 {
+func historyLimit(p *apps.Primary, diskLeft int64) int64 {
 	ofLargest, _ := historyLimits(p, diskLeft)
 	return ofLargest
 }
 
 func TestAnAppThatFillsTheStoreLeavesOthersSomeHistory(t *testing.T) {
-	ofLargest, ofOthers := historyLimits(primaryOf(holding(store.Usage{Dead: 860}), holding(store.Usage{History: 30})), math.MaxInt64)
+	ofLargest, ofOthers := historyLimits(primaryOf(holding(apps.Usage{Dead: 860}), holding(apps.Usage{History: 30})), math.MaxInt64)
 	assert.EqualValues(t, 0, ofLargest)
 	assert.EqualValues(t, 40, ofOthers)
 }
 
 func TestResponsesStopShortOfGettingAnAppRefused(t *testing.T) {
-	small := holding(store.Usage{Pending: 10})
-	for large, want := range map[store.Usage][2]int64{
+	small := holding(apps.Usage{Pending: 10})
+	for large, want := range map[apps.Usage][2]int64{
 		{}:                        {500, 500},
 		{Dead: 400}:               {100, 340},
 		{Dead: 500}:               {0, 240},
@@ -51,14 +51,14 @@ func TestResponsesStopShortOfGettingAnAppRefused(t *testing.T) {
 }
 
 func TestHistoryHasAQuarterUntilMessagesNeedTheRoom(t *testing.T) {
-	assert.EqualValues(t, 250, historyLimit(primaryOf(holding(store.Usage{History: 400})), math.MaxInt64))
-	assert.EqualValues(t, 50, historyLimit(primaryOf(holding(store.Usage{Pending: 700, History: 200})), math.MaxInt64))
-	assert.EqualValues(t, 0, historyLimit(primaryOf(holding(store.Usage{Dead: 800, History: 100})), math.MaxInt64))
-	assert.EqualValues(t, 120, historyLimit(primaryOf(holding(store.Usage{History: 300}), holding(store.Usage{History: 10}), holding(store.Usage{History: 200})), math.MaxInt64))
+	assert.EqualValues(t, 250, historyLimit(primaryOf(holding(apps.Usage{History: 400})), math.MaxInt64))
+	assert.EqualValues(t, 50, historyLimit(primaryOf(holding(apps.Usage{Pending: 700, History: 200})), math.MaxInt64))
+	assert.EqualValues(t, 0, historyLimit(primaryOf(holding(apps.Usage{Dead: 800, History: 100})), math.MaxInt64))
+	assert.EqualValues(t, 120, historyLimit(primaryOf(holding(apps.Usage{History: 300}), holding(apps.Usage{History: 10}), holding(apps.Usage{History: 200})), math.MaxInt64))
 }
 
 func TestTheLargestAppIsRefusedFirstAndToldWhatItHolds(t *testing.T) {
-	large, small := holding(store.Usage{Pending: 700, Dead: 50, History: 100}), holding(store.Usage{Pending: 50})
+	large, small := holding(apps.Usage{Pending: 700, Dead: 50, History: 100}), holding(apps.Usage{Pending: 50})
 	assert.NoError(t, memoryRefusal(primaryOf(large, small), large))
 
 	small.Pending = 150
@@ -71,19 +71,19 @@ func TestTheLargestAppIsRefusedFirstAndToldWhatItHolds(t *testing.T) {
 }
 
 func TestTheDiskReserveGrowsWithTheData(t *testing.T) {
-	assert.NoError(t, diskRefusal(&store.Primary{UsedMemory: 1 << 20}, 20<<20))
-	assert.ErrorIs(t, diskRefusal(&store.Primary{UsedMemory: 10 << 20}, 20<<20), redisx.ErrFull)
+	assert.NoError(t, diskRefusal(&apps.Primary{UsedMemory: 1 << 20}, 20<<20))
+	assert.ErrorIs(t, diskRefusal(&apps.Primary{UsedMemory: 10 << 20}, 20<<20), redisx.ErrFull)
 }
 
 func TestHistoryGivesWayBeforeTheDiskReserveIsReached(t *testing.T) {
-	p := primaryOf(holding(store.Usage{History: 200}))
+	p := primaryOf(holding(apps.Usage{History: 200}))
 	assert.EqualValues(t, 200, historyLimit(p, minDiskReserve))
 	assert.EqualValues(t, 150, historyLimit(p, minDiskReserve-100))
 	assert.EqualValues(t, 0, historyLimit(p, 0))
 }
 
 func TestValuesAreRefusedLongBeforeMessages(t *testing.T) {
-	tenant := holding(store.Usage{Pending: 100, Dead: 100, History: 200})
+	tenant := holding(apps.Usage{Pending: 100, Dead: 100, History: 200})
 	p := primaryOf(tenant)
 
 	p.UsedMemory += 399
@@ -96,6 +96,6 @@ func TestValuesAreRefusedLongBeforeMessages(t *testing.T) {
 }
 
 func TestValuesLeaveTheLastOfTheRoomForFinishingMessages(t *testing.T) {
-	assert.NoError(t, valuesRefusal(primaryOf(holding(store.Usage{Pending: 949}))))
-	assert.ErrorIs(t, valuesRefusal(primaryOf(holding(store.Usage{Pending: 950}))), redisx.ErrFull)
+	assert.NoError(t, valuesRefusal(primaryOf(holding(apps.Usage{Pending: 949}))))
+	assert.ErrorIs(t, valuesRefusal(primaryOf(holding(apps.Usage{Pending: 950}))), redisx.ErrFull)
 }

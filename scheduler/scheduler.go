@@ -8,9 +8,11 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/loop"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 // Scheduler runs the time-driven loops of every app.
@@ -20,7 +22,7 @@ type Scheduler struct {
 
 // Options are what a Scheduler needs.
 type Options struct {
-	Store     *store.Store
+	Store     *apps.Store
 	Retention Retention
 	// FreeDisk, if set, reads the bytes left on the store's disk.
 	FreeDisk func() (int64, error)
@@ -29,14 +31,14 @@ type Options struct {
 
 // New returns a scheduler for every app in the store.
 func New(options Options) *Scheduler {
-	room := &steward{store: options.Store, freeDisk: options.FreeDisk, log: options.Log, trimmers: map[*store.App]*trimmer{}}
+	room := &steward{store: options.Store, freeDisk: options.FreeDisk, log: options.Log, trimmers: map[*apps.App]*trimmer{}}
 	loops := []*loop.Loop{loop.New(room.round, options.Store.Filling)}
 	for _, app := range options.Store.Apps() {
 		log := options.Log.With("app", app.Name())
 		trim := newTrimmer(app, options.Retention)
 		room.trimmers[app] = trim
 		loops = append(loops,
-			loop.New(app.PromoteTimers, app.Signals.Timer),
+			loop.New(func(ctx context.Context) (time.Duration, error) { return queue.PromoteTimers(ctx, app) }, app.Signals.Timer),
 			loop.New((&ticker{app: app, log: log}).round, app.Signals.Tick),
 			loop.New((&reaper{app: app, log: log}).round, nil),
 			loop.New(trim.round, trim.wake),

@@ -7,8 +7,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/loop"
-	"github.com/duepost/duepost/internal/store"
 )
 
 const (
@@ -22,14 +22,14 @@ const (
 // steward watches the store's room and safety. As room runs out it has responses
 // cut, history trimmed, and then publishing refused; nothing accepted is dropped.
 type steward struct {
-	store    *store.Store
+	store    *apps.Store
 	freeDisk func() (int64, error)
-	trimmers map[*store.App]*trimmer
+	trimmers map[*apps.App]*trimmer
 	log      *slog.Logger
 }
 
 func (s *steward) round(ctx context.Context) (time.Duration, error) {
-	primaries, unreachable := s.store.Survey(ctx)
+	primaries, unreachable := s.store.ReadMemory(ctx)
 	sleep, headroom := loop.Poll, int64(math.MaxInt64)
 	for app, err := range unreachable {
 		s.refuse(app, err) // which spares each publish the wait for a timeout
@@ -40,7 +40,7 @@ func (s *steward) round(ctx context.Context) (time.Duration, error) {
 		headroom = min(headroom, diskLeft, (primary.MaxMemory-primary.UsedMemory)/2)
 
 		ofLargest, ofOthers := historyLimits(primary, diskLeft)
-		for _, tenant := range primary.Tenants {
+		for _, tenant := range primary.Apps {
 			limit := ofOthers
 			if isAmongLargest(primary, tenant) {
 				limit = ofLargest
@@ -59,7 +59,7 @@ func (s *steward) round(ctx context.Context) (time.Duration, error) {
 }
 
 // checkDisk returns the bytes above the reserve, or why there are none.
-func (s *steward) checkDisk(ctx context.Context, primary *store.Primary) (int64, error) {
+func (s *steward) checkDisk(ctx context.Context, primary *apps.Primary) (int64, error) {
 	if s.freeDisk == nil {
 		return math.MaxInt64, nil
 	}
@@ -75,8 +75,8 @@ func (s *steward) checkDisk(ctx context.Context, primary *store.Primary) (int64,
 	return free - diskReserve(primary), refusal
 }
 
-func (s *steward) refuse(app *store.App, reason error) {
-	if !app.Refuse(reason) {
+func (s *steward) refuse(app *apps.App, reason error) {
+	if !app.BlockPublishes(reason) {
 		return
 	}
 	if reason != nil {
@@ -86,8 +86,8 @@ func (s *steward) refuse(app *store.App, reason error) {
 	}
 }
 
-func (s *steward) refuseValues(app *store.App, reason error) {
-	if app.RefuseValues(reason) && reason != nil {
+func (s *steward) refuseValues(app *apps.App, reason error) {
+	if app.BlockValues(reason) && reason != nil {
 		s.log.Error("refusing writes to durable keys", "app", app.Name(), "reason", reason)
 	}
 }

@@ -6,32 +6,34 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/cron"
+	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/schedules"
 )
 
 // ticker fires schedules.
 type ticker struct {
-	app *store.App
+	app *apps.App
 	log *slog.Logger
 }
 
 func (t *ticker) round(ctx context.Context) (time.Duration, error) {
-	due, err := t.app.DueSchedules(ctx)
+	due, err := schedules.FindDue(ctx, t.app)
 	if err != nil || len(due.Schedules) == 0 {
 		return due.Wait, err
 	}
 
-	firings := make([]store.Firing, len(due.Schedules))
+	firings := make([]schedules.Firing, len(due.Schedules))
 	for i, schedule := range due.Schedules {
 		if firings[i], err = t.plan(ctx, schedule, due.Now); err != nil {
 			return 0, err
 		}
 	}
-	_, err = t.app.Fire(ctx, firings)
+	_, err = schedules.Fire(ctx, t.app, firings)
 	if errors.Is(err, redisx.ErrFull) {
 		return loop.Poll, nil // the ticks stay due, and fire once there is room
 	}
@@ -40,24 +42,24 @@ func (t *ticker) round(ctx context.Context) (time.Duration, error) {
 
 // plan counts the next tick from now, not from this one, so that a schedule
 // fires once after downtime rather than once for each tick it missed.
-func (t *ticker) plan(ctx context.Context, schedule *message.Schedule, now time.Time) (store.Firing, error) {
+func (t *ticker) plan(ctx context.Context, schedule *schedules.Schedule, now time.Time) (schedules.Firing, error) {
 	if damage := schedule.Content.Damage; damage != "" {
-		return store.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: damage}, nil
+		return schedules.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: damage}, nil
 	}
 	expression, err := cron.Parse(schedule.Cron)
 	if err != nil {
 		// It parsed when it was stored, so this node lacks its time zone.
 		t.log.Error("cannot read a schedule; trying again in an hour", "schedule", schedule.ID, "error", err)
-		return store.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: err.Error()}, nil
+		return schedules.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: err.Error()}, nil
 	}
 
-	firing := store.Firing{Schedule: schedule, NextTick: expression.Next(now)}
+	firing := schedules.Firing{Schedule: schedule, NextTick: expression.Next(now)}
 	draft := &message.Draft{Content: schedule.Content, Delay: schedule.Delay}
 	if draft.Group == "" {
 		firing.Drafts = []*message.Draft{draft}
 		return firing, nil
 	}
-	switch group, err := t.app.Group(ctx, draft.Group); {
+	switch group, err := groups.Get(ctx, t.app, draft.Group); {
 	case errors.Is(err, redisx.ErrNotFound):
 		firing.Failure = "topic " + draft.Group + " not found"
 	case errors.Is(err, redisx.ErrDamaged):

@@ -14,8 +14,9 @@ import (
 	"encoding/json"
 	"net/http"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 // maxLoggedBody is how much of a call's response goes into the message's own log.
@@ -29,13 +30,13 @@ type Reserve = func(bytes int) error
 
 // Attempt makes one attempt at a message that belongs to a run. An error is the
 // store's, and spends no retry.
-func Attempt(ctx context.Context, app *store.App, claim *store.Claim, body []byte, reserve Reserve, send Send) (*message.Outcome, error) {
+func Attempt(ctx context.Context, app *apps.App, claim *queue.Claim, body []byte, reserve Reserve, send Send) (*message.Outcome, error) {
 	switch claim.Run.Role {
 	case message.ThirdPartyCall:
 		// A call that was open when its run failed may end, but is not made again.
-		if state, _, err := app.RunProgress(ctx, message.StepOfRun{Key: claim.Run.Key}); unlessGone(err) != nil {
+		if state, _, err := Progress(ctx, app, StepOfRun{Key: claim.Run.Key}); unlessGone(err) != nil {
 			return nil, err
-		} else if state.Phase != message.Running {
+		} else if state.Phase != Running {
 			return drop(ctx, app, claim)
 		}
 		return concludeCall(*claim.Run, send(body)), nil
@@ -46,8 +47,8 @@ func Attempt(ctx context.Context, app *store.App, claim *store.Claim, body []byt
 }
 
 // drop cancels a message whose run has ended.
-func drop(ctx context.Context, app *store.App, claim *store.Claim) (*message.Outcome, error) {
-	_, err := app.Cancel(ctx, claim.ID)
+func drop(ctx context.Context, app *apps.App, claim *queue.Claim) (*message.Outcome, error) {
+	_, err := queue.Cancel(ctx, app, claim.ID)
 	return &message.Outcome{Verdict: message.HandedBack}, err
 }
 
@@ -60,11 +61,11 @@ func isLast(outcome *message.Outcome) bool {
 func concludeCall(link message.RunLink, outcome *message.Outcome) *message.Outcome {
 	response := &outcome.Response
 	if isLast(outcome) {
-		result := message.CallResult{Status: response.Status, Header: response.Header, Body: response.Body}
+		result := CallResult{Status: response.Status, Header: response.Header, Body: response.Body}
 		if response.Status == 0 {
-			result = message.CallResult{Status: http.StatusBadGateway, Header: http.Header{"Content-Type": {"text/plain"}}, Body: []byte(response.Failure)}
+			result = CallResult{Status: http.StatusBadGateway, Header: http.Header{"Content-Type": {"text/plain"}}, Body: []byte(response.Failure)}
 		}
-		outcome.ForOwner = &message.Sequel{Link: link, Result: message.NewData(toJSON(result))}
+		outcome.ForOwner = &RunUpdate{Link: link, Result: NewData(toJSON(result))}
 	}
 	response.Body = response.Body[:min(len(response.Body), maxLoggedBody)]
 	return outcome
@@ -72,7 +73,7 @@ func concludeCall(link message.RunLink, outcome *message.Outcome) *message.Outco
 
 func concludeCallback(link message.RunLink, outcome *message.Outcome) *message.Outcome {
 	if isLast(outcome) {
-		outcome.ForOwner = &message.Sequel{Link: link, Failed: outcome.Response.Failure != ""}
+		outcome.ForOwner = &RunUpdate{Link: link, Failed: outcome.Response.Failure != ""}
 	}
 	return outcome
 }

@@ -7,9 +7,10 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // ErrNoCallback means that a run has no failure callback that could be sent again, or cancelled.
@@ -36,11 +37,11 @@ type failureReport struct {
 }
 
 // draftFailureCallback returns nil for a run that has none.
-func draftFailureCallback(ctx context.Context, app *store.App, run *message.Run, failed *message.Message, response *message.Response) (*message.Draft, error) {
+func draftFailureCallback(ctx context.Context, app *apps.App, run *Run, failed *message.Message, response *message.Response) (*message.Draft, error) {
 	if run.OnFailure == nil {
 		return nil, nil
 	}
-	payload, err := app.Load(ctx, run.Entries[0].Data)
+	payload, err := Load(ctx, app, run.Entries[0].Data)
 	report := failureReport{
 		Status: response.Status, Header: response.Header, Body: response.Body, Error: response.Failure,
 		URL: failed.ShownURL(), Method: failed.Method, SourceMessageID: failed.ID, SourceBody: payload, Retried: failed.Retried, MaxRetries: failed.Retries,
@@ -71,21 +72,21 @@ func isJSONObject(body []byte) bool {
 }
 
 // RunOf returns the run whose dead letter this is, or redisx.ErrNotFound for another message's.
-func RunOf(ctx context.Context, app *store.App, letter *message.DeadLetter) (*message.Run, error) {
+func RunOf(ctx context.Context, app *apps.App, letter *message.DeadLetter) (*Run, error) {
 	if letter.Message.Run == nil {
 		return nil, redisx.ErrNotFound
 	}
-	return app.Run(ctx, letter.Message.Run.Key)
+	return Get(ctx, app, letter.Message.Run.Key)
 }
 
 // CallBackAgain resends a failure callback that failed or was cancelled.
-func CallBackAgain(ctx context.Context, app *store.App, run *message.Run, letter *message.DeadLetter) error {
+func CallBackAgain(ctx context.Context, app *apps.App, run *Run, letter *message.DeadLetter) error {
 	d, err := draftFailureCallback(ctx, app, run, letter.Message, &letter.Response)
 	if d == nil || err != nil {
 		return cmp.Or(err, ErrNoCallback)
 	}
 	d.SourceDeadLetter, d.Delay = letter.ID, 0
-	if err = app.CallBackAgain(ctx, run.Key, d); errors.Is(err, store.ErrNotWaiting) {
+	if err = resendCallback(ctx, app, run.Key, d); errors.Is(err, queue.ErrNotWaiting) {
 		return ErrNoCallback
 	}
 	return err

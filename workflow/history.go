@@ -7,19 +7,18 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
-	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/apps"
 )
 
 // StepJSON is a step as the SDK writes and reads it.
 type StepJSON struct {
-	StepID      int              `json:"stepId"`
-	StepName    string           `json:"stepName"`
-	StepType    message.StepType `json:"stepType"`
-	Concurrent  int              `json:"concurrent"`
-	TargetStep  int              `json:"targetStep,omitempty"`
-	Out         json.RawMessage  `json:"out,omitempty"`
-	WaitTimeout bool             `json:"waitTimeout,omitempty"`
+	StepID      int             `json:"stepId"`
+	StepName    string          `json:"stepName"`
+	StepType    StepType        `json:"stepType"`
+	Concurrent  int             `json:"concurrent"`
+	TargetStep  int             `json:"targetStep,omitempty"`
+	Out         json.RawMessage `json:"out,omitempty"`
+	WaitTimeout bool            `json:"waitTimeout,omitempty"`
 }
 
 // EntryJSON is an entry as the SDK replays it. Nothing in it is redacted.
@@ -30,8 +29,8 @@ type EntryJSON struct {
 }
 
 // RenderEntry loads an entry's data, and writes it for the SDK.
-func RenderEntry(ctx context.Context, app *store.App, e message.Entry) (EntryJSON, error) {
-	data, err := app.Load(ctx, e.Data)
+func RenderEntry(ctx context.Context, app *apps.App, e Entry) (EntryJSON, error) {
+	data, err := Load(ctx, app, e.Data)
 	if err == nil && e.IsAwaited() {
 		data, err = awaitedStep(&e, data)
 	}
@@ -39,8 +38,8 @@ func RenderEntry(ctx context.Context, app *store.App, e message.Entry) (EntryJSO
 }
 
 // awaitedStep writes the step that the SDK would have submitted, had it had the result itself.
-func awaitedStep(e *message.Entry, data []byte) ([]byte, error) {
-	step := StepJSON{StepID: e.Step, StepName: e.Name, StepType: e.Type, Concurrent: e.Concurrent, WaitTimeout: e.Trait == message.TimedOut}
+func awaitedStep(e *Entry, data []byte) ([]byte, error) {
+	step := StepJSON{StepID: e.Step, StepName: e.Name, StepType: e.Type, Concurrent: e.Concurrent, WaitTimeout: e.Ending == TimedOut}
 	switch {
 	case step.WaitTimeout:
 	case e.Event != "":
@@ -50,9 +49,9 @@ func awaitedStep(e *message.Entry, data []byte) ([]byte, error) {
 			Body       string `json:"body,omitempty"`
 			IsCanceled bool   `json:"isCanceled"`
 			IsFailed   bool   `json:"isFailed"`
-		}{string(data), e.Trait == message.ChildCancelled, e.Trait == message.ChildFailed})))
-	case e.Trait == "":
-		var result message.CallResult
+		}{string(data), e.Ending == ChildCancelled, e.Ending == ChildFailed})))
+	case e.Ending == "":
+		var result CallResult
 		if err := json.Unmarshal(data, &result); err != nil {
 			return nil, err
 		}

@@ -8,14 +8,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/deadletters"
+	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // Report is what may be shown of a run: it is redacted as the trigger asked, and its webhooks are masked.
 type Report struct {
-	*message.Run
+	*Run
 	Shown  *message.Content // of its deliveries
 	Result []byte
 	// Steps are in order of their numbers, the first being the trigger.
@@ -29,7 +32,7 @@ type Report struct {
 
 // Step is one step of a run, finished or not.
 type Step struct {
-	message.Entry
+	Entry
 	// Group is the number of the first of the steps that it runs beside, or else its own.
 	Group int
 	// Start and End bound its work or its wait. End is zero until it is over.
@@ -38,8 +41,8 @@ type Step struct {
 	Out []byte
 
 	Call     *message.Content // while the store still has the call's message
-	Response *message.CallResult
-	ChildRun *message.Run // without its entries, and with its Delivery as it may be shown
+	Response *CallResult
+	ChildRun *Run // without its entries, and with its Delivery as it may be shown
 	// ChildPayload is what the child was invoked with.
 	ChildPayload []byte
 }
@@ -72,8 +75,8 @@ func (r *Report) Failure() *message.Response {
 }
 
 // NewReport reports on the run with a key.
-func NewReport(ctx context.Context, app *store.App, key string) (*Report, error) {
-	run, err := app.Run(ctx, key)
+func NewReport(ctx context.Context, app *apps.App, key string) (*Report, error) {
+	run, err := Get(ctx, app, key)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +95,7 @@ func NewReport(ctx context.Context, app *store.App, key string) (*Report, error)
 
 type reporter struct {
 	*Report
-	app       *store.App
+	app       *apps.App
 	key       message.RedactionKey
 	redaction message.Redaction
 }
@@ -113,13 +116,13 @@ func (r *reporter) addResult(ctx context.Context) error {
 	if r.Run.Result == nil {
 		return nil
 	}
-	result, err := r.app.Load(ctx, *r.Run.Result)
+	result, err := Load(ctx, r.app, *r.Run.Result)
 	r.Result = r.shown(result)
 	return unlessGone(err)
 }
 
 func (r *reporter) addSteps(ctx context.Context) error {
-	plans, groups := map[int]message.Entry{}, map[int]int{}
+	plans, groups := map[int]Entry{}, map[int]int{}
 	var previous int64
 	for _, e := range slices.Concat(r.Entries, r.Reserved, r.Dropped) {
 		if e.Plan {
@@ -142,9 +145,9 @@ func (r *reporter) addSteps(ctx context.Context) error {
 
 // span works out when a step ran. Only its submission is seen here, so it is
 // taken to have begun when its plan was made, or the step before it ended.
-func span(e, plan message.Entry, previous int64) (start, end time.Time) {
+func span(e, plan Entry, previous int64) (start, end time.Time) {
 	began := e.Began
-	switch isSleep := e.Type == message.SleepForStep || e.Type == message.SleepUntilStep; {
+	switch isSleep := e.Type == SleepForStep || e.Type == SleepUntilStep; {
 	case e.IsAwaited() && e.At == 0:
 		return time.UnixMilli(began), time.Time{}
 	case plan.Plan:
@@ -158,11 +161,11 @@ func span(e, plan message.Entry, previous int64) (start, end time.Time) {
 }
 
 func (r *reporter) describe(ctx context.Context, step *Step) error {
-	data, err := r.app.Load(ctx, step.Data)
+	data, err := Load(ctx, r.app, step.Data)
 	if err != nil {
 		return err
 	}
-	step.Data = message.Data{Size: step.Data.Size} // only Out may be shown
+	step.Data = Data{Size: step.Data.Size} // only Out may be shown
 	step.Name = r.redaction.ShowText(step.Name)
 	switch {
 	case step.Entry.Call != "":
@@ -198,18 +201,18 @@ func (r *reporter) describeCall(ctx context.Context, step *Step, data []byte) er
 		step.Response.Header = r.redaction.ShowResponse(message.Response{Header: step.Response.Header}).Header
 		step.Out = step.Response.Body
 	}
-	call, err := r.app.Message(ctx, step.Entry.Call)
+	call, err := queue.Get(ctx, r.app, step.Entry.Call)
 	if err != nil {
 		return err
 	}
-	body, err := r.app.Body(ctx, &call.Content)
+	body, err := queue.Body(ctx, r.app, &call.Content)
 	step.Call = new(call.Shown(r.key, body))
 	return err
 }
 
 func (r *reporter) describeChild(ctx context.Context, step *Step, result []byte) error {
 	redaction := r.redaction.With(message.Redaction{Body: step.Child.Redacted})
-	child, err := r.app.Run(ctx, step.Child.Key)
+	child, err := Get(ctx, r.app, step.Child.Key)
 	if err == nil {
 		redaction = redaction.With(child.Redaction())
 	}
@@ -217,7 +220,7 @@ func (r *reporter) describeChild(ctx context.Context, step *Step, result []byte)
 	if err != nil {
 		return err
 	}
-	payload, err := r.app.Load(ctx, child.Entries[0].Data)
+	payload, err := Load(ctx, r.app, child.Entries[0].Data)
 	step.ChildRun, step.ChildPayload, child.Entries = child, redaction.ShowBody(r.key, payload), nil
 	child.Delivery = child.Delivery.Shown(r.key, nil)
 	return err
@@ -227,7 +230,7 @@ func (r *reporter) addCallbackErrors(ctx context.Context) error {
 	if r.Callback == nil {
 		return nil
 	}
-	events, err := r.app.Timeline(ctx, r.Callback.MessageID)
+	events, err := history.Timeline(ctx, r.app, r.Callback.MessageID)
 	r.CallbackErrors = slices.DeleteFunc(events, func(e *message.Event) bool { return e.State != message.StateError })
 	for _, event := range r.CallbackErrors {
 		event.Response = new(r.redaction.ShowResponse(*event.Response))
@@ -236,14 +239,14 @@ func (r *reporter) addCallbackErrors(ctx context.Context) error {
 }
 
 func (r *reporter) addNext(ctx context.Context) error {
-	if r.Phase == message.RunSucceeded {
+	if r.Phase == RunSucceeded {
 		return nil
 	}
 	names := map[string]string{}
 	var ids []string
-	for _, place := range message.Unanswered(r.Entries) {
+	for _, place := range Unanswered(r.Entries) {
 		e := r.Entries[place]
-		isAwaited := func(reserved message.Entry) bool { return !e.Plan || reserved.Step == e.Step }
+		isAwaited := func(reserved Entry) bool { return !e.Plan || reserved.Step == e.Step }
 		if !slices.ContainsFunc(slices.Concat(r.Reserved, r.Dropped), isAwaited) {
 			ids = append(ids, e.MessageID)
 		}
@@ -263,12 +266,12 @@ func (r *reporter) addNext(ctx context.Context) error {
 }
 
 func (r *reporter) addDelivery(ctx context.Context, id, stepName string) error {
-	m, err := r.app.Message(ctx, id)
+	m, err := queue.Get(ctx, r.app, id)
 	if err != nil {
 		return err
 	}
 	m.Content = m.Shown(r.key, nil)
-	events, err := r.app.Timeline(ctx, id)
+	events, err := history.Timeline(ctx, r.app, id)
 	if err != nil {
 		return err
 	}
@@ -281,7 +284,7 @@ func (r *reporter) addDelivery(ctx context.Context, id, stepName string) error {
 	}
 	r.Next = append(r.Next, d)
 	if id == r.Failed {
-		if r.DeadLetter, err = r.app.DeadLetter(ctx, m.DeadLetterID); err == nil {
+		if r.DeadLetter, err = deadletters.Get(ctx, r.app, m.DeadLetterID); err == nil {
 			r.DeadLetter.Response = r.redaction.ShowResponse(r.DeadLetter.Response)
 		}
 	}

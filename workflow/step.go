@@ -13,10 +13,11 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/backoff"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // Headers of the SDK's protocol, in their canonical spelling.
@@ -38,19 +39,19 @@ const stragglerPoll = 100 * time.Millisecond
 
 // stepAttempt delivers one entry of a run's history.
 type stepAttempt struct {
-	app     *store.App
-	claim   *store.Claim
+	app     *apps.App
+	claim   *queue.Claim
 	reserve Reserve
-	run     *message.Run
+	run     *Run
 	// entries ends at the one being delivered. The SDK picks its work from the
 	// last, so it must not see any that came later.
-	entries   []message.Entry
+	entries   []Entry
 	hasWaited bool // for the run's stragglers
 }
 
 func (a *stepAttempt) make(ctx context.Context, send Send) (*message.Outcome, error) {
 	switch err := a.load(ctx); {
-	case errors.Is(err, store.ErrRunEnded):
+	case errors.Is(err, ErrRunEnded):
 		return drop(ctx, a.app, a.claim)
 	case err != nil:
 		return nil, err
@@ -58,7 +59,7 @@ func (a *stepAttempt) make(ctx context.Context, send Send) (*message.Outcome, er
 		// An attempt that was cut short has done its work, and a recorded step must not run again.
 		return &message.Outcome{Verdict: message.Succeeded}, nil
 	case slices.ContainsFunc(a.entries, isOverflowed):
-		reason := fmt.Sprintf("a step's result would take the run's history past %s", humanize.IBytes(message.MaxRunBytes))
+		reason := fmt.Sprintf("a step's result would take the run's history past %s", humanize.IBytes(MaxRunBytes))
 		return a.fail(ctx, &message.Outcome{Response: message.Response{Failure: reason}})
 	}
 
@@ -75,18 +76,18 @@ func (a *stepAttempt) make(ctx context.Context, send Send) (*message.Outcome, er
 	return a.review(ctx, outcome)
 }
 
-func isOverflowed(e message.Entry) bool { return e.Trait == message.Overflowed }
+func isOverflowed(e Entry) bool { return e.Ending == Overflowed }
 
 // load reads the run. A delivery whose entry is only reserved has come because its wait has run out.
 func (a *stepAttempt) load(ctx context.Context) (err error) {
-	isOurs := func(e message.Entry) bool { return e.MessageID == a.claim.ID }
-	if a.run, err = a.app.Run(ctx, a.claim.Run.Key); errors.Is(err, redisx.ErrNotFound) || (err == nil && a.run.Phase != message.Running) {
-		return store.ErrRunEnded
+	isOurs := func(e Entry) bool { return e.MessageID == a.claim.ID }
+	if a.run, err = Get(ctx, a.app, a.claim.Run.Key); errors.Is(err, redisx.ErrNotFound) || (err == nil && a.run.Phase != Running) {
+		return ErrRunEnded
 	} else if err != nil {
 		return err
 	}
 	if waiting := slices.IndexFunc(a.run.Reserved, isOurs); waiting >= 0 {
-		if err := a.app.TimeOut(ctx, message.StepOfRun{Key: a.run.Key, Step: a.run.Reserved[waiting].Step}); err != nil {
+		if err := TimeOut(ctx, a.app, StepOfRun{Key: a.run.Key, Step: a.run.Reserved[waiting].Step}); err != nil {
 			return err
 		}
 		return a.load(ctx)
@@ -108,7 +109,7 @@ func (a *stepAttempt) load(ctx context.Context) (err error) {
 func (a *stepAttempt) awaitStragglers(ctx context.Context) error {
 	for _, straggler := range a.run.Stragglers {
 		for {
-			m, err := a.app.Message(ctx, straggler.MessageID)
+			m, err := queue.Get(ctx, a.app, straggler.MessageID)
 			if unlessGone(err) != nil {
 				return err
 			} else if err != nil || (m.Phase != message.InFlight && m.Phase != message.Cancelling) {
@@ -143,7 +144,7 @@ func (a *stepAttempt) isAnswered() bool {
 	if !isBranch {
 		return step > 0 && a.run.Highest >= step
 	}
-	isResult := func(e message.Entry) bool { return e.Step == step && !e.Plan }
+	isResult := func(e Entry) bool { return e.Step == step && !e.Plan }
 	return slices.ContainsFunc(a.run.Entries, isResult) || slices.ContainsFunc(a.run.Reserved, isResult)
 }
 
@@ -183,7 +184,7 @@ func (a *stepAttempt) header() http.Header {
 }
 
 // headerOf returns forwarded with the headers that tell the SDK which run it is in.
-func headerOf(run *message.Run, forwarded http.Header) http.Header {
+func headerOf(run *Run, forwarded http.Header) http.Header {
 	header := forwarded.Clone()
 	if header == nil {
 		header = http.Header{}
@@ -199,18 +200,18 @@ func headerOf(run *message.Run, forwarded http.Header) http.Header {
 // calls to the API move a run on, and its status can mislead either way.
 func (a *stepAttempt) review(ctx context.Context, outcome *message.Outcome) (*message.Outcome, error) {
 	step, isBranch := a.expected()
-	state, hasResult, err := a.app.RunProgress(ctx, message.StepOfRun{Key: a.run.Key, Step: step})
+	state, hasResult, err := Progress(ctx, a.app, StepOfRun{Key: a.run.Key, Step: step})
 	if err != nil && !errors.Is(err, redisx.ErrNotFound) {
 		return nil, err
 	}
 	succeeded, response := outcome.Verdict == message.Succeeded, &outcome.Response
 
 	switch movedOn := step > 0 && (hasResult || (!isBranch && state.Highest >= step)); {
-	case state.Phase != message.Running && !succeeded:
+	case state.Phase != Running && !succeeded:
 		return drop(ctx, a.app, a.claim)
-	case state.Phase != message.Running, movedOn, step == 0, a.run.UnknownSDK && !state.UnknownSDK:
+	case state.Phase != Running, movedOn, step == 0, a.run.UnknownSDK && !state.UnknownSDK:
 		outcome.Verdict = message.Succeeded
-	case succeeded && len(a.entries) == 1 && slices.ContainsFunc(a.run.Proof, func(name string) bool { return response.Header.Get(name) == "" }):
+	case succeeded && len(a.entries) == 1 && slices.ContainsFunc(a.run.RequiredHeaders, func(name string) bool { return response.Header.Get(name) == "" }):
 		response.Failure = "the URL is not a workflow's: its answer did not come from the Workflow SDK"
 		return a.fail(ctx, outcome)
 	case succeeded:
@@ -229,7 +230,7 @@ func (a *stepAttempt) review(ctx context.Context, outcome *message.Outcome) (*me
 
 // fail makes the delivery the run's dead letter.
 func (a *stepAttempt) fail(ctx context.Context, outcome *message.Outcome) (_ *message.Outcome, err error) {
-	outcome.Verdict, outcome.ForOwner = message.GiveUp, &message.Sequel{Link: *a.claim.Run}
+	outcome.Verdict, outcome.ForOwner = message.GiveUp, &RunUpdate{Link: *a.claim.Run}
 	outcome.FailureCallback, err = draftFailureCallback(ctx, a.app, a.run, a.claim.Message, &outcome.Response)
 	return outcome, err
 }

@@ -4,9 +4,6 @@ import (
 	"crypto/rand"
 	"slices"
 	"strings"
-
-	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // NewRunID returns an id for a run whose trigger chose none.
@@ -15,21 +12,21 @@ func NewRunID() string {
 }
 
 // Restart drafts a run that does a failed one's work again from its payload.
-func Restart(failed *message.Run) *store.RunDraft {
-	return successor(failed, []message.Entry{{Type: message.InitialStep, Name: failed.Entries[0].Name, Concurrent: 1, Data: failed.Entries[0].Data}})
+func Restart(failed *Run) *Draft {
+	return successor(failed, []Entry{{Type: InitialStep, Name: failed.Entries[0].Name, Concurrent: 1, Data: failed.Entries[0].Data}})
 }
 
 // Resume drafts a run that goes on from where a failed one stopped. Its finished
 // steps do not run again, so it takes over their webhooks, and the events kept for later ones.
 // The store adds the results of what was still under way.
-func Resume(failed *message.Run) *store.RunDraft {
+func Resume(failed *Run) *Draft {
 	d := successor(failed, slices.DeleteFunc(slices.Clone(failed.Entries), isOverflowed))
 	d.Hooks, d.Kept = failed.Hooks, failed.Kept
 	return d
 }
 
-func successor(failed *message.Run, entries []message.Entry) *store.RunDraft {
-	d := &store.RunDraft{ID: NewRunID(), RunSettings: failed.RunSettings, Entries: entries, Deliver: message.Unanswered(entries), UnknownSDK: failed.UnknownSDK}
+func successor(failed *Run, entries []Entry) *Draft {
+	d := &Draft{ID: NewRunID(), RunSettings: failed.RunSettings, Entries: entries, Deliver: Unanswered(entries), UnknownSDK: failed.UnknownSDK}
 	d.Invoker = nil // which has been told of the failure, and gone on
 	return d
 }

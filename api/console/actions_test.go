@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/api/console"
+	"github.com/duepost/duepost/internal/stats"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
@@ -119,7 +120,7 @@ func TestABulkJobActsOnExactlyWhatWasConfirmed(t *testing.T) {
 			receiver := rig.NewReceiver(t, rig.Status(500))
 			awaitFailures := func(count int64) {
 				rig.Await(t, "failures", func() bool {
-					tally, _, err := r.App.Totals(t.Context())
+					tally, _, err := stats.Totals(t.Context(), r.App)
 					require.NoError(t, err)
 					return tally.DeadLettered == count && tally.Published == count
 				})

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/stats"
 )
 
 const (
@@ -29,7 +31,7 @@ type bulk struct {
 
 	method, target string // of the API's call for many
 	ids            []string
-	query          store.Query
+	query          queue.Query
 }
 
 var bulkJobs = map[string]bulk{
@@ -46,7 +48,7 @@ func (p *page) readBulk() (*bulk, error) {
 	if b.query, err = p.deadLetterQuery(); err != nil {
 		return nil, err
 	}
-	b.query.Order, b.ids = store.OldestFirst, p.QueryArray("id")
+	b.query.Order, b.ids = queue.OldestFirst, p.QueryArray("id")
 	b.Count, _ = strconv.ParseInt(p.field("count"), 10, 64) // none is zero
 	if slices.Contains(b.ids, "") {
 		return nil, route.Invalid("a dead letter's id is missing")
@@ -92,12 +94,12 @@ func confirmBulk(p *page) error {
 
 func (b *bulk) count(p *page) (cursor string, err error) {
 	if !p.IsFiltered() {
-		_, backlog, err := p.App.Totals(p.Ctx())
+		_, backlog, err := stats.Totals(p.Ctx(), p.App)
 		b.Count = backlog.DeadLetters
 		return "", err
 	}
 	b.query.Count = countedAtOnce
-	letters, err := p.App.DeadLetters(p.Ctx(), b.query)
+	letters, err := deadletters.List(p.Ctx(), p.App, b.query)
 	b.Count += int64(len(letters.Items))
 	return letters.Cursor, err
 }
@@ -126,7 +128,7 @@ func (b *bulk) apply(p *page) (cursor string, err error) {
 			return "", route.Invalid("the job was not confirmed")
 		}
 		b.query.Count = appliedAtOnce
-		letters, err := p.App.DeadLetters(p.Ctx(), b.query)
+		letters, err := deadletters.List(p.Ctx(), p.App, b.query)
 		if err != nil {
 			return "", err
 		}
@@ -152,7 +154,7 @@ func (b *bulk) applyTo(p *page, ids []string) error {
 	}
 	// One that someone else has got to first makes the API refuse them all.
 	if status, _ := p.Explain(err); status == http.StatusNotFound {
-		if left, readErr := p.App.DeadLettersByID(p.Ctx(), ids...); readErr == nil && len(left) < len(ids) {
+		if left, readErr := deadletters.GetAll(p.Ctx(), p.App, ids...); readErr == nil && len(left) < len(ids) {
 			return b.applyTo(p, idsOf(left))
 		}
 	}

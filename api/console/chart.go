@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/stats"
 )
 
 // A chart is drawn on a grid of slotWidth by chartHeight for each period, and stretched to fit.
@@ -46,7 +46,7 @@ type slot struct {
 
 type series struct {
 	name  string
-	value func(*store.Tally) int64
+	value func(*stats.Counts) int64
 }
 
 // scale is how a chart writes and draws its values.
@@ -63,24 +63,24 @@ var durations = scale{
 	length: func(n int64) int64 { return int64(bits.Len64(uint64(time.Duration(n).Milliseconds()))) },
 }
 
-func chartsOf(trend []store.Tally, axis timeAxis) []chart {
+func chartsOf(trend []stats.Counts, axis timeAxis) []chart {
 	lateness := func(name string, quantile float64) series {
-		return series{name, func(t *store.Tally) int64 { return int64(t.Lateness.Quantile(quantile)) }}
+		return series{name, func(t *stats.Counts) int64 { return int64(t.Lateness.Quantile(quantile)) }}
 	}
 	return []chart{
 		newChart("Throughput", "busy", trend, axis, counts,
-			series{"published", func(t *store.Tally) int64 { return t.Published }},
-			series{"delivered", func(t *store.Tally) int64 { return t.Delivered }}),
+			series{"published", func(t *stats.Counts) int64 { return t.Published }},
+			series{"delivered", func(t *stats.Counts) int64 { return t.Delivered }}),
 		newChart("Failures", "bad", trend, axis, counts,
-			series{"failed attempts", func(t *store.Tally) int64 { return t.Retried + t.DeadLettered + t.RunRequestsFailed }},
-			series{"dead letters", func(t *store.Tally) int64 { return t.DeadLettered }}),
+			series{"failed attempts", func(t *stats.Counts) int64 { return t.Retried + t.DeadLettered + t.RunRequestsFailed }},
+			series{"dead letters", func(t *stats.Counts) int64 { return t.DeadLettered }}),
 		newChart("Lateness", "warn", trend, axis, durations, lateness("p99", 0.99), lateness("median", 0.5)),
 	}
 }
 
-func newChart(title, tone string, trend []store.Tally, axis timeAxis, scale scale, back, front series) chart {
+func newChart(title, tone string, trend []stats.Counts, axis timeAxis, scale scale, back, front series) chart {
 	format := scale.format
-	var whole store.Tally
+	var whole stats.Counts
 	var top int64
 	for i := range trend {
 		whole.Add(&trend[i], 1)

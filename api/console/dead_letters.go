@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/stats"
 )
 
 const (
@@ -53,9 +55,9 @@ func listDeadLetters(p *page) error {
 }
 
 // deadLetterQuery refuses the filter that the list would ignore, lest a job on "all that match" take everything.
-func (p *page) deadLetterQuery() (store.Query, error) {
+func (p *page) deadLetterQuery() (queue.Query, error) {
 	if p.field("text") != "" {
-		return store.Query{}, route.Invalid("text: bodies are searched under Messages, with the state Failed")
+		return queue.Query{}, route.Invalid("text: bodies are searched under Messages, with the state Failed")
 	}
 	return p.query()
 }
@@ -65,7 +67,7 @@ func (p *page) readDeadLetters() (list deadLetterList, err error) {
 	if err != nil {
 		return list, err
 	}
-	letters, err := p.App.DeadLetters(p.Ctx(), query)
+	letters, err := deadletters.List(p.Ctx(), p.App, query)
 	if err != nil {
 		return list, err
 	}
@@ -74,18 +76,18 @@ func (p *page) readDeadLetters() (list deadLetterList, err error) {
 	if query.Cursor == "" {
 		if len(letters.Items) == query.Count {
 			query.Count, query.Deadline = maxGrouped, time.Now().Add(searchTime/2)
-			if letters, err = p.App.DeadLetters(p.Ctx(), query); err != nil {
+			if letters, err = deadletters.List(p.Ctx(), p.App, query); err != nil {
 				return list, err
 			}
 		}
 		list.group(letters)
 	}
-	_, backlog, err := p.App.Totals(p.Ctx())
+	_, backlog, err := stats.Totals(p.Ctx(), p.App)
 	list.Total = backlog.DeadLetters
 	return list, err
 }
 
-func (l *deadLetterList) group(newest store.Page[*message.DeadLetter]) {
+func (l *deadLetterList) group(newest queue.Page[*message.DeadLetter]) {
 	byCause := map[cause]*failureGroup{}
 	for _, letter := range newest.Items {
 		c := cause{endpointOf(letter.Message), letter.Message.PullQueue, letter.Response.Cause()}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 // phaseOption is a choice in the filter by state.
@@ -27,7 +27,7 @@ var phaseOptions = []phaseOption{
 var linkedFilters = []string{"host", "path", "error", "queue", "flow", "group", "schedule", "pull"}
 
 // query reads the page's filter and cursor.
-func (p *page) query() (store.Query, error) {
+func (p *page) query() (queue.Query, error) {
 	one := func(name string) []string {
 		if p.field(name) == "" {
 			return nil
@@ -51,7 +51,7 @@ func (p *page) query() (store.Query, error) {
 	read("status", func(text string) (err error) { f.Statuses, err = parseStatus(text); return err })
 	read("from", func(text string) (err error) { f.From, err = parseTime(text); return err })
 	read("to", func(text string) (err error) { f.To, err = parseTime(text); return err })
-	return store.Query{Filter: f, Cursor: p.field("cursor"), Count: rowsPerPage, Deadline: time.Now().Add(searchTime)}, err
+	return queue.Query{Filter: f, Cursor: p.field("cursor"), Count: rowsPerPage, Deadline: time.Now().Add(searchTime)}, err
 }
 
 func parsePhase(text string) ([]message.Phase, error) {
@@ -135,5 +135,5 @@ func (p *page) moreAfter(rows int, cursor string) *more {
 	if cursor == "" {
 		return nil
 	}
-	return &more{p.With("cursor", cursor), rows < rowsPerPage, store.CursorTime(cursor)}
+	return &more{p.With("cursor", cursor), rows < rowsPerPage, queue.CursorTime(cursor)}
 }

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/groups"
+	"github.com/duepost/duepost/internal/lanes"
+	"github.com/duepost/duepost/internal/pull"
+	"github.com/duepost/duepost/internal/topics"
 )
 
 // nameList is a page of things in the order of their names.
@@ -38,36 +40,36 @@ func pageOf[T any](p *page, all []T, name func(T) string) (list nameList[T]) {
 func itself(name string) string { return name }
 
 func listQueues(p *page) error {
-	queues, err := p.App.Queues(p.Ctx())
+	queues, err := lanes.ListQueues(p.Ctx(), p.App)
 	if err != nil {
 		return err
 	}
-	return p.show("queues", "Queues", pageOf(p, queues, func(q *message.Queue) string { return q.Name }))
+	return p.show("queues", "Queues", pageOf(p, queues, func(q *lanes.Queue) string { return q.Name }))
 }
 
 func listFlows(p *page) error {
-	flows, err := p.App.Flows(p.Ctx(), "")
+	flows, err := lanes.ListFlows(p.Ctx(), p.App, "")
 	if err != nil {
 		return err
 	}
-	return p.show("flow-control", "Flow control", pageOf(p, flows, func(f *message.FlowState) string { return f.Key }))
+	return p.show("flow-control", "Flow control", pageOf(p, flows, func(f *lanes.FlowState) string { return f.Key }))
 }
 
 func listGroups(p *page) error {
-	groups, err := p.App.Groups(p.Ctx())
+	all, err := groups.List(p.Ctx(), p.App)
 	if err != nil {
 		return err
 	}
-	list := pageOf(p, groups, func(g *message.Group) string { return g.Name })
+	list := pageOf(p, all, func(g *groups.Group) string { return g.Name })
 	return p.show("groups", "URL groups", list)
 }
 
 func listPullQueues(p *page) error {
-	all, err := p.App.PullQueueNames(p.Ctx())
+	all, err := pull.Names(p.Ctx(), p.App)
 	names := pageOf(p, all, itself)
-	list := nameList[*message.PullQueue]{Rows: make([]*message.PullQueue, len(names.Rows)), More: names.More}
+	list := nameList[*pull.Queue]{Rows: make([]*pull.Queue, len(names.Rows)), More: names.More}
 	for i := 0; err == nil && i < len(names.Rows); i++ {
-		list.Rows[i], err = p.App.PullQueue(p.Ctx(), names.Rows[i])
+		list.Rows[i], err = pull.Get(p.Ctx(), p.App, names.Rows[i])
 	}
 	if err != nil {
 		return err
@@ -89,29 +91,29 @@ type reader struct {
 }
 
 func listTopics(p *page) error {
-	topics, err := p.App.Topics(p.Ctx())
+	all, err := topics.List(p.Ctx(), p.App)
 	if err != nil {
 		return err
 	}
-	committed, err := p.App.CommittedByTopic(p.Ctx())
+	committed, err := topics.CommittedByTopic(p.Ctx(), p.App)
 	if err != nil {
 		return err
 	}
-	members, err := p.App.Consumers(p.Ctx())
+	members, err := topics.Consumers(p.Ctx(), p.App)
 	if err != nil {
 		return err
 	}
 
-	names := pageOf(p, slices.Sorted(maps.Keys(topics)), itself)
+	names := pageOf(p, slices.Sorted(maps.Keys(all)), itself)
 	list := nameList[topicRow]{More: names.More}
 	for _, name := range names.Rows {
-		topic := topics[name]
+		topic := all[name]
 		list.Rows = append(list.Rows, topicRow{name, topic.Next - topic.First, topic.Bytes, readersOf(name, topic, committed[name], members)})
 	}
 	return p.show("topics", "Topics", list)
 }
 
-func readersOf(name string, topic store.Topic, committed map[string]int64, members []store.Membership) (readers []reader) {
+func readersOf(name string, topic topics.Topic, committed map[string]int64, members []topics.Membership) (readers []reader) {
 	instances := map[string]string{}
 	for group := range committed {
 		instances[group] = ""

@@ -7,7 +7,10 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/deadletters"
+	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
 )
 
@@ -35,7 +38,7 @@ type step struct {
 }
 
 func (p *page) readMessage() (*message.Message, error) {
-	m, err := p.App.Message(p.Ctx(), p.Param("id"))
+	m, err := queue.Get(p.Ctx(), p.App, p.Param("id"))
 	if errors.Is(err, redisx.ErrNotFound) {
 		return nil, route.Errorf(http.StatusNotFound,
 			"This app has no message %.100s. A finished message is kept for as long as HISTORY_RETENTION says, and memory allows.", p.Param("id"))
@@ -51,7 +54,7 @@ func showMessage(p *page) error {
 	if err != nil {
 		return err
 	}
-	events, err := p.App.Timeline(p.Ctx(), m.ID)
+	events, err := history.Timeline(p.Ctx(), p.App, m.ID)
 	if err != nil {
 		return err
 	}
@@ -73,7 +76,7 @@ func showMessage(p *page) error {
 	case message.Waiting:
 		view.Wait, err = p.explainWait(m)
 	case message.Dead:
-		if view.DeadLetter, err = p.App.DeadLetter(p.Ctx(), m.DeadLetterID); errors.Is(err, redisx.ErrNotFound) {
+		if view.DeadLetter, err = deadletters.Get(p.Ctx(), p.App, m.DeadLetterID); errors.Is(err, redisx.ErrNotFound) {
 			err = nil // replayed or deleted since
 		} else if err == nil {
 			view.DeadLetter.Response, err = p.ShownResponse(m, view.DeadLetter.Response)

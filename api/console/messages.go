@@ -4,14 +4,15 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/history"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 // previewBytes is how much of a body a row shows.
 const previewBytes = 160
 
 type messageRow struct {
-	store.Found
+	history.Found
 	Preview string
 }
 
@@ -36,12 +37,12 @@ func searchMessages(p *page) error {
 	return p.show("messages", "Messages", list)
 }
 
-func (p *page) findMessages(query store.Query) (list messageList, err error) {
+func (p *page) findMessages(query queue.Query) (list messageList, err error) {
 	key, err := p.RedactionKey()
 	if err != nil {
 		return list, err
 	}
-	found, err := p.App.Search(p.Ctx(), query)
+	found, err := history.Search(p.Ctx(), p.App, query)
 	for _, f := range found.Items {
 		row := messageRow{Found: f}
 		// A large body is not worth fetching for a glimpse.

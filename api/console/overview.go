@@ -3,14 +3,15 @@ package console
 import (
 	"time"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/stats"
 )
 
 const maxFailingShown = 20
 
 type overview struct {
-	store.Backlog
-	Server  store.Vitals
+	stats.Backlog
+	Server  apps.ServerStats
 	Refusal error
 	IsNew   bool // nothing has ever been published
 
@@ -19,29 +20,29 @@ type overview struct {
 }
 
 type failingRow struct {
-	store.Failing
+	stats.Failing
 	endpoint
 }
 
 func showOverview(p *page) error {
-	tally, backlog, err := p.App.Totals(p.Ctx())
+	tally, backlog, err := stats.Totals(p.Ctx(), p.App)
 	if err != nil {
 		return err
 	}
-	view := overview{Backlog: backlog, Server: p.console.Gate.Store.Vitals(p.Ctx(), p.App)[0], Refusal: p.App.Refusal(), IsNew: tally.Published == 0}
+	view := overview{Backlog: backlog, Server: p.console.Gate.Store.ServerStats(p.Ctx(), p.App)[0], Refusal: p.App.PublishesBlocked(), IsNew: tally.Published == 0}
 
 	axis := timeAxis{period: time.Minute, count: 60}
 	if p.field("range") == "day" {
 		axis = timeAxis{period: 20 * time.Minute, count: 72}
 	}
 	axis.start = time.Now().Truncate(axis.period).Add(-axis.period * time.Duration(axis.count-1))
-	trend, err := p.App.Trend(p.Ctx(), axis.start, axis.period, axis.count)
+	trend, err := stats.Trend(p.Ctx(), p.App, axis.start, axis.period, axis.count)
 	if err != nil {
 		return err
 	}
 	view.Charts = chartsOf(trend, axis)
 
-	failing, err := p.App.Failing(p.Ctx())
+	failing, err := stats.ListFailing(p.Ctx(), p.App)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -22,46 +21,46 @@ const (
 	maxShownOut = 4 << 10
 )
 
-var runBadges = map[message.RunPhase]badge{
-	message.Running: {"Running", "busy"}, message.RunSucceeded: {"Succeeded", "good"},
-	message.RunFailed: {"Failed", "bad"}, message.RunCancelled: {"Cancelled", "quiet"},
+var runBadges = map[workflow.RunPhase]badge{
+	workflow.Running: {"Running", "busy"}, workflow.RunSucceeded: {"Succeeded", "good"},
+	workflow.RunFailed: {"Failed", "bad"}, workflow.RunCancelled: {"Cancelled", "quiet"},
 }
 
 // RunStates are the choices of the filter by state.
-func (*page) RunStates() map[message.RunPhase]badge { return runBadges }
+func (*page) RunStates() map[workflow.RunPhase]badge { return runBadges }
 
 type runRow struct {
-	*message.Run
+	*workflow.Run
 	Badge   badge
 	Started time.Time
 	Took    time.Duration
 }
 
-func newRunRow(run *message.Run) runRow {
+func newRunRow(run *workflow.Run) runRow {
 	row := runRow{run, runBadges[run.Phase], time.UnixMilli(run.Created), time.Duration(run.Ended-run.Created) * time.Millisecond}
-	if run.Phase == message.Running {
+	if run.Phase == workflow.Running {
 		row.Took = time.Since(row.Started)
 	}
 	return row
 }
 
 func listRuns(p *page) error {
-	phase := message.RunPhase(strings.ToLower(p.field("state")))
+	phase := workflow.RunPhase(strings.ToLower(p.field("state")))
 	if _, known := runBadges[phase]; !known && phase != "" {
 		return route.Invalid("state: %.40q is not running, succeeded, failed or cancelled", phase)
 	}
-	query := store.RunQuery{OnlyLive: phase == message.Running, Cursor: p.field("cursor"), Count: rowsPerPage, Deadline: time.Now().Add(searchTime)}
-	query.Matches = func(run *message.Run) bool {
+	query := workflow.Query{OnlyLive: phase == workflow.Running, Cursor: p.field("cursor"), Count: rowsPerPage, Deadline: time.Now().Add(searchTime)}
+	query.Matches = func(run *workflow.Run) bool {
 		return (phase == "" || run.Phase == phase) && p.isSought(run.ID+" "+run.Delivery.ShownURL()+" "+strings.Join(run.Delivery.Labels, " "))
 	}
 	// A whole id is looked up, however old its run.
-	if _, err := p.App.LatestRun(p.Ctx(), p.field("q")); err == nil {
+	if _, err := workflow.Latest(p.Ctx(), p.App, p.field("q")); err == nil {
 		query.IDs = []string{p.field("q")}
 	} else if !errors.Is(err, redisx.ErrNotFound) {
 		return err
 	}
 
-	runs, err := p.App.Runs(p.Ctx(), query)
+	runs, err := workflow.List(p.Ctx(), p.App, query)
 	if err != nil {
 		return err
 	}
@@ -123,7 +122,7 @@ func showRun(p *page) error {
 func barsOf(report *workflow.Report) []stepBar {
 	// A resumed run has steps from before it began.
 	first, last := report.Steps[0].Start, time.Now()
-	if report.Phase != message.Running {
+	if report.Phase != workflow.Running {
 		last = time.UnixMilli(report.Ended)
 	}
 	place := func(t time.Time) int {
@@ -134,7 +133,7 @@ func barsOf(report *workflow.Report) []stepBar {
 	for i, step := range report.Steps {
 		end, state := step.End, standingOf(&step)
 		if end.IsZero() || end.After(last) {
-			if end, state = last, (badge{"Waiting", "busy"}); report.Phase != message.Running {
+			if end, state = last, (badge{"Waiting", "busy"}); report.Phase != workflow.Running {
 				state = badge{"Cut short", "quiet"}
 			}
 		}
@@ -148,10 +147,10 @@ func barsOf(report *workflow.Report) []stepBar {
 
 func standingOf(step *workflow.Step) badge {
 	switch {
-	case step.Trait == message.TimedOut:
+	case step.Ending == workflow.TimedOut:
 		return badge{"Timed out", "warn"}
-	case step.Trait != "":
-		return badge{"Ended " + string(step.Trait), "warn"}
+	case step.Ending != "":
+		return badge{"Ended " + string(step.Ending), "warn"}
 	case step.Response != nil && step.Response.Status >= 300:
 		return resultOf(&message.Response{Status: step.Response.Status, Failure: "not a success"})
 	}

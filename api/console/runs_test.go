@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/testkit/rig"
+	"github.com/duepost/duepost/workflow"
 )
 
 // run is a workflow run whose payload and key are secret.
@@ -15,7 +16,7 @@ type run struct{ id, page, letter string }
 func startRun(t *testing.T, r *rig.Rig, id, url string, header rig.Header) run {
 	header["Upstash-Workflow-RunId"] = id
 	r.Post("/v2/trigger/"+url, redacted(header), secret).OK()
-	started, err := r.App.LatestRun(t.Context(), id)
+	started, err := workflow.Latest(t.Context(), r.App, id)
 	require.NoError(t, err)
 	return run{id: id, page: "/runs/" + started.Key}
 }

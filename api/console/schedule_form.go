@@ -9,8 +9,10 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/cron"
+	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/schedules"
 )
 
 const (
@@ -46,7 +48,7 @@ func createSchedule(p *page) error {
 
 // checkUnused is needed because the API would replace the schedule that has the id.
 func (p *page) checkUnused(id string) error {
-	switch _, err := p.App.Schedule(p.Ctx(), id); {
+	switch _, err := schedules.Get(p.Ctx(), p.App, id); {
 	case err == nil:
 		return route.Errorf(http.StatusConflict, "there is a schedule %s already: edit it, or choose another id", id)
 	case errors.Is(err, redisx.ErrNotFound):
@@ -57,7 +59,7 @@ func (p *page) checkUnused(id string) error {
 }
 
 // formOf fills the form in with what may be shown of a schedule.
-func (p *page) formOf(s *message.Schedule) (requestForm, error) {
+func (p *page) formOf(s *schedules.Schedule) (requestForm, error) {
 	shown, err := p.Shown(&s.Content)
 	form := requestForm{
 		ID: s.ID, Cron: s.Cron, Editing: true, Destination: shown.URL, Method: shown.Method, Headers: formatHeaders(shown.Header),
@@ -99,7 +101,7 @@ func editSchedule(p *page) error {
 	form.ID, form.Editing, form.KeepsBody = s.ID, true, before.KeepsBody
 
 	if err = p.applyEdit(&s.Plan, before, form); err == nil {
-		err = p.App.PutSchedule(p.Ctx(), s.ID, s.Plan)
+		err = schedules.Put(p.Ctx(), p.App, s.ID, s.Plan)
 	}
 	if err != nil {
 		return p.showAgain("schedule-form", "Edit "+s.ID, form, err)
@@ -107,7 +109,7 @@ func editSchedule(p *page) error {
 	return p.finish(root+"/schedules/"+escaped(s.ID), "The schedule is saved.", nil)
 }
 
-func (p *page) applyEdit(plan *message.Plan, before, form requestForm) (err error) {
+func (p *page) applyEdit(plan *schedules.Plan, before, form requestForm) (err error) {
 	content := &plan.Content
 	if _, err := cron.ParseNew(form.Cron); err != nil {
 		return route.Invalid("%v", err)
@@ -171,7 +173,7 @@ func (p *page) editHeaders(content *message.Content, text string) error {
 
 func (p *page) editDestination(content *message.Content, text string) error {
 	if !strings.ContainsAny(text, ":/") {
-		_, err := p.App.Group(p.Ctx(), text)
+		_, err := groups.Get(p.Ctx(), p.App, text)
 		content.URL, content.Group = "", text
 		return route.Missing(err, "URL group", text)
 	}

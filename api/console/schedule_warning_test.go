@@ -6,15 +6,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/schedules"
 )
 
 func TestAStoredExpressionOfAnotherDialectIsFlagged(t *testing.T) {
 	r, b := open(t)
 	const aws, advice = "0 1 29 2 ? *", `write "0 1 29 2 *"`
-	plan := message.Plan{Cron: "0 1 2 3 ? *"}
+	plan := schedules.Plan{Cron: "0 1 2 3 ? *"}
 	plan.Content.URL, plan.Content.Method = nowhere, "POST"
-	require.NoError(t, r.App.PutPausedSchedule(t.Context(), "s", plan))
+	require.NoError(t, schedules.PutPaused(t.Context(), r.App, "s", plan))
 
 	assert.Contains(t, b.get("/console/schedules").html, "Check its cron")
 	assert.Contains(t, b.get("/console/schedules/s").html, `write "0 1 2 3 *"`)

@@ -7,7 +7,8 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/cron"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/schedules"
 )
 
 const (
@@ -49,7 +50,7 @@ func previewCron(p *page) error {
 }
 
 type scheduleRow struct {
-	*message.Schedule
+	*schedules.Schedule
 	Timetable timetable
 	// Latest is a message of the last tick: one that went wrong, if any did.
 	Latest *message.Message
@@ -57,7 +58,7 @@ type scheduleRow struct {
 
 func listSchedules(p *page) error {
 	var list nameList[scheduleRow]
-	for s, err := range p.App.SchedulesAfter(p.Ctx(), p.field("cursor")) {
+	for s, err := range schedules.ListAfter(p.Ctx(), p.App, p.field("cursor")) {
 		if err != nil {
 			return err
 		}
@@ -69,7 +70,7 @@ func listSchedules(p *page) error {
 			break
 		}
 		row := scheduleRow{Schedule: s, Timetable: timetableOf(s.Cron, 0)}
-		run, err := p.App.LastRun(p.Ctx(), s)
+		run, err := schedules.LastRun(p.Ctx(), p.App, s)
 		if err != nil {
 			return err
 		}
@@ -83,8 +84,8 @@ func listSchedules(p *page) error {
 	return p.show("schedules", "Schedules", list)
 }
 
-func (p *page) readSchedule() (*message.Schedule, error) {
-	s, err := p.App.Schedule(p.Ctx(), p.Param("id"))
+func (p *page) readSchedule() (*schedules.Schedule, error) {
+	s, err := schedules.Get(p.Ctx(), p.App, p.Param("id"))
 	return s, route.Missing(err, "schedule", p.Param("id"))
 }
 
@@ -107,15 +108,15 @@ func showSchedule(p *page) error {
 }
 
 // recentResults always has the last tick's messages, and as many earlier ones as a short search finds.
-func (p *page) recentResults(s *message.Schedule) (results messageList, err error) {
+func (p *page) recentResults(s *schedules.Schedule) (results messageList, err error) {
 	if s.LastTick.IsZero() {
 		return results, nil
 	}
-	run, err := p.App.LastRun(p.Ctx(), s)
+	run, err := schedules.LastRun(p.Ctx(), p.App, s)
 	if err != nil {
 		return results, err
 	}
-	query := store.Query{Filter: message.Filter{Schedules: []string{s.ID}}, Count: resultsShown, Deadline: time.Now().Add(searchTime)}
+	query := queue.Query{Filter: message.Filter{Schedules: []string{s.ID}}, Count: resultsShown, Deadline: time.Now().Add(searchTime)}
 	for _, m := range run {
 		if m.UpdatedAt.After(query.Filter.To) {
 			query.Filter.To = m.UpdatedAt

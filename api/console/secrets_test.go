@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
@@ -185,7 +186,7 @@ func TestAMaskedURLNamesWhatIsStoredButIsNoDestination(t *testing.T) {
 	assert.NotContains(t, b.get("/console/schedules/s/edit").html, password)
 	assert.Empty(t, b.edit(form{"cron": "0 0 2 2 *"}).problem())
 	assert.Contains(t, b.edit(form{"destination": masked + "/mine"}).problem(), "real URL")
-	stored, err := r.App.Schedule(t.Context(), "s")
+	stored, err := schedules.Get(t.Context(), r.App, "s")
 	require.NoError(t, err)
 	assert.Equal(t, whole, stored.Content.URL)
 }

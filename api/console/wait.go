@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // wait says why a message has not been sent yet.
@@ -22,7 +22,7 @@ func (p *page) explainWait(m *message.Message) (*wait, error) {
 		}
 		return &wait{Reason: "It is waiting out its delay.", Until: m.NotBefore}, nil
 	}
-	holdup, err := p.App.Holdup(p.Ctx(), m.ID)
+	holdup, err := lanes.WhyWaiting(p.Ctx(), p.App, m.ID)
 	if holdup == nil {
 		return &wait{Reason: "It is due, and goes to the next free worker."}, err
 	}
@@ -35,15 +35,15 @@ func (p *page) explainWait(m *message.Message) (*wait, error) {
 	return w, nil
 }
 
-func describeHoldup(m *message.Message, h *store.Holdup) *wait {
+func describeHoldup(m *message.Message, h *lanes.Wait) *wait {
 	switch to := endpointOf(m); h.Kind {
-	case store.QueueLane:
+	case lanes.OfQueue:
 		return &wait{Reason: "The queue " + m.Queue + " " + describeLimit(h), Link: root + "/queues?q=" + escaped(m.Queue)}
-	case store.FlowLane:
+	case lanes.OfFlow:
 		return &wait{Reason: "The flow-control key " + m.FlowKey() + " " + describeLimit(h), Link: root + "/flow-control?q=" + escaped(m.FlowKey())}
-	case store.PullLane:
+	case lanes.OfPull:
 		return &wait{Reason: "It is waiting for a consumer of " + m.PullQueue + ".", Link: root + "/pull-queues?q=" + escaped(m.PullQueue)}
-	case store.PathLane:
+	case lanes.OfPath:
 		if !h.DownSince.IsZero() {
 			return &wait{Reason: fmt.Sprintf("For %s, %s%s has answered every request with Retry-After, %s", span(time.Since(h.DownSince)), to.Host, to.Path, describeHold(h))}
 		}
@@ -56,11 +56,11 @@ func describeHoldup(m *message.Message, h *store.Holdup) *wait {
 	}
 }
 
-func describeHold(h *store.Holdup) string {
+func describeHold(h *lanes.Wait) string {
 	return "so its messages are held and spend no retries. The next probe is " + relative(h.NextProbe) + "."
 }
 
-func describeLimit(h *store.Holdup) string {
+func describeLimit(h *lanes.Wait) string {
 	switch {
 	case h.Paused:
 		return "is paused."

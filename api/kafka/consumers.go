@@ -12,20 +12,20 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/topics"
 )
 
 const hour = 3_600_000
 
-func consumerOf(c *route.Call) (store.Consumer, error) {
-	consumer := store.Consumer{Group: c.Param("group"), Instance: c.Param("instance")}
+func consumerOf(c *route.Call) (topics.Consumer, error) {
+	consumer := topics.Consumer{Group: c.Param("group"), Instance: c.Param("instance")}
 	if err := cmp.Or(message.CheckName(consumer.Group), message.CheckName(consumer.Instance)); err != nil {
 		return consumer, route.Invalid("a group's or an instance's name %v", err)
 	}
 	return consumer, nil
 }
 
-func readSettings(c *route.Call) (s store.ConsumerSettings, err error) {
+func readSettings(c *route.Call) (s topics.ConsumerSettings, err error) {
 	header := func(name, fallback string) string {
 		return cmp.Or(strings.ToLower(strings.TrimSpace(c.GetHeader(name))), fallback)
 	}
@@ -78,12 +78,12 @@ func consume(c *route.Call) error {
 	}
 	consumer, consumerErr := consumerOf(c)
 	settings, settingsErr := readSettings(c)
-	topics, topicsErr := body.topics()
+	all, topicsErr := body.topics()
 	wait, waitErr := parseTimeout(body.Timeout)
 	if err := cmp.Or(consumerErr, settingsErr, topicsErr, waitErr); err != nil {
 		return err
 	}
-	return c.App.Consume(c.Ctx(), consumer, settings, topics, wait, func(records []message.Record) error {
+	return topics.Consume(c.Ctx(), c.App, consumer, settings, all, wait, func(records []topics.Record) error {
 		return sendWhole(c, renderRecords(records))
 	})
 }
@@ -114,7 +114,7 @@ func commit(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	return done(c, c.App.Commit(c.Ctx(), consumer, offsets))
+	return done(c, topics.Commit(c.Ctx(), c.App, consumer, offsets))
 }
 
 // listCommitted leaves out the topics in which the group has committed nothing.
@@ -124,7 +124,7 @@ func listCommitted(c *route.Call) error {
 		return err
 	}
 	return offsetsOf(c, func(topic string) (int64, bool, error) {
-		offset, err := c.App.Committed(c.Ctx(), consumer.Group, topic)
+		offset, err := topics.Committed(c.Ctx(), c.App, consumer.Group, topic)
 		if errors.Is(err, redisx.ErrNotFound) {
 			return 0, false, nil
 		}
@@ -137,7 +137,7 @@ func removeConsumer(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	return done(c, c.App.RemoveConsumer(c.Ctx(), consumer))
+	return done(c, topics.RemoveConsumer(c.Ctx(), c.App, consumer))
 }
 
 type groupJSON struct {
@@ -156,7 +156,7 @@ type assignmentJSON struct {
 }
 
 func listConsumers(c *route.Call) error {
-	members, err := c.App.Consumers(c.Ctx())
+	members, err := topics.Consumers(c.Ctx(), c.App)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/topics"
 )
 
 const (
@@ -85,11 +86,11 @@ func newPositionJSON(topic string, offset int64) positionJSON {
 	return positionJSON{partitionJSON{Topic: topic}, &offset}
 }
 
-func parsePositions(given []givenPosition) ([]message.Position, error) {
+func parsePositions(given []givenPosition) ([]topics.Position, error) {
 	if len(given) > maxTopicsPerCall {
 		return nil, route.Invalid("a call may name %d topics", maxTopicsPerCall)
 	}
-	var positions []message.Position
+	var positions []topics.Position
 	for _, p := range given {
 		if err := p.check(); err != nil {
 			return nil, err
@@ -97,7 +98,7 @@ func parsePositions(given []givenPosition) ([]message.Position, error) {
 		if p.Offset == nil || *p.Offset < 0 || *p.Offset >= 1<<53 {
 			return nil, route.Invalid("topic %s needs an offset of 0 or more", p.Topic)
 		}
-		positions = append(positions, message.Position{Topic: p.Topic, Offset: *p.Offset})
+		positions = append(positions, topics.Position{Topic: p.Topic, Offset: *p.Offset})
 	}
 	return positions, nil
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/topics"
 )
 
 const (
@@ -43,11 +43,11 @@ type recordJSON struct {
 	Headers []headerJSON `json:"headers"`
 }
 
-func renderReceipt(r *message.Record) receiptJSON {
+func renderReceipt(r *topics.Record) receiptJSON {
 	return receiptJSON{newPositionJSON(r.Topic, r.Offset), r.Timestamp}
 }
 
-func renderRecords(records []message.Record) []recordJSON {
+func renderRecords(records []topics.Record) []recordJSON {
 	rendered := make([]recordJSON, len(records))
 	for i, r := range records {
 		rendered[i] = recordJSON{renderReceipt(&r), r.Key, r.Value, make([]headerJSON, len(r.Headers))}
@@ -58,8 +58,8 @@ func renderRecords(records []message.Record) []recordJSON {
 	return rendered
 }
 
-func (p *producedJSON) record() (message.Record, error) {
-	r := message.Record{Position: message.Position{Topic: p.Topic}, Key: p.Key, Timestamp: p.Timestamp}
+func (p *producedJSON) record() (topics.Record, error) {
+	r := topics.Record{Position: topics.Position{Topic: p.Topic}, Key: p.Key, Timestamp: p.Timestamp}
 	if p.Value == nil {
 		return r, route.Invalid("value is missing")
 	}
@@ -69,7 +69,7 @@ func (p *producedJSON) record() (message.Record, error) {
 	r.Value = *p.Value
 	size := len(r.Key) + len(r.Value)
 	for _, header := range p.Headers {
-		r.Headers, size = append(r.Headers, message.RecordHeader(header)), size+len(header.Key)+len(header.Value)
+		r.Headers, size = append(r.Headers, topics.RecordHeader(header)), size+len(header.Key)+len(header.Value)
 	}
 	if size > maxRecordBytes || len(r.Headers) > maxHeaders {
 		return r, route.Errorf(http.StatusRequestEntityTooLarge, "a record may have %d bytes and %d headers", maxRecordBytes, maxHeaders)
@@ -84,13 +84,13 @@ func produce(c *route.Call) error {
 	} else if len(produced) == 0 && !many {
 		return route.Invalid("send a record, or an array of them")
 	}
-	records := make([]message.Record, len(produced))
+	records := make([]topics.Record, len(produced))
 	for i := range produced {
 		if records[i], err = produced[i].record(); err != nil {
 			return fmt.Errorf("record %d: %w", i, err)
 		}
 	}
-	if err := c.App.Produce(c.Ctx(), records); err != nil {
+	if err := topics.Produce(c.Ctx(), c.App, records); err != nil {
 		return err
 	}
 	receipts := make([]receiptJSON, len(records))
@@ -120,7 +120,7 @@ func fetch(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	records, err := c.App.Fetch(c.Ctx(), from, wait)
+	records, err := topics.Fetch(c.Ctx(), c.App, from, wait)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func fetch(c *route.Call) error {
 }
 
 func listTopics(c *route.Call) error {
-	topics, err := c.App.Topics(c.Ctx())
+	topics, err := topics.List(c.Ctx(), c.App)
 	if err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func findOffsets(c *route.Call) error {
 		}
 	}
 	return offsetsOf(c, func(topic string) (int64, bool, error) {
-		offset, err := c.App.OffsetAt(c.Ctx(), topic, timestamp)
+		offset, err := topics.OffsetAt(c.Ctx(), c.App, topic, timestamp)
 		return offset, true, err
 	})
 }

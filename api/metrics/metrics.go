@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
-	"github.com/duepost/duepost/internal/store"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 // Mount adds /metrics to root.
 func Mount(root gin.IRoutes, gate *route.Gate) {
 	root.GET("/metrics", gate.Require(auth.Metrics|auth.Read, func(c *route.Call) error {
-		registry, apps := prometheus.NewRegistry(), []*store.App{c.App}
+		registry, apps := prometheus.NewRegistry(), []*apps.App{c.App}
 		if c.Token.Can(auth.Metrics) {
 			apps = gate.Store.Apps()
 			registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -43,8 +43,8 @@ func Mount(root gin.IRoutes, gate *route.Gate) {
 // scrape is the collector for one request.
 type scrape struct {
 	ctx   context.Context
-	store *store.Store
-	apps  []*store.App
+	store *apps.Store
+	apps  []*apps.App
 }
 
 // Describe says nothing, as describing would read the store a second time.
@@ -55,7 +55,7 @@ func (s *scrape) Collect(out chan<- prometheus.Metric) {
 	var reading errgroup.Group
 	reading.SetLimit(readsAtOnce)
 	reading.Go(func() error {
-		for _, vitals := range s.store.Vitals(s.ctx, s.apps...) {
+		for _, vitals := range s.store.ServerStats(s.ctx, s.apps...) {
 			reportServer(out, vitals)
 		}
 		return nil

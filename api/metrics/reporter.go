@@ -3,7 +3,7 @@ package metrics
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/stats"
 )
 
 // reporter sends series that share some labels.
@@ -31,12 +31,12 @@ func (r reporter) gauges(name, help, label string, values map[string]int64) {
 	}
 }
 
-func (r reporter) histogram(name, help string, h *store.Histogram) {
+func (r reporter) histogram(name, help string, h *stats.Histogram) {
 	var total uint64
 	buckets := map[float64]uint64{}
 	for i, count := range h.Counts {
 		if total += uint64(count); i < len(h.Counts)-1 { // the last has no bound
-			buckets[store.BucketBound(i).Seconds()] = total
+			buckets[stats.BucketBound(i).Seconds()] = total
 		}
 	}
 	r.out <- prometheus.MustNewConstHistogram(r.describe(name, help), total, h.Sum.Seconds(), buckets)

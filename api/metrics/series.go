@@ -6,15 +6,16 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/stats"
 )
 
 // Every label is bounded: apps are configured, and the rest are ours.
-func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *store.App) error {
+func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *apps.App) error {
 	r := reporter{out, prometheus.Labels{"app": app.Name()}}
-	r.gauge("app_accepting", "0 while the app's publishes are refused.", oneIf(app.Refusal() == nil))
+	r.gauge("app_accepting", "0 while the app's publishes are refused.", oneIf(app.PublishesBlocked() == nil))
 
-	tally, backlog, err := app.Totals(ctx)
+	tally, backlog, err := stats.Totals(ctx, app)
 	if err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *store.App
 	return nil
 }
 
-func reportServer(out chan<- prometheus.Metric, v store.Vitals) {
+func reportServer(out chan<- prometheus.Metric, v apps.ServerStats) {
 	r := reporter{out, prometheus.Labels{"store": "main", "shard": strconv.Itoa(v.Shard)}}
 	if v.IsCache {
 		r.labels["store"] = "cache"

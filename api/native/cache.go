@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/kv"
+	"github.com/duepost/duepost/internal/limits"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
-	"github.com/duepost/duepost/internal/store/kv"
 )
 
 // The guarded cache keeps values on the evicting instance. The right to compute
@@ -36,10 +36,10 @@ func roundName(key string) string {
 
 // endRound voids the computations under way, and lets the next caller start one.
 func endRound(c *route.Call, key string) error {
-	if err := c.App.Break(c.Ctx(), roundName(key)); err != nil {
+	if err := limits.Break(c.Ctx(), c.App, roundName(key)); err != nil {
 		return err
 	}
-	return c.App.Break(c.Ctx(), guardName(key))
+	return limits.Break(c.Ctx(), c.App, guardName(key))
 }
 
 type getInput struct {
@@ -71,16 +71,16 @@ func (t *tools) getCached(check *checker, in *getInput) action {
 }
 
 func lookUp(c *route.Call, key string, computeTime time.Duration) (cachedAnswer, error) {
-	cached, err := c.App.ReadCached(c.Ctx(), key)
+	cached, err := kv.ReadCached(c.Ctx(), c.App, key)
 	if err != nil || isFresh(cached) {
 		return answerWith("hit", cached), err
 	}
 
-	if err := c.App.ValuesRefusal(); err != nil {
+	if err := c.App.ValuesBlocked(); err != nil {
 		return cachedAnswer{}, err
 	}
-	guard := store.Lock{Name: guardName(key), Token: rand.Text()}
-	switch fence, err := c.App.Acquire(c.Ctx(), guard, computeTime); {
+	guard := limits.Lock{Name: guardName(key), Token: rand.Text()}
+	switch fence, err := limits.Acquire(c.Ctx(), c.App, guard, computeTime); {
 	case err != nil:
 		return cachedAnswer{}, err
 	case fence == 0 && cached != nil:
@@ -90,20 +90,20 @@ func lookUp(c *route.Call, key string, computeTime time.Duration) (cachedAnswer,
 	}
 
 	// The guard may be free because its last holder has just finished.
-	if cached, err = c.App.ReadCached(c.Ctx(), key); err != nil || isFresh(cached) {
-		_, releaseErr := c.App.Release(c.Ctx(), guard)
+	if cached, err = kv.ReadCached(c.Ctx(), c.App, key); err != nil || isFresh(cached) {
+		_, releaseErr := limits.Release(c.Ctx(), c.App, guard)
 		return answerWith("hit", cached), errors.Join(err, releaseErr)
 	}
 	answer := answerWith("compute", cached)
-	answer.Token, err = c.App.Share(c.Ctx(), store.Lock{Name: roundName(key), Token: guard.Token}, maxComputeTime)
+	answer.Token, err = limits.Share(c.Ctx(), c.App, limits.Lock{Name: roundName(key), Token: guard.Token}, maxComputeTime)
 	return answer, err
 }
 
-func isFresh(cached *store.Cached) bool {
+func isFresh(cached *kv.Cached) bool {
 	return cached != nil && !cached.Stale
 }
 
-func answerWith(status string, cached *store.Cached) cachedAnswer {
+func answerWith(status string, cached *kv.Cached) cachedAnswer {
 	if cached == nil {
 		return cachedAnswer{Status: status}
 	}
@@ -124,7 +124,7 @@ func setCached(check *checker, in *setInput) action {
 	check.require(len(in.Value) > 0 && len(in.Value) <= kv.MaxValueBytes, "value must be JSON of at most %d bytes", kv.MaxValueBytes)
 
 	return func(c *route.Call) (any, error) {
-		write := func() error { return c.App.WriteCached(c.Ctx(), key, in.Value, ttl, staleFor) }
+		write := func() error { return kv.WriteCached(c.Ctx(), c.App, key, in.Value, ttl, staleFor) }
 		if in.Token == "" {
 			// Whatever is being computed began before this value, and must not replace it.
 			if err := endRound(c, key); err != nil {
@@ -140,20 +140,20 @@ func setCached(check *checker, in *setInput) action {
 // writeGuarded stores a computed value only if its round is still on. The two
 // are on different instances, so it looks both before and after.
 func writeGuarded(c *route.Call, key, token string, write func() error) (stored bool, err error) {
-	round := store.Lock{Name: roundName(key), Token: token}
-	if held, err := c.App.Extend(c.Ctx(), round, maxComputeTime); !held || err != nil {
+	round := limits.Lock{Name: roundName(key), Token: token}
+	if held, err := limits.Extend(c.Ctx(), c.App, round, maxComputeTime); !held || err != nil {
 		return false, err
 	}
 	if err := write(); err != nil {
 		return false, err
 	}
-	switch held, err := c.App.Release(c.Ctx(), round); {
+	switch held, err := limits.Release(c.Ctx(), c.App, round); {
 	case err != nil:
 		return false, err
 	case !held:
-		return false, c.App.DeleteCached(c.Ctx(), key)
+		return false, kv.DeleteCached(c.Ctx(), c.App, key)
 	}
-	return true, c.App.Break(c.Ctx(), guardName(key))
+	return true, limits.Break(c.Ctx(), c.App, guardName(key))
 }
 
 type deleteInput struct {
@@ -167,6 +167,6 @@ func deleteCached(check *checker, in *deleteInput) action {
 		if err := endRound(c, key); err != nil {
 			return nil, err
 		}
-		return struct{}{}, c.App.DeleteCached(c.Ctx(), key)
+		return struct{}{}, kv.DeleteCached(c.Ctx(), c.App, key)
 	}
 }

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/limits"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 )
 
-var algorithms = []store.Algorithm{store.SlidingWindow, store.FixedWindow, store.TokenBucket}
+var algorithms = []limits.Algorithm{limits.SlidingWindow, limits.FixedWindow, limits.TokenBucket}
 
 type limitInput struct {
 	Key       string `json:"key"`
@@ -42,8 +42,8 @@ func (a limitAnswer) setHeaders(c *route.Call) {
 }
 
 func limit(check *checker, in *limitInput) action {
-	rate := store.Rate{
-		Algorithm: cmp.Or(store.Algorithm(strings.ToLower(strings.TrimSpace(in.Algorithm))), store.SlidingWindow),
+	rate := limits.Rate{
+		Algorithm: cmp.Or(limits.Algorithm(strings.ToLower(strings.TrimSpace(in.Algorithm))), limits.SlidingWindow),
 		Limit:     in.Limit,
 		Refill:    cmp.Or(in.Refill, in.Limit),
 		Period:    check.lifetime("window", in.Window, 0, 366*message.Day),
@@ -54,15 +54,15 @@ func limit(check *checker, in *limitInput) action {
 
 	check.require(slices.Contains(algorithms, rate.Algorithm), "algorithm must be one of %v", algorithms)
 	check.require(rate.Limit >= 1 && rate.Limit <= message.MaxLaneLimit, "limit must be from 1 to %d", message.MaxLaneLimit)
-	check.require(in.Refill == 0 || rate.Algorithm == store.TokenBucket, "only a token bucket has a refill")
+	check.require(in.Refill == 0 || rate.Algorithm == limits.TokenBucket, "only a token bucket has a refill")
 	check.require(rate.Refill >= 1 && rate.Refill <= rate.Limit, "refill must be from 1 to the limit")
 	check.require(cost >= 0 && cost <= rate.Limit, "cost must be from 0 to the limit")
 
 	return func(c *route.Call) (any, error) {
-		if err := c.App.ValuesRefusal(); err != nil {
+		if err := c.App.ValuesBlocked(); err != nil {
 			return nil, err
 		}
-		allowance, err := c.App.SpendRate(c.Ctx(), rate, cost)
+		allowance, err := limits.SpendRate(c.Ctx(), c.App, rate, cost)
 		return limitAnswer{allowance.Allowed, rate.Limit, allowance.Remaining, allowance.Reset, allowance.Wait}, err
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/limits"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 )
 
 const (
@@ -15,8 +15,8 @@ const (
 )
 
 // userLock keeps callers' locks apart from duepost's own.
-func userLock(check *checker, key, token string) store.Lock {
-	return store.Lock{Name: "user:" + check.text("key", key), Token: check.text("token", token)}
+func userLock(check *checker, key, token string) limits.Lock {
+	return limits.Lock{Name: "user:" + check.text("key", key), Token: check.text("token", token)}
 }
 
 type acquireInput struct {
@@ -36,12 +36,12 @@ func (t *tools) acquireLock(check *checker, in *acquireInput) action {
 	ttl, wait := check.lifetime("ttl", in.TTL, defaultLockTTL, maxLockTTL), check.duration("wait", in.Wait, 0, maxWait)
 
 	return func(c *route.Call) (any, error) {
-		if err := c.App.ValuesRefusal(); err != nil {
+		if err := c.App.ValuesBlocked(); err != nil {
 			return nil, err
 		}
 		var fence int64
 		err := t.waiters.Try(c.Ctx(), c.App.Name()+":"+lock.Name, allowedWait(c, wait), func() (done bool, err error) {
-			fence, err = c.App.Acquire(c.Ctx(), lock, ttl)
+			fence, err = limits.Acquire(c.Ctx(), c.App, lock, ttl)
 			return fence != 0, err
 		})
 		if fence == 0 {
@@ -60,7 +60,7 @@ type extendInput struct {
 func extendLock(check *checker, in *extendInput) action {
 	lock, ttl := userLock(check, in.Key, in.Token), check.lifetime("ttl", in.TTL, defaultLockTTL, maxLockTTL)
 	return func(c *route.Call) (any, error) {
-		held, err := c.App.Extend(c.Ctx(), lock, ttl)
+		held, err := limits.Extend(c.Ctx(), c.App, lock, ttl)
 		return map[string]bool{"extended": held}, err
 	}
 }
@@ -73,7 +73,7 @@ type releaseInput struct {
 func releaseLock(check *checker, in *releaseInput) action {
 	lock := userLock(check, in.Key, in.Token)
 	return func(c *route.Call) (any, error) {
-		held, err := c.App.Release(c.Ctx(), lock)
+		held, err := limits.Release(c.Ctx(), c.App, lock)
 		return map[string]bool{"released": held}, err
 	}
 }

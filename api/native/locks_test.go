@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/limits"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
@@ -86,8 +86,8 @@ func TestExtendingCountsTheTTLFromNow(t *testing.T) {
 func TestCallersCannotReachDuepostsOwnLocks(t *testing.T) {
 	t.Parallel()
 	r := newRigWithCache(t)
-	export := store.Lock{Name: "export", Token: "known"}
-	_, err := r.App.Acquire(t.Context(), export, time.Hour)
+	export := limits.Lock{Name: "export", Token: "known"}
+	_, err := limits.Acquire(t.Context(), r.App, export, time.Hour)
 	require.NoError(t, err)
 	guard, job := beginComputing(t, r, "1h"), acquire(t, r, "job", "1h")["token"]
 
@@ -98,7 +98,7 @@ func TestCallersCannotReachDuepostsOwnLocks(t *testing.T) {
 		call(t, r, "cache/delete", rig.Object{"key": key}).OK()
 	}
 
-	held, err := r.App.Release(t.Context(), export)
+	held, err := limits.Release(t.Context(), r.App, export)
 	require.NoError(t, err)
 	assert.True(t, held)
 	assert.True(t, release(t, r, "job", job))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 type rescheduleJSON struct {
@@ -46,8 +46,8 @@ func reschedule(c *route.Call) error {
 	}
 
 	id := c.Param("id")
-	due, err := c.App.Reschedule(c.Ctx(), id, at, delay)
-	if errors.Is(err, store.ErrNotWaiting) {
+	due, err := queue.Reschedule(c.Ctx(), c.App, id, at, delay)
+	if errors.Is(err, queue.ErrNotWaiting) {
 		return route.Errorf(http.StatusConflict, "message %s is in flight or has ended", id)
 	} else if err != nil {
 		return route.Missing(err, "message", id)
@@ -56,7 +56,7 @@ func reschedule(c *route.Call) error {
 }
 
 func clearDedup(c *route.Call) error {
-	cleared, err := c.App.ClearDedup(c.Ctx(), strings.TrimPrefix(c.Param("id"), "/"))
+	cleared, err := queue.ClearDedup(c.Ctx(), c.App, strings.TrimPrefix(c.Param("id"), "/"))
 	if err != nil {
 		return err
 	}

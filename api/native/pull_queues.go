@@ -7,6 +7,8 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/pull"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 const maxPushed = 1000
@@ -46,7 +48,7 @@ func (in *pushInput) draft(c *route.Call, queue string) (*message.Draft, error) 
 
 // push stores one message or an array of them, all or none.
 func push(c *route.Call) error {
-	queue, err := queueName(c)
+	queueName, err := queueName(c)
 	if err != nil {
 		return err
 	}
@@ -58,12 +60,12 @@ func push(c *route.Call) error {
 	}
 	drafts := make([]*message.Draft, len(inputs))
 	for i := range inputs {
-		if drafts[i], err = inputs[i].draft(c, queue); err != nil {
+		if drafts[i], err = inputs[i].draft(c, queueName); err != nil {
 			return fmt.Errorf("item %d: %w", i, err)
 		}
 	}
 
-	receipts, err := c.App.Publish(c.Ctx(), drafts...)
+	receipts, err := queue.Publish(c.Ctx(), c.App, drafts...)
 	if err != nil {
 		return err
 	}
@@ -86,7 +88,7 @@ type pullQueueJSON struct {
 }
 
 func renderPullQueue(c *route.Call, name string) (*pullQueueJSON, error) {
-	q, err := c.App.PullQueue(c.Ctx(), name)
+	q, err := pull.Get(c.Ctx(), c.App, name)
 	if err != nil {
 		return nil, route.Missing(err, "pull queue", name)
 	}
@@ -99,7 +101,7 @@ func getPullQueue(c *route.Call) error {
 }
 
 func listPullQueues(c *route.Call) error {
-	return route.StreamList(c, route.Each(c.App.PullQueueNames(c.Ctx())), renderPullQueue)
+	return route.StreamList(c, route.Each(pull.Names(c.Ctx(), c.App)), renderPullQueue)
 }
 
 func purge(c *route.Call) error {
@@ -107,7 +109,7 @@ func purge(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	purged, err := c.App.CancelMatching(c.Ctx(), message.Filter{PullQueues: []string{name}})
+	purged, err := queue.CancelMatching(c.Ctx(), c.App, message.Filter{PullQueues: []string{name}})
 	if err != nil {
 		return err
 	}
@@ -119,5 +121,5 @@ func deletePullQueue(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	return c.Done(c.App.DeletePullQueue(c.Ctx(), name))
+	return c.Done(pull.Delete(c.Ctx(), c.App, name))
 }

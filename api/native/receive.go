@@ -8,7 +8,8 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/pull"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 const (
@@ -31,13 +32,13 @@ type receivedJSON struct {
 	CreatedAt int64  `json:"createdAt"`
 }
 
-func renderReceived(c *route.Call, claim store.Claim) (receivedJSON, error) {
-	body, err := c.App.Body(c.Ctx(), &claim.Content)
+func renderReceived(c *route.Call, claim queue.Claim) (receivedJSON, error) {
+	body, err := queue.Body(c.Ctx(), c.App, &claim.Content)
 	return receivedJSON{claim.ID, claim.ID + "." + claim.Lease.Token, string(body), claim.Retried, claim.CreatedAt.UnixMilli()}, err
 }
 
 func receive(c *route.Call) error {
-	queue, err := queueName(c)
+	queueName, err := queueName(c)
 	if err != nil {
 		return err
 	}
@@ -54,11 +55,11 @@ func receive(c *route.Call) error {
 		return check.err
 	}
 
-	claims, err := c.App.Receive(c.Ctx(), queue, count, visibility, wait)
+	claims, err := pull.Receive(c.Ctx(), c.App, queueName, count, visibility, wait)
 	if err != nil {
 		return err
 	}
-	return route.StreamPage(c, "messages", store.Page[store.Claim]{Items: claims}, renderReceived)
+	return route.StreamPage(c, "messages", queue.Page[queue.Claim]{Items: claims}, renderReceived)
 }
 
 // receipts are the part of a request that names deliveries.
@@ -68,15 +69,15 @@ type receipts struct {
 
 // apply runs change on the receipts' leases, once check has passed, and answers
 // with the receipts that no longer held their messages.
-func (r receipts) apply(c *route.Call, check *checker, change func([]store.Lease) ([]bool, error)) error {
+func (r receipts) apply(c *route.Call, check *checker, change func([]queue.Lease) ([]bool, error)) error {
 	check.require(r.Receipts != nil && len(r.Receipts) <= maxReceipts, "receipts must be a list of at most %d", maxReceipts)
-	leases := make([]store.Lease, len(r.Receipts))
+	leases := make([]queue.Lease, len(r.Receipts))
 	for i, receipt := range r.Receipts {
 		id, token, _ := strings.Cut(strings.TrimSpace(receipt), ".")
 		check.require(token != "" && len(receipt) <= message.MaxKeyLength, "receipt %d is not one that receive gave", i)
 		// A token ends in its queue's name, so one from another queue holds nothing here.
 		random, _, _ := strings.Cut(token, ".")
-		leases[i] = store.Lease{MessageID: id, Token: random + "." + c.Param("queue")}
+		leases[i] = queue.Lease{MessageID: id, Token: random + "." + c.Param("queue")}
 	}
 	if check.err != nil {
 		return check.err
@@ -98,8 +99,8 @@ func (r receipts) apply(c *route.Call, check *checker, change func([]store.Lease
 func acknowledge(c *route.Call) error {
 	var in receipts
 	check := checker{err: c.BindBody(&in)}
-	return in.apply(c, &check, func(leases []store.Lease) ([]bool, error) {
-		return c.App.Settle(c.Ctx(), leases, &message.Outcome{Verdict: message.Succeeded})
+	return in.apply(c, &check, func(leases []queue.Lease) ([]bool, error) {
+		return queue.FinishAll(c.Ctx(), c.App, leases, &message.Outcome{Verdict: message.Succeeded})
 	})
 }
 
@@ -110,8 +111,8 @@ func extendVisibility(c *route.Call) error {
 	}
 	check := checker{err: c.BindBody(&in)}
 	visibility := check.lifetime("visibility", in.Visibility, defaultVisibility, message.MaxTimeout)
-	return in.apply(c, &check, func(leases []store.Lease) ([]bool, error) {
-		return c.App.RenewFor(c.Ctx(), leases, visibility)
+	return in.apply(c, &check, func(leases []queue.Lease) ([]bool, error) {
+		return queue.RenewFor(c.Ctx(), c.App, leases, visibility)
 	})
 }
 
@@ -127,7 +128,7 @@ func handBack(c *route.Call) error {
 		Wait:     check.delay(in.Delay),
 		Response: message.Response{Failure: "its consumer handed it back"},
 	}
-	return in.apply(c, &check, func(leases []store.Lease) ([]bool, error) {
-		return c.App.Settle(c.Ctx(), leases, outcome)
+	return in.apply(c, &check, func(leases []queue.Lease) ([]bool, error) {
+		return queue.FinishAll(c.Ctx(), c.App, leases, outcome)
 	})
 }

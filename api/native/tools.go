@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/limits"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/turns"
 )
 
 const (
@@ -27,7 +27,7 @@ type action func(*route.Call) (answer any, err error)
 // tools serves each tool at a route of its own name, and all of them in batches.
 type tools struct {
 	byName  map[string]tool
-	waiters turns.Lines
+	waiters limits.WaitLines
 }
 
 func newTools() *tools {

@@ -2,8 +2,8 @@ package native
 
 import (
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/destination"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/internal/webhook"
 )
 
@@ -22,6 +22,6 @@ func getWebhookSecret(c *route.Call) error {
 }
 
 func rotateWebhookKeys(c *route.Call) error {
-	_, err := c.App.RotateKeys(c.Ctx(), store.WebhookKeys)
+	_, err := c.App.RotateKeys(c.Ctx(), apps.WebhookKeys)
 	return c.Done(err)
 }

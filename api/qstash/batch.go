@@ -8,6 +8,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 type batchItemJSON struct {
@@ -86,7 +87,7 @@ func (p *publisher) batch(c *route.Call) error {
 		}
 	}
 
-	receipts, err := c.App.Publish(c.Ctx(), all...)
+	receipts, err := queue.Publish(c.Ctx(), c.App, all...)
 	if err != nil {
 		return err
 	}

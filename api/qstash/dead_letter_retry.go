@@ -7,14 +7,15 @@ import (
 	"slices"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/internal/tracing"
 )
 
 func (p *publisher) retryDeadLetter(c *route.Call) error {
-	letter, err := c.App.DeadLetter(c.Ctx(), c.Param("id"))
+	letter, err := deadletters.Get(c.Ctx(), c.App, c.Param("id"))
 	if err != nil {
 		return route.Missing(err, "dead letter", c.Param("id"))
 	}
@@ -34,7 +35,7 @@ func (p *publisher) retryDeadLetter(c *route.Call) error {
 
 func (p *publisher) retryDeadLetters(c *route.Call) error {
 	oldestFirst := deadLetterSelector
-	oldestFirst.order = store.OldestFirst // so that they go out in the order they failed
+	oldestFirst.order = queue.OldestFirst // so that they go out in the order they failed
 	s, err := oldestFirst.read(c)
 	if err != nil {
 		return err
@@ -46,7 +47,7 @@ func (p *publisher) retryDeadLetters(c *route.Call) error {
 	if len(unknown) > 0 {
 		return route.Missing(redisx.ErrNotFound, "dead letter", unknown[0])
 	}
-	retries := make([]store.Retry, len(page.Items))
+	retries := make([]deadletters.Retry, len(page.Items))
 	for i, letter := range page.Items {
 		retries[i].Letter = letter
 		if retries[i].Draft, err = p.redraft(c, letter); err != nil {
@@ -70,13 +71,13 @@ func (p *publisher) retryDeadLetters(c *route.Call) error {
 
 // retryAll returns the new messages' ids, in order. It passes over a dead letter
 // that someone else has got to first.
-func (p *publisher) retryAll(c *route.Call, retries []store.Retry) (ids []string, err error) {
+func (p *publisher) retryAll(c *route.Call, retries []deadletters.Retry) (ids []string, err error) {
 	for {
-		owned := slices.IndexFunc(retries, func(r store.Retry) bool { return r.Letter.Message.IsOwned() })
+		owned := slices.IndexFunc(retries, func(r deadletters.Retry) bool { return r.Letter.Message.IsOwned() })
 		if owned < 0 {
 			owned = len(retries)
 		}
-		published, err := c.App.RetryDeadLetters(c.Ctx(), retries[:owned]...)
+		published, err := deadletters.RetryAll(c.Ctx(), c.App, retries[:owned]...)
 		if ids = append(ids, published...); err != nil || owned == len(retries) {
 			return ids, err
 		}
@@ -95,7 +96,7 @@ func (p *publisher) retry(c *route.Call, letter *message.DeadLetter, d *message.
 	if letter.Message.IsOwned() {
 		return p.workflows.Resume(c, letter)
 	}
-	return c.App.RetryDeadLetter(c.Ctx(), letter, d)
+	return deadletters.RetryOne(c.Ctx(), c.App, letter, d)
 }
 
 // pushOptions have an effect only when duepost makes the request.

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 )
 
 var deadLetterSelector = selector{
@@ -50,12 +51,12 @@ func RenderDeadLetter(c *route.Call, letter *message.DeadLetter) (*DeadLetterJSO
 
 // selectDeadLetters returns a page of what s selects. Ids that name nothing are
 // returned apart, since only some routes mind them.
-func selectDeadLetters(c *route.Call, s *selection) (page store.Page[*message.DeadLetter], unknown []string, err error) {
+func selectDeadLetters(c *route.Call, s *selection) (page queue.Page[*message.DeadLetter], unknown []string, err error) {
 	if !s.byID {
-		page, err = c.App.DeadLetters(c.Ctx(), s.query())
+		page, err = deadletters.List(c.Ctx(), c.App, s.query())
 		return page, nil, err
 	}
-	if page.Items, err = c.App.DeadLettersByID(c.Ctx(), s.ids...); err != nil {
+	if page.Items, err = deadletters.GetAll(c.Ctx(), c.App, s.ids...); err != nil {
 		return page, nil, err
 	}
 	found := map[string]bool{}
@@ -81,12 +82,12 @@ func (p *publisher) listDeadLetters(c *route.Call) error {
 }
 
 func getDeadLetter(c *route.Call) error {
-	letter, err := c.App.DeadLetter(c.Ctx(), c.Param("id"))
+	letter, err := deadletters.Get(c.Ctx(), c.App, c.Param("id"))
 	return route.One(c, letter, route.Missing(err, "dead letter", c.Param("id")), RenderDeadLetter)
 }
 
 func deleteDeadLetter(c *route.Call) error {
-	deleted, err := c.App.DeleteDeadLetters(c.Ctx(), c.Param("id"))
+	deleted, err := deadletters.Delete(c.Ctx(), c.App, c.Param("id"))
 	if err == nil && deleted == 0 {
 		err = route.Missing(redisx.ErrNotFound, "dead letter", c.Param("id"))
 	}
@@ -103,9 +104,9 @@ func deleteDeadLetters(c *route.Call) error {
 		Cursor  string `json:"cursor,omitempty"`
 	}
 	if s.byID {
-		reply.Deleted, err = c.App.DeleteDeadLetters(c.Ctx(), s.ids...)
+		reply.Deleted, err = deadletters.Delete(c.Ctx(), c.App, s.ids...)
 	} else {
-		reply.Deleted, reply.Cursor, err = c.App.PurgeDeadLetters(c.Ctx(), s.query())
+		reply.Deleted, reply.Cursor, err = deadletters.Purge(c.Ctx(), c.App, s.query())
 	}
 	if err != nil {
 		return err

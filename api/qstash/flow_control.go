@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
 )
 
@@ -28,7 +30,7 @@ type flowJSON struct {
 	IsPinnedRate        bool   `json:"isPinnedRate"`
 }
 
-func renderFlow(_ *route.Call, f *message.FlowState) (flowJSON, error) {
+func renderFlow(_ *route.Call, f *lanes.FlowState) (flowJSON, error) {
 	return flowJSON{
 		FlowControlKey: f.Key, WaitListSize: f.Waiting,
 		ParallelismMax: f.Parallelism, ParallelismCount: f.Open,
@@ -91,12 +93,12 @@ func parsePeriod(text string) (time.Duration, error) {
 }
 
 func listFlows(c *route.Call) error {
-	return route.StreamList(c, route.Each(c.App.Flows(c.Ctx(), c.Query("search"))), renderFlow)
+	return route.StreamList(c, route.Each(lanes.ListFlows(c.Ctx(), c.App, c.Query("search"))), renderFlow)
 }
 
 func getFlow(c *route.Call) error {
 	key := strings.TrimPrefix(c.Param("key"), "/")
-	flow, err := c.App.Flow(c.Ctx(), key)
+	flow, err := lanes.GetFlow(c.Ctx(), c.App, key)
 	return route.One(c, flow, route.Missing(err, "flow control key", key), renderFlow)
 }
 
@@ -119,10 +121,10 @@ func postFlow(c *route.Call) error {
 	switch {
 	case key == "":
 	case action == "pause" || action == "resume":
-		return c.Done(c.App.PauseFlow(c.Ctx(), key, action == "pause"))
+		return c.Done(lanes.PauseFlow(c.Ctx(), c.App, key, action == "pause"))
 	// The count of open requests is exact, so a reset has only the rate to clear.
 	case action == "resetRate" || action == "reset":
-		return c.Done(c.App.ResetFlowRate(c.Ctx(), key))
+		return c.Done(lanes.ResetFlowRate(c.Ctx(), c.App, key))
 	case action == "pin":
 		return pinFlow(c, key)
 	case action == "unpin":
@@ -146,13 +148,13 @@ func pinFlow(c *route.Call, key string) error {
 	}
 	if limits.Period != 0 && limits.Rate == 0 {
 		// The two are pinned together, and no rate would mean no limit for good.
-		flow, err := c.App.Flow(c.Ctx(), key)
+		flow, err := lanes.GetFlow(c.Ctx(), c.App, key)
 		if errors.Is(err, redisx.ErrNotFound) || (err == nil && flow.Rate == 0) {
 			return route.Invalid("the key has no rate for this period to apply to: give one")
 		}
 	}
 	limits.Key = key
-	return c.Done(c.App.PinFlow(c.Ctx(), limits))
+	return c.Done(lanes.PinFlow(c.Ctx(), c.App, limits))
 }
 
 func unpinFlow(c *route.Call, key string) error {
@@ -166,12 +168,12 @@ func unpinFlow(c *route.Call, key string) error {
 	if !parallelism && !rate {
 		return route.Invalid("give parallelism=true, rate=true or both")
 	}
-	return c.Done(c.App.UnpinFlow(c.Ctx(), key, parallelism, rate))
+	return c.Done(lanes.UnpinFlow(c.Ctx(), c.App, key, parallelism, rate))
 }
 
 func getGlobalParallelism(maxOpenRequests int) route.Handler {
 	return func(c *route.Call) error {
-		open, err := c.App.InFlight(c.Ctx())
+		open, err := queue.InFlight(c.Ctx(), c.App)
 		if err != nil {
 			return err
 		}

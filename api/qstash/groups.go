@@ -10,6 +10,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/destination"
+	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 )
@@ -27,7 +28,7 @@ type endpointJSON struct {
 	Name string `json:"name,omitempty"`
 }
 
-func renderGroup(c *route.Call, g *message.Group) (groupJSON, error) {
+func renderGroup(c *route.Call, g *groups.Group) (groupJSON, error) {
 	rendered := groupJSON{Name: g.Name, CreatedAt: g.CreatedAt.UnixMilli(), UpdatedAt: g.UpdatedAt.UnixMilli(), Headers: http.Header{}}
 	rendered.Endpoints = make([]endpointJSON, 0, len(g.Endpoints))
 	for _, endpoint := range g.Endpoints {
@@ -50,16 +51,16 @@ func renderGroup(c *route.Call, g *message.Group) (groupJSON, error) {
 	return rendered, err
 }
 
-func readGroup(c *route.Call, name string) (*message.Group, error) {
+func readGroup(c *route.Call, name string) (*groups.Group, error) {
 	if _, err := checkedName("topic", name); err != nil {
 		return nil, err
 	}
-	group, err := c.App.Group(c.Ctx(), name)
+	group, err := groups.Get(c.Ctx(), c.App, name)
 	return group, route.Missing(err, "topic", name)
 }
 
 func listGroups(c *route.Call) error {
-	return route.StreamList(c, route.Each(c.App.Groups(c.Ctx())), renderGroup)
+	return route.StreamList(c, route.Each(groups.List(c.Ctx(), c.App)), renderGroup)
 }
 
 func getGroup(c *route.Call) error {
@@ -67,16 +68,16 @@ func getGroup(c *route.Call) error {
 	return route.One(c, group, err, renderGroup)
 }
 
-func updateGroup(c *route.Call, change func(*message.Group) error) error {
+func updateGroup(c *route.Call, change func(*groups.Group) error) error {
 	name, err := checkedName("topic", c.Param("group"))
 	if err != nil {
 		return err
 	}
-	return c.Done(route.Missing(c.App.UpdateGroup(c.Ctx(), name, change), "topic", name))
+	return c.Done(route.Missing(groups.Update(c.Ctx(), c.App, name, change), "topic", name))
 }
 
 func deleteGroup(c *route.Call) error {
-	return updateGroup(c, func(g *message.Group) error {
+	return updateGroup(c, func(g *groups.Group) error {
 		g.Endpoints, g.Defaults = nil, nil
 		return nil
 	})
@@ -84,7 +85,7 @@ func deleteGroup(c *route.Call) error {
 
 // changeEndpoints applies apply to each of the body's endpoints, once check has
 // passed them all.
-func changeEndpoints(c *route.Call, check func(*endpointJSON) error, apply func(*message.Group, message.Endpoint) error) error {
+func changeEndpoints(c *route.Call, check func(*endpointJSON) error, apply func(*groups.Group, groups.Endpoint) error) error {
 	var body struct {
 		Endpoints []endpointJSON `json:"endpoints"`
 	}
@@ -99,9 +100,9 @@ func changeEndpoints(c *route.Call, check func(*endpointJSON) error, apply func(
 			return route.Invalid("endpoint %d: %v", i, err)
 		}
 	}
-	return updateGroup(c, func(g *message.Group) error {
+	return updateGroup(c, func(g *groups.Group) error {
 		for _, endpoint := range body.Endpoints {
-			if err := apply(g, message.Endpoint(endpoint)); err != nil {
+			if err := apply(g, groups.Endpoint(endpoint)); err != nil {
 				return err
 			}
 		}
@@ -115,7 +116,7 @@ func (p *publisher) addEndpoints(c *route.Call) error {
 			endpoint.URL, err = p.parseURL(endpoint.URL)
 		}
 		return err
-	}, func(g *message.Group, endpoint message.Endpoint) error {
+	}, func(g *groups.Group, endpoint groups.Endpoint) error {
 		g.Add(endpoint)
 		return nil
 	})
@@ -136,7 +137,7 @@ func removeEndpoints(c *route.Call) error {
 }
 
 // removeEndpoint also takes a URL as it is shown, if that tells the endpoint from the others.
-func removeEndpoint(g *message.Group, endpoint message.Endpoint) error {
+func removeEndpoint(g *groups.Group, endpoint groups.Endpoint) error {
 	switch urls := g.Unmask(endpoint.URL); {
 	case len(urls) == 1:
 		endpoint.URL = urls[0]
@@ -184,7 +185,7 @@ func (p *publisher) setGroupDefaults(c *route.Call) error {
 	if err := cmp.Or(o.refuse(scheduleOptions, "a group does not take this option"), p.applyOptions(o, trial), o.readMerging(trial)); err != nil {
 		return err
 	}
-	return updateGroup(c, func(g *message.Group) error {
+	return updateGroup(c, func(g *groups.Group) error {
 		if !g.Exists() && !body.Create {
 			return redisx.ErrNotFound
 		}

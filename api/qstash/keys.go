@@ -2,7 +2,7 @@ package qstash
 
 import (
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/apps"
 )
 
 type keysJSON struct {
@@ -16,11 +16,11 @@ func getKeys(c *route.Call) error {
 }
 
 func rotateKeys(c *route.Call) error {
-	keys, err := c.App.RotateKeys(c.Ctx(), store.JWTKeys)
+	keys, err := c.App.RotateKeys(c.Ctx(), apps.JWTKeys)
 	return route.One(c, keys, err, renderKeys)
 }
 
-func renderKeys(c *route.Call, keys store.Keys) (keysJSON, error) {
+func renderKeys(c *route.Call, keys apps.Keys) (keysJSON, error) {
 	c.Header("Cache-Control", "no-store")
 	return keysJSON(keys.JWT), nil
 }

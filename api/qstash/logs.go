@@ -4,8 +4,9 @@ import (
 	"net/http"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 // maxLoggedIDs is lower than for other calls, as each id's past is read in turn.
@@ -82,9 +83,9 @@ func listLogs(name string) route.Handler {
 			return route.Invalid("logs can be read for %d message ids at a time", maxLoggedIDs)
 		}
 
-		var page store.Page[*message.Event]
+		var page queue.Page[*message.Event]
 		if !s.byID || len(s.ids) > 0 {
-			if page, err = c.App.Events(c.Ctx(), s.query()); err != nil {
+			if page, err = history.Events(c.Ctx(), c.App, s.query()); err != nil {
 				return err
 			}
 		}

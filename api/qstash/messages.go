@@ -8,8 +8,8 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // readableAfterEnd lets a client read a message that it has only just published,
@@ -62,7 +62,7 @@ func renderMessage(c *route.Call, m *message.Message) (messageJSON, error) {
 
 func getMessage(c *route.Call) error {
 	id := c.Param("id")
-	m, err := c.App.Message(c.Ctx(), id)
+	m, err := queue.Get(c.Ctx(), c.App, id)
 	if err == nil && !readable(m) {
 		err = redisx.ErrNotFound
 	}
@@ -82,7 +82,7 @@ func readable(m *message.Message) bool {
 
 func cancelMessage(c *route.Call) error {
 	id := c.Param("id")
-	cancelled, err := c.App.Cancel(c.Ctx(), id)
+	cancelled, err := queue.Cancel(c.Ctx(), c.App, id)
 	if err != nil {
 		return err
 	}
@@ -99,9 +99,9 @@ func cancelMessages(c *route.Call) error {
 	}
 	var reply cancelledJSON
 	if s.byID {
-		reply.Cancelled, err = c.App.CancelUpTo(c.Ctx(), CancelLimit(s.count), s.ids)
+		reply.Cancelled, err = queue.CancelUpTo(c.Ctx(), c.App, CancelLimit(s.count), s.ids)
 	} else {
-		reply.Cancelled, err = c.App.CancelMatchingUpTo(c.Ctx(), CancelLimit(s.count), s.filter)
+		reply.Cancelled, err = queue.CancelMatchingUpTo(c.Ctx(), c.App, CancelLimit(s.count), s.filter)
 	}
 	if err != nil {
 		return err
@@ -111,14 +111,14 @@ func cancelMessages(c *route.Call) error {
 
 func runMessageNow(c *route.Call) error {
 	id := c.Param("id")
-	m, err := c.App.Message(c.Ctx(), id)
+	m, err := queue.Get(c.Ctx(), c.App, id)
 	if err != nil {
 		return route.Missing(err, "message", id)
 	}
 	if m.Queue != "" {
 		return route.Invalid("message %s is in queue %s, which decides when it runs", id, m.Queue)
 	}
-	if err = c.App.RunNow(c.Ctx(), id); errors.Is(err, store.ErrNotWaiting) {
+	if err = queue.RunNow(c.Ctx(), c.App, id); errors.Is(err, queue.ErrNotWaiting) {
 		return route.Errorf(http.StatusNotFound, "message %s is not waiting out a delay or a backoff", id)
 	}
 	return c.Done(err)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 // readParameters merges the query with the JSON body, in which the Python and Go
@@ -82,14 +82,14 @@ func parseMilli(text string) (time.Time, error) {
 	return time.UnixMilli(int64(milli)), nil
 }
 
-func parseOrder(text string) (store.Order, error) {
+func parseOrder(text string) (queue.Order, error) {
 	switch strings.ToLower(text) {
 	case "latestfirst":
-		return store.NewestFirst, nil
+		return queue.NewestFirst, nil
 	case "earliestfirst":
-		return store.OldestFirst, nil
+		return queue.OldestFirst, nil
 	}
-	return store.NewestFirst, fmt.Errorf("%.40q is neither latestFirst nor earliestFirst", text)
+	return queue.NewestFirst, fmt.Errorf("%.40q is neither latestFirst nor earliestFirst", text)
 }
 
 func parseStates(texts []string) ([]message.State, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 type receiptJSON struct {
@@ -45,7 +46,7 @@ func (p *publisher) submit(c *route.Call, s *submission) error {
 	if err != nil {
 		return err
 	}
-	receipts, err := c.App.Publish(c.Ctx(), drafts...)
+	receipts, err := queue.Publish(c.Ctx(), c.App, drafts...)
 	if err != nil {
 		return err
 	}

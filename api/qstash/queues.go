@@ -2,8 +2,8 @@ package qstash
 
 import (
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 )
 
 type queueJSON struct {
@@ -15,7 +15,7 @@ type queueJSON struct {
 	Paused      bool   `json:"paused"`
 }
 
-func renderQueue(_ *route.Call, q *message.Queue) (queueJSON, error) {
+func renderQueue(_ *route.Call, q *lanes.Queue) (queueJSON, error) {
 	return queueJSON{q.Name, q.Parallelism, q.CreatedAt.UnixMilli(), q.UpdatedAt.UnixMilli(), q.Lag, q.Paused}, nil
 }
 
@@ -31,7 +31,7 @@ func checkedName(kind, name string) (string, error) {
 }
 
 func listQueues(c *route.Call) error {
-	return route.StreamList(c, route.Each(c.App.Queues(c.Ctx())), renderQueue)
+	return route.StreamList(c, route.Each(lanes.ListQueues(c.Ctx(), c.App)), renderQueue)
 }
 
 func getQueue(c *route.Call) error {
@@ -39,7 +39,7 @@ func getQueue(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	queue, err := c.App.Queue(c.Ctx(), name)
+	queue, err := lanes.GetQueue(c.Ctx(), c.App, name)
 	return route.One(c, queue, route.Missing(err, "queue", name), renderQueue)
 }
 
@@ -62,7 +62,7 @@ func upsertQueue(c *route.Call) error {
 		}
 		*parallelism = max(*parallelism, 1) // the Go SDK sends 0 for "unset"
 	}
-	return c.Done(c.App.ConfigureQueue(c.Ctx(), name, store.QueueSettings{Parallelism: body.Parallelism, Paused: body.Paused}))
+	return c.Done(lanes.ConfigureQueue(c.Ctx(), c.App, name, lanes.QueueSettings{Parallelism: body.Parallelism, Paused: body.Paused}))
 }
 
 func pauseQueue(paused bool) route.Handler {
@@ -71,10 +71,10 @@ func pauseQueue(paused bool) route.Handler {
 		if err != nil {
 			return err
 		}
-		return c.Done(c.App.ConfigureQueue(c.Ctx(), name, store.QueueSettings{Paused: &paused}))
+		return c.Done(lanes.ConfigureQueue(c.Ctx(), c.App, name, lanes.QueueSettings{Paused: &paused}))
 	}
 }
 
 func deleteQueue(c *route.Call) error {
-	return c.Done(c.App.DeleteQueue(c.Ctx(), c.Param("queue")))
+	return c.Done(lanes.DeleteQueue(c.Ctx(), c.App, c.Param("queue")))
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
@@ -16,9 +16,9 @@ func TestAnotherDialectIsRefusedButAStoredOneFires(t *testing.T) {
 	const aws = "* * * * ? *"
 	r.Post("/v2/schedules/"+receiver.URL, rig.Header{"Upstash-Cron": aws}, "").Refused(400, "AWS")
 
-	plan := message.Plan{Cron: aws}
+	plan := schedules.Plan{Cron: aws}
 	plan.Content.URL, plan.Content.Method = receiver.URL, "POST"
-	require.NoError(t, r.App.PutPausedSchedule(t.Context(), "s", plan))
+	require.NoError(t, schedules.PutPaused(t.Context(), r.App, "s", plan))
 	r.Post("/v2/schedules/s/resume", nil, "").OK()
 	receiver.Next()
 	receiver.Next()

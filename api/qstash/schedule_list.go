@@ -9,7 +9,8 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/schedules"
 )
 
 const (
@@ -39,7 +40,7 @@ func listSchedules(c *route.Call) (err error) {
 	}
 
 	count := min(cmp.Or(s.count, defaultSchedulesPerPage), maxSchedulesPerPage)
-	var page store.Page[*message.Schedule]
+	var page queue.Page[*schedules.Schedule]
 	for schedule, err := range s.schedules(c) {
 		if err != nil {
 			return err
@@ -68,9 +69,9 @@ func parsePaused(state string) (bool, error) {
 	return state == "paused", nil
 }
 
-func (s *scheduleSelection) schedules(c *route.Call) iter.Seq2[*message.Schedule, error] {
-	return func(yield func(*message.Schedule, error) bool) {
-		for schedule, err := range c.App.SchedulesAfter(c.Ctx(), s.cursor) {
+func (s *scheduleSelection) schedules(c *route.Call) iter.Seq2[*schedules.Schedule, error] {
+	return func(yield func(*schedules.Schedule, error) bool) {
+		for schedule, err := range schedules.ListAfter(c.Ctx(), c.App, s.cursor) {
 			if (err != nil || s.matches(schedule)) && !yield(schedule, err) {
 				return
 			}
@@ -78,7 +79,7 @@ func (s *scheduleSelection) schedules(c *route.Call) iter.Seq2[*message.Schedule
 	}
 }
 
-func (s *scheduleSelection) matches(schedule *message.Schedule) bool {
+func (s *scheduleSelection) matches(schedule *schedules.Schedule) bool {
 	return (!s.byID || slices.Contains(s.ids, schedule.ID)) &&
 		(len(s.states) == 0 || slices.Contains(s.states, schedule.Paused)) &&
 		s.filter.Covers(schedule.CreatedAt) && s.filter.Matches(&message.Message{Content: schedule.Content})

@@ -8,6 +8,7 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/cron"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/schedules"
 )
 
 var scheduleAction = regexp.MustCompile(`^/([^/:]+)/(pause|resume)$`)
@@ -45,12 +46,12 @@ var scheduleStates = map[message.Phase]string{
 	message.Dead:       "FAIL",
 }
 
-func renderSchedule(c *route.Call, s *message.Schedule) (*scheduleJSON, error) {
+func renderSchedule(c *route.Call, s *schedules.Schedule) (*scheduleJSON, error) {
 	content, err := renderContent(c, &s.Content)
 	if err != nil {
 		return nil, err
 	}
-	lastRun, err := c.App.LastRun(c.Ctx(), s)
+	lastRun, err := schedules.LastRun(c.Ctx(), c.App, s)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +116,7 @@ func (p *publisher) createSchedule(c *route.Call) error {
 		return err
 	}
 	d.Trace = nil // each tick is a trace of its own
-	id, plan := message.NewID("scd_"), message.Plan{Content: d.Content, Delay: d.Delay}
+	id, plan := message.NewID("scd_"), schedules.Plan{Content: d.Content, Delay: d.Delay}
 	read(o, "Upstash-Schedule-Id", &id, parseName)
 	read(o, "Upstash-Cron", &plan.Cron, parseCron)
 	read(o, "Duepost-Skip-If-Running", &plan.SkipIfRunning, parseBool)
@@ -128,13 +129,13 @@ func (p *publisher) createSchedule(c *route.Call) error {
 		return o.err
 	}
 
-	put := c.App.PutSchedule
+	put := schedules.Put
 	if paused {
-		put = c.App.PutPausedSchedule
+		put = schedules.PutPaused
 	} else if o.text("Duepost-Paused") != "" {
-		put = c.App.PutActiveSchedule
+		put = schedules.PutActive
 	}
-	if err := put(c.Ctx(), id, plan); err != nil {
+	if err := put(c.Ctx(), c.App, id, plan); err != nil {
 		return err
 	}
 	return c.OK(map[string]string{"scheduleId": id})
@@ -146,20 +147,20 @@ func parseCron(text string) (string, error) {
 }
 
 func getSchedule(c *route.Call) error {
-	schedule, err := c.App.Schedule(c.Ctx(), c.Param("id"))
+	schedule, err := schedules.Get(c.Ctx(), c.App, c.Param("id"))
 	return route.One(c, schedule, missingSchedule(c, err), renderSchedule)
 }
 
 func pauseSchedule(c *route.Call) error {
-	return c.Done(missingSchedule(c, c.App.PauseSchedule(c.Ctx(), c.Param("id"))))
+	return c.Done(missingSchedule(c, schedules.Pause(c.Ctx(), c.App, c.Param("id"))))
 }
 
 func resumeSchedule(c *route.Call) error {
-	return c.Done(missingSchedule(c, c.App.ResumeSchedule(c.Ctx(), c.Param("id"))))
+	return c.Done(missingSchedule(c, schedules.Resume(c.Ctx(), c.App, c.Param("id"))))
 }
 
 func deleteSchedule(c *route.Call) error {
-	return c.Done(c.App.DeleteSchedule(c.Ctx(), c.Param("id")))
+	return c.Done(schedules.Delete(c.Ctx(), c.App, c.Param("id")))
 }
 
 func missingSchedule(c *route.Call, err error) error {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 const maxSelectedIDs = 10_000
@@ -28,7 +28,7 @@ type selection struct {
 
 	count  int
 	cursor string
-	order  store.Order
+	order  queue.Order
 }
 
 // selector describes the parameters that one route takes.
@@ -36,7 +36,7 @@ type selector struct {
 	idsName  string
 	extra    []string // beyond commonParameters
 	maxCount int
-	order    store.Order
+	order    queue.Order
 }
 
 var commonParameters = []string{
@@ -158,6 +158,6 @@ func SetFilter(f *message.Filter, name string, values []string) (err error) {
 	return err
 }
 
-func (s *selection) query() store.Query {
-	return store.Query{Filter: s.filter, Order: s.order, Cursor: s.cursor, Count: s.count}
+func (s *selection) query() queue.Query {
+	return queue.Query{Filter: s.filter, Order: s.order, Cursor: s.cursor, Count: s.count}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/message"
 )
 
@@ -54,7 +55,7 @@ func groupName(destination string) string {
 
 // compose turns a submission into a draft. For a group it returns that too, and
 // the draft has no URL yet. The options include the group's defaults.
-func (p *publisher) compose(c *route.Call, s *submission) (d *message.Draft, group *message.Group, o *options, err error) {
+func (p *publisher) compose(c *route.Call, s *submission) (d *message.Draft, group *groups.Group, o *options, err error) {
 	d, o = newDraft(c, s.body), newOptions(s.options)
 	d.Queue = s.queue
 

@@ -14,15 +14,15 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
-	"github.com/duepost/duepost/internal/store"
-	"github.com/duepost/duepost/internal/store/kv"
+	"github.com/duepost/duepost/internal/kv"
 )
 
 const requestTimeout = 10 * time.Second
 
 // Mount serves an app's space under base.
-func Mount(base gin.IRoutes, gate *route.Gate, space func(*store.App) kv.Space) {
+func Mount(base gin.IRoutes, gate *route.Gate, space func(*apps.App) kv.Space) {
 	admit := gate.Require(auth.KV|auth.Read, func(c *route.Call) error {
 		ctx, cancel := context.WithTimeout(c.Ctx(), requestTimeout)
 		defer cancel()

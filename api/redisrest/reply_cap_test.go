@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/duepost/duepost/internal/store/kv"
+	"github.com/duepost/duepost/internal/kv"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/internal/store/kv"
+	"github.com/duepost/duepost/internal/kv"
 )
 
 const tokenParameter = "_token"

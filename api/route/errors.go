@@ -8,8 +8,11 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/workflow"
 )
 
 // statusError gives its status to any error that wraps it.
@@ -80,13 +83,13 @@ func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 		return known.status, err.Error()
 	}
 	switch {
-	case errors.Is(err, redisx.ErrNotFound), errors.Is(err, store.ErrRunEnded):
+	case errors.Is(err, redisx.ErrNotFound), errors.Is(err, workflow.ErrRunEnded):
 		return http.StatusNotFound, err.Error()
-	case errors.Is(err, store.ErrBadCursor):
+	case errors.Is(err, queue.ErrBadCursor):
 		return http.StatusBadRequest, err.Error()
-	case errors.Is(err, store.ErrOutOfRange):
+	case errors.Is(err, topics.ErrOutOfRange):
 		return http.StatusRequestedRangeNotSatisfiable, err.Error()
-	case errors.Is(err, store.ErrConflict):
+	case errors.Is(err, topics.ErrConflict):
 		return http.StatusConflict, err.Error()
 	case errors.Is(err, redisx.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge, err.Error()
@@ -94,7 +97,7 @@ func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 		return http.StatusPreconditionFailed, err.Error()
 	case errors.Is(err, redisx.ErrDamaged):
 		return http.StatusInternalServerError, redisx.ErrDamaged.Error() + ": the server's log has the cause"
-	case errors.Is(err, redisx.ErrFull), errors.Is(err, store.ErrUnsafe), errors.Is(err, store.ErrNoCache):
+	case errors.Is(err, redisx.ErrFull), errors.Is(err, apps.ErrUnsafe), errors.Is(err, apps.ErrNoCache):
 		return http.StatusServiceUnavailable, err.Error()
 	case errors.Is(err, redisx.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return http.StatusServiceUnavailable,

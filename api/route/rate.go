@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/limits"
 )
 
 // reportsPerLimit sets how finely the rate is counted. A node tells the store
@@ -34,8 +34,8 @@ func (g *Gate) limitRate(c *Call) error {
 		if m.requests.Add(1)%int64(share) != 0 {
 			return nil
 		}
-		rate := store.Rate{Name: "token:" + c.Token.ID(), Algorithm: store.FixedWindow, Limit: g.RateLimit, Period: time.Second}
-		allowance, err := c.App.SpendRate(c.Ctx(), rate, share)
+		rate := limits.Rate{Name: "token:" + c.Token.ID(), Algorithm: limits.FixedWindow, Limit: g.RateLimit, Period: time.Second}
+		allowance, err := limits.SpendRate(c.Ctx(), c.App, rate, share)
 		if allowance.Allowed || err != nil {
 			return err
 		}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // TokenParameter carries the token for callers that cannot set a header.
@@ -23,7 +23,7 @@ const TokenParameter = "qstash_token"
 // Gate admits calls to handlers.
 type Gate struct {
 	Tokens       auth.Keyring
-	Store        *store.Store
+	Store        *apps.Store
 	MaxBodyBytes int64
 	// RateLimit is the requests a second that each token may make.
 	RateLimit int
@@ -38,7 +38,7 @@ type Gate struct {
 type Call struct {
 	*gin.Context
 	Token *auth.Token
-	App   *store.App
+	App   *apps.App
 
 	gate         *Gate
 	upload       *upload

@@ -5,7 +5,9 @@ import (
 
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/workflow"
 )
 
 // RedactionKey returns the app's key for stand-ins, which a call reads once.
@@ -23,7 +25,7 @@ func (c *Call) Shown(content *message.Content) (message.Content, error) {
 	if err != nil {
 		return message.Content{}, err
 	}
-	body, err := c.App.Body(c.Ctx(), content)
+	body, err := queue.Body(c.Ctx(), c.App, content)
 	if errors.Is(err, redisx.ErrNotFound) {
 		err = nil // trimmed since its message was read; the rest of a list still stands
 	}
@@ -35,7 +37,7 @@ func (c *Call) ShownResponse(m *message.Message, response message.Response) (mes
 	redaction := m.Redaction
 	// A workflow's error may name a webhook, which a step's message does not know of.
 	if m.Run != nil && response.Failure != "" {
-		if run, err := c.App.RunWithoutEntries(c.Ctx(), m.Run.Key); err == nil {
+		if run, err := workflow.GetWithoutEntries(c.Ctx(), c.App, m.Run.Key); err == nil {
 			redaction = run.Redaction()
 		} else if !errors.Is(err, redisx.ErrNotFound) {
 			return message.Response{}, err

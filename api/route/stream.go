@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 // Render turns a stored thing into its JSON form. It may load a large body,
@@ -30,7 +30,7 @@ func StreamList[T, J any](c *Call, items iter.Seq2[T, error], render Render[T, J
 }
 
 // StreamPage answers with {"<name>": […], "cursor": "…"}; the last page has no cursor.
-func StreamPage[T, J any](c *Call, name string, page store.Page[T], render Render[T, J]) error {
+func StreamPage[T, J any](c *Call, name string, page queue.Page[T], render Render[T, J]) error {
 	closing := "]}"
 	if page.Cursor != "" {
 		closing = fmt.Sprintf(`],"cursor":%q}`, page.Cursor)

@@ -6,9 +6,10 @@ import (
 
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -20,19 +21,19 @@ var deadLetterSelector = selector{
 // failure is a failed run, without its entries, and its dead letter.
 type failure struct {
 	letter *message.DeadLetter
-	run    *message.Run
+	run    *workflow.Run
 }
 
 func withRun(c *route.Call, letter *message.DeadLetter) (f failure, err error) {
 	if f.letter = letter; letter.Message.Run == nil {
 		return f, redisx.ErrNotFound
 	}
-	f.run, err = c.App.RunWithoutEntries(c.Ctx(), letter.Message.Run.Key)
+	f.run, err = workflow.GetWithoutEntries(c.Ctx(), c.App, letter.Message.Run.Key)
 	return f, err
 }
 
 func readFailure(c *route.Call, id string) (f failure, err error) {
-	letter, err := c.App.DeadLetter(c.Ctx(), id)
+	letter, err := deadletters.Get(c.Ctx(), c.App, id)
 	if err == nil {
 		f, err = withRun(c, letter)
 	}
@@ -40,7 +41,7 @@ func readFailure(c *route.Call, id string) (f failure, err error) {
 }
 
 // selectFailures returns a page of what the call selects. An id that names nothing is an error if strict.
-func selectFailures(c *route.Call, order store.Order, strict bool) (page store.Page[failure], err error) {
+func selectFailures(c *route.Call, order queue.Order, strict bool) (page queue.Page[failure], err error) {
 	s, err := deadLetterSelector.read(c)
 	if err != nil {
 		return page, err
@@ -56,11 +57,11 @@ func selectFailures(c *route.Call, order store.Order, strict bool) (page store.P
 		return page, nil
 	}
 
-	query := store.Query{Filter: s.delivery, Order: order, Cursor: s.cursor}
+	query := queue.Query{Filter: s.delivery, Order: order, Cursor: s.cursor}
 	query.Filter.Runs = new(true)
 	for range maxReadsForAPage {
 		query.Count = s.count - len(page.Items)
-		letters, err := c.App.DeadLetters(c.Ctx(), query)
+		letters, err := deadletters.List(c.Ctx(), c.App, query)
 		if err != nil {
 			return page, err
 		}
@@ -96,12 +97,12 @@ type callbackInfoJSON struct {
 	ResponseHeaders http.Header `json:"responseHeaders,omitempty"`
 }
 
-func renderCallback(run *message.Run) *callbackInfoJSON {
+func renderCallback(run *workflow.Run) *callbackInfoJSON {
 	if run.Callback == nil {
 		return nil
 	}
 	info := &callbackInfoJSON{State: callbackStates[run.Callback.Phase]}
-	if r := run.CallbackResponse; r != nil && (run.Callback.Phase == message.RunSucceeded || run.Callback.Phase == message.RunFailed) {
+	if r := run.CallbackResponse; r != nil && (run.Callback.Phase == workflow.RunSucceeded || run.Callback.Phase == workflow.RunFailed) {
 		r := run.Redaction().ShowResponse(*r)
 		info.ResponseStatus, info.ResponseBody, info.ResponseHeaders = r.Status, string(r.Body), r.Header
 	}
@@ -115,7 +116,7 @@ func renderFailure(c *route.Call, f failure) (*deadLetterJSON, error) {
 		return nil, err
 	}
 	m := f.letter.Message
-	if m.Body, err = c.App.Load(c.Ctx(), run.Entries[0].Data); err != nil && !errors.Is(err, redisx.ErrNotFound) {
+	if m.Body, err = workflow.Load(c.Ctx(), c.App, run.Entries[0].Data); err != nil && !errors.Is(err, redisx.ErrNotFound) {
 		return nil, err
 	}
 	if run.OnFailure != nil {
@@ -131,7 +132,7 @@ func renderFailure(c *route.Call, f failure) (*deadLetterJSON, error) {
 
 // ListDeadLetters lists the failed runs.
 func (*Protocol) ListDeadLetters(c *route.Call) error {
-	page, err := selectFailures(c, store.NewestFirst, false)
+	page, err := selectFailures(c, queue.NewestFirst, false)
 	if err != nil {
 		return err
 	}
@@ -146,13 +147,13 @@ func getDeadLetter(c *route.Call) error {
 func deleteDeadLetter(c *route.Call) error {
 	f, err := readFailure(c, c.Param("id"))
 	if err == nil {
-		_, err = c.App.DeleteDeadLetters(c.Ctx(), f.letter.ID)
+		_, err = deadletters.Delete(c.Ctx(), c.App, f.letter.ID)
 	}
 	return c.Done(err)
 }
 
 func deleteDeadLetters(c *route.Call) error {
-	page, err := selectFailures(c, store.NewestFirst, false)
+	page, err := selectFailures(c, queue.NewestFirst, false)
 	if err != nil {
 		return err
 	}
@@ -160,7 +161,7 @@ func deleteDeadLetters(c *route.Call) error {
 	for i, f := range page.Items {
 		ids[i] = f.letter.ID
 	}
-	deleted, err := c.App.DeleteDeadLetters(c.Ctx(), ids...)
+	deleted, err := deadletters.Delete(c.Ctx(), c.App, ids...)
 	if err != nil {
 		return err
 	}
@@ -190,7 +191,7 @@ func cancelCallback(c *route.Call) error {
 	f, err := readFailure(c, c.Param("id"))
 	cancelled := 0
 	if err == nil && f.run.Callback != nil {
-		cancelled, err = c.App.Cancel(c.Ctx(), f.run.Callback.MessageID)
+		cancelled, err = queue.Cancel(c.Ctx(), c.App, f.run.Callback.MessageID)
 	}
 	if err == nil && cancelled == 0 {
 		return route.Invalid("the run has no failure callback in progress")

@@ -6,23 +6,21 @@ import (
 
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
 
 // getHistory serves a delivery that came without its history. It is not redacted,
 // which is why it is not for a read token.
 func getHistory(c *route.Call) error {
-	run, err := c.App.LiveRun(c.Ctx(), rest(c, "id"))
+	run, err := workflow.Live(c.Ctx(), c.App, rest(c, "id"))
 	if err == nil {
-		run, err = c.App.Run(c.Ctx(), run.Key)
+		run, err = workflow.Get(c.Ctx(), c.App, run.Key)
 	}
 	if err != nil {
 		return err
 	}
-	return route.StreamList(c, route.Each(run.Entries, nil), func(c *route.Call, entry message.Entry) (workflow.EntryJSON, error) {
+	return route.StreamList(c, route.Each(run.Entries, nil), func(c *route.Call, entry workflow.Entry) (workflow.EntryJSON, error) {
 		return workflow.RenderEntry(c.Ctx(), c.App, entry)
 	})
 }
@@ -38,17 +36,17 @@ func endRun(c *route.Call) error {
 		return route.Invalid("cancel: %v", err)
 	}
 	if cancel {
-		run, err := c.App.LatestRun(c.Ctx(), id)
+		run, err := workflow.Latest(c.Ctx(), c.App, id)
 		if err == nil {
-			_, err = c.App.CancelRun(c.Ctx(), run.Key)
+			_, err = workflow.Cancel(c.Ctx(), c.App, run.Key)
 		}
 		return c.Done(route.Missing(err, "workflow run", id))
 	}
-	result, err := c.BodyUpTo(message.MaxRunBytes / 2)
+	result, err := c.BodyUpTo(workflow.MaxRunBytes / 2)
 	if err != nil {
 		return forTheSDK(c, err)
 	}
-	return c.Done(route.Missing(c.App.CompleteRun(c.Ctx(), id, message.NewData(result)), "workflow run", id))
+	return c.Done(route.Missing(workflow.Complete(c.Ctx(), c.App, id, workflow.NewData(result)), "workflow run", id))
 }
 
 var cancelSelector = selector{idsName: "workflowRunIds", extra: []string{"host", "path", "workflowUrlExactMatch"}, urlIsPrefix: true}
@@ -59,15 +57,15 @@ func cancelRuns(c *route.Call) error {
 		return err
 	}
 	cancelled, limit := 0, qstash.CancelLimit(s.count)
-	query := store.RunQuery{IDs: s.ids, OnlyLive: true, Matches: s.matches, Count: maxCount}
+	query := workflow.Query{IDs: s.ids, OnlyLive: true, Matches: s.matches, Count: maxCount}
 	for more := !s.selectsNothing(); more && cancelled < limit; more = query.Cursor != "" {
-		page, err := c.App.Runs(c.Ctx(), query)
+		page, err := workflow.List(c.Ctx(), c.App, query)
 		if err != nil {
 			return err
 		}
 		// Oldest first, so that a run is not woken by the cancelling of its child.
 		for _, run := range slices.Backward(page.Items) {
-			wasLive, err := c.App.CancelRun(c.Ctx(), run.Key)
+			wasLive, err := workflow.Cancel(c.Ctx(), c.App, run.Key)
 			if err != nil && !errors.Is(err, redisx.ErrNotFound) {
 				return err
 			} else if wasLive {

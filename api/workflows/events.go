@@ -13,7 +13,6 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -21,7 +20,7 @@ const defaultWait = "7d"
 
 func (p *Protocol) wait(c *route.Call) error {
 	step, err := readWait(c)
-	var receipts []store.RunReceipt
+	var receipts []workflow.Receipt
 	if err == nil {
 		receipts, err = p.submit(c, strings.TrimSpace(message.Text(c.GetHeader(workflow.RunIDHeader))), c.Request.Header, step)
 	}
@@ -31,7 +30,7 @@ func (p *Protocol) wait(c *route.Call) error {
 	return c.OK(map[string]any{"messageId": receipts[0].MessageID, "deduplicated": receipts[0].Deduplicated})
 }
 
-func readWait(c *route.Call) (*store.StepDraft, error) {
+func readWait(c *route.Call) (*workflow.StepDraft, error) {
 	var wait struct {
 		Timeout string
 		Step    workflow.StepJSON
@@ -60,13 +59,13 @@ type waiterJSON struct {
 	TimeoutHeaders http.Header `json:"timeoutHeaders"`
 }
 
-func renderWaiter(_ *route.Call, w store.Waiter) (waiterJSON, error) {
+func renderWaiter(_ *route.Call, w workflow.Waiter) (waiterJSON, error) {
 	header := http.Header{workflow.RunIDHeader: {w.Run.ID}}
 	return waiterJSON{w.Run.Delivery.ShownURL(), header, w.Deadline / 1000, w.Run.Delivery.ShownURL(), header}, nil
 }
 
 func listWaiters(c *route.Call) error {
-	return route.StreamList(c, route.Each(c.App.Waiters(c.Ctx(), rest(c, "event"))), renderWaiter)
+	return route.StreamList(c, route.Each(workflow.Waiters(c.Ctx(), c.App, rest(c, "event"))), renderWaiter)
 }
 
 type notifiedJSON struct {
@@ -78,7 +77,7 @@ type notifiedJSON struct {
 
 func notify(c *route.Call) error {
 	woken, err := deliverEvent(c)
-	if errors.Is(err, store.ErrRunEnded) {
+	if errors.Is(err, workflow.ErrRunEnded) {
 		return err
 	} else if err != nil {
 		return forTheSDK(c, err) // a run's step may be the caller
@@ -93,7 +92,7 @@ func notify(c *route.Call) error {
 
 // deliverEvent takes the path for an event's id if something waits for that, and
 // otherwise for /<run>/<event> if there is such a run.
-func deliverEvent(c *route.Call) ([]store.Waiter, error) {
+func deliverEvent(c *route.Call) ([]workflow.Waiter, error) {
 	path := rest(c, "event")
 	body, err := c.Body()
 	if err != nil {
@@ -103,17 +102,17 @@ func deliverEvent(c *route.Call) ([]store.Waiter, error) {
 	if err := checkID("an event's id", cmp.Or(event, path)); err != nil {
 		return nil, err
 	}
-	woken, err := c.App.Notify(c.Ctx(), path, message.NewData(body))
+	woken, err := workflow.Notify(c.Ctx(), c.App, path, workflow.NewData(body))
 	if err != nil || len(woken) > 0 || !hasSlash {
 		return woken, err
 	}
-	if _, err := c.App.LatestRun(c.Ctx(), runID); errors.Is(err, redisx.ErrNotFound) && !strings.HasPrefix(runID, "wfr_") {
+	if _, err := workflow.Latest(c.Ctx(), c.App, runID); errors.Is(err, redisx.ErrNotFound) && !strings.HasPrefix(runID, "wfr_") {
 		return nil, nil
 	}
 	if err := checkID("an event's id", event); err != nil {
 		return nil, err
 	}
-	return c.App.NotifyRun(c.Ctx(), runID, event, message.NewData(body))
+	return workflow.NotifyRun(c.Ctx(), c.App, runID, event, workflow.NewData(body))
 }
 
 // webhookJSON is a request to a webhook, as the SDK rebuilds it.
@@ -134,14 +133,14 @@ func (p *Protocol) receiveWebhook(c *route.Call) error {
 	if app == nil {
 		return errNoWebhook
 	}
-	run, err := app.RunWithHook(c.Ctx(), hook)
+	run, err := workflow.WithHook(c.Ctx(), app, hook)
 	if errors.Is(err, redisx.ErrNotFound) {
 		return errNoWebhook
 	} else if err != nil {
 		return err
 	}
 
-	body, err := c.BodyUpTo(message.MaxWebhookBody)
+	body, err := c.BodyUpTo(workflow.MaxWebhookBody)
 	if err != nil {
 		return err
 	}
@@ -152,7 +151,7 @@ func (p *Protocol) receiveWebhook(c *route.Call) error {
 	data, _ := json.Marshal(request) // cannot fail
 
 	event := hook[strings.LastIndex(hook, "/")+1:]
-	if _, err = app.NotifyRun(c.Ctx(), run.ID, event, message.NewData(data)); errors.Is(err, redisx.ErrLimit) {
+	if _, err = workflow.NotifyRun(c.Ctx(), app, run.ID, event, workflow.NewData(data)); errors.Is(err, redisx.ErrLimit) {
 		return route.Errorf(http.StatusTooManyRequests, "%v", err) // so that its sender tries again
 	}
 	return c.Done(err)

@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/auth"
-	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/rig"
+	"github.com/duepost/duepost/workflow"
 )
 
 // twoApps returns an SDK for each of a node's apps, and their names.
@@ -74,8 +74,8 @@ func TestAWebhooksBodyAndTheKeptEventsHaveLimits(t *testing.T) {
 	s.start("run")
 	hook := s.createWebhook(app, "run", 1, "hook")
 
-	s.Post(hook, rig.AskFirst, strings.Repeat("x", message.MaxWebhookBody+1)).Refused(413, "limit")
-	for range message.MaxKeptEvents {
+	s.Post(hook, rig.AskFirst, strings.Repeat("x", workflow.MaxWebhookBody+1)).Refused(413, "limit")
+	for range workflow.MaxKeptEvents {
 		s.Post(hook, nil, "").OK()
 	}
 

@@ -8,18 +8,18 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
 
 var (
-	runStates = map[message.RunPhase]string{
-		message.Running: "RUN_STARTED", message.RunSucceeded: "RUN_SUCCESS", message.RunFailed: "RUN_FAILED", message.RunCancelled: "RUN_CANCELED",
+	runStates = map[workflow.RunPhase]string{
+		workflow.Running: "RUN_STARTED", workflow.RunSucceeded: "RUN_SUCCESS", workflow.RunFailed: "RUN_FAILED", workflow.RunCancelled: "RUN_CANCELED",
 	}
-	callbackStates = map[message.RunPhase]string{
-		message.Running: "CALLBACK_INPROGRESS", message.RunSucceeded: "CALLBACK_SUCCESS",
-		message.RunFailed: "CALLBACK_FAIL", message.RunCancelled: "CALLBACK_CANCELED",
+	callbackStates = map[workflow.RunPhase]string{
+		workflow.Running: "CALLBACK_INPROGRESS", workflow.RunSucceeded: "CALLBACK_SUCCESS",
+		workflow.RunFailed: "CALLBACK_FAIL", workflow.RunCancelled: "CALLBACK_CANCELED",
 	}
 )
 
@@ -37,7 +37,7 @@ func listLogs(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	return route.StreamPage(c, "runs", page, func(c *route.Call, run *message.Run) (*runLogJSON, error) {
+	return route.StreamPage(c, "runs", page, func(c *route.Call, run *workflow.Run) (*runLogJSON, error) {
 		report, err := workflow.NewReport(c.Ctx(), c.App, run.Key)
 		if errors.Is(err, redisx.ErrNotFound) { // trimmed since it was listed; the rest of the list still stands
 			report, err = &workflow.Report{Run: run}, nil
@@ -50,9 +50,9 @@ func listLogs(c *route.Call) error {
 }
 
 // selectRuns looks runs up directly whenever the selection names them.
-func selectRuns(c *route.Call, s *selection) (page store.Page[*message.Run], err error) {
-	query := store.RunQuery{IDs: s.ids, Matches: s.matches, Cursor: s.cursor, Count: s.count}
-	query.OnlyLive = slices.Equal(s.states, []string{runStates[message.Running]})
+func selectRuns(c *route.Call, s *selection) (page queue.Page[*workflow.Run], err error) {
+	query := workflow.Query{IDs: s.ids, Matches: s.matches, Cursor: s.cursor, Count: s.count}
+	query.OnlyLive = slices.Equal(s.states, []string{runStates[workflow.Running]})
 	for i := 0; !s.byID && i < len(s.runs); i++ {
 		query.IDs = append(query.IDs, s.runs[i][:strings.LastIndex(s.runs[i], "@")])
 	}
@@ -60,7 +60,7 @@ func selectRuns(c *route.Call, s *selection) (page store.Page[*message.Run], err
 		return page, nil
 	}
 	if len(s.delivery.MessageIDs) == 0 {
-		return c.App.Runs(c.Ctx(), query)
+		return workflow.List(c.Ctx(), c.App, query)
 	}
 
 	for _, id := range s.delivery.MessageIDs {
@@ -70,7 +70,7 @@ func selectRuns(c *route.Call, s *selection) (page store.Page[*message.Run], err
 		} else if err != nil {
 			return page, err
 		}
-		isListed := slices.ContainsFunc(page.Items, func(other *message.Run) bool { return other.Key == run.Key })
+		isListed := slices.ContainsFunc(page.Items, func(other *workflow.Run) bool { return other.Key == run.Key })
 		if !isListed && s.matches(run) && (!s.byID || slices.Contains(s.ids, run.ID)) {
 			page.Items = append(page.Items, run)
 		}
@@ -78,14 +78,14 @@ func selectRuns(c *route.Call, s *selection) (page store.Page[*message.Run], err
 	return page, nil
 }
 
-func runOfMessage(c *route.Call, id string) (*message.Run, error) {
-	m, err := c.App.Message(c.Ctx(), id)
+func runOfMessage(c *route.Call, id string) (*workflow.Run, error) {
+	m, err := queue.Get(c.Ctx(), c.App, id)
 	if err != nil {
 		return nil, err
 	} else if m.Run == nil {
 		return nil, redisx.ErrNotFound
 	}
-	return c.App.RunWithoutEntries(c.Ctx(), m.Run.Key)
+	return workflow.GetWithoutEntries(c.Ctx(), c.App, m.Run.Key)
 }
 
 type runLogJSON struct {

@@ -5,20 +5,20 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/internal/tracing"
 	"github.com/duepost/duepost/workflow"
 )
 
 // successor drafts the run that takes a failed one's place.
-type successor func(failed *message.Run) *store.RunDraft
+type successor func(failed *workflow.Run) *workflow.Draft
 
 // replace starts a successor, with the call's options overriding the run's own.
-func (p *Protocol) replace(c *route.Call, letter *message.DeadLetter, succeed successor) (runJSON, store.RunReceipt, error) {
+func (p *Protocol) replace(c *route.Call, letter *message.DeadLetter, succeed successor) (runJSON, workflow.Receipt, error) {
 	failed, err := workflow.RunOf(c.Ctx(), c.App, letter)
 	if err != nil {
-		return runJSON{}, store.RunReceipt{}, err
+		return runJSON{}, workflow.Receipt{}, err
 	}
 	run, options := succeed(failed), c.Request.Header.Clone()
 	for _, name := range message.BodyHeaders {
@@ -26,9 +26,9 @@ func (p *Protocol) replace(c *route.Call, letter *message.DeadLetter, succeed su
 	}
 	run.Delivery.Trace = tracing.Carry(c.Ctx())
 	if err := p.applyOptions(c, options, run); err != nil {
-		return runJSON{}, store.RunReceipt{}, err
+		return runJSON{}, workflow.Receipt{}, err
 	}
-	receipt, err := c.App.ReplaceRun(c.Ctx(), letter.ID, run)
+	receipt, err := workflow.Replace(c.Ctx(), c.App, letter.ID, run)
 	return runJSON{ID: run.ID, Created: receipt.RunCreated}, receipt, err
 }
 
@@ -54,7 +54,7 @@ func (p *Protocol) replaceOne(succeed successor) route.Handler {
 
 func (p *Protocol) replaceMany(succeed successor) route.Handler {
 	return func(c *route.Call) error {
-		page, err := selectFailures(c, store.OldestFirst, true)
+		page, err := selectFailures(c, queue.OldestFirst, true)
 		if err != nil {
 			return err
 		}

@@ -9,17 +9,17 @@ import (
 
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/guard"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
 
 // Protocol implements qstash.Workflows.
 type Protocol struct {
 	drafter qstash.Drafter
-	store   *store.Store
+	store   *apps.Store
 	baseURL string
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/workflow"
 )
 
 const (
@@ -113,7 +114,7 @@ func checkEach(texts []string, isValid func(string) bool, what string) error {
 	return nil
 }
 
-func oneOf(texts []string, names map[message.RunPhase]string) (chosen []string, err error) {
+func oneOf(texts []string, names map[workflow.RunPhase]string) (chosen []string, err error) {
 	valid := slices.Sorted(maps.Values(names))
 	for _, text := range texts {
 		if chosen = append(chosen, strings.ToUpper(text)); !slices.Contains(valid, strings.ToUpper(text)) {
@@ -128,12 +129,12 @@ func (s *selection) selectsNothing() bool {
 }
 
 // matches takes the dates to be about when a run began.
-func (s *selection) matches(run *message.Run) bool {
+func (s *selection) matches(run *workflow.Run) bool {
 	return s.delivery.Covers(time.UnixMilli(run.Created)) && s.describes(run)
 }
 
 // describes judges all but the dates, and what is about one of the run's messages.
-func (s *selection) describes(run *message.Run) bool {
+func (s *selection) describes(run *workflow.Run) bool {
 	allows := func(wanted []string, value string) bool { return len(wanted) == 0 || slices.Contains(wanted, value) }
 	hasURL := func(url string) bool {
 		matches := func(own string) bool { return own == url || (s.urlIsPrefix && strings.HasPrefix(own, url)) }

@@ -9,8 +9,6 @@ import (
 
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -60,21 +58,21 @@ func serveOptions(step qstash.Publish) http.Header {
 }
 
 // submit adds steps to a run, under the options that came with them.
-func (p *Protocol) submit(c *route.Call, runID string, options http.Header, steps ...*store.StepDraft) ([]store.RunReceipt, error) {
+func (p *Protocol) submit(c *route.Call, runID string, options http.Header, steps ...*workflow.StepDraft) ([]workflow.Receipt, error) {
 	if defersToServe(options) {
-		run, err := c.App.LiveRun(c.Ctx(), runID)
+		run, err := workflow.Live(c.Ctx(), c.App, runID)
 		if err == nil {
 			steps[0].Revised, err = run, p.revise(c, run, options)
 		}
-		if err != nil && !errors.Is(err, store.ErrRunEnded) { // a failed run may still take a result
+		if err != nil && !errors.Is(err, workflow.ErrRunEnded) { // a failed run may still take a result
 			return nil, err
 		}
 	}
-	return c.App.SubmitSteps(c.Ctx(), runID, steps...)
+	return workflow.SubmitSteps(c.Ctx(), c.App, runID, steps...)
 }
 
 // revise changes a run's settings where serve() has an option, unless the trigger keeps its own.
-func (p *Protocol) revise(c *route.Call, run *message.Run, options http.Header) error {
+func (p *Protocol) revise(c *route.Call, run *workflow.Run, options http.Header) error {
 	if run.Python = isPython(options); !run.Revisable {
 		return nil
 	}
@@ -101,7 +99,7 @@ func (p *Protocol) revise(c *route.Call, run *message.Run, options http.Header) 
 		run.OnFailure = nil // it has no failure function, and would refuse the report
 	}
 
-	revised := &store.RunDraft{RunSettings: run.RunSettings}
+	revised := &workflow.Draft{RunSettings: run.RunSettings}
 	err := p.applyOptions(c, changes, revised)
 	run.RunSettings = revised.RunSettings
 	return err

@@ -33,13 +33,13 @@ type errorJSON struct {
 
 type stepLogJSON struct {
 	deliveryJSON
-	StepID     int              `json:"stepId,omitempty"`
-	StepType   message.StepType `json:"stepType"`
-	CallType   string           `json:"callType"`
-	Out        string           `json:"out,omitempty"`
-	Concurrent int              `json:"concurrent"`
-	CreatedAt  int64            `json:"createdAt"`
-	Headers    http.Header      `json:"headers"`
+	StepID     int               `json:"stepId,omitempty"`
+	StepType   workflow.StepType `json:"stepType"`
+	CallType   string            `json:"callType"`
+	Out        string            `json:"out,omitempty"`
+	Concurrent int               `json:"concurrent"`
+	CreatedAt  int64             `json:"createdAt"`
+	Headers    http.Header       `json:"headers"`
 
 	SleepFor   int64 `json:"sleepFor,omitempty"`
 	SleepUntil int64 `json:"sleepUntil,omitempty"`
@@ -95,20 +95,20 @@ func renderStep(r *workflow.Report, step *workflow.Step, limit bodyLimit) *stepL
 		log.Headers = http.Header{}
 	}
 	switch {
-	case r.Phase == message.Running && (step.End.IsZero() || step.End.After(time.Now())):
+	case r.Phase == workflow.Running && (step.End.IsZero() || step.End.After(time.Now())):
 		log.State = "STEP_PROGRESS"
-	case step.End.IsZero() || (r.Phase == message.RunCancelled && step.End.UnixMilli() > r.Ended):
+	case step.End.IsZero() || (r.Phase == workflow.RunCancelled && step.End.UnixMilli() > r.Ended):
 		log.State = "STEP_CANCELED"
 	}
 
 	switch {
-	case step.Type == message.SleepForStep:
+	case step.Type == workflow.SleepForStep:
 		log.SleepFor = step.End.Sub(step.Start).Truncate(10 * time.Millisecond).Milliseconds()
-	case step.Type == message.SleepUntilStep:
+	case step.Type == workflow.SleepUntilStep:
 		log.SleepUntil = step.End.UnixMilli()
 	case step.Event != "":
 		log.WaitEventID, log.WaitTimeoutDuration, log.WaitTimeoutDeadline = step.Event, step.Timeout, step.Due
-		log.WaitTimeout = new(step.Trait == message.TimedOut)
+		log.WaitTimeout = new(step.Ending == workflow.TimedOut)
 	case step.Child != nil:
 		if log.InvokedID = step.Child.ID; step.ChildRun != nil {
 			child := step.ChildRun.Delivery

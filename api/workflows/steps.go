@@ -12,7 +12,6 @@ import (
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -28,16 +27,16 @@ func isCall(publish qstash.Publish) bool {
 
 // Submit starts runs, or adds steps to one.
 func (p *Protocol) Submit(c *route.Call, publishes []qstash.Publish) ([]message.Receipt, error) {
-	var stored []store.RunReceipt
+	var stored []workflow.Receipt
 	var err error
 	switch triggers := len(slices.DeleteFunc(slices.Clone(publishes), func(p qstash.Publish) bool { return !isTrigger(p) })); triggers {
 	case 0:
 		stored, err = p.submitSteps(c, publishes)
 		err = forTheSDK(c, err)
 	case len(publishes):
-		var runs []*store.RunDraft
+		var runs []*workflow.Draft
 		if runs, err = p.draftRuns(c, publishes); err == nil {
-			stored, err = c.App.StartRuns(c.Ctx(), runs...)
+			stored, err = workflow.Start(c.Ctx(), c.App, runs...)
 		}
 	default:
 		err = route.Invalid("a batch that starts workflow runs can hold nothing else")
@@ -65,7 +64,7 @@ func forTheSDK(c *route.Call, err error) error {
 		return nil
 	}
 	switch status, text := c.Explain(err); {
-	case errors.Is(err, store.ErrRunEnded):
+	case errors.Is(err, workflow.ErrRunEnded):
 		return route.Invalid("%s", text)
 	case status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge:
 		return route.Errorf(http.StatusPreconditionFailed, "%s", text)
@@ -73,12 +72,12 @@ func forTheSDK(c *route.Call, err error) error {
 	return err
 }
 
-func (p *Protocol) submitSteps(c *route.Call, publishes []qstash.Publish) ([]store.RunReceipt, error) {
-	if len(publishes) > message.MaxRunSteps {
-		return nil, route.Invalid("a workflow run may have %d steps", message.MaxRunSteps)
+func (p *Protocol) submitSteps(c *route.Call, publishes []qstash.Publish) ([]workflow.Receipt, error) {
+	if len(publishes) > workflow.MaxRunSteps {
+		return nil, route.Invalid("a workflow run may have %d steps", workflow.MaxRunSteps)
 	}
 	var runID string
-	steps := make([]*store.StepDraft, len(publishes))
+	steps := make([]*workflow.StepDraft, len(publishes))
 	for i, publish := range publishes {
 		id := strings.TrimSpace(publish.Options.Get(workflow.RunIDHeader))
 		var err error
@@ -103,20 +102,20 @@ func (p *Protocol) submitSteps(c *route.Call, publishes []qstash.Publish) ([]sto
 }
 
 // newStep checks what every kind of step has.
-func newStep(step workflow.StepJSON) (*store.StepDraft, error) {
-	entry := message.Entry{Step: step.StepID, Type: step.StepType, Name: step.StepName, Concurrent: max(step.Concurrent, 1)}
+func newStep(step workflow.StepJSON) (*workflow.StepDraft, error) {
+	entry := workflow.Entry{Step: step.StepID, Type: step.StepType, Name: step.StepName, Concurrent: max(step.Concurrent, 1)}
 	if step.StepID == 0 {
 		entry.Step, entry.Plan = step.TargetStep, true
 	}
 	switch {
 	case entry.Step < 1:
 		return nil, route.Invalid("a step needs a stepId or a targetStep, counted from 1")
-	case entry.Step > message.MaxRunSteps:
-		return nil, route.Invalid("a workflow run may have %d steps", message.MaxRunSteps)
+	case entry.Step > workflow.MaxRunSteps:
+		return nil, route.Invalid("a workflow run may have %d steps", workflow.MaxRunSteps)
 	case max(len(entry.Name), len(entry.Type)) > message.MaxKeyLength:
 		return nil, route.Invalid("a step's name may have %d bytes", message.MaxKeyLength)
 	}
-	return &store.StepDraft{Entry: entry}, nil
+	return &workflow.StepDraft{Entry: entry}, nil
 }
 
 // decode is lenient about fields, as the SDKs differ in what they add.
@@ -129,7 +128,7 @@ func decode(body []byte, into any) error {
 
 // readStep reads a step that the workflow's own code has run, or a plan. Of its
 // options only a sleep's are its own; the rest are the run's.
-func (p *Protocol) readStep(publish qstash.Publish) (*store.StepDraft, error) {
+func (p *Protocol) readStep(publish qstash.Publish) (*workflow.StepDraft, error) {
 	var submitted workflow.StepJSON
 	if err := decode(publish.Body, &submitted); err != nil {
 		return nil, err
@@ -140,9 +139,9 @@ func (p *Protocol) readStep(publish qstash.Publish) (*store.StepDraft, error) {
 	}
 	var sleep message.Draft
 	err = p.drafter.Apply(http.Header{"Upstash-Delay": publish.Options["Upstash-Delay"], "Upstash-Not-Before": publish.Options["Upstash-Not-Before"]}, &sleep)
-	step.Data, step.Delay, step.NotBefore = message.NewData(publish.Body), sleep.Delay, sleep.NotBefore
+	step.Data, step.Delay, step.NotBefore = workflow.NewData(publish.Body), sleep.Delay, sleep.NotBefore
 
-	if err == nil && step.Type == message.CreateWebhookStep && !step.Plan {
+	if err == nil && step.Type == workflow.CreateWebhookStep && !step.Plan {
 		step.Hook, err = hookOf(submitted)
 	}
 	return step, err
@@ -163,13 +162,13 @@ func hookOf(created workflow.StepJSON) (event string, err error) {
 
 // readCall reads a request to a third party. Its response is appended here, which
 // saves the round trip through the callback that the SDK asks for.
-func (p *Protocol) readCall(c *route.Call, publish qstash.Publish) (*store.StepDraft, error) {
+func (p *Protocol) readCall(c *route.Call, publish qstash.Publish) (*workflow.StepDraft, error) {
 	about := func(name string) string {
 		return publish.Options.Get("Upstash-Callback-Forward-Upstash-Workflow-" + name)
 	}
 	number, _ := strconv.Atoi(about("Stepid")) // newStep refuses a zero
 	concurrent, _ := strconv.Atoi(about("Concurrent"))
-	step, err := newStep(workflow.StepJSON{StepID: number, StepName: about("Stepname"), StepType: message.CallStep, Concurrent: concurrent})
+	step, err := newStep(workflow.StepJSON{StepID: number, StepName: about("Stepname"), StepType: workflow.CallStep, Concurrent: concurrent})
 	if err != nil {
 		return nil, err
 	}
@@ -190,12 +189,12 @@ func (p *Protocol) readCall(c *route.Call, publish qstash.Publish) (*store.StepD
 	if step.Call, err = p.drafter.Draft(c, publish); err != nil {
 		return nil, err
 	}
-	step.Call.WholeResponse = message.MaxCallResponse
+	step.Call.WholeResponse = workflow.MaxCallResponse
 	return step, nil
 }
 
 // readInvoke reads a trigger for a child run, whose body names the step that waits for it.
-func (p *Protocol) readInvoke(c *route.Call, publish qstash.Publish) (parentID string, step *store.StepDraft, err error) {
+func (p *Protocol) readInvoke(c *route.Call, publish qstash.Publish) (parentID string, step *workflow.StepDraft, err error) {
 	var invoke struct {
 		Body  string
 		RunID string `json:"workflowRunId"`
@@ -207,12 +206,12 @@ func (p *Protocol) readInvoke(c *route.Call, publish qstash.Publish) (parentID s
 	if step, err = newStep(invoke.Step); err != nil {
 		return "", nil, err
 	}
-	parent, err := c.App.LiveRun(c.Ctx(), invoke.RunID)
+	parent, err := workflow.Live(c.Ctx(), c.App, invoke.RunID)
 	if err != nil {
 		return "", nil, err
 	}
-	if parent.Depth+1 >= message.MaxInvokeDepth {
-		return "", nil, route.Invalid("workflow runs may invoke each other to a depth of %d", message.MaxInvokeDepth-1)
+	if parent.Depth+1 >= workflow.MaxInvokeDepth {
+		return "", nil, route.Invalid("workflow runs may invoke each other to a depth of %d", workflow.MaxInvokeDepth-1)
 	}
 
 	publish.Body = []byte(invoke.Body)
@@ -220,7 +219,7 @@ func (p *Protocol) readInvoke(c *route.Call, publish qstash.Publish) (parentID s
 		return "", nil, err
 	}
 	step.Plan, step.Child.Depth = false, parent.Depth+1
-	step.Child.Invoker = &message.Invoker{ID: parent.ID, URL: parent.Delivery.URL, Created: parent.Created}
+	step.Child.Invoker = &workflow.Invoker{ID: parent.ID, URL: parent.Delivery.URL, Created: parent.Created}
 	step.Child.Delivery.Redaction = step.Child.Delivery.Redaction.With(parent.Redaction()) // it is made of the parent's data
 	return parent.ID, step, nil
 }

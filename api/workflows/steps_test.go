@@ -9,6 +9,7 @@ import (
 
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/testkit/rig"
+	"github.com/duepost/duepost/workflow"
 )
 
 // eachKind submits every kind of step to a run, numbered from 1.
@@ -103,7 +104,7 @@ func TestAStepThatCanNeverBeTakenIsA412(t *testing.T) {
 
 	s.submit("run", nil).Refused(412, "stepId")
 	s.submit("run", rig.Object{"stepId": "one"}).Refused(412, "JSON")
-	s.submit("run", step(message.MaxRunSteps+1, "Run", "")).Refused(412, "1000 steps")
+	s.submit("run", step(workflow.MaxRunSteps+1, "Run", "")).Refused(412, "1000 steps")
 	s.submit("run", rig.Object{"stepId": 1, "stepName": long}).Refused(412, "name")
 	s.submit("run", step(1, "SleepFor", ""), rig.Header{"Upstash-Delay": "soon"}).Refused(412, "Upstash-Delay")
 	s.submit("run", step(1, "CreateWebhook", "{}")).Refused(412, "event id")
@@ -116,7 +117,7 @@ func TestAStepThatCanNeverBeTakenIsA412(t *testing.T) {
 	s.trigger(s.workflow.URL, long, "").Refused(400, "run's id")
 
 	assert.Len(t, s.history("run"), 1)
-	s.submit("run", rig.Object{"stepId": message.MaxRunSteps, "stepType": "Run", "stepName": long[1:]}).OK()
+	s.submit("run", rig.Object{"stepId": workflow.MaxRunSteps, "stepType": "Run", "stepName": long[1:]}).OK()
 }
 
 func TestACallGoesThroughTheGuard(t *testing.T) {
@@ -130,7 +131,7 @@ func TestHistoryHasALimit(t *testing.T) {
 	s := newSDK(t)
 	s.start("run", rig.Header{"Upstash-Feature-Set": "LazyFetch"})
 	const steps = 8
-	large := strings.Repeat("x", message.MaxRunBytes/steps)
+	large := strings.Repeat("x", workflow.MaxRunBytes/steps)
 
 	for number := 1; number < steps; number++ {
 		s.submit("run", step(number, "Run", large), rig.Header{"Upstash-Delay": "1h"}).OK()
@@ -146,11 +147,11 @@ func TestInvokingHasALimit(t *testing.T) {
 	later := rig.Header{"Upstash-Delay": "1h"}
 	s.start("0", later)
 
-	for depth := 1; depth < message.MaxInvokeDepth; depth++ {
+	for depth := 1; depth < workflow.MaxInvokeDepth; depth++ {
 		s.invoke(fmt.Sprint(depth-1), 1, fmt.Sprint(depth), "", later).OK()
 	}
 
-	s.invoke(fmt.Sprint(message.MaxInvokeDepth-1), 1, "too deep", "").Refused(412, "depth")
+	s.invoke(fmt.Sprint(workflow.MaxInvokeDepth-1), 1, "too deep", "").Refused(412, "depth")
 }
 
 func TestARunThatMakesNoProgressFailsRatherThanHangs(t *testing.T) {

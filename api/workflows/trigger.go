@@ -10,7 +10,6 @@ import (
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -49,11 +48,11 @@ func splitOptions(options http.Header) (own, onFailure http.Header) {
 }
 
 // draftRun reads a trigger.
-func (p *Protocol) draftRun(c *route.Call, trigger qstash.Publish) (*store.RunDraft, error) {
+func (p *Protocol) draftRun(c *route.Call, trigger qstash.Publish) (*workflow.Draft, error) {
 	options := trigger.Options
-	run := &store.RunDraft{
+	run := &workflow.Draft{
 		ID:         strings.TrimSpace(options.Get(workflow.RunIDHeader)),
-		Entries:    []message.Entry{{Type: message.InitialStep, Name: "init", Concurrent: 1, Data: message.NewData(trigger.Body)}},
+		Entries:    []workflow.Entry{{Type: workflow.InitialStep, Name: "init", Concurrent: 1, Data: workflow.NewData(trigger.Body)}},
 		Deliver:    []int{0},
 		UnknownSDK: isSet(options, workflow.UnknownSDKHeader) || isSet(options, forward+workflow.UnknownSDKHeader),
 		BySDK:      isSet(options, "Upstash-Workflow-Trigger-By-Sdk"),
@@ -61,13 +60,13 @@ func (p *Protocol) draftRun(c *route.Call, trigger qstash.Publish) (*store.RunDr
 	if err := checkID("a workflow run's id", run.ID); err != nil {
 		return nil, err
 	}
-	if len(trigger.Body) > message.MaxRunBytes/2 {
-		return nil, route.Errorf(http.StatusRequestEntityTooLarge, "a workflow run's payload may have %d bytes", message.MaxRunBytes/2)
+	if len(trigger.Body) > workflow.MaxRunBytes/2 {
+		return nil, route.Errorf(http.StatusRequestEntityTooLarge, "a workflow run's payload may have %d bytes", workflow.MaxRunBytes/2)
 	}
 	features := qstash.SplitLists(options[featuresHeader])
 	run.Revisable, run.Python = defersToServe(options), isPython(options)
 	if run.LazyFetch = slices.Contains(features, "LazyFetch"); slices.Contains(features, "WF_DetectTrigger") {
-		run.Proof = []string{workflow.VersionHeader}
+		run.RequiredHeaders = []string{workflow.VersionHeader}
 		if run.Python {
 			// It names its failure function only with a step, too late for a first step that fails.
 			options = withFailureFunction(trigger)
@@ -83,7 +82,7 @@ func (p *Protocol) draftRun(c *route.Call, trigger qstash.Publish) (*store.RunDr
 }
 
 // applyOptions changes a run's settings where an option is set.
-func (p *Protocol) applyOptions(c *route.Call, options http.Header, run *store.RunDraft) error {
+func (p *Protocol) applyOptions(c *route.Call, options http.Header, run *workflow.Draft) error {
 	own, onFailure := splitOptions(options)
 	d := &message.Draft{Content: run.Delivery}
 	if err := p.drafter.Apply(own, d); err != nil {
@@ -118,11 +117,11 @@ func (p *Protocol) applyOptions(c *route.Call, options http.Header, run *store.R
 	return nil
 }
 
-func (p *Protocol) draftRuns(c *route.Call, triggers []qstash.Publish) ([]*store.RunDraft, error) {
+func (p *Protocol) draftRuns(c *route.Call, triggers []qstash.Publish) ([]*workflow.Draft, error) {
 	if len(triggers) > maxTriggers {
 		return nil, route.Errorf(http.StatusRequestEntityTooLarge, "a request may start %d workflow runs", maxTriggers)
 	}
-	runs := make([]*store.RunDraft, len(triggers))
+	runs := make([]*workflow.Draft, len(triggers))
 	for i, trigger := range triggers {
 		var err error
 		if runs[i], err = p.draftRun(c, trigger); err != nil && len(triggers) > 1 {
@@ -169,9 +168,9 @@ func (p *Protocol) startByHand(c *route.Call, triggers ...qstash.Publish) ([]run
 		return nil, err
 	}
 	for _, run := range runs {
-		run.Proof = []string{workflow.VersionHeader, releaseHeader}
+		run.RequiredHeaders = []string{workflow.VersionHeader, releaseHeader}
 	}
-	receipts, err := c.App.StartRuns(c.Ctx(), runs...)
+	receipts, err := workflow.Start(c.Ctx(), c.App, runs...)
 	started := make([]runJSON, len(receipts))
 	for i, receipt := range receipts {
 		started[i] = runJSON{runs[i].ID, receipt.RunCreated, receipt.Deduplicated}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/node"
-	"github.com/duepost/duepost/internal/store"
 )
 
 // standardStream is the FILE that stands for standard input or output.
@@ -42,7 +42,7 @@ func chooseApps(available, only []string, source string) ([]string, error) {
 
 // withApps keeps the store open, and running, for the length of work. With no
 // names, work gets every app.
-func withApps(ctx context.Context, settings config.Settings, only []string, work func([]*store.App) error) (err error) {
+func withApps(ctx context.Context, settings config.Settings, only []string, work func([]*apps.App) error) (err error) {
 	storage, err := node.BorrowStorage(ctx, settings, newLogger(settings))
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func withApps(ctx context.Context, settings config.Settings, only []string, work
 	if err != nil {
 		return err
 	}
-	apps := make([]*store.App, len(names))
+	apps := make([]*apps.App, len(names))
 	for i, name := range names {
 		apps[i] = storage.Store.App(name)
 	}

@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/backup"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/embedded"
-	"github.com/duepost/duepost/internal/store"
 )
 
 func newExportCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func runExport(ctx context.Context, path string, only []string) error {
 
 	var summary backup.Summary
 	write := func(out io.Writer) error {
-		return withApps(ctx, settings, only, func(apps []*store.App) (err error) {
+		return withApps(ctx, settings, only, func(apps []*apps.App) (err error) {
 			summary, err = exportWithProgress(ctx, out, apps)
 			return err
 		})
@@ -83,10 +83,10 @@ func requireSomethingToExport(settings config.Settings) error {
 	return nil
 }
 
-func exportWithProgress(ctx context.Context, out io.Writer, apps []*store.App) (backup.Summary, error) {
+func exportWithProgress(ctx context.Context, out io.Writer, apps []*apps.App) (backup.Summary, error) {
 	var estimate int64
 	for _, app := range apps {
-		size, err := app.Size(ctx)
+		size, err := backup.AppSize(ctx, app)
 		if err != nil {
 			return nil, err
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/backup"
-	"github.com/duepost/duepost/internal/store"
 )
 
 func newImportCommand() *cobra.Command {
@@ -64,7 +64,7 @@ func runImport(ctx context.Context, path string, only []string, merge bool) erro
 	}
 
 	var summary backup.Summary
-	err = withApps(ctx, settings, names, func(apps []*store.App) (err error) {
+	err = withApps(ctx, settings, names, func(apps []*apps.App) (err error) {
 		bar := newProgress("Importing", size)
 		defer bar.clear()
 		summary, err = archive.Import(ctx, apps, merge, bar)

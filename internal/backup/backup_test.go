@@ -14,7 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/testkit"
 )
 
@@ -61,22 +62,22 @@ func TestUnfitFilesAreNamedAsSuch(t *testing.T) {
 func TestImportChecksEveryAppBeforeStoringAny(t *testing.T) {
 	t.Parallel()
 	ctx, elsewhere := t.Context(), testkit.StartRedis(t).URL()
-	var sources, targets []*store.App
+	var sources, targets []*apps.App
 	for range 2 {
-		source := openApp(t, testkit.RedisURL(t), testkit.App(t), store.Keys{})
-		must(source.Publish(ctx, draft("ready", 0)))
-		sources, targets = append(sources, source), append(targets, openApp(t, elsewhere, source.Name(), store.Keys{}))
+		source := openApp(t, testkit.RedisURL(t), testkit.App(t), apps.Keys{})
+		must(queue.Publish(ctx, source, draft("ready", 0)))
+		sources, targets = append(sources, source), append(targets, openApp(t, elsewhere, source.Name(), apps.Keys{}))
 	}
 	var file bytes.Buffer
 	exported := must(Export(ctx, &file, sources, io.Discard))
 	archive := must(Verify(ctx, bytes.NewReader(file.Bytes()), io.Discard))
-	must(targets[1].Publish(ctx, draft("ready", 0)))
+	must(queue.Publish(ctx, targets[1], draft("ready", 0)))
 
 	_, err := archive.Import(ctx, targets, false, io.Discard)
 	require.ErrorContains(t, err, targets[1].Name()+`" is not empty`)
 
 	assert.Equal(t, []string{targets[1].Name()}, must(archive.Import(ctx, targets[1:], true, io.Discard)).Apps())
-	assert.True(t, must(targets[0].IsEmpty(ctx)), "neither the refused import nor the one that left it out stored anything")
+	assert.True(t, must(IsEmpty(ctx, targets[0])), "neither the refused import nor the one that left it out stored anything")
 
 	assert.Equal(t, exported, must(archive.Import(ctx, targets, true, io.Discard)))
 	assert.Len(t, claimAll(t, targets[0]), 1)

@@ -10,12 +10,12 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/apps"
 )
 
 // Export writes the apps to out. It copies what it writes, uncompressed, to
 // progress. After an error out has no end marker, so it cannot be imported.
-func Export(ctx context.Context, out io.Writer, apps []*store.App, progress io.Writer) (Summary, error) {
+func Export(ctx context.Context, out io.Writer, apps []*apps.App, progress io.Writer) (Summary, error) {
 	zipped := gzip.NewWriter(out)
 	buffer := bufio.NewWriter(io.MultiWriter(zipped, progress))
 	summary, err := writeApps(ctx, buffer, apps)
@@ -28,7 +28,7 @@ func Export(ctx context.Context, out io.Writer, apps []*store.App, progress io.W
 	return summary, zipped.Close()
 }
 
-func writeApps(ctx context.Context, out io.Writer, apps []*store.App) (Summary, error) {
+func writeApps(ctx context.Context, out io.Writer, apps []*apps.App) (Summary, error) {
 	if _, err := io.WriteString(out, magic); err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func writeApps(ctx context.Context, out io.Writer, apps []*store.App) (Summary, 
 			return nil, err
 		}
 		counts := map[string]int{}
-		err := app.Export(ctx, func(item *store.Item) error {
+		err := ExportApp(ctx, app, func(item *Item) error {
 			counts[item.Kind()]++
 			return encoder.Encode(entry{Item: item})
 		})

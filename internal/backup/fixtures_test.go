@@ -16,9 +16,16 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/deadletters"
+	"github.com/duepost/duepost/internal/groups"
+	"github.com/duepost/duepost/internal/history"
+	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/schedules"
+	"github.com/duepost/duepost/internal/stats"
 	"github.com/duepost/duepost/internal/testkit"
 )
 
@@ -38,11 +45,11 @@ func eachFixture(t *testing.T, pattern string, test func(*testing.T, []byte, fac
 func TestEveryExportFormatOpens(t *testing.T) {
 	t.Parallel()
 	eachFixture(t, "testdata/export-*.gz", func(t *testing.T, fixture []byte, f facts) {
-		ctx, app := t.Context(), openApp(t, testkit.StartRedis(t).URL(), specimenApp, store.Keys{})
+		ctx, app := t.Context(), openApp(t, testkit.StartRedis(t).URL(), specimenApp, apps.Keys{})
 		archive := must(Verify(ctx, bytes.NewReader(fixture), io.Discard))
 
-		summary := must(archive.Import(ctx, []*store.App{app}, false, io.Discard))
-		must(archive.Import(ctx, []*store.App{app}, true, io.Discard)) // a repeat adds nothing
+		summary := must(archive.Import(ctx, []*apps.App{app}, false, io.Discard))
+		must(archive.Import(ctx, []*apps.App{app}, true, io.Discard)) // a repeat adds nothing
 
 		assert.Equal(t, Summary{specimenApp: {
 			"key sets": 1, "URL groups": 1, "queues": 2, "flow-control keys": 1, "deduplication keys": 1,
@@ -51,10 +58,10 @@ func TestEveryExportFormatOpens(t *testing.T) {
 		delete(f.Messages, "delivered") // history is not exported
 		assertMessages(t, app, f, map[string]message.Phase{"dead": message.Dead})
 		assertSettings(t, app, f)
-		assert.Equal(t, []message.Receipt{{ID: f.Messages["delayed"].ID, Deduplicated: true}}, must(app.Publish(ctx, deduplicated())))
+		assert.Equal(t, []message.Receipt{{ID: f.Messages["delayed"].ID, Deduplicated: true}}, must(queue.Publish(ctx, app, deduplicated())))
 
-		successor := must(app.Publish(ctx, debounced()))[0]
-		assert.Equal(t, message.Cancelled, must(app.Message(ctx, f.Messages["debounced"].ID)).Phase)
+		successor := must(queue.Publish(ctx, app, debounced()))[0]
+		assert.Equal(t, message.Cancelled, must(queue.Get(ctx, app, f.Messages["debounced"].ID)).Phase)
 		f.Messages["debounced"] = messageFacts{ID: successor.ID}
 		assertDrains(t, app, f)
 	})
@@ -66,18 +73,18 @@ func TestEveryStoredFormatOpens(t *testing.T) {
 		name := testkit.App(t)
 		runCommands(t, string(fixture), name)
 
-		app := openApp(t, testkit.RedisURL(t), name, store.Keys{})
+		app := openApp(t, testkit.RedisURL(t), name, apps.Keys{})
 
-		_, backlog, err := app.Totals(t.Context())
+		_, backlog, err := stats.Totals(t.Context(), app)
 		require.NoError(t, err)
 		assert.Positive(t, backlog.OldestAge)
-		assert.Equal(t, store.Backlog{Delayed: 6, Due: 4, InFlight: 1, DeadLetters: 2, LiveRuns: 1, OldestAge: backlog.OldestAge}, backlog)
+		assert.Equal(t, stats.Backlog{Delayed: 6, Due: 4, InFlight: 1, DeadLetters: 2, LiveRuns: 1, OldestAge: backlog.OldestAge}, backlog)
 		assertMessages(t, app, f, map[string]message.Phase{"dead": message.Dead, "delivered": message.Delivered, "in-flight": message.InFlight})
 		assertSettings(t, app, f)
 		for name, want := range map[string]string{"delivered": "CREATED ACTIVE DELIVERED", "dead": "CREATED ACTIVE ERROR FAILED", "retried": "CREATED ACTIVE ERROR RETRY"} {
-			query := store.Query{Filter: message.Filter{MessageIDs: []string{f.Messages[name].ID}}, Order: store.OldestFirst, Count: 10}
+			query := queue.Query{Filter: message.Filter{MessageIDs: []string{f.Messages[name].ID}}, Order: queue.OldestFirst, Count: 10}
 			var states []string
-			for _, event := range must(app.Events(t.Context(), query)).Items {
+			for _, event := range must(history.Events(t.Context(), app, query)).Items {
 				states = append(states, string(event.State))
 			}
 			assert.Equal(t, strings.Fields(want), states, name)
@@ -103,17 +110,17 @@ func runCommands(t *testing.T, commands, app string) {
 }
 
 // withBody returns c as it was published, with its body in place of a blob.
-func withBody(t *testing.T, app *store.App, c message.Content) message.Content {
+func withBody(t *testing.T, app *apps.App, c message.Content) message.Content {
 	if c.Blob != nil {
-		c.Body, c.Blob = must(app.Body(t.Context(), &c)), nil
+		c.Body, c.Blob = must(queue.Body(t.Context(), app, &c)), nil
 	}
 	return c
 }
 
 // assertMessages expects the messages that phases leaves out to be waiting.
-func assertMessages(t *testing.T, app *store.App, f facts, phases map[string]message.Phase) {
+func assertMessages(t *testing.T, app *apps.App, f facts, phases map[string]message.Phase) {
 	for name, known := range f.Messages {
-		m := must(app.Message(t.Context(), known.ID))
+		m := must(queue.Get(t.Context(), app, known.ID))
 		want, phase := specimenMessages[name], message.Waiting
 		if name == "failure-callback" {
 			want.SourceDeadLetter = f.DeadLetter
@@ -126,31 +133,31 @@ func assertMessages(t *testing.T, app *store.App, f facts, phases map[string]mes
 		assert.Equal(t, phase, m.Phase, name)
 		assert.Equal(t, map[string]int{"retried": 1}[name], m.Retried, name)
 	}
-	letter := must(app.DeadLetter(t.Context(), f.DeadLetter))
+	letter := must(deadletters.Get(t.Context(), app, f.DeadLetter))
 	assert.Equal(t, f.Messages["dead"].ID, letter.Message.ID)
 	assert.Equal(t, specimenResponse, letter.Response)
 }
 
-func assertSettings(t *testing.T, app *store.App, f facts) {
+func assertSettings(t *testing.T, app *apps.App, f facts) {
 	ctx := t.Context()
 	assert.Equal(t, specimenKeys, must(app.Keys(ctx)))
 	assert.Equal(t, f.Times, settingTimes(t, app))
 
-	group := must(app.Group(ctx, specimenGroup.Name))
-	assert.Equal(t, specimenGroup, message.Group{Name: group.Name, Endpoints: group.Endpoints, Defaults: group.Defaults})
+	group := must(groups.Get(ctx, app, specimenGroup.Name))
+	assert.Equal(t, specimenGroup, groups.Group{Name: group.Name, Endpoints: group.Endpoints, Defaults: group.Defaults})
 
-	queue := must(app.Queue(ctx, "reports"))
+	queue := must(lanes.GetQueue(ctx, app, "reports"))
 	assert.Equal(t, 4, queue.Parallelism)
 	assert.True(t, queue.Paused)
-	assert.Equal(t, 2, must(app.Queue(ctx, "orders")).Lag)
+	assert.Equal(t, 2, must(lanes.GetQueue(ctx, app, "orders")).Lag)
 
-	flow, pinned := must(app.Flow(ctx, specimenFlow.Key)), specimenFlow
+	flow, pinned := must(lanes.GetFlow(ctx, app, specimenFlow.Key)), specimenFlow
 	pinned.Parallelism = 9
 	assert.Equal(t, pinned, flow.Flow)
 	assert.True(t, flow.Paused && flow.ParallelismPinned && !flow.RatePinned, "%+v", flow)
 
 	for id, want := range specimenPlans {
-		schedule := must(app.Schedule(ctx, id))
+		schedule := must(schedules.Get(ctx, app, id))
 		want.Content.ScheduleID, schedule.Content = id, withBody(t, app, schedule.Content)
 		assert.Equal(t, want, schedule.Plan)
 		assert.Equal(t, id == "paused", schedule.Paused)
@@ -158,13 +165,13 @@ func assertSettings(t *testing.T, app *store.App, f facts) {
 }
 
 // assertDrains lets everything go, and expects each unfinished message once.
-func assertDrains(t *testing.T, app *store.App, f facts) {
+func assertDrains(t *testing.T, app *apps.App, f facts) {
 	ctx := t.Context()
-	require.NoError(t, app.PauseFlow(ctx, specimenFlow.Key, false))
-	require.NoError(t, app.ConfigureQueue(ctx, "reports", store.QueueSettings{Paused: new(false)}))
-	must(app.ReapLeases(ctx, must(app.Now(ctx)).Add(century)))
+	require.NoError(t, lanes.PauseFlow(ctx, app, specimenFlow.Key, false))
+	require.NoError(t, lanes.ConfigureQueue(ctx, app, "reports", lanes.QueueSettings{Paused: new(false)}))
+	must(queue.ReapLeases(ctx, app, must(app.Now(ctx)).Add(century)))
 	for _, name := range []string{"delayed", "debounced", "retried", "callback", "failure-callback"} {
-		require.NoError(t, app.RunNow(ctx, f.Messages[name].ID), name)
+		require.NoError(t, queue.RunNow(ctx, app, f.Messages[name].ID), name)
 	}
 
 	var delivered []string
@@ -173,14 +180,14 @@ func assertDrains(t *testing.T, app *store.App, f facts) {
 			if claim.Run == nil {
 				delivered = append(delivered, path.Base(claim.URL))
 			}
-			require.True(t, must(app.Finish(ctx, claim.Lease, &message.Outcome{Verdict: message.Succeeded})))
+			require.True(t, must(queue.Finish(ctx, app, claim.Lease, &message.Outcome{Verdict: message.Succeeded})))
 		}
 	}
 
 	unfinished := slices.DeleteFunc(slices.Collect(maps.Keys(specimenMessages)), func(name string) bool { return name == "dead" || name == "delivered" })
 	assert.ElementsMatch(t, unfinished, delivered)
 	assert.Less(t, slices.Index(delivered, "in-flight"), slices.Index(delivered, "parked-in-queue"))
-	assert.Equal(t, 1, must(app.DeleteDeadLetters(ctx, f.DeadLetter)))
+	assert.Equal(t, 1, must(deadletters.Delete(ctx, app, f.DeadLetter)))
 	assertRunsGoOn(t, app)
-	assert.Zero(t, must(app.Size(ctx)))
+	assert.Zero(t, must(AppSize(ctx, app)))
 }

@@ -7,8 +7,6 @@ package backup
 
 import (
 	"errors"
-
-	"github.com/duepost/duepost/internal/store"
 )
 
 const (
@@ -33,7 +31,7 @@ type header struct {
 
 // entry has exactly one field set.
 type entry struct {
-	App  string      `msgpack:"app,omitempty"`
-	Item *store.Item `msgpack:"item,omitempty"`
-	End  bool        `msgpack:"end,omitempty"`
+	App  string `msgpack:"app,omitempty"`
+	Item *Item  `msgpack:"item,omitempty"`
+	End  bool   `msgpack:"end,omitempty"`
 }

@@ -17,9 +17,16 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/deadletters"
+	"github.com/duepost/duepost/internal/groups"
+	"github.com/duepost/duepost/internal/history"
+	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/internal/testkit"
+	"github.com/duepost/duepost/workflow"
 )
 
 var updateFixtures = flag.Bool("update-fixtures", false, "write the fixtures of formats that have none")
@@ -48,7 +55,7 @@ func TestCurrentFormatsHaveFixtures(t *testing.T) {
 	buildSpecimen(t, app)
 
 	var export bytes.Buffer
-	must(Export(t.Context(), &export, []*store.App{app}, io.Discard))
+	must(Export(t.Context(), &export, []*apps.App{app}, io.Discard))
 	storedFormat := must(server.Client().HGet(t.Context(), keyPrefix(specimenApp)+"meta", "format").Result())
 
 	for name, fixture := range map[string][]byte{
@@ -74,29 +81,29 @@ func factsFile(fixture string) string {
 
 func keyPrefix(app string) string { return "duepost:{" + app + "}:" }
 
-func gatherFacts(t *testing.T, app *store.App) facts {
+func gatherFacts(t *testing.T, app *apps.App) facts {
 	f := facts{Messages: map[string]messageFacts{}, Times: settingTimes(t, app)}
-	for _, event := range must(app.Events(t.Context(), store.Query{Count: 100})).Items {
-		m := must(app.Message(t.Context(), event.Message.ID))
+	for _, event := range must(history.Events(t.Context(), app, queue.Query{Count: 100})).Items {
+		m := must(queue.Get(t.Context(), app, event.Message.ID))
 		if m.Run == nil {
 			f.Messages[path.Base(m.URL)] = factsOf(m)
 		}
 	}
-	f.DeadLetter = must(app.DeadLetters(t.Context(), store.Query{Count: 1})).Items[0].ID
+	f.DeadLetter = must(deadletters.List(t.Context(), app, queue.Query{Count: 1})).Items[0].ID
 	return f
 }
 
-func settingTimes(t *testing.T, app *store.App) map[string]int64 {
-	schedule := must(app.Schedule(t.Context(), "nightly"))
-	group := must(app.Group(t.Context(), specimenGroup.Name))
+func settingTimes(t *testing.T, app *apps.App) map[string]int64 {
+	schedule := must(schedules.Get(t.Context(), app, "nightly"))
+	group := must(groups.Get(t.Context(), app, specimenGroup.Name))
 	return map[string]int64{
-		"run created":        must(app.LatestRun(t.Context(), "waiting")).Created,
-		"run's deadline":     must(app.LatestRun(t.Context(), "waiting")).Reserved[0].Due,
-		"run failed":         must(app.LatestRun(t.Context(), "failed")).Ended,
+		"run created":        must(workflow.Latest(t.Context(), app, "waiting")).Created,
+		"run's deadline":     must(workflow.Latest(t.Context(), app, "waiting")).Reserved[0].Due,
+		"run failed":         must(workflow.Latest(t.Context(), app, "failed")).Ended,
 		"schedule created":   schedule.CreatedAt.UnixMilli(),
 		"schedule next tick": schedule.NextTick.UnixMilli(),
 		"group created":      group.CreatedAt.UnixMilli(),
-		"queue created":      must(app.Queue(t.Context(), "reports")).CreatedAt.UnixMilli(),
+		"queue created":      must(lanes.GetQueue(t.Context(), app, "reports")).CreatedAt.UnixMilli(),
 	}
 }
 

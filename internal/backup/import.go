@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/apps"
 )
 
 // Archive is an export that has been read to its end and found whole.
@@ -35,7 +35,7 @@ func Verify(ctx context.Context, file io.ReadSeeker, progress io.Writer) (*Archi
 		return nil, err
 	}
 	contents := Summary{}
-	err = r.eachApp(func(name string, items iter.Seq2[*store.Item, error]) error {
+	err = r.eachApp(func(name string, items iter.Seq2[*Item, error]) error {
 		contents[name] = map[string]int{}
 		for item, err := range items {
 			if err := errors.Join(err, ctx.Err()); err != nil {
@@ -54,9 +54,9 @@ func Verify(ctx context.Context, file io.ReadSeeker, progress io.Writer) (*Archi
 // Import restores each of apps from the archive's app of the same name. Unless
 // merge is set, it stores nothing if any of them is not empty. It copies the
 // file's bytes to progress.
-func (a *Archive) Import(ctx context.Context, apps []*store.App, merge bool, progress io.Writer) (Summary, error) {
+func (a *Archive) Import(ctx context.Context, all []*apps.App, merge bool, progress io.Writer) (Summary, error) {
 	if !merge {
-		if err := requireEmpty(ctx, apps); err != nil {
+		if err := requireEmpty(ctx, all); err != nil {
 			return nil, err
 		}
 	}
@@ -66,12 +66,12 @@ func (a *Archive) Import(ctx context.Context, apps []*store.App, merge bool, pro
 	}
 
 	imported := Summary{}
-	err = r.eachApp(func(name string, items iter.Seq2[*store.Item, error]) error {
-		i := slices.IndexFunc(apps, func(app *store.App) bool { return app.Name() == name })
+	err = r.eachApp(func(name string, items iter.Seq2[*Item, error]) error {
+		i := slices.IndexFunc(all, func(app *apps.App) bool { return app.Name() == name })
 		if i < 0 {
 			return nil
 		}
-		if err := apps[i].Import(ctx, items); err != nil {
+		if err := ImportApp(ctx, all[i], items); err != nil {
 			return fmt.Errorf("importing app %q: %w\nWhat was stored so far stays; to resume, import again with --merge", name, err)
 		}
 		imported[name] = a.Contents[name]
@@ -80,10 +80,10 @@ func (a *Archive) Import(ctx context.Context, apps []*store.App, merge bool, pro
 	return imported, err
 }
 
-func requireEmpty(ctx context.Context, apps []*store.App) error {
+func requireEmpty(ctx context.Context, apps []*apps.App) error {
 	var refusals []error
 	for _, app := range apps {
-		empty, err := app.IsEmpty(ctx)
+		empty, err := IsEmpty(ctx, app)
 		if err != nil {
 			return err
 		}

@@ -6,7 +6,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/subjects"
 	"github.com/duepost/duepost/internal/testkit"
 )
 
@@ -15,8 +17,8 @@ func TestMain(m *testing.M) {
 }
 
 // openApp returns an app with no worker or scheduler, so nothing is ever dialled.
-func openApp(t *testing.T, url, name string, keys store.Keys) *store.App {
-	s, err := store.Open(t.Context(), store.Options{URL: url, Apps: map[string]store.Keys{name: keys}, Log: slog.New(slog.DiscardHandler)})
+func openApp(t *testing.T, url, name string, keys apps.Keys) *apps.App {
+	s, err := subjects.Open(t.Context(), apps.Options{URL: url, Apps: map[string]apps.Keys{name: keys}, Log: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, s.Close()) })
 	return s.App(name)
@@ -30,11 +32,11 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func claimAll(t *testing.T, app *store.App) []store.Claim {
-	must(app.PromoteTimers(t.Context()))
-	var claims []store.Claim
+func claimAll(t *testing.T, app *apps.App) []queue.Claim {
+	must(queue.PromoteTimers(t.Context(), app))
+	var claims []queue.Claim
 	for more := true; more; {
-		claimed := must(app.Claim(t.Context(), store.Capacity{Slots: 100, Max: store.Load{Requests: 1 << 20, Bytes: 1 << 40}}))
+		claimed := must(queue.ClaimReady(t.Context(), app, queue.Capacity{Slots: 100, Max: queue.Load{Requests: 1 << 20, Bytes: 1 << 40}}))
 		claims, more = append(claims, claimed.Claims...), claimed.Wait <= 0
 	}
 	return claims

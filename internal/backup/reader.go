@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"github.com/vmihailenco/msgpack/v5"
-
-	"github.com/duepost/duepost/internal/store"
 )
 
 // reader makes one pass over a file.
@@ -54,7 +52,7 @@ func (r *reader) checkSum() error {
 }
 
 // eachApp reads the rest of the file. It skips the items that visit leaves unread.
-func (r *reader) eachApp(visit func(name string, items iter.Seq2[*store.Item, error]) error) error {
+func (r *reader) eachApp(visit func(name string, items iter.Seq2[*Item, error]) error) error {
 	if err := r.decoder.Decode(&r.header); err != nil {
 		return diagnose(err)
 	}
@@ -79,7 +77,7 @@ func (r *reader) eachApp(visit func(name string, items iter.Seq2[*store.Item, er
 }
 
 // items yields the items up to the next app or the end marker.
-func (r *reader) items(yield func(*store.Item, error) bool) {
+func (r *reader) items(yield func(*Item, error) bool) {
 	for {
 		if err := r.advanceUnlessAtBoundary(); err != nil {
 			yield(nil, err)

@@ -8,8 +8,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/groups"
+	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/signing"
 )
 
@@ -23,18 +27,18 @@ const (
 )
 
 var (
-	specimenKeys = store.Keys{
+	specimenKeys = apps.Keys{
 		JWT:     signing.Keys{Current: "sig_specimen_jwt_current", Next: "sig_specimen_jwt_next"},
 		Webhook: signing.Keys{Current: "sig_specimen_webhook_current", Next: "sig_specimen_webhook_next"},
 	}
 	specimenFlow     = message.Flow{Key: "tenant-7", Parallelism: 2, Rate: 500, Period: time.Minute}
 	specimenResponse = message.Response{Status: 503, Header: http.Header{"Retry-After": {"7"}}, Body: []byte("busy"), Failure: "status 503"}
-	specimenGroup    = message.Group{
+	specimenGroup    = groups.Group{
 		Name:      "partners",
-		Endpoints: []message.Endpoint{{URL: site + "first", Name: "first"}, {URL: site + "second"}},
+		Endpoints: []groups.Endpoint{{URL: site + "first", Name: "first"}, {URL: site + "second"}},
 		Defaults:  http.Header{"Upstash-Retries": {"1"}},
 	}
-	specimenPlans = map[string]message.Plan{
+	specimenPlans = map[string]schedules.Plan{
 		"nightly": {Cron: "CRON_TZ=Europe/Oslo 30 2 * * *", Content: content("nightly", everyOption), Delay: time.Minute, SkipIfRunning: true},
 		"paused":  {Cron: "0 0 1 1 *", Content: content("paused", largeBody)},
 	}
@@ -101,32 +105,32 @@ func debounced() *message.Draft {
 }
 
 // buildSpecimen brings an empty app to the specimen's state.
-func buildSpecimen(t *testing.T, app *store.App) {
+func buildSpecimen(t *testing.T, app *apps.App) {
 	ctx := t.Context()
 	attempt := func(name string, outcome message.Outcome) {
-		must(app.Publish(ctx, draft(name, 0)))
+		must(queue.Publish(ctx, app, draft(name, 0)))
 		claims := claimAll(t, app)
 		require.Len(t, claims, 1)
-		require.True(t, must(app.Finish(ctx, claims[0].Lease, &outcome)))
+		require.True(t, must(queue.Finish(ctx, app, claims[0].Lease, &outcome)))
 	}
 	buildRuns(t, app)
 	attempt("delivered", message.Outcome{Verdict: message.Succeeded, Response: message.Response{Status: 204}})
 	attempt("dead", message.Outcome{Verdict: message.GiveUp, Response: specimenResponse, FailureCallback: draft("failure-callback", century)})
 	attempt("retried", message.Outcome{Verdict: message.TryAgain, Wait: century, Response: specimenResponse, Callback: draft("callback", century)})
 
-	require.NoError(t, app.ConfigureQueue(ctx, "reports", store.QueueSettings{Parallelism: new(4), Paused: new(true)}))
-	require.NoError(t, app.PinFlow(ctx, message.Flow{Key: specimenFlow.Key, Parallelism: 9}))
-	require.NoError(t, app.PauseFlow(ctx, specimenFlow.Key, true))
-	must(app.Publish(ctx, draft("in-flight", 0), draft("parked-in-queue", 0), draft("parked-in-flow", 0)))
+	require.NoError(t, lanes.ConfigureQueue(ctx, app, "reports", lanes.QueueSettings{Parallelism: new(4), Paused: new(true)}))
+	require.NoError(t, lanes.PinFlow(ctx, app, message.Flow{Key: specimenFlow.Key, Parallelism: 9}))
+	require.NoError(t, lanes.PauseFlow(ctx, app, specimenFlow.Key, true))
+	must(queue.Publish(ctx, app, draft("in-flight", 0), draft("parked-in-queue", 0), draft("parked-in-flow", 0)))
 	require.Len(t, claimAll(t, app), 1)
-	must(app.Publish(ctx, deduplicated(), debounced(), draft("ready", 0), draft("blob", 0)))
+	must(queue.Publish(ctx, app, deduplicated(), debounced(), draft("ready", 0), draft("blob", 0)))
 
-	require.NoError(t, app.UpdateGroup(ctx, specimenGroup.Name, func(g *message.Group) error {
+	require.NoError(t, groups.Update(ctx, app, specimenGroup.Name, func(g *groups.Group) error {
 		g.Endpoints, g.Defaults = specimenGroup.Endpoints, specimenGroup.Defaults
 		return nil
 	}))
 	for id, plan := range specimenPlans {
-		require.NoError(t, app.PutSchedule(ctx, id, plan))
+		require.NoError(t, schedules.Put(ctx, app, id, plan))
 	}
-	require.NoError(t, app.PauseSchedule(ctx, "paused"))
+	require.NoError(t, schedules.Pause(ctx, app, "paused"))
 }

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/config"
-	"github.com/duepost/duepost/internal/store"
 )
 
-func (r *Report) examineCache(ctx context.Context, site site, stores []store.Examination) {
+func (r *Report) examineCache(ctx context.Context, site site, stores []apps.Examination) {
 	switch {
 	case site.settings == nil:
 		r.skip(noSettings, cacheCheck)
@@ -20,8 +20,8 @@ func (r *Report) examineCache(ctx context.Context, site site, stores []store.Exa
 	}
 }
 
-func judgeCaches(ctx context.Context, settings *config.Settings, stores []store.Examination) (findings Report) {
-	caches, err := store.ExamineCache(ctx, settings.CacheRedisURL, settings.StatedOfCache(), settings.Tokens.Apps())
+func judgeCaches(ctx context.Context, settings *config.Settings, stores []apps.Examination) (findings Report) {
+	caches, err := apps.ExamineCache(ctx, settings.CacheRedisURL, settings.StatedOfCache(), settings.Tokens.Apps())
 	if err != nil {
 		return Report{cacheCheck.broken("CACHE_REDIS_URL: %v", err).fix("Start the cache, or correct CACHE_REDIS_URL.")}
 	}
@@ -31,17 +31,17 @@ func judgeCaches(ctx context.Context, settings *config.Settings, stores []store.
 	return findings
 }
 
-func judgeCache(cache store.Examination, stores []store.Examination) Finding {
+func judgeCache(cache apps.Examination, stores []apps.Examination) Finding {
 	usage := fmt.Sprintf("%v in use", config.ByteSize(cache.UsedMemory))
 	if cache.HasMemoryLimit {
 		usage = fmt.Sprintf("%v of %v in use", config.ByteSize(cache.UsedMemory), config.ByteSize(cache.MaxMemory))
 	}
 	switch {
-	case cache.RunID != "" && slices.ContainsFunc(stores, func(primary store.Examination) bool { return primary.RunID == cache.RunID }):
+	case cache.RunID != "" && slices.ContainsFunc(stores, func(primary apps.Examination) bool { return primary.RunID == cache.RunID }):
 		return cacheCheck.broken("CACHE_REDIS_URL is the instance that holds the messages").
 			fix("Give the cache an instance of its own. Another database number is not enough.")
-	case len(cache.Refusals.Needed) > 0:
-		return cacheCheck.broken("%v", cache.Refusals.Check(0)).fix(allowCommands)
+	case len(cache.Denied.Needed) > 0:
+		return cacheCheck.broken("%v", cache.Denied.Check(0)).fix(allowCommands)
 	case cache.EvictionPolicy == "":
 		return cacheCheck.broken("it does not say whether it evicts").fix("State its policy, as in CACHE_EVICTION_POLICY=allkeys-lru.")
 	case !cache.WouldEvict:

@@ -7,10 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/embedded"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/store"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 var checksOfAnOpenStore = []Check{commandsCheck, persistenceCheck, evictionCheck, memoryCheck, storeClockCheck}
 
 // examineStore returns the store's primaries, if it could reach them.
-func (r *Report) examineStore(ctx context.Context, site site) []store.Examination {
+func (r *Report) examineStore(ctx context.Context, site site) []apps.Examination {
 	if site.settings == nil {
 		r.skip(noSettings, storeCheck)
 		r.skip(noSettings, checksOfAnOpenStore...)
@@ -51,16 +51,16 @@ func (r *Report) examineStore(ctx context.Context, site site) []store.Examinatio
 	return primaries
 }
 
-func askStore(ctx context.Context, settings *config.Settings) (_ []store.Examination, err error) {
+func askStore(ctx context.Context, settings *config.Settings) (_ []apps.Examination, err error) {
 	if settings.RedisURL != "" {
-		return store.Examine(ctx, settings.RedisURL, settings.StatedOfStore(), settings.Tokens.Apps())
+		return apps.Examine(ctx, settings.RedisURL, settings.StatedOfStore(), settings.Tokens.Apps())
 	}
 	loan, err := embedded.Attach(settings.DataDir)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, loan.Return()) }()
-	return store.Examine(ctx, loan.URL, settings.StatedOfStore(), settings.Tokens.Apps())
+	return apps.Examine(ctx, loan.URL, settings.StatedOfStore(), settings.Tokens.Apps())
 }
 
 func unreachableStore(err error, settings *config.Settings) Finding {
@@ -79,7 +79,7 @@ func unreachableStore(err error, settings *config.Settings) Finding {
 
 // primary judges one server of the store.
 type primary struct {
-	store.Examination
+	apps.Examination
 	settings *config.Settings
 }
 
@@ -88,7 +88,7 @@ func (p primary) identity() Finding {
 	if p.settings.RedisURL == "" {
 		name += fmt.Sprintf(", embedded in %s", p.settings.DataDir)
 	}
-	tooFewReplicas := store.CheckReplicas(p.settings.MinReplicas(), p.OnlineReplicas, p.minReplicas())
+	tooFewReplicas := apps.CheckReplicas(p.settings.MinReplicas(), p.OnlineReplicas, p.minReplicas())
 	major, _, _ := strings.Cut(p.Version, ".")
 	switch number, _ := strconv.Atoi(major); {
 	case number < minMajorVersion:
@@ -105,15 +105,15 @@ func (p primary) identity() Finding {
 }
 
 func (p primary) minReplicas() int {
-	return store.MinReplicas(p.settings.MinReplicas(), p.HasReplicas || p.HadReplicas)
+	return apps.MinReplicas(p.settings.MinReplicas(), p.HasReplicas || p.HadReplicas)
 }
 
 func (p primary) commands() Finding {
-	switch err := p.Refusals.Check(p.minReplicas()); {
+	switch err := p.Denied.Check(p.minReplicas()); {
 	case err != nil:
 		return commandsCheck.broken("%v", err).fix(allowCommands)
-	case len(p.Refusals.Notices) > 0:
-		return commandsCheck.warning("the server refuses %s, so work may wait up to a second", strings.Join(p.Refusals.Notices, " and ")).
+	case len(p.Denied.Notices) > 0:
+		return commandsCheck.warning("the server refuses %s, so work may wait up to a second", strings.Join(p.Denied.Notices, " and ")).
 			fix("Allow PUBLISH and SUBSCRIBE on the channels duepost:*.")
 	default:
 		return commandsCheck.ok("the server allows every command that duepost needs")

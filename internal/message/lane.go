@@ -17,31 +17,3 @@ func (c *Content) FlowKey() string {
 	}
 	return c.Flow.Key
 }
-
-// FlowState is a flow-control key as it stands.
-type FlowState struct {
-	Flow
-
-	Open, Waiting int
-	Started       int // in the current period
-	PeriodStart   time.Time
-
-	Paused, ParallelismPinned, RatePinned bool
-}
-
-// Queue delivers its messages in order, Parallelism at a time.
-type Queue struct {
-	Name                 string
-	Parallelism          int
-	Paused               bool
-	Lag                  int // unfinished messages
-	CreatedAt, UpdatedAt time.Time
-}
-
-// PullQueue holds messages for consumers to fetch.
-type PullQueue struct {
-	Name                     string
-	Ready, InFlight, Delayed int
-	// OldestAge is how long the oldest unacknowledged message has been due.
-	OldestAge time.Duration
-}

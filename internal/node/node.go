@@ -20,8 +20,6 @@ import (
 	"github.com/duepost/duepost/delivery/outbound"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/guard"
-	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/internal/tracing"
 	"github.com/duepost/duepost/scheduler"
 	"github.com/duepost/duepost/workflow"
@@ -60,9 +58,7 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 
 	destinations := guard.New(settings.AllowDestinations)
 	n := &Node{Storage: storage, log: log, tracer: tracer, grace: settings.ShutdownGrace, client: outbound.NewClient(destinations.DialContext)}
-	owner := delivery.Owner{Attempt: workflow.Attempt, Finish: func(ctx context.Context, app *store.App, lease store.Lease, outcome *message.Outcome) (bool, error) {
-		return app.FinishInRun(ctx, lease, outcome)
-	}}
+	owner := delivery.Owner{Attempt: workflow.Attempt, Finish: workflow.Finish}
 	n.worker = delivery.NewWorker(delivery.Options{Store: n.Store, Client: n.client, Owner: owner, Tracer: tracer, Grace: n.grace, Log: log})
 	n.scheduler = scheduler.New(scheduler.Options{
 		Store: n.Store,

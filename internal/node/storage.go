@@ -6,15 +6,16 @@ import (
 	"log/slog"
 	"path/filepath"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/embedded"
-	"github.com/duepost/duepost/internal/store"
+	"github.com/duepost/duepost/internal/subjects"
 	"github.com/duepost/duepost/signing"
 )
 
 // Storage is the open store and, without REDIS_URL, the server behind it.
 type Storage struct {
-	Store    *store.Store
+	Store    *apps.Store
 	embedded *embedded.Server
 	release  func() error
 	cache    embeddedCache
@@ -50,13 +51,13 @@ func embeddedOptions(settings config.Settings, log *slog.Logger) embedded.Option
 }
 
 func (s *Storage) open(ctx context.Context, url string, settings config.Settings, log *slog.Logger) (_ *Storage, err error) {
-	options := store.Options{
+	options := apps.Options{
 		URL: url, AllowNoAOF: settings.RedisAllowNoAOF, MinReplicas: settings.MinReplicas(),
 		Stated: settings.StatedOfStore(), CacheStated: settings.StatedOfCache(),
-		Apps: map[string]store.Keys{}, Log: log,
+		Apps: map[string]apps.Keys{}, Log: log,
 	}
 	for _, app := range settings.Tokens.Apps() {
-		options.Apps[app] = store.Keys{JWT: signing.Keys(settings.SigningKeys[app]), Webhook: signing.Keys(settings.WebhookKeys[app])}
+		options.Apps[app] = apps.Keys{JWT: signing.Keys(settings.SigningKeys[app]), Webhook: signing.Keys(settings.WebhookKeys[app])}
 	}
 	switch {
 	case settings.CacheRedisURL != "":
@@ -68,7 +69,7 @@ func (s *Storage) open(ctx context.Context, url string, settings config.Settings
 		options.CacheURL = s.cache.url
 	}
 
-	s.Store, err = store.Open(ctx, options)
+	s.Store, err = subjects.Open(ctx, options)
 	if err == nil && settings.CacheRedisURL != "" {
 		err = s.Store.CheckCache(ctx)
 	}

@@ -12,17 +12,17 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/node"
-	"github.com/duepost/duepost/internal/store"
 	"github.com/duepost/duepost/internal/testkit"
 )
 
 // Rig is a running node with one app of its own.
 type Rig struct {
 	*Client
-	App *store.App
+	App *apps.App
 	// Stop stops the node gracefully. It is called anyway when the test ends.
 	Stop func()
 

@@ -1,0 +1,25 @@
+// Package apps knows which apps exist in the store, and what each has of its own: its
+// keyspace, its signing keys and its share of the memory.
+package apps
+
+import (
+	"embed"
+
+	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/redisx/bundle"
+)
+
+//go:embed lua
+var luaFiles embed.FS
+
+// Library is this package's Lua.
+var Library = bundle.Library{Files: luaFiles}
+
+var (
+	probeScript            = redisx.Script{Name: "probe"}
+	readKeysScript         = redisx.Script{Name: "read_keys"}
+	rememberReplicasScript = redisx.Script{Name: "remember_replicas"}
+	replaceKeysScript      = redisx.Script{Name: "replace_keys"}
+	rotateKeysScript       = redisx.Script{Name: "rotate_keys", Confirmed: true}
+	setUpAppScript         = redisx.Script{Name: "set_up_app"}
+)

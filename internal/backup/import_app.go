@@ -1,0 +1,83 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/groups"
+	"github.com/duepost/duepost/internal/kv"
+	"github.com/duepost/duepost/internal/lanes"
+	"github.com/duepost/duepost/internal/limits"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/schedules"
+	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/workflow"
+)
+
+// IsEmpty reports whether the app has no messages, dead letters, schedules,
+// queues, groups, topics or durable keys.
+func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
+	size, err := AppSize(ctx, app)
+	if err != nil {
+		return false, err
+	}
+	others, err := app.Do(ctx, "EXISTS", app.Key("plans"), app.Key("groups"), app.Key("kv-index"), app.Key("topics"), app.Key(lanes.OfPull.Hash()), app.Key(lanes.OfQueue.Hash())).Int()
+	return size == 0 && others == 0, err
+}
+
+// ImportApp stores an export's items. Messages that the store already has are
+// passed over, and settings replace those of the same name. The app's timers and
+// schedules stand still meanwhile, so that queues come back in order.
+func ImportApp(ctx context.Context, app *apps.App, items iter.Seq2[*Item, error]) error {
+	return limits.WhileLocked(ctx, app, "import", message.NewID(""), func(ctx context.Context) error {
+		i := &importer{app, queue.Importer{App: app}, topics.Importer{App: app}}
+		for item, err := range items {
+			if err == nil {
+				err = i.restore(ctx, item)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return errors.Join(i.records.Flush(ctx), i.messages.Flush(ctx))
+	})
+}
+
+type importer struct {
+	*apps.App
+	messages queue.Importer
+	records  topics.Importer
+}
+
+func (i *importer) restore(ctx context.Context, item *Item) error {
+	switch {
+	case item.Keys != nil:
+		return i.ImportKeys(ctx, item.Keys)
+	case item.Group != nil:
+		return groups.Update(ctx, i.App, item.Group.Name, func(g *groups.Group) error { *g = *item.Group; return nil })
+	case item.Lane != nil:
+		return lanes.Import(ctx, i.App, item.Lane)
+	case item.Dedup != nil:
+		return queue.ImportDedup(ctx, i.App, item.Dedup)
+	case item.Debounce != nil:
+		return queue.ImportDebounce(ctx, i.App, item.Debounce)
+	case item.Value != nil:
+		return kv.Import(ctx, i.App, item.Value)
+	case item.Topic != nil:
+		return i.records.AddTopic(ctx, item.Topic)
+	case item.Record != nil:
+		return i.records.AddRecord(ctx, item.Record)
+	case item.Blob != nil:
+		return i.messages.AddBlob(ctx, item.Blob)
+	case item.Schedule != nil:
+		return schedules.Import(ctx, i.App, item.Schedule)
+	case item.Run != nil:
+		return workflow.Import(ctx, i.App, item.Run)
+	case item.Message != nil:
+		return i.messages.Add(ctx, item.Message)
+	}
+	return errors.New("the export holds something that this duepost does not know: upgrade duepost")
+}

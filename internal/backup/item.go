@@ -1,0 +1,70 @@
+package backup
+
+import (
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/groups"
+	"github.com/duepost/duepost/internal/kv"
+	"github.com/duepost/duepost/internal/lanes"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/schedules"
+	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/workflow"
+)
+
+// Item is one part of an app's export. Exactly one field is set. The tags are
+// the export format: add fields freely, but never reuse or retype a tag. Times
+// are Unix milliseconds.
+type Item struct {
+	Keys     *apps.StoredKeys    `msgpack:"keys,omitempty"`
+	Group    *groups.Group       `msgpack:"group,omitempty"`
+	Lane     *lanes.Item         `msgpack:"lane,omitempty"`
+	Dedup    *queue.DedupItem    `msgpack:"dedup,omitempty"`
+	Debounce *queue.DebounceItem `msgpack:"debounce,omitempty"`
+	Value    *kv.Item            `msgpack:"value,omitempty"`
+	Topic    *topics.Item        `msgpack:"topic,omitempty"`
+	Record   *topics.RecordItem  `msgpack:"record,omitempty"`
+	// A Blob comes before the first schedule, run or message that refers to it.
+	Blob     *queue.BlobItem `msgpack:"blob,omitempty"`
+	Schedule *schedules.Item `msgpack:"schedule,omitempty"`
+	Run      *workflow.Item  `msgpack:"run,omitempty"`
+	Message  *queue.Item     `msgpack:"message,omitempty"`
+}
+
+// Kind names what the item is, in the plural, for a summary.
+func (i *Item) Kind() string {
+	switch {
+	case i.Keys != nil:
+		return "key sets"
+	case i.Group != nil:
+		return "URL groups"
+	case i.Lane != nil && i.Lane.Kind == lanes.OfQueue:
+		return "queues"
+	case i.Lane != nil && i.Lane.Kind == lanes.OfPull:
+		return "pull queues"
+	case i.Topic != nil:
+		return "topics"
+	case i.Record != nil:
+		return "topic records"
+	case i.Lane != nil:
+		return "flow-control keys"
+	case i.Dedup != nil:
+		return "deduplication keys"
+	case i.Debounce != nil:
+		return "debounce keys"
+	case i.Value != nil && i.Value.First:
+		return "durable keys"
+	case i.Value != nil:
+		return "further parts of durable keys"
+	case i.Blob != nil:
+		return "large bodies"
+	case i.Run != nil:
+		return "workflow runs"
+	case i.Schedule != nil:
+		return "schedules"
+	case i.Message != nil && i.Message.DeadLetter != nil:
+		return "dead letters"
+	case i.Message != nil:
+		return "messages"
+	}
+	return ""
+}

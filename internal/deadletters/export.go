@@ -1,0 +1,29 @@
+package deadletters
+
+import (
+	"context"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+// Export emits the dead letters from before a moment, oldest first.
+func Export(ctx context.Context, app *apps.App, moment time.Time, emit func(*queue.Item) error) error {
+	query := queue.Query{Filter: message.Filter{To: moment.Add(-time.Millisecond)}, Order: queue.OldestFirst, Count: redisx.ScriptLimit.Count}
+	for {
+		page, err := List(ctx, app, query)
+		for i := 0; err == nil && i < len(page.Items); i++ {
+			letter, m := page.Items[i], page.Items[i].Message
+			err = emit(&queue.Item{
+				ID: m.ID, Content: m.Content, Created: m.CreatedAt.UnixMilli(), Due: m.NotBefore.UnixMilli(), Retried: m.Retried,
+				DeadLetter: &queue.DeadLetterItem{ID: letter.ID, Response: letter.Response},
+			})
+		}
+		if query.Cursor = page.Cursor; err != nil || page.Cursor == "" {
+			return err
+		}
+	}
+}

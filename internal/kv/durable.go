@@ -1,0 +1,68 @@
+package kv
+
+import (
+	"context"
+	"slices"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+// Durable returns the app's durable keys.
+func Durable(app *apps.App) Space {
+	return durableSpace{app}
+}
+
+type durableSpace struct{ app *apps.App }
+
+type operationsInput struct {
+	Operations []Operation `msgpack:"operations"`
+	ReplyLimit int         `msgpack:"reply_limit"`
+}
+
+func (d durableSpace) Prefix() string { return d.app.Key("kv:") }
+
+func (durableSpace) Evicts() bool { return false }
+
+func (d durableSpace) Blocked() error { return d.app.ValuesBlocked() }
+
+func (d durableSpace) Run(ctx context.Context, operations []Operation) (results []any, err error) {
+	s := readValuesScript
+	if slices.ContainsFunc(operations, func(o Operation) bool { return !o.Reads }) {
+		s = writeValuesScript
+		for _, operation := range operations {
+			for _, arg := range operation.Args {
+				d.app.NoteWrite(len(arg))
+			}
+		}
+	}
+	err = d.app.RunScript(ctx, s, operationsInput{operations, MaxReplyBytes}, &results)
+	return results, err
+}
+
+type valuesPage struct {
+	Cursor  string   `msgpack:"cursor"`
+	Names   []string `msgpack:"names"`
+	Expired int      `msgpack:"expired"`
+}
+
+func scanValues(ctx context.Context, app *apps.App, cursor, pattern string, count int) (page valuesPage, err error) {
+	err = app.RunScript(ctx, scanValuesScript, map[string]any{"cursor": cursor, "pattern": pattern, "count": count}, &page)
+	return page, err
+}
+
+func (d durableSpace) Scan(ctx context.Context, cursor, pattern string, count int) (string, []string, error) {
+	page, err := scanValues(ctx, d.app, cursor, pattern, count)
+	return page.Cursor, page.Names, err
+}
+
+// Sweep drops a page of expired keys from the index of the app's durable
+// keys. It returns the next page's cursor, and whether so many had expired that
+// it should be called again at once.
+func Sweep(ctx context.Context, app *apps.App, cursor string) (next string, more bool, err error) {
+	page, err := scanValues(ctx, app, cursor, "*", 4*redisx.ScriptLimit.Count)
+	if err != nil {
+		return cursor, false, err
+	}
+	return page.Cursor, page.Expired > len(page.Names)/4, nil
+}

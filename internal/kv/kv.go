@@ -1,0 +1,181 @@
+// Package kv decides what callers may do to keys and values: it holds the
+// allow-list, confines commands to a key prefix, and stands in for the scripts
+// that it recognises. The store runs what it prepares.
+package kv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Limits on one request.
+const (
+	MaxCommands   = 1000
+	MaxArguments  = 4000 // of one command
+	MaxNameBytes  = 4 << 10
+	MaxValueBytes = 1 << 20
+	MaxReplyBytes = 8 << 20
+)
+
+// Space is one app's keys on one instance.
+type Space interface {
+	// Prefix starts each of the app's keys.
+	Prefix() string
+	// Evicts reports whether keys may vanish to make room.
+	Evicts() bool
+	// Blocked says why nothing may be added now, if so.
+	Blocked() error
+	// Run runs operations as one step, and returns a result for each.
+	Run(ctx context.Context, operations []Operation) ([]any, error)
+	// Scan returns one page of the names that match a pattern, without the prefix.
+	Scan(ctx context.Context, cursor, pattern string, count int) (next string, names []string, err error)
+}
+
+// Operation is a checked command with its keys prefixed, as
+// lua/lib/commands.lua and lua/lib/key_values.lua take it.
+type Operation struct {
+	Args    []string `msgpack:"args,omitempty"`
+	Weigh   string   `msgpack:"weigh,omitempty"`
+	Reads   bool     `msgpack:"reads,omitempty"`
+	Counter bool     `msgpack:"counter,omitempty"`
+
+	Script string         `msgpack:"script,omitempty"`
+	Keys   []string       `msgpack:"keys,omitempty"`
+	Named  map[string]any `msgpack:"named,omitempty"`
+
+	Writes   []string `msgpack:"writes,omitempty"`
+	Lifetime int64    `msgpack:"lifetime,omitempty"`
+}
+
+// Result is a command's reply or its error. A reply is nil, a string, an int64
+// or a []any of those.
+type Result struct {
+	Reply any
+	Err   error
+}
+
+// Session runs one request's commands.
+type Session struct {
+	Space    Space
+	ReadOnly bool
+}
+
+// step is how one command is carried out: as operations whose replies finish
+// turns into its own, or alone, by a function that takes several round trips.
+type step struct {
+	operations []Operation
+	finish     func(replies []any) (any, error)
+	alone      func(context.Context) (any, error)
+	err        error
+}
+
+func refuse(format string, args ...any) step {
+	return step{err: fmt.Errorf(format, args...)}
+}
+
+// Pipeline runs commands in order. One that is refused fails alone. Unless one
+// lists keys, they take one round trip. The error is the store's.
+func (s Session) Pipeline(ctx context.Context, commands [][]string) ([]Result, error) {
+	return s.run(ctx, s.prepareAll(commands))
+}
+
+// Transaction runs commands as one step, or none of them if any is refused.
+func (s Session) Transaction(ctx context.Context, commands [][]string) (results []Result, refusal, err error) {
+	steps := s.prepareAll(commands)
+	for i, next := range steps {
+		if next.alone != nil {
+			next.err = fmt.Errorf("ERR %s cannot be part of a transaction", strings.ToUpper(commands[i][0]))
+		}
+		if next.err != nil {
+			return nil, fmt.Errorf("%w (command %d; nothing was run)", next.err, i), nil
+		}
+	}
+	results, err = s.run(ctx, steps)
+	return results, nil, err
+}
+
+func (s Session) prepareAll(commands [][]string) []step {
+	steps, operations := make([]step, len(commands)), 0
+	for i, command := range commands {
+		steps[i] = s.prepare(command)
+		if operations += len(steps[i].operations); operations > 2*MaxCommands {
+			steps[i] = refuse("ERR this request's reports read more than %d hours", MaxCommands)
+		}
+	}
+	return steps
+}
+
+// run takes the steps in as few round trips as it can. Each trip's replies are
+// bounded, and once they pass the limit together no more are made.
+func (s Session) run(ctx context.Context, steps []step) ([]Result, error) {
+	var results []Result
+	for bytes := 0; len(results) < len(steps); {
+		next := steps[len(results):]
+		var some []Result
+		var err error
+		switch {
+		case bytes > MaxReplyBytes:
+			some = []Result{{Err: failf("ERR not run: the reply would be too large, as the request's replies pass their limit in bytes")}}
+		case next[0].alone != nil:
+			some, err = runAlone(ctx, next[0])
+		default:
+			if alone := slices.IndexFunc(next, func(other step) bool { return other.alone != nil }); alone > 0 {
+				next = next[:alone]
+			}
+			some, err = s.runTogether(ctx, next)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, result := range some {
+			results, bytes = append(results, result), bytes+sizeOf(result.Reply)
+		}
+	}
+	return results, nil
+}
+
+func runAlone(ctx context.Context, next step) ([]Result, error) {
+	reply, err := next.alone(ctx)
+	if _, theirs := errors.AsType[commandError](err); err != nil && !theirs {
+		return nil, err
+	}
+	return []Result{{reply, err}}, nil
+}
+
+func (s Session) runTogether(ctx context.Context, steps []step) (results []Result, err error) {
+	var operations []Operation
+	for _, next := range steps {
+		operations = append(operations, next.operations...)
+	}
+	var replies []any
+	if len(operations) > 0 {
+		if replies, err = s.Space.Run(ctx, operations); err != nil {
+			return nil, err
+		}
+	}
+	for _, next := range steps {
+		count := len(next.operations)
+		results, replies = append(results, next.result(replies[:count])), replies[count:]
+	}
+	return results, nil
+}
+
+func (s *step) result(replies []any) Result {
+	if s.err != nil {
+		return Result{Err: s.err}
+	}
+	for i := range replies {
+		var err error
+		if replies[i], err = fromLua(replies[i]); err != nil {
+			return Result{Err: err}
+		}
+	}
+	if s.finish == nil {
+		return Result{Reply: replies[0]}
+	}
+	reply, err := s.finish(replies)
+	return Result{reply, err}
+}

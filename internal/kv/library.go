@@ -1,0 +1,21 @@
+package kv
+
+import (
+	"embed"
+
+	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/redisx/bundle"
+)
+
+//go:embed lua
+var luaFiles embed.FS
+
+// Library is this package's Lua.
+var Library = bundle.Library{Files: luaFiles}
+
+var (
+	readValuesScript  = redisx.Script{Name: "read_values"}
+	runOnCacheScript  = redisx.Script{Name: "run_on_cache"}
+	scanValuesScript  = redisx.Script{Name: "scan_values"}
+	writeValuesScript = redisx.Script{Name: "write_values", Confirmed: true}
+)

@@ -1,0 +1,87 @@
+package lanes
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+func (l *Lane) flow(now time.Time) *FlowState {
+	state := &FlowState{
+		Flow: message.Flow{Key: l.Name, Parallelism: l.Limit, Rate: l.Rate, Period: time.Duration(l.Period) * time.Millisecond},
+		Open: l.Open, Waiting: l.Waiting, PeriodStart: redisx.OptionalTime(l.Window.Start),
+		Paused: l.Paused, ParallelismPinned: l.LimitPinned, RatePinned: l.RatePinned,
+	}
+	if now.Before(state.PeriodStart.Add(state.Period)) {
+		state.Started = l.Window.Used
+	}
+	return state
+}
+
+// GetFlow returns one flow-control key.
+func GetFlow(ctx context.Context, app *apps.App, key string) (*FlowState, error) {
+	l, err := Get(ctx, app, OfFlow, key)
+	if err != nil {
+		return nil, err
+	}
+	now, err := app.Now(ctx)
+	return l.flow(now), err
+}
+
+// ListFlows returns the flow-control keys that contain search, in order.
+func ListFlows(ctx context.Context, app *apps.App, search string) ([]*FlowState, error) {
+	now, err := app.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	lanes, err := List(ctx, app, OfFlow)
+	var flows []*FlowState
+	for _, l := range lanes {
+		if strings.Contains(l.Name, search) {
+			flows = append(flows, l.flow(now))
+		}
+	}
+	return flows, err
+}
+
+// PauseFlow holds a key's messages back, or lets them go again.
+func PauseFlow(ctx context.Context, app *apps.App, key string, paused bool) error {
+	return configure(ctx, app, OfFlow, key, Fields{"paused": paused})
+}
+
+// ResetFlowRate ends a key's current period.
+func ResetFlowRate(ctx context.Context, app *apps.App, key string) error {
+	return configure(ctx, app, OfFlow, key, Fields{"window": false})
+}
+
+// PinFlow sets the limits that are not zero, and keeps messages from changing
+// them. What the current period has spent still counts.
+func PinFlow(ctx context.Context, app *apps.App, limits message.Flow) error {
+	fields := Fields{}
+	if limits.Parallelism != 0 {
+		fields["limit"], fields["limit_pinned"] = limits.Parallelism, true
+	}
+	if limits.Rate != 0 {
+		fields["rate"], fields["rate_pinned"] = limits.Rate, true
+	}
+	if limits.Period != 0 {
+		fields["period"], fields["rate_pinned"] = redisx.CeilMilliseconds(limits.Period), true
+	}
+	return configure(ctx, app, OfFlow, limits.Key, fields)
+}
+
+// UnpinFlow lets the next message set the chosen limits again.
+func UnpinFlow(ctx context.Context, app *apps.App, key string, parallelism, rate bool) error {
+	fields := Fields{}
+	if parallelism {
+		fields["limit_pinned"] = false
+	}
+	if rate {
+		fields["rate_pinned"] = false
+	}
+	return configure(ctx, app, OfFlow, key, fields)
+}

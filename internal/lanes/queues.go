@@ -1,0 +1,69 @@
+package lanes
+
+import (
+	"context"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+// isQueue is false for a deleted queue whose last messages are still ending.
+func (l *Lane) isQueue() bool {
+	return l.Created != 0
+}
+
+func (l *Lane) queue() *Queue {
+	return &Queue{
+		Name: l.Name, Parallelism: l.Limit, Paused: l.Paused, Lag: l.Size,
+		CreatedAt: time.UnixMilli(l.Created), UpdatedAt: time.UnixMilli(l.Updated),
+	}
+}
+
+// GetQueue returns one queue.
+func GetQueue(ctx context.Context, app *apps.App, name string) (*Queue, error) {
+	l, err := Get(ctx, app, OfQueue, name)
+	if err != nil {
+		return nil, err
+	}
+	if !l.isQueue() {
+		return nil, redisx.ErrNotFound
+	}
+	return l.queue(), nil
+}
+
+// ListQueues returns every queue, ordered by name.
+func ListQueues(ctx context.Context, app *apps.App) ([]*Queue, error) {
+	lanes, err := List(ctx, app, OfQueue)
+	var queues []*Queue
+	for _, l := range lanes {
+		if l.isQueue() {
+			queues = append(queues, l.queue())
+		}
+	}
+	return queues, err
+}
+
+// QueueSettings are changes to a queue. Nil leaves a setting as it is.
+type QueueSettings struct {
+	Parallelism *int
+	Paused      *bool
+}
+
+// ConfigureQueue changes a queue, creating it if need be.
+func ConfigureQueue(ctx context.Context, app *apps.App, name string, settings QueueSettings) error {
+	fields := Fields{}
+	if settings.Parallelism != nil {
+		fields["limit"] = *settings.Parallelism
+	}
+	if settings.Paused != nil {
+		fields["paused"] = *settings.Paused
+	}
+	return configure(ctx, app, OfQueue, name, fields)
+}
+
+// DeleteQueue cancels a queue's messages and removes it, if it exists.
+func DeleteQueue(ctx context.Context, app *apps.App, name string) error {
+	return Delete(ctx, app, OfQueue, name, message.Filter{Queues: []string{name}})
+}

@@ -1,0 +1,70 @@
+package pull
+
+import (
+	"context"
+	"crypto/rand"
+	"strconv"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/lanes"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+const pullNotice = "pull:"
+
+// Receive leases up to count messages of a pull queue for visibility, waiting up
+// to wait for the first. One that is not settled by then spends a retry.
+func Receive(ctx context.Context, app *apps.App, queueName string, count int, visibility, wait time.Duration) ([]queue.Claim, error) {
+	var claims []queue.Claim
+	token := rand.Text()[:16] + "." + queueName
+	input := map[string]any{"queue": queueName, "count": count, "lease": token, "lease_ms": redisx.CeilMilliseconds(visibility)}
+	err := app.Poll(ctx, redisx.LongPoll{Notices: []string{pullNotice + queueName}, Wait: wait, Competes: true}, func() (bool, error) {
+		for len(claims) == 0 { // again, if all that came were damaged
+			var views []queue.View
+			if err := app.RunScript(ctx, receiveScript, input, &views); err != nil || len(views) == 0 {
+				return false, err
+			}
+			claims = queue.ClaimsOf(ctx, app, views, token)
+		}
+		return true, nil
+	})
+	return claims, err
+}
+
+// Get returns one pull queue.
+func Get(ctx context.Context, app *apps.App, name string) (*Queue, error) {
+	l, err := lanes.Get(ctx, app, lanes.OfPull, name)
+	if err != nil {
+		return nil, err
+	}
+	now, err := app.Now(ctx)
+	if err != nil {
+		return nil, err
+	}
+	oldest, err := app.Do(ctx, "ZRANGE", app.Key("pull-ages:"+name), 0, 0, "WITHSCORES").Strings()
+
+	queue := &Queue{Name: name, Ready: l.Waiting, InFlight: l.Open, Delayed: l.Size - l.Waiting - l.Open}
+	if len(oldest) > 0 {
+		due, _ := strconv.ParseFloat(oldest[1], 64) // a score
+		queue.OldestAge = max(now.Sub(time.UnixMilli(int64(due))), 0)
+	}
+	return queue, err
+}
+
+// Names returns the names of the pull queues, in order.
+func Names(ctx context.Context, app *apps.App) ([]string, error) {
+	lanes, err := lanes.List(ctx, app, lanes.OfPull)
+	names := make([]string, len(lanes))
+	for i, l := range lanes {
+		names[i] = l.Name
+	}
+	return names, err
+}
+
+// Delete cancels a pull queue's messages and removes it, if it exists.
+func Delete(ctx context.Context, app *apps.App, name string) error {
+	return lanes.Delete(ctx, app, lanes.OfPull, name, message.Filter{PullQueues: []string{name}})
+}

@@ -1,0 +1,119 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/budget"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+const (
+	// Scripts copy and hash what passes through them, so a body stays in its
+	// record only if it is small, and so are all its copies in a fan-out.
+	MaxInlineBody   = 4 << 10
+	maxInlineCopies = 64 << 10
+
+	// unheldBlobLifetime is how long a blob waits for the script that holds it.
+	unheldBlobLifetime = time.Minute
+
+	// A blob in transit sits in a connection's buffer, which Redis counts against its
+	// limit. So large ones take turns, or a burst would fill a store that is empty.
+	maxTransitBytes = 16 << 20
+	smallBlobBytes  = 256 << 10
+)
+
+// transits has a budget of blobs for each primary, so one that hangs holds up no other.
+var transits sync.Map
+
+// WhenFull says what an upload does when Redis is at its memory limit.
+type WhenFull bool
+
+const (
+	RefuseWhenFull WhenFull = false
+	ForceWhenFull  WhenFull = true
+)
+
+// DetachBodies moves large bodies into blobs. Neighbours that share one slice
+// share one blob.
+func DetachBodies(ctx context.Context, app *apps.App, full WhenFull, contents ...*message.Content) error {
+	for len(contents) > 0 {
+		body, sharers := contents[0].Body, 1
+		for sharers < len(contents) && sameSlice(body, contents[sharers].Body) {
+			sharers++
+		}
+		if len(body) > MaxInlineBody || len(body)*sharers > maxInlineCopies {
+			blob, err := Upload(ctx, app, body, full)
+			if err != nil {
+				return err
+			}
+			for _, content := range contents[:sharers] {
+				content.Body, content.Blob = nil, blob
+			}
+		}
+		contents = contents[sharers:]
+	}
+	return nil
+}
+
+func Upload(ctx context.Context, app *apps.App, body []byte, full WhenFull) (*message.Blob, error) {
+	blob := &message.Blob{ID: message.NewID(""), Size: len(body)}
+	wasRefused := app.PublishesBlocked() != nil
+	done, err := awaitTransit(ctx, app, blob)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	// Those that went first may have filled the store.
+	if refusal := app.PublishesBlocked(); refusal != nil && !wasRefused && full == RefuseWhenFull {
+		return nil, refusal
+	}
+
+	defer app.NoteWrite(len(body))
+	err = app.Do(ctx, "SET", BlobKey(app, blob), body, "PX", unheldBlobLifetime.Milliseconds()).Err()
+	if errors.Is(err, redisx.ErrFull) && full == ForceWhenFull {
+		input := map[string]any{"id": blob.ID, "body": string(body), "lifetime": unheldBlobLifetime.Milliseconds()}
+		err = app.RunScript(ctx, forceBlobScript, input, nil)
+	}
+	return blob, err
+}
+
+// awaitTransit waits until blob may be sent to or from the app's primary.
+func awaitTransit(ctx context.Context, app *apps.App, blob *message.Blob) (done func(), err error) {
+	if blob.Size <= smallBlobBytes {
+		return func() {}, nil
+	}
+	primary, err := app.Primary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	known, _ := transits.LoadOrStore(primary, budget.New(maxTransitBytes))
+	transit := known.(*budget.Budget)
+	return func() { transit.Give(blob.Size) }, redisx.TimeoutAsOutage(transit.Take(ctx, blob.Size))
+}
+
+func sameSlice(a, b []byte) bool {
+	return len(a) > 0 && len(a) == len(b) && &a[0] == &b[0]
+}
+
+// Body returns content's body, fetching it if it is a blob.
+func Body(ctx context.Context, app *apps.App, content *message.Content) ([]byte, error) {
+	if content.Blob == nil {
+		return content.CompleteBody(content.Body), nil
+	}
+	done, err := awaitTransit(ctx, app, content.Blob)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	body, err := app.Bytes(ctx, BlobKey(app, content.Blob))
+	return content.CompleteBody(body), err
+}
+
+func BlobKey(app *apps.App, blob *message.Blob) string {
+	return app.Key("blob:" + blob.ID)
+}

@@ -1,0 +1,116 @@
+package queue
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/redisx/batch"
+)
+
+// maxRequestRecordBytes bounds what a fan-out can multiply one request into.
+const maxRequestRecordBytes = 64 << 20
+
+// EncodedDraft is a message.Draft as lua/lib/accept.lua takes it.
+type EncodedDraft struct {
+	ID         string `msgpack:"id"`
+	Record     string `msgpack:"record"`
+	DueTime    `msgpack:",inline"`
+	Debounce   *debounce   `msgpack:"debounce,omitempty"`
+	Dedup      *dedup      `msgpack:"dedup,omitempty"`
+	FlowLimits *FlowLimits `msgpack:"flow_limits,omitempty"`
+}
+
+type DueTime struct {
+	At    int64 `msgpack:"at,omitempty"`
+	Delay int64 `msgpack:"delay,omitempty"`
+}
+
+type debounce struct {
+	Key     string `msgpack:"key"`
+	Quiet   int64  `msgpack:"quiet"`
+	MaxWait int64  `msgpack:"max_wait"`
+}
+
+type dedup struct {
+	Key    string `msgpack:"key"`
+	Scope  string `msgpack:"scope"`
+	Window int64  `msgpack:"window"`
+}
+
+type FlowLimits struct {
+	Limit  int   `msgpack:"limit,omitempty"`
+	Rate   int   `msgpack:"rate,omitempty"`
+	Period int64 `msgpack:"period"`
+}
+
+// Prepare gives drafts their ids, uploads their large bodies and encodes the
+// rest for a script. The drafts themselves are left as they are.
+func Prepare(ctx context.Context, app *apps.App, drafts []*message.Draft, full WhenFull) ([]EncodedDraft, batch.Size, error) {
+	encoded := make([]EncodedDraft, len(drafts))
+	copies := make([]message.Draft, len(drafts))
+	contents := make([]*message.Content, len(drafts))
+	for i, d := range drafts {
+		encoded[i], copies[i], contents[i] = NewDraft(d), *d, &copies[i].Content
+	}
+	if err := DetachBodies(ctx, app, full, contents...); err != nil {
+		return nil, batch.Size{}, err
+	}
+
+	size := batch.Size{Count: len(drafts)}
+	for i := range encoded {
+		encoded[i].Record = NewRecord(&copies[i])
+		if size.Bytes += len(encoded[i].Record); size.Bytes > maxRequestRecordBytes {
+			return nil, size, fmt.Errorf("%w: after fan-out, the messages' URLs, headers and small bodies pass %d bytes", redisx.ErrTooLarge, maxRequestRecordBytes)
+		}
+	}
+	return encoded, size, nil
+}
+
+// NewDraft encodes all but the record.
+func NewDraft(d *message.Draft) EncodedDraft {
+	encoded := EncodedDraft{ID: message.NewMessageID(), DueTime: NewDueTime(d.NotBefore, d.Delay), FlowLimits: NewFlowLimits(d.Flow)}
+
+	var endpoint string
+	if d.Group != "" {
+		endpoint = digest(d.URL)
+	}
+	if d.Debounce.Key != "" {
+		encoded.Debounce = &debounce{digest(d.Debounce.Key) + endpoint, redisx.CeilMilliseconds(d.Debounce.Quiet), redisx.CeilMilliseconds(d.Debounce.MaxWait)}
+	}
+	if d.Dedup.ID != "" {
+		encoded.Dedup = &dedup{DedupKey(d.Dedup.ID), endpoint, redisx.CeilMilliseconds(d.Dedup.Window)}
+	} else if d.Dedup.ByContent {
+		encoded.Dedup = &dedup{digest("content:" + d.Fingerprint()), "", redisx.CeilMilliseconds(d.Dedup.Window)}
+	}
+	return encoded
+}
+
+func NewFlowLimits(flow *message.Flow) *FlowLimits {
+	if flow == nil {
+		return nil
+	}
+	return &FlowLimits{flow.Parallelism, flow.Rate, redisx.CeilMilliseconds(flow.Period)}
+}
+
+func NewDueTime(at time.Time, delay time.Duration) DueTime {
+	if at.IsZero() {
+		return DueTime{Delay: redisx.CeilMilliseconds(delay)}
+	}
+	return DueTime{At: at.UnixMilli()}
+}
+
+func DedupKey(id string) string {
+	return digest("id:" + id)
+}
+
+// digest makes a short name that is safe in any key.
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base64.RawURLEncoding.EncodeToString(sum[:18])
+}

@@ -1,0 +1,46 @@
+package queue
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/redisx/batch"
+)
+
+// Starting a script costs as much as a dozen messages, so under load calls gather
+// for a moment. A publisher is waiting for its answer; a result can wait longer.
+const (
+	PublishGather = time.Millisecond
+	finishGather  = 5 * time.Millisecond
+)
+
+var workers = apps.Local[*atomic.Pointer[Worker]]{New: func(*apps.App) *atomic.Pointer[Worker] { return new(atomic.Pointer[Worker]) }}
+
+// GroupCommit batches each app's calls to a script that maps a list to a list. Each
+// batch ends in a claim for this node's worker.
+func GroupCommit[In, Out any](s redisx.Script, gather time.Duration) *apps.Local[*batch.Group[In, Out]] {
+	return &apps.Local[*batch.Group[In, Out]]{New: func(a *apps.App) *batch.Group[In, Out] {
+		return batch.NewGroup(redisx.ScriptLimit, gather, func(items []In) ([]Out, error) { return commitBatch[In, Out](a, s, items) })
+	}}
+}
+
+func commitBatch[In, Out any](a *apps.App, s redisx.Script, items []In) ([]Out, error) {
+	var reply struct {
+		Results []Out `msgpack:"results"`
+	}
+	var capacity Capacity
+	worker := workers.Of(a).Load()
+	// A reply that the replicas fail to confirm is dropped, and claims must not go with it.
+	if worker != nil && !a.AwaitsReplicas(s) {
+		capacity = (*worker).Reserve()
+	}
+	// A batch serves many callers, so it outlives any one's context.
+	claimed, err := RunAndClaim(context.Background(), a, s, items, &reply, capacity)
+	if capacity.Slots > 0 {
+		(*worker).Take(capacity, claimed)
+	}
+	return reply.Results, err
+}

@@ -1,0 +1,85 @@
+-- How a draft becomes a message. A draft has
+--   id, record   made in Go
+--   at | delay   when it falls due, unless it has
+--   debounce     {key, quiet, max_wait}
+--   dedup        {key, scope, window}: one message per key and scope in the window
+--   flow_limits  {limit, rate, period}, if its route has a flow-control key
+
+local admission = require("admission")
+local blobs = require("blobs")
+local call = require("call")
+local counts = require("counts")
+local debounce = require("debounce")
+local due_times = require("due_times")
+local fetchers = require("fetchers")
+local history = require("history")
+local messages = require("messages")
+local queues = require("queues")
+local usage = require("usage")
+
+local accept = {}
+
+-- Returns why the drafts cannot all be stored, or nil if they can.
+function accept.refusal(drafts)
+  for _, draft in ipairs(drafts) do
+    local route = messages.route_of(draft)
+    local fetcher = fetchers.of(route)
+    if route.blob and not blobs.exists(route.blob) then
+      return "body-missing"
+    elseif (route.queue and not queues.can_create(route.queue))
+      or (fetcher and not fetcher.lanes.can_create(route[fetcher.kind])) then
+      return "too-many-queues"
+    end
+  end
+  return nil
+end
+
+-- Returns the id of the first message with this key, or notes that it is id.
+local function deduplicate(id, dedup)
+  local key = call.key("dedup:" .. dedup.key)
+  if call.write("HSETNX", key, dedup.scope, id) == 0 then
+    return redis.call("HGET", key, dedup.scope)
+  end
+  call.write("PEXPIRE", key, dedup.window, "NX")
+  return nil
+end
+
+-- Returns the draft as a message that is counted and logged, but waits nowhere yet.
+function accept.create(draft, due)
+  local message = messages.create(draft, due)
+  if message.route.blob then
+    blobs.hold(message.route.blob)
+  end
+  counts.add("published", 1)
+  usage.add("pending", message.bytes)
+  admission.enter(message, draft.flow_limits)
+  history.log(message, "CREATED", nil, message.due)
+  return message
+end
+
+-- Stores a draft and returns its id, or the id of the message it duplicates.
+local function store(draft)
+  local first = draft.dedup and deduplicate(draft.id, draft.dedup)
+  if first then
+    return first
+  end
+  local due = draft.debounce and debounce(draft.id, draft.debounce) or due_times.of(draft)
+  due_times.place(accept.create(draft, due))
+  return draft.id
+end
+
+function accept.all(drafts)
+  local ids = {}
+  for i, draft in ipairs(drafts) do
+    ids[i] = store(draft)
+  end
+  for i, draft in ipairs(drafts) do
+    local blob = ids[i] ~= draft.id and messages.route_of(draft).blob
+    if blob then
+      blobs.drop_if_unheld(blob) -- a duplicate's
+    end
+  end
+  return ids
+end
+
+return accept

@@ -1,0 +1,127 @@
+-- The changes of phase that follow acceptance:
+--
+--   waiting -> in-flight -> delivered | dead | waiting
+--   waiting -> cancelled
+--   in-flight -> cancelling -> cancelled
+
+local admission = require("admission")
+local call = require("call")
+local counts = require("counts")
+local dead_letters = require("dead_letters")
+local due_times = require("due_times")
+local history = require("history")
+local leases = require("leases")
+local messages = require("messages")
+local notify = require("notify")
+local timers = require("timers")
+local usage = require("usage")
+
+local lifecycle = {}
+
+local function enter(message, phase)
+  message.phase = phase
+  messages.save(message)
+end
+
+local function conclude(message, phase, state, response)
+  enter(message, phase)
+  history.log(message, state, response)
+  counts.add(phase, 1)
+  usage.add("pending", -message.bytes)
+  admission.leave(message)
+  if phase ~= "dead" then
+    history.retire(message)
+  end
+end
+
+function lifecycle.start_attempt(message, lease, expiry)
+  if message.fetcher then
+    message.fetcher.note_held(message, message.due)
+  else
+    counts.observe("lateness", call.now - message.due)
+  end
+  leases.grant(message, lease, expiry)
+  enter(message, "in-flight")
+  history.log(message, "ACTIVE")
+end
+
+-- Takes back what an attempt held. Returns false if that was the end of the
+-- message, because it had been cancelled meanwhile.
+function lifecycle.end_attempt(message, attempt)
+  if message.fetcher then
+    message.fetcher.note_held(message, false)
+  end
+  leases.revoke(message)
+  admission.end_attempt(message, attempt)
+  if message.phase == "cancelling" then
+    conclude(message, "cancelled", "CANCELED")
+    return false
+  end
+  return true
+end
+
+function lifecycle.deliver(message, response)
+  conclude(message, "delivered", "DELIVERED", response)
+end
+
+-- Returns the id of the dead letter.
+function lifecycle.give_up(message, response, wanted_id)
+  conclude(message, "dead", "FAILED")
+  message.dead_letter = dead_letters.add(message, response, wanted_id)
+  return message.dead_letter
+end
+
+function lifecycle.try_again(message, due)
+  message.due = due or call.now
+  enter(message, "waiting")
+  history.log(message, "RETRY", nil, message.due)
+  due_times.place(message)
+end
+
+-- Logs a failed attempt and spends a retry. Returns its dead letter's id, if that
+-- was the last.
+function lifecycle.fail(message, response, is_last, wait_ms)
+  history.log(message, "ERROR", response)
+  if is_last or (message.fetcher and not message.fetcher.has_retries(message)) then
+    return lifecycle.give_up(message, response)
+  end
+  message.retried = message.retried + 1
+  counts.add("retried", 1)
+  lifecycle.try_again(message, due_times.after(wait_ms))
+  return nil
+end
+
+-- Logs a failed attempt that spends no retry.
+function lifecycle.postpone(message, response, wait_ms)
+  history.log(message, "ERROR", response)
+  lifecycle.try_again(message, due_times.after(wait_ms))
+end
+
+-- Takes a fetched message back from a client that has let its time run out.
+function lifecycle.lapse(message)
+  lifecycle.end_attempt(message)
+  lifecycle.fail(message, cmsgpack.pack({ f = "its visibility timeout ran out" }), false, 0) -- a message.Response
+end
+
+-- Returns whether this call is the one that cancelled the message.
+function lifecycle.cancel(message)
+  if message.phase == "waiting" then
+    history.log(message, "CANCEL_REQUESTED")
+    timers.clear(message)
+    admission.withdraw(message)
+    conclude(message, "cancelled", "CANCELED")
+  elseif message.phase == "in-flight" then
+    history.log(message, "CANCEL_REQUESTED")
+    enter(message, "cancelling")
+    if message.fetcher then
+      lifecycle.end_attempt(message) -- there is no request to wait for
+    else
+      notify("cancel")
+    end
+  else
+    return false
+  end
+  return true
+end
+
+return lifecycle

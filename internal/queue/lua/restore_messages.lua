@@ -1,0 +1,50 @@
+#!lua
+-- Stores messages from an export, passing over those that the store has. Each
+-- goes on a timer, even if overdue, which sorts them back into their order.
+--
+-- Input   [draft], each also with {created, retried, has_turn,
+--         dead_letter = {id, response}}
+-- Result  a refusal, or nil
+
+local accept = require("accept")
+local admission = require("admission")
+local call = require("call")
+local counts = require("counts")
+local flows = require("flows")
+local lifecycle = require("lifecycle")
+local messages = require("messages")
+local timers = require("timers")
+
+local function restore(draft)
+  local flow = draft.flow_limits and flows.get(draft.route.flow)
+  if flow and flow.period then
+    draft.flow_limits = flow -- restored already, from the latest message rather than this one
+  end
+
+  local message = accept.create(draft, draft.at)
+  message.first_entry, message.retried = draft.created .. "-0", draft.retried
+  messages.save(message)
+  if draft.has_turn then
+    admission.take_turn(message)
+  end
+  if draft.dead_letter then
+    lifecycle.give_up(message, draft.dead_letter.response, draft.dead_letter.id)
+    counts.add("published", -1) -- it did not fail here, and must raise no alert
+    counts.add("dead", -1)
+  else
+    timers.add(message)
+  end
+end
+
+return call.once(function(drafts)
+  local refusal = accept.refusal(drafts)
+  if refusal then
+    return refusal
+  end
+  for _, draft in ipairs(drafts) do
+    if not messages.get(draft.id) then
+      restore(draft)
+    end
+  end
+  return nil
+end)

@@ -1,0 +1,221 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+const (
+	entriesPerRead = 32
+	// MaxExamined bounds a page's search. A rare filter can give a short or empty
+	// page, with a cursor to search on from.
+	MaxExamined = 50_000
+	// maxPageBytes ends a page early once its bodies are this large.
+	maxPageBytes = 32 << 20
+	// expandBytes is how much of a read is joined with its messages at a time.
+	expandBytes = 16 << 10
+)
+
+// Order is the direction in which a list is read.
+type Order bool
+
+// Lists run newest first unless asked otherwise.
+const (
+	NewestFirst Order = false
+	OldestFirst Order = true
+)
+
+// direction turns an oldest-first comparison into one in this order.
+func (o Order) direction() int {
+	if o == OldestFirst {
+		return 1
+	}
+	return -1
+}
+
+// Query asks for one page of a list.
+type Query struct {
+	Filter message.Filter
+	Order  Order
+	Cursor string
+	Count  int
+	// Deadline, if set, ends a page's search early, with a cursor to go on from.
+	Deadline time.Time
+}
+
+func IsPast(deadline time.Time) bool {
+	return !deadline.IsZero() && time.Now().After(deadline)
+}
+
+// Page is part of a list. Cursor leads to the next part, and is empty on the last.
+type Page[T any] struct {
+	Items  []T
+	Cursor string
+}
+
+// Listed is an item and its place in a stream.
+type Listed[T any] struct {
+	Item    T
+	Entry   string
+	Index   int // within the entry, in reading order
+	Bytes   int
+	Matches bool
+}
+
+// span is what is left of a stream to read, and so what a cursor holds. Its end
+// is fixed by the first page, so paging ends however fast the stream grows.
+type span struct {
+	start string
+	skip  int // items of the start entry that were already read
+	end   int64
+}
+
+func (s span) cursor() string {
+	return fmt.Sprintf("%s_%d_%d", s.start, s.skip, s.end)
+}
+
+func spanOf(ctx context.Context, app *apps.App, query Query) (span, error) {
+	if query.Cursor != "" {
+		var s span
+		_, err := fmt.Sscan(strings.ReplaceAll(query.Cursor, "_", " "), &s.start, &s.skip, &s.end)
+		if err != nil || !redisx.IsEntryID(s.start) || s.end < 0 {
+			return span{}, ErrBadCursor
+		}
+		return s, nil
+	}
+
+	now, err := HistoryTime(ctx, app)
+	oldest, newest := max(query.Filter.From.UnixMilli(), 0), now.UnixMilli()
+	if !query.Filter.To.IsZero() {
+		newest = max(min(newest, query.Filter.To.UnixMilli()), 0)
+	}
+	if query.Order == OldestFirst {
+		return span{start: strconv.FormatInt(oldest, 10), end: newest}, err
+	}
+	return span{start: strconv.FormatInt(newest, 10), end: oldest}, err
+}
+
+// pager fills a page with items in the order they are offered.
+type pager[T any] struct {
+	Page[T]
+	left  span
+	count int
+	bytes int
+}
+
+// offer takes what belongs on the page, and reports whether the page is full.
+func (p *pager[T]) offer(items []Listed[T]) bool {
+	for _, next := range items {
+		if !next.Matches || (next.Entry == p.left.start && next.Index < p.left.skip) {
+			continue
+		}
+		if len(p.Items) == p.count || p.bytes >= maxPageBytes {
+			p.Cursor = span{next.Entry, next.Index, p.left.end}.cursor()
+			return true
+		}
+		p.Items, p.bytes = append(p.Items, next.Item), p.bytes+next.Bytes
+	}
+	return false
+}
+
+// ReadPage pages through a stream whose entries expand into items.
+func ReadPage[T any](ctx context.Context, a *apps.App, stream string, query Query, expand func([]redisx.Entry) ([]Listed[T], error)) (Page[T], error) {
+	left, err := spanOf(ctx, a, query)
+	if err != nil {
+		return Page[T]{}, err
+	}
+	p := pager[T]{left: left, count: query.Count}
+	read := "XREVRANGE"
+	if query.Order == OldestFirst {
+		read = "XRANGE"
+	}
+
+	for examined := 0; ; {
+		entries, err := a.Do(ctx, read, a.Key(stream), p.left.start, left.end, "COUNT", entriesPerRead+1).Entries()
+		if err != nil {
+			return Page[T]{}, err
+		}
+		unread := entries
+		for _, run := range splitBySize(entries[:min(len(entries), entriesPerRead)]) {
+			items, err := expand(run)
+			if err != nil || p.offer(items) {
+				return p.Page, err
+			}
+			if unread = unread[len(run):]; len(unread) == 0 {
+				break
+			}
+			p.left.start, p.left.skip = unread[0].ID, 0
+			if examined += max(len(items), len(run)); examined >= MaxExamined || IsPast(query.Deadline) {
+				p.Cursor = p.left.cursor()
+				return p.Page, nil
+			}
+		}
+		if len(unread) == 0 {
+			return p.Page, nil
+		}
+	}
+}
+
+// CursorTime is how far a list had got at a cursor, or zero if it does not say.
+func CursorTime(cursor string) time.Time {
+	return redisx.EntryTime(cursor)
+}
+
+// splitBySize keeps a short page from paying for all that large entries hold.
+func splitBySize(entries []redisx.Entry) [][]redisx.Entry {
+	var runs [][]redisx.Entry
+	first, bytes := 0, 0
+	for i, entry := range entries {
+		for _, field := range entry.Fields {
+			bytes += len(field)
+		}
+		if bytes >= expandBytes || i == len(entries)-1 {
+			runs, first, bytes = append(runs, entries[first:i+1]), i+1, 0
+		}
+	}
+	return runs
+}
+
+// ErrBadCursor means that a cursor did not come from an earlier page.
+var ErrBadCursor = errors.New("the cursor is not one that this list returned")
+
+// HistoryTime is Now, or the time of the last history entry if the clock has gone
+// back since. Whatever was bounded by Now alone would then miss the newest messages.
+func HistoryTime(ctx context.Context, app *apps.App) (time.Time, error) {
+	now, err := app.Now(ctx)
+	if err != nil {
+		return now, err
+	}
+	history, err := app.StreamInfo(ctx, "history")
+	if err != nil {
+		return now, err
+	}
+	return time.UnixMilli(max(now.UnixMilli(), redisx.EntryTime(history.LastID).UnixMilli())), nil
+}
+
+// PageOf is ReadPage for some entries of a stream, which the caller has found in any order.
+func PageOf[T any](ctx context.Context, app *apps.App, entries []redisx.Entry, query Query, expand func([]redisx.Entry) ([]Listed[T], error)) (Page[T], error) {
+	left, err := spanOf(ctx, app, query)
+	if err != nil {
+		return Page[T]{}, err
+	}
+	inOrder := func(a, b string) int { return query.Order.direction() * redisx.CompareEntryIDs(a, b) }
+	entries = slices.DeleteFunc(entries, func(entry redisx.Entry) bool {
+		return !query.Filter.Covers(redisx.EntryTime(entry.ID)) || (query.Cursor != "" && inOrder(entry.ID, left.start) < 0)
+	})
+	slices.SortFunc(entries, func(a, b redisx.Entry) int { return inOrder(a.ID, b.ID) })
+
+	items, err := expand(entries)
+	p := pager[T]{left: left, count: query.Count}
+	p.offer(items)
+	return p.Page, err
+}

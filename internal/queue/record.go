@@ -1,0 +1,114 @@
+package queue
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/duepost/duepost/internal/destination"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+// route is the head of a record: all that scripts know about a message.
+type route struct {
+	Size    int    `msgpack:"size"` // of the content, blob included
+	Origin  string `msgpack:"origin,omitempty"`
+	Path    string `msgpack:"path,omitempty"`
+	Pull    string `msgpack:"pull,omitempty"`
+	Retries int    `msgpack:"retries,omitempty"` // of a pulled message
+	Blob    string `msgpack:"blob,omitempty"`
+	Queue   string `msgpack:"queue,omitempty"`
+	Flow    string `msgpack:"flow,omitempty"`
+	HoldsUp string `msgpack:"holds_up,omitempty"`
+	Run     string `msgpack:"run,omitempty"`
+	// DeadLetter is added to a failure callback by the script that stores it.
+	DeadLetter string `msgpack:"dead_letter,omitempty"`
+}
+
+func NewRecord(d *message.Draft) string {
+	content := redisx.Encode(&d.Content)
+	head := route{Size: len(content), Queue: d.Queue, Flow: d.FlowKey(), HoldsUp: d.HoldsUp}
+	if d.PullQueue != "" {
+		head.Pull, head.Retries = d.PullQueue, d.Retries
+	} else {
+		// Short digests keep records small. Two that collide would only share a lane.
+		url, _ := destination.Parse(d.URL) // a bad one fails its attempts, with the reason
+		head.Origin, head.Path = digest(url.Origin)[:8], digest(url.Origin + url.Path)[:8]
+	}
+	if d.Run != nil {
+		head.Run = d.Run.Key
+	}
+	if d.Blob != nil {
+		head.Blob = d.Blob.ID
+		head.Size += d.Blob.Size
+	}
+	return redisx.Encode(&head) + content
+}
+
+// record is a stored message. The script that stores it adds all before the route.
+type record struct {
+	firstEntry string
+	firstDue   int64
+	Route      route
+	content    message.Content
+}
+
+// DecodeRecord gives a record that cannot be read a content that says so, with as
+// much as its route tells.
+func DecodeRecord(packed, knownDamage string) *record {
+	var r record
+	if err := redisx.Decode(packed, nil /* format */, &r.firstEntry, &r.firstDue, &r.Route, &r.content); err != nil {
+		r.content = DamagedContent(cmp.Or(knownDamage, "the message's record in the store is damaged"))
+		r.content.Queue, r.content.PullQueue = r.Route.Queue, r.Route.Pull
+		if r.Route.Run != "" {
+			r.content.Run = &message.RunLink{Key: r.Route.Run, Role: message.StepDelivery}
+		}
+		r.firstEntry = cmp.Or(r.firstEntry, "1-0")
+	}
+	r.content.SourceDeadLetter = cmp.Or(r.content.SourceDeadLetter, r.Route.DeadLetter)
+	return &r
+}
+
+// DamagedContent has a method only because the API's clients expect one.
+func DamagedContent(damage string) message.Content {
+	return message.Content{Request: message.Request{Method: http.MethodPost}, Damage: damage}
+}
+
+// View is a message as lua/lib/messages.lua describes it.
+type View struct {
+	ID         string
+	Record     string
+	Phase      message.Phase
+	Due        int64
+	LastEntry  string
+	Retried    int
+	LostLeases int
+	DeadLetter string
+	Damage     string
+}
+
+func (v *View) Message() *message.Message {
+	r := DecodeRecord(v.Record, v.Damage)
+	return &message.Message{
+		Content:   r.content,
+		ID:        v.ID,
+		CreatedAt: redisx.EntryTime(r.firstEntry),
+		NotBefore: time.UnixMilli(v.Due),
+		UpdatedAt: redisx.EntryTime(v.LastEntry),
+		Phase:     v.Phase,
+		Retried:   v.Retried,
+		HoldsUp:   r.Route.HoldsUp,
+
+		DeadLetterID: v.DeadLetter,
+	}
+}
+
+// ResponseOf decodes a stored response, which may be empty.
+func ResponseOf(packed string) (response message.Response) {
+	if packed != "" && redisx.Decode(packed, &response) != nil {
+		return message.Response{Failure: "the response in the store is damaged"}
+	}
+	response.Header = message.TextHeader(response.Header) // a stored one may be Latin-1
+	return response
+}

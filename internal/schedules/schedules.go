@@ -1,0 +1,210 @@
+package schedules
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/cron"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+// view is a schedule as lua/lib/schedules.lua describes it.
+type view struct {
+	ID        string   `msgpack:"id"`
+	Plan      string   `msgpack:"plan"`
+	Version   string   `msgpack:"version"`
+	Created   int64    `msgpack:"created"`
+	Paused    bool     `msgpack:"paused"`
+	NextTick  int64    `msgpack:"next_tick"`
+	LastTick  int64    `msgpack:"last_tick"`
+	LastRun   []string `msgpack:"last_run"`
+	LastError string   `msgpack:"last_error"`
+}
+
+// decodeAll leaves a damaged plan empty, and says so as the schedule's last error.
+func decodeAll(app *apps.App, views []view) []*Schedule {
+	const damage = "the schedule in the store is damaged: create it again with the same id"
+	schedules := make([]*Schedule, len(views))
+	for i, v := range views {
+		schedules[i] = &Schedule{
+			ID:        v.ID,
+			Version:   v.Version,
+			CreatedAt: time.UnixMilli(v.Created),
+			Paused:    v.Paused,
+			NextTick:  redisx.OptionalTime(v.NextTick),
+			LastTick:  redisx.OptionalTime(v.LastTick),
+			LastRun:   v.LastRun,
+			LastError: v.LastError,
+		}
+		if s := schedules[i]; !app.Readable("schedule", v.ID, v.Plan, &s.Plan) {
+			s.Plan, s.LastError = Plan{Content: queue.DamagedContent(damage)}, damage
+		}
+	}
+	return schedules
+}
+
+// pausing is what putting a schedule does about a pause.
+type pausing int
+
+const (
+	keepPause pausing = iota
+	setPause
+	liftPause
+)
+
+// Put creates a schedule or replaces its plan. One that is paused stays so.
+func Put(ctx context.Context, app *apps.App, id string, plan Plan) error {
+	return putPlan(ctx, app, id, plan, keepPause)
+}
+
+// PutActive is PutSchedule that also resumes it.
+func PutActive(ctx context.Context, app *apps.App, id string, plan Plan) error {
+	return putPlan(ctx, app, id, plan, liftPause)
+}
+
+// PutPaused is PutSchedule for one that must not fire until it is resumed.
+func PutPaused(ctx context.Context, app *apps.App, id string, plan Plan) error {
+	return putPlan(ctx, app, id, plan, setPause)
+}
+
+func putPlan(ctx context.Context, app *apps.App, id string, plan Plan, pause pausing) error {
+	if err := app.PublishesBlocked(); err != nil {
+		return err
+	}
+	plan.Content.ScheduleID = id
+	now, next, err := nextTick(ctx, app, plan.Cron)
+	if err != nil {
+		return err
+	}
+	if err := queue.DetachBodies(ctx, app, queue.RefuseWhenFull, &plan.Content); err != nil {
+		return err
+	}
+	item := &Item{ID: id, Plan: plan, Created: now.UnixMilli()}
+	if pause != setPause {
+		item.NextTick = next.UnixMilli()
+	}
+	return put(ctx, app, item, pause == keepPause)
+}
+
+func put(ctx context.Context, app *apps.App, s *Item, keepsPause bool) error {
+	input := map[string]any{
+		"id": s.ID, "version": message.NewID(""), "cron": s.Plan.Cron, "plan": redisx.Encode(&s.Plan),
+		"created": s.Created, "limit": message.MaxSchedules, "keeps_pause": keepsPause,
+	}
+	if s.NextTick != 0 {
+		input["next_tick"] = s.NextTick
+	}
+	if blob := s.Plan.Content.Blob; blob != nil {
+		input["blob"] = blob.ID
+	}
+	return app.RunRejectable(ctx, putScheduleScript, input, reasons)
+}
+
+func nextTick(ctx context.Context, app *apps.App, expression string) (now, next time.Time, err error) {
+	parsed, err := cron.Parse(expression)
+	if err != nil {
+		return now, next, err
+	}
+	if now, err = app.Now(ctx); err != nil {
+		return now, next, err
+	}
+	return now, parsed.Next(now), nil
+}
+
+// Pause drops a schedule's ticks until it is resumed.
+func Pause(ctx context.Context, app *apps.App, id string) error {
+	return app.RunRejectable(ctx, pauseScheduleScript, map[string]any{"id": id}, reasons)
+}
+
+// Resume lets a paused schedule fire again, from its next tick.
+func Resume(ctx context.Context, app *apps.App, id string) error {
+	// The script passes over a schedule that was replaced since it was read, and
+	// the replacement keeps the pause.
+	for resumed := ""; ; {
+		schedule, err := Get(ctx, app, id)
+		if err != nil || schedule.Version == resumed || (resumed != "" && !schedule.Paused) {
+			return err
+		}
+		if err := resume(ctx, app, schedule); err != nil {
+			return err
+		}
+		resumed = schedule.Version
+	}
+}
+
+func resume(ctx context.Context, app *apps.App, schedule *Schedule) error {
+	if schedule.Content.Damage != "" {
+		return fmt.Errorf("%w: schedule %s cannot be resumed", redisx.ErrDamaged, schedule.ID)
+	}
+	_, next, err := nextTick(ctx, app, schedule.Cron)
+	if err != nil {
+		return err
+	}
+	return app.RunRejectable(ctx, pauseScheduleScript, map[string]any{"id": schedule.ID, "version": schedule.Version, "next_tick": next.UnixMilli()}, reasons)
+}
+
+// Delete removes a schedule if it exists.
+func Delete(ctx context.Context, app *apps.App, id string) error {
+	return app.RunScript(ctx, deleteScheduleScript, id, nil)
+}
+
+// Get returns one schedule.
+func Get(ctx context.Context, app *apps.App, id string) (*Schedule, error) {
+	schedules, err := getAll(ctx, app, []string{id})
+	if err != nil {
+		return nil, err
+	}
+	if len(schedules) == 0 {
+		return nil, redisx.ErrNotFound
+	}
+	return schedules[0], nil
+}
+
+// List yields every schedule, ordered by id. It reads a page at a time.
+func List(ctx context.Context, app *apps.App) iter.Seq2[*Schedule, error] {
+	return ListAfter(ctx, app, "")
+}
+
+// ListAfter is Schedules for those whose ids come after one.
+func ListAfter(ctx context.Context, app *apps.App, after string) iter.Seq2[*Schedule, error] {
+	return func(yield func(*Schedule, error) bool) {
+		states, err := app.ReadHash(ctx, "schedule-states")
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		maps.DeleteFunc(states, func(id, _ string) bool { return id <= after })
+		for page := range slices.Chunk(slices.Sorted(maps.Keys(states)), redisx.ScriptLimit.Count) {
+			schedules, err := getAll(ctx, app, page)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, schedule := range schedules {
+				if !yield(schedule, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func getAll(ctx context.Context, app *apps.App, ids []string) ([]*Schedule, error) {
+	var views []view
+	if err := app.RunScript(ctx, readSchedulesScript, ids, &views); err != nil {
+		return nil, err
+	}
+	return decodeAll(app, views), nil
+}
+
+// LastRun returns those messages of a schedule's last tick that the store still knows.
+func LastRun(ctx context.Context, app *apps.App, schedule *Schedule) (map[string]*message.Message, error) {
+	return queue.GetAll(ctx, app, schedule.LastRun)
+}

@@ -1,0 +1,30 @@
+// Package subjects lists everything that keeps data in the store.
+package subjects
+
+import (
+	"context"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/deadletters"
+	"github.com/duepost/duepost/internal/groups"
+	"github.com/duepost/duepost/internal/history"
+	"github.com/duepost/duepost/internal/kv"
+	"github.com/duepost/duepost/internal/lanes"
+	"github.com/duepost/duepost/internal/limits"
+	"github.com/duepost/duepost/internal/pull"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/schedules"
+	"github.com/duepost/duepost/internal/stats"
+	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/workflow"
+)
+
+// Open opens the store with every subject's Lua. The engine's scripts need them
+// all, since a subject may plug into those.
+func Open(ctx context.Context, options apps.Options) (*apps.Store, error) {
+	return apps.Open(ctx, options,
+		queue.Library, lanes.Library, deadletters.Library, history.Library, stats.Library,
+		groups.Library, schedules.Library, pull.Library, workflow.Library,
+		topics.Library, kv.Library, limits.Library,
+	)
+}

@@ -1,0 +1,101 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+// MaxWaitersListed bounds the answer of Waiters.
+const MaxWaitersListed = 1000
+
+// Waiter is a step that waits for an event, or did until now.
+type Waiter struct {
+	RunKey    string `msgpack:"key"`
+	MessageID string `msgpack:"id"`
+	Deadline  int64  `msgpack:"due"`
+
+	Run *Run `msgpack:"-"`
+}
+
+// Notify wakes every step that waits for an event. One that begins to wait meanwhile is left waiting.
+func Notify(ctx context.Context, app *apps.App, event string, data Data) (woken []Waiter, err error) {
+	for turn := int64(0); ; {
+		request := &runRequest{Op: "notify", Event: event, Data: &data, Limit: redisx.ScriptLimit.Count, Turn: turn}
+		request.size.Count = redisx.ScriptLimit.Count / 4 // it may wake one run, or many
+		if err := include(ctx, app, request, &data, queue.RefuseWhenFull); err != nil {
+			return nil, err
+		}
+		result, err := advance(ctx, app, request)
+		if err != nil {
+			return nil, err
+		}
+		if woken, turn = append(woken, result.Woken...), result.Turn; len(result.Woken) < redisx.ScriptLimit.Count {
+			return withRuns(ctx, app, woken)
+		}
+	}
+}
+
+// NotifyRun wakes a live run's first step that waits for an event. If there is
+// none, it keeps the event for the next.
+func NotifyRun(ctx context.Context, app *apps.App, runID, event string, data Data) ([]Waiter, error) {
+	request := &runRequest{Op: "notify_run", ID: runID, Event: event, Data: &data, Limit: MaxKeptEvents}
+	if err := include(ctx, app, request, &data, queue.RefuseWhenFull); err != nil {
+		return nil, err
+	}
+	result, err := advance(ctx, app, request)
+	if err != nil {
+		return nil, err
+	}
+	return withRuns(ctx, app, result.Woken)
+}
+
+// TimeOut ends a step's wait, unless its event has come first.
+func TimeOut(ctx context.Context, app *apps.App, step StepOfRun) error {
+	_, err := sendRequest(ctx, app, settlements.Of(app), &runRequest{Op: "time_out", Key: step.Key, Step: step.Step})
+	return err
+}
+
+// Waiters returns the steps that have waited longest for an event.
+func Waiters(ctx context.Context, app *apps.App, event string) ([]Waiter, error) {
+	members, err := app.Do(ctx, "ZRANGE", app.Key("waiters:"+event), 0, MaxWaitersListed-1).Strings()
+	if err != nil {
+		return nil, err
+	}
+	var waiters []Waiter
+	for _, member := range members {
+		key, step, _ := strings.Cut(member, ":")
+		run, err := GetWithoutEntries(ctx, app, key)
+		if errors.Is(err, redisx.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		for _, entry := range run.Reserved {
+			if strconv.Itoa(entry.Step) == step {
+				waiters = append(waiters, Waiter{key, entry.MessageID, entry.Due, run})
+			}
+		}
+	}
+	return waiters, nil
+}
+
+// withRuns fills in the waiters' runs, leaving out any that has ended and been trimmed already.
+func withRuns(ctx context.Context, app *apps.App, waiters []Waiter) (found []Waiter, err error) {
+	keys := make([]string, len(waiters))
+	for i, waiter := range waiters {
+		keys[i] = waiter.RunKey
+	}
+	runs, err := runsWithoutEntries(ctx, app, keys)
+	for i, run := range runs {
+		if waiters[i].Run = run; run != nil {
+			found = append(found, waiters[i])
+		}
+	}
+	return found, err
+}
