@@ -45,6 +45,7 @@ func TestEveryRouteRefusesWhatItDoesNotKnow(t *testing.T) {
 			}
 
 			refuses("?upstash-colour=red", "")
+			refuses("?upstash-callback-colour=red", "")
 			if !takesAnyQuery.MatchString(operation) {
 				refuses("?colour=red", "")
 			}

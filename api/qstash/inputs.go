@@ -22,16 +22,19 @@ var (
 // headers are, among which SDKs send their own.
 var (
 	queryOptions = []string{
-		"Upstash-Callback", "Upstash-Content-Based-Deduplication", "Upstash-Cron", "Upstash-Deduplication-Id", "Upstash-Delay",
+		"Upstash-Callback", "Upstash-Content-Based-Deduplication", "Upstash-Cron", "Upstash-Deduplication-Id",
 		"Upstash-Failure-Callback", "Upstash-Flow-Control-Key", "Upstash-Flow-Control-Value", "Upstash-Header-Forward",
-		"Upstash-Label", "Upstash-Method", "Upstash-Not-Before", "Upstash-Queue-Name", "Upstash-Redact-Fields",
-		"Upstash-Retries", "Upstash-Retry-Delay", "Upstash-Schedule-Id", "Upstash-Timeout",
+		"Upstash-Label", "Upstash-Not-Before", "Upstash-Queue-Name", "Upstash-Redact-Fields", "Upstash-Schedule-Id",
 	}
-	queryOptionPrefixes = []string{"Duepost-", "Upstash-Callback-", "Upstash-Failure-Callback-", "Upstash-Forward-", "Upstash-Workflow-"}
+	queryOptionPrefixes = []string{"Duepost-", "Upstash-Workflow-"}
 )
 
 func isQueryOption(_ *route.Call, name string) bool {
 	name = http.CanonicalHeaderKey(name)
-	return slices.Contains(queryOptions, name) ||
+	return slices.Contains(queryOptions, name) || messageOptions.has(name) || callbackOptions.has(name) || failureCallbackOptions.has(name) ||
 		slices.ContainsFunc(queryOptionPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+func (o *requestOptions) has(name string) bool {
+	return slices.Contains([]string{o.method, o.timeout, o.retries, o.retryDelay, o.delay}, name) || strings.HasPrefix(name, o.forward)
 }

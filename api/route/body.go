@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -100,6 +101,8 @@ func DecodeJSON(body []byte, into any) (err error) {
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return Invalid("%s cannot be a JSON %s", cmp.Or(mistyped.Field, "the body"), mistyped.Value)
+	} else if err != nil && json.Valid(body) {
+		return Invalid("%s", strings.TrimPrefix(err.Error(), "json: "))
 	} else if err != nil {
 		return Invalid("the body is not valid JSON: %v", err)
 	}

@@ -68,7 +68,7 @@ func (n *node) post(app string, body io.Reader, length int) <-chan recorder {
 				<-n.finish
 			}
 			return c.OK(len(read))
-		})(c)
+		}, Body)(c)
 		answered <- answer
 	}()
 	synctest.Wait()

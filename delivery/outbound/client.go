@@ -148,7 +148,7 @@ func (c *Client) Send(caller context.Context, r Request) (result Result) {
 		}
 		// Closed unread, so that a slow body cannot use up the attempt's time.
 		_ = resp.Body.Close()
-		r.URL, r.Header, redirectedTo = next, req.Header, masked(next)
+		r.URL, r.Header, redirectedTo = next, req.Header, destination.Mask(next.Text)
 		req = newRequest(r)
 	}
 }

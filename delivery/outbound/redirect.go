@@ -80,14 +80,6 @@ func schemeAndPort(u destination.URL) (scheme, port string) {
 	return scheme, u.Origin[strings.LastIndexByte(u.Origin, ':')+1:]
 }
 
-func masked(u destination.URL) string {
-	parsed, err := url.Parse(u.Text)
-	if err != nil {
-		return withoutSecrets(u.Text)
-	}
-	return parsed.Redacted()
-}
-
 // withoutSecrets drops the query and credentials, which a Location often
 // repeats from the request. The location need not be a valid URL.
 func withoutSecrets(location string) string {

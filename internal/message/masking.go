@@ -1,6 +1,7 @@
 package message
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -60,4 +61,14 @@ func ParseDestination(text string) (destination.URL, error) {
 		return destination.URL{}, destination.ErrMasked
 	}
 	return url, err
+}
+
+// reportedURL finds the URL in a callback's body. One stored by an earlier release has its password.
+var reportedURL = regexp.MustCompile(`"sourceMessageId":"\w+","url":"[^"]*@`)
+
+func withoutReportedPassword(body []byte) []byte {
+	return reportedURL.ReplaceAllFunc(body, func(match []byte) []byte {
+		start := bytes.LastIndexByte(match, '"') + 1
+		return append(match[:start:start], destination.Mask(string(match[start:]))...)
+	})
 }

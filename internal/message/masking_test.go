@@ -22,3 +22,16 @@ func TestShowURL(t *testing.T) {
 		assert.False(t, IsMasked(url), url)
 	}
 }
+
+func TestACallbackStoredWithItsPasswordIsShownWithout(t *testing.T) {
+	report := func(url string) []byte {
+		return []byte(`{"dlqId":"1-0","status":500,"sourceMessageId":"msg_1","url":"` + url + `","method":"POST"}`)
+	}
+	for stored, shown := range map[string]string{
+		"https://ann:secret@a.test/x@y": "https://ann:REDACTED@a.test/x@y",
+		"https://key@a.test/":           "https://REDACTED@a.test/",
+		"https://a.test/?to=ann@b.test": "https://a.test/?to=ann@b.test",
+	} {
+		assert.Equal(t, string(report(shown)), string(Redaction{}.ShowBody("", report(stored))))
+	}
+}

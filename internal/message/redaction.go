@@ -1,6 +1,7 @@
 package message
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
@@ -51,6 +52,8 @@ func (r Redaction) ShowBody(key RedactionKey, body []byte) []byte {
 		return body
 	case r.Body:
 		return []byte(key.StandIn(body))
+	case bytes.HasPrefix(body, []byte(`{"status":`)) || bytes.HasPrefix(body, []byte(`{"dlqId":`)):
+		body = withoutReportedPassword(body)
 	}
 	return []byte(r.ShowText(string(body)))
 }
