@@ -73,6 +73,7 @@ func FinishWith(ctx context.Context, app *apps.App, lease Lease, outcome *messag
 	return err == nil, err
 }
 
+// PrepareCallback is Prepare for a callback, which may be nil and is stored even in a full store.
 func PrepareCallback(ctx context.Context, app *apps.App, callback *message.Draft, total *batch.Size) (*EncodedDraft, error) {
 	if callback == nil {
 		return nil, nil

@@ -38,6 +38,7 @@ func GetAll(ctx context.Context, app *apps.App, ids []string) (map[string]*messa
 	return found, nil
 }
 
+// Views returns those of the messages that exist, without decoding them.
 func Views(ctx context.Context, app *apps.App, ids []string) ([]View, error) {
 	var all []View
 	for page := range slices.Chunk(ids, redisx.ScriptLimit.Count) {

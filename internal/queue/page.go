@@ -52,6 +52,7 @@ type Query struct {
 	Deadline time.Time
 }
 
+// IsPast reports whether a deadline is set and has passed.
 func IsPast(deadline time.Time) bool {
 	return !deadline.IsZero() && time.Now().After(deadline)
 }

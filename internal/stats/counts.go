@@ -33,7 +33,7 @@ func BucketBound(bucket int) time.Duration {
 	return time.Millisecond << bucket
 }
 
-// byName returns the tally's counts by the names that scripts give them.
+// byName returns the counts by the names that scripts give them.
 func (t *Counts) byName() map[string]*int64 {
 	return map[string]*int64{
 		"published": &t.Published, "delivered": &t.Delivered, "retried": &t.Retried, "dead": &t.DeadLettered, "cancelled": &t.Cancelled,
@@ -42,7 +42,7 @@ func (t *Counts) byName() map[string]*int64 {
 	}
 }
 
-// newCounts reads the fields and values that lua/lib/tally.lua writes.
+// newCounts reads the fields and values that the engine's lua/lib/counts.lua writes.
 func newCounts(pairs []string) (t Counts) {
 	counts := t.byName()
 	histograms := map[string]*Histogram{"lateness": &t.Lateness, "duration": &t.Duration}
@@ -65,7 +65,7 @@ func (h *Histogram) read(field string, value int64) {
 	}
 }
 
-// Add adds other's counts to the tally, a number of times that may be negative.
+// Add adds other to these counts, a number of times that may be negative.
 func (t *Counts) Add(other *Counts, times int64) {
 	others := other.byName()
 	for name, count := range t.byName() {
@@ -99,17 +99,17 @@ func (h *Histogram) Quantile(quantile float64) time.Duration {
 // Backlog is what an app has yet to finish.
 type Backlog struct {
 	// Delayed messages wait out a delay or a backoff. Due ones wait for a worker, a
-	// consumer, or room in a lane.
+	// consumer, or a slot in a lane.
 	Delayed, Due, InFlight int64
 	DeadLetters, LiveRuns  int64
 	// OldestAge is how long the longest-waiting message has been due.
 	OldestAge time.Duration
 }
 
-// Totals returns the app's tally and backlog, as of one moment.
+// Totals returns the app's counts and backlog, as of one moment.
 func Totals(ctx context.Context, app *apps.App) (Counts, Backlog, error) {
 	var read struct {
-		Tally       []string `msgpack:"tally"`
+		Counts      []string `msgpack:"counts"`
 		Timers      int64    `msgpack:"timers"`
 		Leases      int64    `msgpack:"leases"`
 		Pulled      int64    `msgpack:"pulled"`
@@ -119,7 +119,7 @@ func Totals(ctx context.Context, app *apps.App) (Counts, Backlog, error) {
 	}
 	err := app.RunScript(ctx, readBacklogScript, nil, &read)
 
-	t := newCounts(read.Tally)
+	t := newCounts(read.Counts)
 	b := Backlog{
 		Delayed:     max(read.Timers-read.Pulled, 0), // a consumer's lease is a timer
 		InFlight:    read.Leases + read.Pulled,

@@ -79,8 +79,8 @@ func TestADurationIsCountedInTheFirstBucketThatHoldsIt(t *testing.T) {
 		want.Sum += took
 	}
 
-	tally, _, err := stats.Totals(t.Context(), f.App)
+	counts, _, err := stats.Totals(t.Context(), f.App)
 
 	require.NoError(t, err)
-	assert.Equal(t, want, tally.Duration)
+	assert.Equal(t, want, counts.Duration)
 }

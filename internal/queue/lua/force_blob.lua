@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- Uploads a blob although Redis is full. A callback's body must be stored for
--- its message to finish, and finishing messages is what makes room.
+-- its message to finish, and finishing messages is what frees memory.
 --
 -- Input   {id, body, lifetime}
 -- Result  nil

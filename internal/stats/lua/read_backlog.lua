@@ -2,8 +2,8 @@
 -- What the app has yet to finish, as of one moment. Its cost does not grow with
 -- the backlog.
 --
--- Result  {tally, timers, leases, pulled, dead_letters, live_runs, oldest_age}: the
---         tally's fields and values, counts, and the milliseconds for which the
+-- Result  {counts, timers, leases, pulled, dead_letters, live_runs, oldest_age}: the
+--         totals' fields and values, sizes, and the milliseconds for which the
 --         longest-waiting message has been due
 
 local bulk = require("bulk")
@@ -40,7 +40,7 @@ end
 
 return call.query(function()
   return {
-    tally = redis.call("HGETALL", counts.key),
+    counts = redis.call("HGETALL", counts.key),
     timers = redis.call("ZCOUNT", timers.key, call.now + 1, "+inf"),
     leases = redis.call("ZCARD", leases.key),
     pulled = redis.call("ZCARD", pulls.held_key),

@@ -1,4 +1,4 @@
--- Pull queues: lanes that never have room for a worker, so their messages stay on
+-- Pull queues: lanes that never have a slot for a worker, so their messages stay on
 -- the wait list until a consumer receives them. The engine's fetchers.lua says
 -- what each function is for.
 --
@@ -16,7 +16,7 @@ local QUEUES_SEARCHED = 100
 local pulls = { kind = "pull", held_key = HELD }
 
 pulls.lanes = named_lanes.kind("pull", {
-  room = function()
+  free_slots = function()
     return 0
   end,
   on_waiters = function(queue)

@@ -34,7 +34,7 @@ end
 
 -- A message that has not waited yet may not pass those that have.
 local function stops(lane, has_waited)
-  return lanes.room(lane) == 0 or (lane.waiting > 0 and not has_waited)
+  return lanes.free_slots(lane) == 0 or (lane.waiting > 0 and not has_waited)
 end
 
 local function set_holds_queue(message, holds)

@@ -17,7 +17,7 @@ function blobs.hold(id)
   end
 end
 
--- Frees the room now rather than when the blob expires.
+-- Frees the memory now rather than when the blob expires.
 function blobs.drop_if_unheld(id)
   if redis.call("HEXISTS", HOLDERS, id) == 0 then
     call.write("UNLINK", call.key("blob:" .. id))

@@ -1,8 +1,8 @@
--- Leases messages to a worker: first from lanes that have room again, then from
+-- Leases messages to a worker: first from lanes that have free slots again, then from
 -- the ready stream. Limits are judged here, as a request is about to start, so a
 -- backlog never bursts past them. What a lane stops is parked on its wait list.
 --
--- A claim can ride at the end of another script, and takes what that has just
+-- A claim can be the last part of another script. It then takes what that has just
 -- made ready without a second round trip, fsync or read.
 
 local admission = require("admission")
@@ -56,7 +56,7 @@ end
 local function claim_from_lanes(budget, bytes)
   local due, used = lanes.visit(budget), 0
   for i, lane in ipairs(due) do
-    local share = math.min(lanes.room(lane), lane.waiting, math.floor((budget - used) / (#due - i + 1)))
+    local share = math.min(lanes.free_slots(lane), lane.waiting, math.floor((budget - used) / (#due - i + 1)))
     if share > 0 and has_bytes() and not wanted_bytes then
       local ids, tickets = lanes.pop(lane, share)
       messages.load(ids)

@@ -20,7 +20,7 @@ local FIRST_CREDIT = { origin = 16, path = 4 }
 local MAX_CREDIT = 64
 local BYTES_PER_CREDIT = 65536 -- a slot's even share of a worker's bytes
 local FEW = 4
-local LOOK_AGAIN_MS = 1000 -- in case this worker, or another, has more room by then
+local LOOK_AGAIN_MS = 1000 -- in case this worker, or another, has more capacity by then
 
 local destinations = {}
 local load = 0
@@ -42,27 +42,27 @@ local function cost(route)
   return math.ceil(route.size / BYTES_PER_CREDIT)
 end
 
--- Narrows a lane's room to what a crowded worker can spare.
-local function ration(lane, room)
-  if room <= 0 then
+-- Narrows a lane's free slots to what a crowded worker can spare.
+local function ration(lane, free)
+  if free <= 0 then
     return 0
   elseif load < CROWDED then
-    return room
+    return free
   end
   local spare = math.max(credit(lane), lane.open == 0 and 1 or 0)
   if load >= NEARLY_FULL and lane.kind == "origin" then
     spare = lane.answered and math.max(math.min(spare, FEW - lane.open), 0) or 0
   end
-  return math.min(room, spare), call.now + LOOK_AGAIN_MS
+  return math.min(free, spare), call.now + LOOK_AGAIN_MS
 end
 
 local get_origin = lanes.kind("origin", {
-  room = function(origin)
-    local room, reopens = outage.room(origin)
-    if room == 0 then
+  free_slots = function(origin)
+    local free, reopens = outage.free_slots(origin)
+    if free == 0 then
       return 0, reopens
     end
-    return ration(origin, math.min(room, ORIGIN_LIMIT - origin.open))
+    return ration(origin, math.min(free, ORIGIN_LIMIT - origin.open))
   end,
   -- What is known of a host outlasts a pause in its traffic.
   needed_until = function()
@@ -71,17 +71,17 @@ local get_origin = lanes.kind("origin", {
 })
 
 local get_path = lanes.kind("path", {
-  room = function(path)
-    local room, reopens = outage.room(path)
-    if room == 0 then
+  free_slots = function(path)
+    local free, reopens = outage.free_slots(path)
+    if free == 0 then
       return 0, reopens
     end
-    room = math.min(room, PATH_LIMIT - path.open)
+    free = math.min(free, PATH_LIMIT - path.open)
     if path.open == 0 then
-      return ration(path, room) -- with no request to end, nothing else would wake it
+      return ration(path, free) -- with no request to end, nothing else would wake it
     end
     local left_for_others = ORIGIN_LIMIT - get_origin(path.origin).open
-    return ration(path, math.min(room, math.ceil((left_for_others - path.open) / 2)))
+    return ration(path, math.min(free, math.ceil((left_for_others - path.open) / 2)))
   end,
   needed_until = function(path)
     return path.refusals and call.now

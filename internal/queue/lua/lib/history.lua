@@ -1,4 +1,4 @@
--- The history: a stream with one entry for each run of a script.
+-- The history: a stream with one entry for each call of a script.
 --
 -- events   {message id, state, previous entry, response, next attempt} each.
 --          Following "previous entry" finds a message's past without a scan.

@@ -3,7 +3,7 @@
 --
 -- <kind>-lanes        a hash of lanes by name; an idle, unconfigured one is absent
 -- waiting:<kind>:…    a lane's wait list, scored by ticket
--- lane-visits         lanes that have waiters and room, scored by when
+-- lane-visits         lanes that have waiters and free slots, scored by when
 -- lane-heads          lanes that have waiters, scored by their first ticket
 -- idle-lanes          lanes that are kept for a while after their last use
 --
@@ -56,7 +56,7 @@ end
 
 -- Declares a kind of lane, and returns the function that gets one by name.
 --   kind.needed_until(lane)  for an idle lane: a time, FOR_EVER, or nil to drop it
---   kind.room(lane)          optional, in place of the limit and rate; see lanes.room
+--   kind.free_slots(lane)    optional, in place of the limit and rate; see lanes.free_slots
 --   kind.on_waiters(lane)    optional, for a lane that has changed and has waiters
 function lanes.kind(kind_name, kind)
   local key = call.key(kind_name .. "-lanes")
@@ -91,19 +91,19 @@ local function wait_list(lane)
 end
 
 -- Returns how many may start now and, if time alone will change a 0, when.
-function lanes.room(lane)
-  local own_rule = kinds[lane.kind].room
+function lanes.free_slots(lane)
+  local own_rule = kinds[lane.kind].free_slots
   if own_rule then
     return own_rule(lane)
   end
-  local room = lane.paused and 0 or (lane.limit or math.huge) - lane.open
-  if room <= 0 then
+  local free = lane.paused and 0 or (lane.limit or math.huge) - lane.open
+  if free <= 0 then
     return 0
   elseif not lane.rate then
-    return room
+    return free
   end
   local remaining, reset = limiter.remaining(lane.window, lane.rate, lane.period)
-  return math.min(room, remaining), reset
+  return math.min(free, remaining), reset
 end
 
 function lanes.take(lane)
@@ -187,7 +187,7 @@ function lanes.visit(limit)
   for _, lane in ipairs(due) do
     listed[lane] = true
   end
-  for lane in pairs(changed) do -- this run may have given them room
+  for lane in pairs(changed) do -- this script may have given them free slots
     if #due < limit and lane.waiting > 0 and not listed[lane] then
       due[#due + 1] = lane
     end
@@ -205,13 +205,13 @@ function lanes.forget_idle(limit, as_of)
   return #due
 end
 
--- A lane is on the visit list for as long as it has both waiters and room, so no
+-- A lane is on the visit list for as long as it has both waiters and free slots, so no
 -- wake-up can be lost, whichever other lanes its waiters need.
 local function plan_visit(lane)
   local at
   if lane.waiting > 0 then
-    local room, reopens = lanes.room(lane)
-    at = room > 0 and call.now or reopens
+    local free, reopens = lanes.free_slots(lane)
+    at = free > 0 and call.now or reopens
     if kinds[lane.kind].on_waiters then
       kinds[lane.kind].on_waiters(lane)
     end

@@ -20,7 +20,7 @@ local MAX_HOLD_MS = 5 * 60 * 1000
 local outage = {}
 
 -- Returns how many may start now and, if time alone will change a 0, when.
-function outage.room(lane)
+function outage.free_slots(lane)
   if not lane.down_since then
     return math.huge
   elseif lane.let_through > 0 then

@@ -1,8 +1,8 @@
 -- The ready stream: ids of messages whose time has come, oldest first. A
 -- cancelled message's id stays until a claim reaches it and passes over it.
 --
--- This run's arrivals count as the stream's tail, so one that is claimed in the
--- same run is never written.
+-- This script's arrivals count as the stream's tail, so one that is claimed in the
+-- same script is never written.
 
 local call = require("call")
 local notify = require("notify")

@@ -1,4 +1,4 @@
--- One run of a script: its keys, clock and input, and the guarantees that a run
+-- One call of a script: its keys, clock and input, and the guarantees that a call
 -- the client sends twice takes effect once, and that one that fails loses nothing.
 --
 -- KEYS[1]  the app's meta key; every other key shares its prefix and hash tag
