@@ -14,6 +14,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/message"
 )
 
@@ -31,7 +32,7 @@ func (c *Call) RawBody() ([]byte, error) {
 	return c.BodyUpTo(c.gate.MaxBodyBytes)
 }
 
-// BodyUpTo is RawBody with a limit that may be lower. A large body holds room in
+// BodyUpTo is RawBody with a limit that may be lower. A large body holds part of
 // the node's memory until the handler returns, and may have to wait for it.
 func (c *Call) BodyUpTo(limit int64) ([]byte, error) {
 	return c.readBody(min(limit, c.gate.MaxBodyBytes))
@@ -53,28 +54,32 @@ func (c *Call) readBody(limit int64) ([]byte, error) {
 	}
 	c.upload = &upload{
 		source: http.MaxBytesReader(c.Writer, c.Request.Body, limit), control: http.NewResponseController(c.Writer),
-		deadline: time.Now().Add(bodyTimeout), room: c.gate.bodyRoom(),
+		deadline: time.Now().Add(bodyTimeout), memory: budget.Reader{Bodies: c.gate.bodyMemory(), MaxWait: memoryTimeout},
 	}
+	var app string // callers without a token have one share between them
 	if c.Token != nil {
-		c.upload.app = c.Token.App
+		app = c.Token.App
 	}
 	if length >= 0 {
 		limit = length
 	}
 
-	body, err := c.upload.readAll(c.Ctx(), int(limit), length >= 0)
+	body, err := c.upload.memory.ReadAll(c.Ctx(), c.upload, int(limit), length >= 0, app)
 	if err == nil {
 		return body, c.upload.control.SetReadDeadline(time.Time{})
 	}
 	c.release()
-	if errors.Is(err, errNoRoom) {
+	if errors.Is(err, budget.ErrFull) {
+		err = errNoMemory
 		_, _ = io.Copy(io.Discard, c.upload) // many clients read no answer until they have sent it all
 	}
 	return nil, c.refuseBody(err)
 }
 
 func (c *Call) release() {
-	c.upload.release()
+	if c.upload != nil {
+		c.upload.memory.Release()
+	}
 }
 
 // BindBody reads the request body as JSON. An unknown field is refused, since it
@@ -118,7 +123,7 @@ func (c *Call) refuseBody(err error) error {
 		}
 		return Errorf(http.StatusRequestEntityTooLarge, "the body is larger than %s, %d bytes", limit, tooLarge.Limit)
 	}
-	if errors.Is(err, errNoRoom) || errors.Is(err, errTooSlow) {
+	if errors.Is(err, errNoMemory) || errors.Is(err, errTooSlow) {
 		return Errorf(http.StatusServiceUnavailable, "%w; nothing was stored, so repeat the request", err)
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {

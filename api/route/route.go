@@ -14,6 +14,7 @@ import (
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/message"
 )
 
@@ -29,9 +30,9 @@ type Gate struct {
 	RateLimit int
 	Log       *slog.Logger
 
-	meters   sync.Map // by token
-	bodies   *bodyRoom
-	makeRoom sync.Once
+	meters     sync.Map // by token
+	bodies     *budget.Bodies
+	makeBodies sync.Once
 }
 
 // Call is an authenticated request. App is the only data it can reach.

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/budget"
 )
 
 const largest = 10 << 20
@@ -76,16 +77,16 @@ func (n *node) post(app string, body io.Reader, length int) <-chan recorder {
 }
 
 func (n *node) held() int {
-	return n.gate.bodyRoom().arriving.Used() + n.gate.bodyRoom().reserved.Used()
+	return n.gate.bodyMemory().Arriving.Used() + n.gate.bodyMemory().Reserved.Used()
 }
 
 func TestABodyArrivesWholeAtAnySizeWithOrWithoutItsLength(t *testing.T) {
 	gate := newNode().gate
 	for _, arrivingIsFull := range []bool{false, true} {
 		if arrivingIsFull {
-			gate.bodyRoom().arriving.Charge(arrivingBytes)
+			gate.bodyMemory().Arriving.Charge(arrivingBytes)
 		}
-		for _, size := range []int{0, 1, 512, 513, smallBodyBytes, smallBodyBytes + 1, 1<<20 + 1, largest} {
+		for _, size := range []int{0, 1, 512, 513, budget.SmallBody, budget.SmallBody + 1, 1<<20 + 1, largest} {
 			for _, length := range []int{size, -1} {
 				sent := strings.Repeat("0123456", size/7+1)[:size]
 				c, _ := gin.CreateTestContext(recorder{httptest.NewRecorder()})
@@ -101,8 +102,8 @@ func TestABodyArrivesWholeAtAnySizeWithOrWithoutItsLength(t *testing.T) {
 			}
 		}
 	}
-	assert.Equal(t, arrivingBytes, gate.bodyRoom().arriving.Used())
-	assert.Zero(t, gate.bodyRoom().reserved.Used())
+	assert.Equal(t, arrivingBytes, gate.bodyMemory().Arriving.Used())
+	assert.Zero(t, gate.bodyMemory().Reserved.Used())
 }
 
 func TestLargeBodiesWaitTheirTurnAndHoldUpNobodyElse(t *testing.T) {
@@ -117,7 +118,7 @@ func TestLargeBodiesWaitTheirTurnAndHoldUpNobodyElse(t *testing.T) {
 				assert.LessOrEqual(t, n.held(), arrivingBytes+reservedPerApp)
 				assert.Len(t, n.post("other", &sender{fast: largest}, length), 1)
 
-				time.Sleep(roomTimeout / 2)
+				time.Sleep(memoryTimeout / 2)
 				burst = append(burst, n.post("busy", &sender{fast: largest}, length))
 				refused := <-burst[9]
 				assert.Equal(t, http.StatusServiceUnavailable, refused.Code)
@@ -132,19 +133,19 @@ func TestLargeBodiesWaitTheirTurnAndHoldUpNobodyElse(t *testing.T) {
 	}
 }
 
-func TestASmallBodyNeedsNoRoom(t *testing.T) {
+func TestASmallBodyNeverWaits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := newNode()
-		n.gate.bodyRoom().arriving.Charge(arrivingBytes)
-		n.gate.bodyRoom().reserved.Charge(reservedBytes)
+		n.gate.bodyMemory().Arriving.Charge(arrivingBytes)
+		n.gate.bodyMemory().Reserved.Charge(reservedBytes)
 
-		for _, length := range []int{smallBodyBytes, -1} {
-			assert.Equal(t, http.StatusOK, (<-n.post("app", &sender{fast: smallBodyBytes}, length)).Code)
+		for _, length := range []int{budget.SmallBody, -1} {
+			assert.Equal(t, http.StatusOK, (<-n.post("app", &sender{fast: budget.SmallBody}, length)).Code)
 		}
 	})
 }
 
-func TestSlowUploadersAreLeftAloneWhileThereIsRoom(t *testing.T) {
+func TestSlowUploadersAreLeftAloneWhileThereIsMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := newNode()
 		var slow []<-chan recorder

@@ -8,9 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptrace"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/duepost/duepost/internal/budget"
@@ -27,7 +25,7 @@ const (
 	maxResponseHeader = 64 << 10
 
 	// streamWindow is how far an HTTP/2 response may run ahead of its reader. Bodies
-	// that wait for room must not use up the 1 GiB window of their connection.
+	// that wait for memory must not use up the 1 GiB window of their connection.
 	streamWindow = 128 << 10
 
 	// defaultBodyWait is how long a body is awaited once the status, and so
@@ -71,7 +69,7 @@ type Result struct {
 type Client struct {
 	transport  *http.Transport
 	bodyWait   time.Duration
-	intake     *intake
+	bodies     budget.Bodies
 	handedOver *budget.Budget
 }
 
@@ -79,7 +77,7 @@ type Client struct {
 func NewClient(dial func(ctx context.Context, network, addr string) (net.Conn, error)) *Client {
 	return &Client{
 		bodyWait:   defaultBodyWait,
-		intake:     newIntake(sharedPieces),
+		bodies:     budget.Bodies{Arriving: budget.New(arrivingBytes), Reserved: budget.New(reservedBytes), Shares: []int{reservedPerOrigin, reservedPerPath}},
 		handedOver: budget.New(handedOverBytes),
 		transport: &http.Transport{
 			DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
@@ -120,21 +118,19 @@ func (c *Client) Send(caller context.Context, r Request) (result Result) {
 	timer := time.AfterFunc(r.Timeout, func() { cancel(errTimeout) })
 	defer timer.Stop()
 
-	var connected atomic.Bool
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
-	})
+	var sent progress
+	ctx = sent.watch(ctx)
 
 	published, redirectedTo := r.URL, ""
 	defer func() { result.RedirectedTo = redirectedTo }()
 	req := newRequest(r)
 	for redirects := 0; ; redirects++ {
-		resp, err := c.roundTrip(ctx, req)
+		resp, err := c.roundTrip(ctx, req, &sent)
 		if err != nil {
 			if ctx.Err() != nil {
 				err = context.Cause(ctx)
 			}
-			return unanswered(err, r.Timeout, connected.Load())
+			return unanswered(err, r.Timeout, sent.hasConnected())
 		}
 
 		next, failure := judge(resp, published, r.URL, redirects)

@@ -3,6 +3,7 @@ package outbound
 import (
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
@@ -128,24 +129,44 @@ func TestARequestThatMayHaveArrivedIsNotSentAgain(t *testing.T) {
 
 func TestAConnectionClosedWhileIdleCostsNoAttempt(t *testing.T) {
 	t.Parallel()
-	handler, arrivals := recording(answerOK)
-	s := newSite(t, handler)
-	s.deliver(t, post(t, "http://example.com/"))
-	<-arrivals
+	for _, method := range []string{http.MethodPost, http.MethodGet} {
+		for range 20 { // net/http may or may not start to write the request
+			handler, arrivals := recording(answerOK)
+			s := newSite(t, handler)
+			r := post(t, "http://example.com/")
+			r.Method = method
+			s.deliver(t, r)
+			<-arrivals
 
-	// The server hangs up just after the connection is taken from the pool.
+			// The server hangs up just after the connection is taken from the pool.
+			ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{
+				GotConn: func(info httptrace.GotConnInfo) {
+					if info.Reused {
+						s.plain.CloseClientConnections()
+						<-s.hangUps
+					}
+				},
+			})
+			require.Empty(t, s.client.Send(ctx, r).Failure)
+			require.Len(t, arrivals, 1)
+			assert.Equal(t, "payload", (<-arrivals).body)
+			assert.EqualValues(t, 2, s.dials.Load())
+		}
+	}
+}
+
+func TestAServerThatHangsUpOnEveryConnectionIsTriedOnlyAFewTimes(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, answerOK)
 	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{
 		GotConn: func(info httptrace.GotConnInfo) {
-			if info.Reused {
-				s.plain.CloseClientConnections()
-				<-s.hangUps
-			}
+			_ = info.Conn.(*watchedConn).Conn.(*net.TCPConn).CloseWrite() // at which the server hangs up
+			<-s.hangUps
 		},
 	})
-	require.Empty(t, s.client.Send(ctx, post(t, "http://example.com/")).Failure)
-	require.Len(t, arrivals, 1)
-	assert.Equal(t, "payload", (<-arrivals).body)
-	assert.EqualValues(t, 2, s.dials.Load())
+
+	assert.Equal(t, Result{Failure: "the destination closed the connection without a response"}, s.client.Send(ctx, post(t, "http://example.com/")))
+	assert.EqualValues(t, maxUnsentTries, s.dials.Load())
 }
 
 func BenchmarkSend(b *testing.B) {

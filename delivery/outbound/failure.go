@@ -65,5 +65,5 @@ func describeExchange(err error) string {
 func hungUp(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) ||
-		errors.Is(err, errReplayRefused) || err.Error() == closedIdle
+		errors.Is(err, errHungUp)
 }

@@ -2,44 +2,110 @@ package outbound
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"sync/atomic"
+	"sync"
+	"time"
 )
 
 // A request is sent again within an attempt only if the receiver cannot have
 // acted on it: nothing was written, or HTTP/2 turned the stream away. GetBody
-// lets net/http do that much. But it also replays any request it deems
-// idempotent when a reused connection drops, once for each idle connection it
-// holds, and that is stopped here.
+// lets net/http do most of that, and roundTrip does the rest. But net/http also
+// replays any request it deems idempotent when a reused connection drops, once
+// for each idle connection it holds, and refuseReplay stops that.
 
-var errReplayRefused = errors.New("the request was already sent once")
+var errHungUp = errors.New("the destination closed the connection")
 
-// closedIdle is the text of net/http's unexported error for a connection that
-// it found closed, and gave up, before writing the request.
-const closedIdle = "http: server closed idle connection"
+// maxUnsentTries bounds the tries against a server that hangs up on every connection.
+const maxUnsentTries = 3
 
-// maxClosedIdle bounds the tries against a server that hangs up on every connection.
-const maxClosedIdle = 3
+// progress is how far an attempt's latest request has come.
+type progress struct {
+	mu        sync.Mutex
+	connected bool     // at any time in the attempt
+	conn      net.Conn // nil until the request has one
+	written   bool
+}
 
-type writtenKey struct{}
+type progressKey struct{}
 
-func (c *Client) roundTrip(ctx context.Context, template http.Request) (*http.Response, error) {
-	if deemedIdempotent(&template) {
-		ctx = watchWrites(ctx)
+// watch returns a context whose requests report to p.
+func (p *progress) watch(ctx context.Context) context.Context {
+	return httptrace.WithClientTrace(context.WithValue(ctx, progressKey{}, p), &httptrace.ClientTrace{
+		GetConn: func(string) { p.use(nil) },
+		GotConn: func(info httptrace.GotConnInfo) { p.use(info.Conn) },
+		// Over HTTP/1 the end of the headers is still in a buffer, so on a
+		// connection that is already closed the request never leaves.
+		WroteHeaders: func() {
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.written = p.conn != nil && isOpen(p.conn)
+		},
+	})
+}
+
+func (p *progress) use(conn net.Conn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.connected, p.conn, p.written = p.connected || conn != nil, conn, false
+}
+
+func (p *progress) hasConnected() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.connected
+}
+
+// overHTTP1 reports whether the request had an HTTP/1 connection, and was written to
+// it. HTTP/2 needs no help: it repeats exactly what cannot have arrived.
+func (p *progress) overHTTP1() (isHTTP1, written bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if secure, ok := p.conn.(*tls.Conn); ok && secure.ConnectionState().NegotiatedProtocol == "h2" {
+		return false, false
 	}
+	return p.conn != nil, p.written
+}
+
+// isOpen clears a deadline that is never set, which fails only on a closed connection.
+func isOpen(conn net.Conn) bool {
+	return conn.SetReadDeadline(time.Time{}) == nil
+}
+
+func (c *Client) roundTrip(ctx context.Context, template http.Request, p *progress) (*http.Response, error) {
 	for tries := 1; ; tries++ {
 		req := template.WithContext(ctx)
 		if req.GetBody != nil {
 			req.Body, _ = req.GetBody() // Reads from memory, so cannot fail.
 		}
+		p.use(nil)
 		resp, err := c.transport.RoundTrip(req)
-		if err == nil || err.Error() != closedIdle || tries == maxClosedIdle {
-			return resp, err
+		if err == nil {
+			return resp, nil
+		}
+		switch isHTTP1, written := p.overHTTP1(); {
+		case !isHTTP1 || written || ctx.Err() != nil:
+			return nil, err
+		case tries < maxUnsentTries:
+		case errors.Unwrap(err) == nil: // no cause, such as a TLS alert, says more
+			return nil, errHungUp
+		default:
+			return nil, err
 		}
 	}
+}
+
+// refuseReplay serves as Transport.Proxy, the one hook that runs before each
+// try and can stop it. It never names a proxy.
+func refuseReplay(req *http.Request) (proxy *url.URL, err error) {
+	if _, written := req.Context().Value(progressKey{}).(*progress).overHTTP1(); written && deemedIdempotent(req) {
+		err = errHungUp
+	}
+	return nil, err
 }
 
 func deemedIdempotent(req *http.Request) bool {
@@ -48,26 +114,4 @@ func deemedIdempotent(req *http.Request) bool {
 		return true
 	}
 	return req.Header["Idempotency-Key"] != nil || req.Header["X-Idempotency-Key"] != nil
-}
-
-// watchWrites notes for refuseReplay when the request is written over HTTP/1,
-// which alone has a Host field. HTTP/2 does not replay what may have arrived.
-func watchWrites(ctx context.Context) context.Context {
-	written := new(atomic.Bool)
-	return httptrace.WithClientTrace(context.WithValue(ctx, writtenKey{}, written), &httptrace.ClientTrace{
-		WroteHeaderField: func(name string, _ []string) {
-			if name == "Host" {
-				written.Store(true)
-			}
-		},
-	})
-}
-
-// refuseReplay serves as Transport.Proxy, the one hook that runs before each
-// try and can stop it. It never names a proxy.
-func refuseReplay(req *http.Request) (proxy *url.URL, err error) {
-	if written, ok := req.Context().Value(writtenKey{}).(*atomic.Bool); ok && written.Load() {
-		err = errReplayRefused
-	}
-	return nil, err
 }

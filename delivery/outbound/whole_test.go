@@ -17,10 +17,14 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/budget"
 )
 
-const wholeLimit = 4 << 20
+const (
+	wholeLimit = 4 << 20
+	small      = budget.SmallBody
+)
 
 // sizedHosts answer ?size=N with that many bytes, and then hang if the query says so.
 // They are for a fake clock, on which a test sees whether a response had to wait.
@@ -81,7 +85,7 @@ func TestSlowLongResponsesPayOnlyForWhatHasCome(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		hosts := newSizedHosts(t)
-		hosts.hang(t.Context(), "slow.example", 512, pieceBytes+1)
+		hosts.hang(t.Context(), "slow.example", 512, small+1)
 
 		assert.True(t, hosts.isWhole("slow.example", wholeLimit))
 	})
@@ -91,18 +95,31 @@ func TestAnEndpointThatFillsTheMemoryHoldsUpOnlyItsOwnLongResponses(t *testing.T
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		hosts := newSizedHosts(t)
-		hosts.client.intake = newIntake(8)
+		hosts.client.bodies.Arriving = budget.New(8 * small)
 		hanging, giveUp := context.WithCancel(t.Context())
-		hosts.hang(hanging, "slow.example", 4, 5*pieceBytes)
+		hosts.hang(hanging, "slow.example", 4, 5*small)
 
 		assert.True(t, hosts.isWhole("healthy.example", wholeLimit))
 		assert.True(t, hosts.isWhole("slow.example/healthy", wholeLimit))
-		assert.True(t, hosts.isWhole("slow.example", pieceBytes-1))
+		assert.True(t, hosts.isWhole("slow.example", small))
 		assert.Equal(t, "the answer was 200, but time ran out while other long responses filled this node's memory",
 			hosts.fetch(t.Context(), "http://slow.example?size=100000", time.Second).Failure)
 
 		time.AfterFunc(time.Second/2, giveUp)
-		assert.True(t, hosts.isWhole("slow.example", wholeLimit), "it goes on once there is room")
+		assert.True(t, hosts.isWhole("slow.example", wholeLimit), "it goes on once there is memory")
+	})
+}
+
+func TestAWaitingResponseGoesOnWhenOthersFreeMemoryThoughItsPathStillHangs(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		hosts := newSizedHosts(t)
+		hosts.client.bodies.Arriving.Charge(arrivingBytes)
+		hosts.hang(t.Context(), "slow.example", 1, 2*small)
+		assert.False(t, hosts.isWhole("slow.example", wholeLimit))
+
+		time.AfterFunc(time.Second/2, func() { hosts.client.bodies.Arriving.Give(arrivingBytes) })
+		assert.True(t, hosts.isWhole("slow.example", wholeLimit))
 	})
 }
 
@@ -110,15 +127,15 @@ func TestOnlySoManyHostsGoBeyondTheSharedMemory(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		hosts := newSizedHosts(t)
-		hosts.client.intake = newIntake(0)
-		for host := range maxFinishing / maxFinishingPerOrigin {
-			assert.True(t, hosts.isWhole("healthy.example", 2*pieceBytes))
-			for path := range maxFinishing {
-				hosts.hang(t.Context(), fmt.Sprintf("slow%d.example/%d", host, path), 1, 2*pieceBytes)
+		hosts.client.bodies.Arriving.Charge(arrivingBytes)
+		for host := range reservedBytes / reservedPerOrigin {
+			assert.True(t, hosts.isWhole("healthy.example", 2*small))
+			for path := range 32 {
+				hosts.hang(t.Context(), fmt.Sprintf("slow%d.example/%d", host, path), 1, 2*small)
 			}
 		}
 
-		assert.False(t, hosts.isWhole("healthy.example", 2*pieceBytes))
+		assert.False(t, hosts.isWhole("healthy.example", 2*small))
 	})
 }
 
@@ -129,20 +146,20 @@ func TestAnHTTP2ResponseCannotRunFarAheadOfItsReader(t *testing.T) {
 	s := newSite(t, func(w http.ResponseWriter, r *http.Request) {
 		assert.Equal(t, 2, r.ProtoMajor)
 		for written.Load() < wholeLimit {
-			if _, err := w.Write(make([]byte, pieceBytes)); err != nil {
+			if _, err := w.Write(make([]byte, small)); err != nil {
 				return
 			}
-			written.Add(pieceBytes)
+			written.Add(small)
 		}
 	})
 	r := post(t, "https://example.com/long")
 	r.WholeResponse, r.Timeout = wholeLimit, time.Second
-	s.client.intake = newIntake(0)
-	require.Nil(t, s.client.intake.admit(&arrivingBody{from: endpoint{r.URL.Origin, r.URL.Path}}))
+	s.client.bodies.Arriving.Charge(arrivingBytes)
+	s.client.bodies.Reserved.Charge(reservedBytes)
 
 	assert.Zero(t, s.client.Send(t.Context(), r).Status)
 
-	assert.LessOrEqual(t, written.Load(), int64(streamWindow+2*pieceBytes))
+	assert.LessOrEqual(t, written.Load(), int64(streamWindow+2*small))
 }
 
 func TestALongResponseWaitsForOthersToBeRecordedWhateverItsTimeout(t *testing.T) {
@@ -155,9 +172,9 @@ func TestALongResponseWaitsForOthersToBeRecordedWhateverItsTimeout(t *testing.T)
 		}
 		time.AfterFunc(time.Minute, recorded)
 
-		assert.True(t, hosts.isWhole("example.com", pieceBytes-1))
+		assert.True(t, hosts.isWhole("example.com", small))
 		assert.Zero(t, time.Since(start))
-		assert.True(t, hosts.isWhole("example.com", pieceBytes))
+		assert.True(t, hosts.isWhole("example.com", small+1))
 		assert.Equal(t, time.Minute, time.Since(start))
 	})
 }
@@ -166,16 +183,16 @@ func TestResponsesOfAnySizeArriveWholeThroughLittleMemoryAndGiveItBack(t *testin
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		hosts, random := newSizedHosts(t), rand.New(rand.NewPCG(1, 1))
-		hosts.client.intake = newIntake(8)
+		hosts.client.bodies.Arriving = budget.New(8 * small)
 		var fetches sync.WaitGroup
 		for range 200 {
-			host, size := fmt.Sprintf("h%d.example", random.IntN(2*maxFinishing)), (1+random.IntN(6))*pieceBytes+random.IntN(3)-1
+			host, size := fmt.Sprintf("h%d.example", random.IntN(64)), (1+random.IntN(6))*small+random.IntN(3)-1
 			fetches.Go(func() { assert.True(t, hosts.isWhole(host, size), "%d bytes", size) })
 		}
 		fetches.Wait()
 		assert.Contains(t, hosts.fetch(t.Context(), "http://example.com?size="+strconv.Itoa(wholeLimit+1), time.Second).Failure, "longer than the limit")
 
-		assert.Equal(t, 8, hosts.client.intake.free)
-		assert.Empty(t, hosts.client.intake.finishing)
+		assert.Zero(t, hosts.client.bodies.Arriving.Used())
+		assert.Zero(t, hosts.client.bodies.Reserved.Used())
 	})
 }

@@ -12,10 +12,13 @@ import (
 type Budget struct {
 	size   int
 	parent *Budget
+	name   any // among its parent's shares
+	users  int // who have joined it; its parent's mu guards this
 
 	mu      sync.Mutex
 	used    int
 	waiters []*waiter
+	shares  map[any]*Budget
 }
 
 type waiter struct {
@@ -25,13 +28,37 @@ type waiter struct {
 
 // New returns a budget of size bytes.
 func New(size int) *Budget {
-	return &Budget{size: size}
+	return &Budget{size: size, shares: map[any]*Budget{}}
 }
 
 // Share returns a budget whose bytes also count against b. Callers beyond its
 // size wait there, and so do not stand in line before b's other callers.
 func (b *Budget) Share(size int) *Budget {
-	return &Budget{size: size, parent: b}
+	return &Budget{size: size, parent: b, shares: map[any]*Budget{}}
+}
+
+// Join returns the Share that all callers with the same name have between them.
+// It lasts until each has called Leave, so names that are out of use cost nothing.
+func (b *Budget) Join(name any, size int) *Budget {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	share := b.shares[name]
+	if share == nil {
+		share = b.Share(size)
+		share.name = name
+		b.shares[name] = share
+	}
+	share.users++
+	return share
+}
+
+// Leave ends a Join, once the caller has given back what it took.
+func (b *Budget) Leave() {
+	b.parent.mu.Lock()
+	defer b.parent.mu.Unlock()
+	if b.users--; b.users == 0 {
+		delete(b.parent.shares, b.name)
+	}
 }
 
 // Take waits, first come first served, until bytes fit. More than the whole

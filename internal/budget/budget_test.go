@@ -94,3 +94,19 @@ func TestAnyMixOfCallersStaysWithinTheBudgetAndGivesItAllBack(t *testing.T) {
 		}
 	})
 }
+
+func TestANamedShareLastsOnlyWhileItIsInUse(t *testing.T) {
+	whole := New(100)
+	first, second, other := whole.Join("a", 10), whole.Join("a", 10), whole.Join("b", 10)
+	assert.True(t, first.TryTake(10))
+	assert.False(t, second.TryTake(1))
+	assert.True(t, other.TryTake(10))
+
+	second.Leave()
+	assert.Len(t, whole.shares, 2)
+	for _, share := range []*Budget{first, other} {
+		share.Give(10)
+		share.Leave()
+	}
+	assert.Empty(t, whole.shares)
+}
