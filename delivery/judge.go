@@ -13,7 +13,7 @@ import (
 // statusNonRetryable, with its header, is how a receiver says "never again".
 const statusNonRetryable = 489
 
-// judge is the retry policy.
+// judge turns the result of a request into the attempt's outcome.
 func judge(m *message.Message, result *outbound.Result, now time.Time) *message.Outcome {
 	outcome := &message.Outcome{
 		Contact: contactOf(m, result, now),
@@ -21,17 +21,14 @@ func judge(m *message.Message, result *outbound.Result, now time.Time) *message.
 			Status: result.Status, Header: message.TextHeader(result.Header), Body: result.Body, Failure: result.Failure, RedirectedTo: result.RedirectedTo,
 		},
 	}
-	switch {
-	case result.Failure == "":
+	if result.Failure == "" {
 		outcome.Verdict = message.Succeeded
 		return outcome
-	case m.Retried >= m.Retries || refusesRetries(result):
-		outcome.Verdict = message.GiveUp
-	default:
-		outcome.Verdict = message.TryAgain
 	}
-	// A last attempt needs a wait too: it does not count if its path is being held.
-	outcome.Wait = backoff.Wait(m.Retried, m.RetryDelay, result.Header, now)
+	outcome.Verdict, outcome.Wait = m.AfterFailure(result.Header, now)
+	if refusesRetries(result) {
+		outcome.Verdict = message.GiveUp
+	}
 	return outcome
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/duepost/duepost/internal/apps"
-	"github.com/duepost/duepost/internal/backoff"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -217,10 +216,7 @@ func (a *stepAttempt) review(ctx context.Context, outcome *message.Outcome) (*me
 	case succeeded:
 		// The run would hang, as nothing else is going to be delivered.
 		response.Failure = fmt.Sprintf("the workflow answered %d, but neither submitted a step nor ended the run", response.Status)
-		outcome.Verdict, outcome.Wait = message.TryAgain, backoff.Wait(a.claim.Retried, a.claim.RetryDelay, nil, time.Now())
-		if a.claim.Retried >= a.claim.Retries {
-			outcome.Verdict = message.GiveUp
-		}
+		outcome.Verdict, outcome.Wait = a.claim.AfterFailure(nil, time.Now())
 	}
 	if outcome.Verdict == message.GiveUp {
 		return a.fail(ctx, outcome)
