@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/duepost/duepost/internal/destination"
 )
 
 // Request says what to send, and how hard to try.
@@ -117,6 +119,23 @@ type Draft struct {
 
 	// HoldsUp names a queue whose next message waits for this one, a callback.
 	HoldsUp string
+
+	parsed destination.URL // see SetDestination
+}
+
+// SetDestination sets the URL, and keeps its parts so that it is not parsed again.
+func (d *Draft) SetDestination(url destination.URL) {
+	d.URL, d.parsed = url.Text, url
+}
+
+// Destination returns the parts of the URL. They are empty for a bad one, whose
+// attempts fail with the reason.
+func (d *Draft) Destination() destination.URL {
+	if d.parsed.Text == d.URL {
+		return d.parsed
+	}
+	url, _ := destination.Parse(d.URL)
+	return url
 }
 
 // Dedup makes drafts into one message for Window, if they have the same ID or,

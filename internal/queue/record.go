@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/duepost/duepost/internal/destination"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 )
@@ -33,7 +32,7 @@ func NewRecord(d *message.Draft) string {
 		head.Pull, head.Retries = d.PullQueue, d.Retries
 	} else {
 		// Short digests keep records small. Two that collide would only share a lane.
-		url, _ := destination.Parse(d.URL) // a bad one fails its attempts, with the reason
+		url := d.Destination()
 		head.Origin, head.Path = digest(url.Origin)[:8], digest(url.Origin + url.Path)[:8]
 	}
 	if d.Run != nil {
