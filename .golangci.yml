@@ -108,6 +108,7 @@ linters:
           list-mode: lax
           deny: [{ pkg: github.com/duepost/duepost, desc: *layers }]
           allow:
+            - github.com/duepost/duepost/internal/budget
             - github.com/duepost/duepost/internal/loop
             - github.com/duepost/duepost/internal/redisx
         redis:

@@ -50,7 +50,7 @@ type runResult struct {
 }
 
 // advance makes a request for a run that has been accepted, and so may go on
-// while new messages are refused for want of room.
+// while new messages are refused for want of memory.
 func advance(ctx context.Context, app *apps.App, request *runRequest) (runResult, error) {
 	if err := app.PublishesBlocked(); err != nil && !errors.Is(err, redisx.ErrFull) {
 		return runResult{}, err

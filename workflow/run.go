@@ -193,7 +193,7 @@ const (
 	TimedOut       Ending = "timed-out"
 	ChildFailed    Ending = "failed"
 	ChildCancelled Ending = "cancelled"
-	Overflowed     Ending = "overflowed" // the history had no room for it
+	Overflowed     Ending = "overflowed" // it would have made the history too long
 )
 
 // ChildRun is the run that a step has invoked.

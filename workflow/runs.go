@@ -102,7 +102,7 @@ func indexedRun(ctx context.Context, app *apps.App, index, name string) (*Run, e
 	return GetWithoutEntries(ctx, app, key)
 }
 
-// Live is LatestRun for one that has not ended. Any other is ErrRunEnded.
+// Live is Latest for one that has not ended. Any other is ErrRunEnded.
 func Live(ctx context.Context, app *apps.App, id string) (*Run, error) {
 	run, err := Latest(ctx, app, id)
 	if errors.Is(err, redisx.ErrNotFound) || (err == nil && run.Phase != Running) {

@@ -89,7 +89,7 @@ func Replace(ctx context.Context, app *apps.App, deadLetterID string, d *Draft) 
 }
 
 func startRuns(ctx context.Context, app *apps.App, drafts []*Draft, replaces string) ([]Receipt, error) {
-	// A run that replaces a failed one takes over its room.
+	// A run that replaces a failed one takes over its memory.
 	if err := app.PublishesBlocked(); len(drafts) == 0 || (err != nil && replaces == "") {
 		return nil, err
 	}

@@ -3,11 +3,9 @@ package queue
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
-	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 )
@@ -20,15 +18,7 @@ const (
 
 	// unheldBlobLifetime is how long a blob waits for the script that holds it.
 	unheldBlobLifetime = time.Minute
-
-	// A blob in transit sits in a connection's buffer, which Redis counts against its
-	// limit. So large ones take turns, or a burst would fill a store that is empty.
-	maxTransitBytes = 16 << 20
-	smallBlobBytes  = 256 << 10
 )
-
-// transits has a budget of blobs for each primary, so one that hangs holds up no other.
-var transits sync.Map
 
 // WhenFull says what an upload does when Redis is at its memory limit.
 type WhenFull bool
@@ -60,10 +50,11 @@ func DetachBodies(ctx context.Context, app *apps.App, full WhenFull, contents ..
 	return nil
 }
 
+// Upload stores body as a blob, which lapses unless a script soon holds it.
 func Upload(ctx context.Context, app *apps.App, body []byte, full WhenFull) (*message.Blob, error) {
 	blob := &message.Blob{ID: message.NewID(""), Size: len(body)}
 	wasRefused := app.PublishesBlocked() != nil
-	done, err := awaitTransit(ctx, app, blob)
+	done, err := app.AwaitTransit(ctx, blob.Size)
 	if err != nil {
 		return nil, err
 	}
@@ -82,20 +73,6 @@ func Upload(ctx context.Context, app *apps.App, body []byte, full WhenFull) (*me
 	return blob, err
 }
 
-// awaitTransit waits until blob may be sent to or from the app's primary.
-func awaitTransit(ctx context.Context, app *apps.App, blob *message.Blob) (done func(), err error) {
-	if blob.Size <= smallBlobBytes {
-		return func() {}, nil
-	}
-	primary, err := app.Primary(ctx)
-	if err != nil {
-		return nil, err
-	}
-	known, _ := transits.LoadOrStore(primary, budget.New(maxTransitBytes))
-	transit := known.(*budget.Budget)
-	return func() { transit.Give(blob.Size) }, redisx.TimeoutAsOutage(transit.Take(ctx, blob.Size))
-}
-
 func sameSlice(a, b []byte) bool {
 	return len(a) > 0 && len(a) == len(b) && &a[0] == &b[0]
 }
@@ -105,7 +82,7 @@ func Body(ctx context.Context, app *apps.App, content *message.Content) ([]byte,
 	if content.Blob == nil {
 		return content.CompleteBody(content.Body), nil
 	}
-	done, err := awaitTransit(ctx, app, content.Blob)
+	done, err := app.AwaitTransit(ctx, content.Blob.Size)
 	if err != nil {
 		return nil, err
 	}
@@ -114,6 +91,7 @@ func Body(ctx context.Context, app *apps.App, content *message.Content) ([]byte,
 	return content.CompleteBody(body), err
 }
 
+// BlobKey is the key of a blob's bytes.
 func BlobKey(app *apps.App, blob *message.Blob) string {
 	return app.Key("blob:" + blob.ID)
 }

@@ -10,9 +10,12 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"math"
 	"net/url"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/duepost/duepost/internal/budget"
 )
 
 func init() {
@@ -32,7 +35,12 @@ func (debugLogger) Printf(ctx context.Context, format string, args ...any) {
 // No exported type here leads to one of go-redis's, in a field or a method. Each
 // package that can reach those takes five seconds longer to compile.
 type Conn struct {
-	pool io.Closer
+	pool    io.Closer
+	transit *budget.Budget // has a share for each primary, and no limit of its own
+}
+
+func newConn(pool io.Closer) *Conn {
+	return &Conn{pool, budget.New(math.MaxInt)}
 }
 
 // Server is one primary. Two values for the same one are equal.
@@ -92,7 +100,7 @@ func Dial(ctx context.Context, rawURL string) (*Conn, error) {
 	case err != nil:
 		return nil, errors.Join(unreachable(err), client.Close())
 	}
-	return &Conn{client}, nil
+	return newConn(client), nil
 }
 
 func unreachable(err error) error {
@@ -132,7 +140,7 @@ func dialSentinel(ctx context.Context, rawURL string) (*Conn, error) {
 	case err != nil:
 		return nil, errors.Join(unreachable(err), client.Close())
 	}
-	return &Conn{client}, nil
+	return newConn(client), nil
 }
 
 func dialCluster(rawURL string) (*Conn, error) {
@@ -143,7 +151,7 @@ func dialCluster(rawURL string) (*Conn, error) {
 	if err != nil {
 		return nil, badURL(err)
 	}
-	return &Conn{redis.NewClusterClient(o)}, nil
+	return newConn(redis.NewClusterClient(o)), nil
 }
 
 // Primary returns the one server that holds key.
