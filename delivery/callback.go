@@ -44,7 +44,7 @@ func newReport(m *message.Message, body []byte, response *message.Response) *rep
 	return &report{
 		Status: response.Status, Header: response.Header, Body: neverNull(response.Body), Error: response.Failure,
 		Retried: m.Retried, MaxRetries: m.Retries,
-		SourceMessageID: m.ID, URL: m.ShownURL(), Method: m.Method, SourceHeader: message.TextHeader(m.Header), SourceBody: neverNull(body),
+		SourceMessageID: m.ID, URL: m.RedactedURL(), Method: m.Method, SourceHeader: message.TextHeader(m.Header), SourceBody: neverNull(body),
 		NotBefore: m.NotBefore.UnixMilli(), CreatedAt: m.CreatedAt.UnixMilli(), CallerIP: m.CallerIP,
 		TopicName: m.Group, EndpointName: m.Endpoint, ScheduleID: m.ScheduleID,
 	}

@@ -44,7 +44,7 @@ func draftFailureCallback(ctx context.Context, app *apps.App, run *Run, failed *
 	payload, err := Load(ctx, app, run.Entries[0].Data)
 	report := failureReport{
 		Status: response.Status, Header: response.Header, Body: response.Body, Error: response.Failure,
-		URL: failed.ShownURL(), Method: failed.Method, SourceMessageID: failed.ID, SourceBody: payload, Retried: failed.Retried, MaxRetries: failed.Retries,
+		URL: failed.RedactedURL(), Method: failed.Method, SourceMessageID: failed.ID, SourceBody: payload, Retried: failed.Retried, MaxRetries: failed.Retries,
 		CreatedAt: failed.CreatedAt.UnixMilli(), CallerIP: failed.CallerIP, RunID: run.ID, RunCreated: run.Created,
 	}
 	if report.Status < http.StatusMultipleChoices { // the reason is ours, so say it as the SDK would

@@ -19,8 +19,8 @@ import (
 // Report is what may be shown of a run: it is redacted as the trigger asked, and its webhooks are masked.
 type Report struct {
 	*Run
-	Shown  *message.Content // of its deliveries
-	Result []byte
+	Redacted *message.Content // of its deliveries
+	Result   []byte
 	// Steps are in order of their numbers, the first being the trigger.
 	Steps []Step
 	// Next are the deliveries that have not led to a step yet, or never did.
@@ -84,7 +84,7 @@ func NewReport(ctx context.Context, app *apps.App, key string) (*Report, error) 
 	if r.key, err = app.RedactionKey(ctx); err != nil {
 		return nil, err
 	}
-	r.Shown = new(run.Delivery.Shown(r.key, nil))
+	r.Redacted = new(run.Delivery.Redacted(r.key, nil))
 	for _, add := range []func(context.Context) error{r.addResult, r.addSteps, r.addNext, r.addCallbackErrors} {
 		if err := add(ctx); err != nil {
 			return nil, err
@@ -108,8 +108,8 @@ func unlessGone(err error) error {
 	return err
 }
 
-func (r *reporter) shown(bytes []byte) []byte {
-	return r.redaction.ShowBody(r.key, bytes)
+func (r *reporter) redact(bytes []byte) []byte {
+	return r.redaction.RedactBody(r.key, bytes)
 }
 
 func (r *reporter) addResult(ctx context.Context) error {
@@ -117,7 +117,7 @@ func (r *reporter) addResult(ctx context.Context) error {
 		return nil
 	}
 	result, err := Load(ctx, r.app, *r.Run.Result)
-	r.Result = r.shown(result)
+	r.Result = r.redact(result)
 	return unlessGone(err)
 }
 
@@ -166,7 +166,7 @@ func (r *reporter) describe(ctx context.Context, step *Step) error {
 		return err
 	}
 	step.Data = Data{Size: step.Data.Size} // only Out may be shown
-	step.Name = r.redaction.ShowText(step.Name)
+	step.Name = r.redaction.RedactText(step.Name)
 	switch {
 	case step.Entry.Call != "":
 		return r.describeCall(ctx, step, data)
@@ -174,11 +174,11 @@ func (r *reporter) describe(ctx context.Context, step *Step) error {
 		return r.describeChild(ctx, step, data)
 	case r.HasHook(step.Event):
 		// The event's id is the secret in the webhook's URL. Its data has the sender's headers, so any redaction hides it.
-		step.Event, step.Out = r.key.StandIn([]byte(step.Event)), r.redaction.With(message.Redaction{Body: r.redaction.WasAsked()}).ShowBody(r.key, data)
+		step.Event, step.Out = r.key.StandIn([]byte(step.Event)), r.redaction.With(message.Redaction{Body: r.redaction.WasAsked()}).RedactBody(r.key, data)
 	case step.Step == 0 || step.Event != "":
-		step.Event, step.Out = r.redaction.ShowText(step.Event), r.shown(data)
+		step.Event, step.Out = r.redaction.RedactText(step.Event), r.redact(data)
 	default:
-		step.Out = r.shown(outOf(data))
+		step.Out = r.redact(outOf(data))
 	}
 	return nil
 }
@@ -197,8 +197,8 @@ func (r *reporter) describeCall(ctx context.Context, step *Step, data []byte) er
 		if err := json.Unmarshal(data, &step.Response); err != nil {
 			return err
 		}
-		step.Response.Body = r.shown(step.Response.Body)
-		step.Response.Header = r.redaction.ShowResponse(message.Response{Header: step.Response.Header}).Header
+		step.Response.Body = r.redact(step.Response.Body)
+		step.Response.Header = r.redaction.RedactResponse(message.Response{Header: step.Response.Header}).Header
 		step.Out = step.Response.Body
 	}
 	call, err := queue.Get(ctx, r.app, step.Entry.Call)
@@ -206,7 +206,7 @@ func (r *reporter) describeCall(ctx context.Context, step *Step, data []byte) er
 		return err
 	}
 	body, err := queue.Body(ctx, r.app, &call.Content)
-	step.Call = new(call.Shown(r.key, body))
+	step.Call = new(call.Redacted(r.key, body))
 	return err
 }
 
@@ -216,13 +216,13 @@ func (r *reporter) describeChild(ctx context.Context, step *Step, result []byte)
 	if err == nil {
 		redaction = redaction.With(child.Redaction())
 	}
-	step.Out = redaction.ShowBody(r.key, result)
+	step.Out = redaction.RedactBody(r.key, result)
 	if err != nil {
 		return err
 	}
 	payload, err := Load(ctx, r.app, child.Entries[0].Data)
-	step.ChildRun, step.ChildPayload, child.Entries = child, redaction.ShowBody(r.key, payload), nil
-	child.Delivery = child.Delivery.Shown(r.key, nil)
+	step.ChildRun, step.ChildPayload, child.Entries = child, redaction.RedactBody(r.key, payload), nil
+	child.Delivery = child.Delivery.Redacted(r.key, nil)
 	return err
 }
 
@@ -233,7 +233,7 @@ func (r *reporter) addCallbackErrors(ctx context.Context) error {
 	events, err := history.Timeline(ctx, r.app, r.Callback.MessageID)
 	r.CallbackErrors = slices.DeleteFunc(events, func(e *message.Event) bool { return e.State != message.StateError })
 	for _, event := range r.CallbackErrors {
-		event.Response = new(r.redaction.ShowResponse(*event.Response))
+		event.Response = new(r.redaction.RedactResponse(*event.Response))
 	}
 	return unlessGone(err)
 }
@@ -270,22 +270,22 @@ func (r *reporter) addDelivery(ctx context.Context, id, stepName string) error {
 	if err != nil {
 		return err
 	}
-	m.Content = m.Shown(r.key, nil)
+	m.Content = m.Redacted(r.key, nil)
 	events, err := history.Timeline(ctx, r.app, id)
 	if err != nil {
 		return err
 	}
-	d := Delivery{Message: m, StepName: r.redaction.ShowText(stepName)}
+	d := Delivery{Message: m, StepName: r.redaction.RedactText(stepName)}
 	for _, event := range events {
 		if event.State == message.StateError {
-			event.Response = new(r.redaction.ShowResponse(*event.Response))
+			event.Response = new(r.redaction.RedactResponse(*event.Response))
 			d.Errors, d.StepName = append(d.Errors, event), cmp.Or(event.Response.Header.Get("Upstash-Error-Step-Name"), d.StepName)
 		}
 	}
 	r.Next = append(r.Next, d)
 	if id == r.Failed {
 		if r.DeadLetter, err = deadletters.Get(ctx, r.app, m.DeadLetterID); err == nil {
-			r.DeadLetter.Response = r.redaction.ShowResponse(r.DeadLetter.Response)
+			r.DeadLetter.Response = r.redaction.RedactResponse(r.DeadLetter.Response)
 		}
 	}
 	return err

@@ -61,7 +61,7 @@ func curl(request string, flags []string, content *message.Content) string {
 
 // canBePasted is false for what a terminal would act on, or a browser would change.
 func canBePasted(body []byte) bool {
-	return len(body) <= maxShownBody && isText(body) &&
+	return len(body) <= maxBodyOnPage && isText(body) &&
 		!strings.ContainsFunc(string(body), func(r rune) bool { return unicode.IsControl(r) && r != '\n' })
 }
 

@@ -14,8 +14,8 @@ import (
 
 const (
 	// maxGrouped is how many of the newest dead letters the groups are made from.
-	maxGrouped     = 2000
-	maxGroupsShown = 10
+	maxGrouped   = 2000
+	maxGroupRows = 10
 )
 
 type deadLetterList struct {
@@ -98,7 +98,7 @@ func (l *deadLetterList) group(newest queue.Page[*message.DeadLetter]) {
 		byCause[c].Count++
 	}
 	slices.SortStableFunc(l.Groups, func(a, b *failureGroup) int { return cmp.Compare(b.Count, a.Count) })
-	l.Groups, l.Grouped, l.Sampled = l.Groups[:min(len(l.Groups), maxGroupsShown)], len(newest.Items), newest.Cursor != ""
+	l.Groups, l.Grouped, l.Sampled = l.Groups[:min(len(l.Groups), maxGroupRows)], len(newest.Items), newest.Cursor != ""
 }
 
 // GroupLink leads to the list of a group's dead letters.

@@ -18,25 +18,25 @@ import (
 	"github.com/duepost/duepost/internal/message"
 )
 
-// maxShownBody is how much of a body a page holds.
-const maxShownBody = 64 << 10
+// maxBodyOnPage is how much of a body a page holds.
+const maxBodyOnPage = 64 << 10
 
 // formats are the functions that templates call. None returns markup, so all that they return is escaped.
 var formats = template.FuncMap{
-	"count":    func(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) },
-	"plural":   func(n any, noun string) string { return plural(reflect.ValueOf(n).Int(), noun) },
-	"size":     func(n any) string { return humanize.IBytes(uint64(max(reflect.ValueOf(n).Int(), 0))) },
-	"span":     span,
-	"relative": relative,
-	"exact":    func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000 UTC") },
-	"iso":      func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
-	"shorten":  shorten,
-	"shownURL": message.ShowURL,
-	"target":   target,
-	"standing": standing,
-	"readable": readable,
-	"uniqueID": rand.Text,
-	"pick":     pick,
+	"count":     func(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) },
+	"plural":    func(n any, noun string) string { return plural(reflect.ValueOf(n).Int(), noun) },
+	"size":      func(n any) string { return humanize.IBytes(uint64(max(reflect.ValueOf(n).Int(), 0))) },
+	"span":      span,
+	"relative":  relative,
+	"exact":     func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000 UTC") },
+	"iso":       func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
+	"shorten":   shorten,
+	"redactURL": message.RedactURL,
+	"target":    target,
+	"standing":  standing,
+	"readable":  readable,
+	"uniqueID":  rand.Text,
+	"pick":      pick,
 }
 
 func pick(condition bool, ifSo, otherwise string) string {
@@ -100,7 +100,7 @@ func target(content message.Content) string {
 	case content.URL == "":
 		return "URL group " + content.Group
 	}
-	return content.ShownURL()
+	return content.RedactedURL()
 }
 
 // endpoint is a URL's host and path, by which failures are grouped.
@@ -109,7 +109,7 @@ type endpoint struct {
 }
 
 func endpointOf(m *message.Message) endpoint {
-	url, _ := destination.Parse(m.ShownURL()) // a pulled message has none
+	url, _ := destination.Parse(m.RedactedURL()) // a pulled message has none
 	scheme, host, _ := strings.Cut(url.Origin, "://")
 	return endpoint{strings.TrimSuffix(host, map[string]string{"http": ":80", "https": ":443"}[scheme]), url.Path}
 }
@@ -147,8 +147,8 @@ func readable(body []byte) string {
 		return fmt.Sprintf("(%s that are not text)", plural(int64(len(body)), "byte"))
 	}
 	var indented bytes.Buffer
-	if len(body) <= maxShownBody && json.Indent(&indented, body, "", "  ") == nil && indented.Len() <= 4*maxShownBody {
+	if len(body) <= maxBodyOnPage && json.Indent(&indented, body, "", "  ") == nil && indented.Len() <= 4*maxBodyOnPage {
 		return indented.String()
 	}
-	return shorten(maxShownBody, strings.ToValidUTF8(string(body[:min(len(body), 4*maxShownBody+1)]), "\uFFFD"))
+	return shorten(maxBodyOnPage, strings.ToValidUTF8(string(body[:min(len(body), 4*maxBodyOnPage+1)]), "\uFFFD"))
 }

@@ -45,7 +45,7 @@ func (p *page) readMessage() (*message.Message, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	m.Content, err = p.Shown(&m.Content)
+	m.Content, err = p.Redacted(&m.Content)
 	return m, err
 }
 
@@ -62,7 +62,7 @@ func showMessage(p *page) error {
 		if event.Response == nil {
 			continue
 		}
-		if *event.Response, err = p.ShownResponse(m, *event.Response); err != nil {
+		if *event.Response, err = p.RedactedResponse(m, *event.Response); err != nil {
 			return err
 		}
 	}
@@ -79,7 +79,7 @@ func showMessage(p *page) error {
 		if view.DeadLetter, err = deadletters.Get(p.Ctx(), p.App, m.DeadLetterID); errors.Is(err, redisx.ErrNotFound) {
 			err = nil // replayed or deleted since
 		} else if err == nil {
-			view.DeadLetter.Response, err = p.ShownResponse(m, view.DeadLetter.Response)
+			view.DeadLetter.Response, err = p.RedactedResponse(m, view.DeadLetter.Response)
 		}
 	}
 	if err != nil {

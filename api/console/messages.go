@@ -46,7 +46,7 @@ func (p *page) findMessages(query queue.Query) (list messageList, err error) {
 	for _, f := range found.Items {
 		row := messageRow{Found: f}
 		// A large body is not worth fetching for a glimpse.
-		if body := f.Redaction.ShowBody(key, f.Body); isText(body) {
+		if body := f.Redaction.RedactBody(key, f.Body); isText(body) {
 			row.Preview = shorten(previewBytes, string(body))
 		}
 		list.Rows = append(list.Rows, row)

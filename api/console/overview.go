@@ -7,7 +7,7 @@ import (
 	"github.com/duepost/duepost/internal/stats"
 )
 
-const maxFailingShown = 20
+const maxFailingRows = 20
 
 type overview struct {
 	stats.Backlog
@@ -48,7 +48,7 @@ func showOverview(p *page) error {
 	}
 	for _, f := range failing {
 		// One that is being retried is failing still, however long its backoff.
-		if isNow := time.Since(f.Last) < time.Hour || f.Message.NotBefore.After(time.Now()); isNow && len(view.Failing) < maxFailingShown {
+		if isNow := time.Since(f.Last) < time.Hour || f.Message.NotBefore.After(time.Now()); isNow && len(view.Failing) < maxFailingRows {
 			view.Failing = append(view.Failing, failingRow{f, endpointOf(f.Message)})
 		}
 	}

@@ -17,8 +17,8 @@ const (
 	// A run's timeline is drawn on a grid this wide.
 	timelineWidth = 1000
 	minStepWidth  = 4
-	// maxShownOut is how much of each step's result the page holds.
-	maxShownOut = 4 << 10
+	// maxOutOnPage is how much of each step's result the page holds.
+	maxOutOnPage = 4 << 10
 )
 
 var runBadges = map[workflow.RunPhase]badge{
@@ -51,7 +51,7 @@ func listRuns(p *page) error {
 	}
 	query := workflow.Query{OnlyLive: phase == workflow.Running, Cursor: p.field("cursor"), Count: rowsPerPage, Deadline: time.Now().Add(searchTime)}
 	query.Matches = func(run *workflow.Run) bool {
-		return (phase == "" || run.Phase == phase) && p.isSought(run.ID+" "+run.Delivery.ShownURL()+" "+strings.Join(run.Delivery.Labels, " "))
+		return (phase == "" || run.Phase == phase) && p.isSought(run.ID+" "+run.Delivery.RedactedURL()+" "+strings.Join(run.Delivery.Labels, " "))
 	}
 	// A whole id is looked up, however old its run.
 	if _, err := workflow.Latest(p.Ctx(), p.App, p.field("q")); err == nil {
@@ -104,7 +104,7 @@ type stepBar struct {
 	badge
 	X, Width int
 	Took     time.Duration
-	Shown    []byte
+	Excerpt  []byte
 }
 
 func showRun(p *page) error {
@@ -139,7 +139,7 @@ func barsOf(report *workflow.Report) []stepBar {
 		}
 		bars[i] = stepBar{
 			Step: step, badge: state, X: place(step.Start), Width: max(place(end)-place(step.Start), minStepWidth), Took: end.Sub(step.Start),
-			Shown: []byte(shorten(maxShownOut, string(step.Out))),
+			Excerpt: []byte(shorten(maxOutOnPage, string(step.Out))),
 		}
 	}
 	return bars

@@ -60,10 +60,10 @@ func (p *page) checkUnused(id string) error {
 
 // formOf fills the form in with what may be shown of a schedule.
 func (p *page) formOf(s *schedules.Schedule) (requestForm, error) {
-	shown, err := p.Shown(&s.Content)
+	shown, err := p.Redacted(&s.Content)
 	form := requestForm{
 		ID: s.ID, Cron: s.Cron, Editing: true, Destination: shown.URL, Method: shown.Method, Headers: formatHeaders(shown.Header),
-		Retries: strconv.Itoa(shown.Retries), KeepsBody: len(shown.Body) > maxShownBody || !isText(shown.Body),
+		Retries: strconv.Itoa(shown.Retries), KeepsBody: len(shown.Body) > maxBodyOnPage || !isText(shown.Body),
 	}
 	if shown.URL == "" {
 		form.Destination = shown.Group
@@ -155,7 +155,7 @@ func (p *page) editHeaders(content *message.Content, text string) error {
 	for name, values := range header {
 		for i, value := range values {
 			standsIn := func(kept string) bool {
-				return content.Redaction.ShowValue(key, name, kept) == value
+				return content.Redaction.RedactValue(key, name, kept) == value
 			}
 			if kept := slices.IndexFunc(content.Header[name], standsIn); kept >= 0 {
 				values[i] = content.Header[name][kept]

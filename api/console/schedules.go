@@ -13,7 +13,7 @@ import (
 
 const (
 	runsPreviewed = 5
-	resultsShown  = 10
+	resultRows    = 10
 )
 
 // timetable is a cron expression in words, and its next runs in its own zone.
@@ -94,7 +94,7 @@ func showSchedule(p *page) error {
 	if err != nil {
 		return err
 	}
-	if s.Content, err = p.Shown(&s.Content); err != nil {
+	if s.Content, err = p.Redacted(&s.Content); err != nil {
 		return err
 	}
 	results, err := p.recentResults(s)
@@ -116,7 +116,7 @@ func (p *page) recentResults(s *schedules.Schedule) (results messageList, err er
 	if err != nil {
 		return results, err
 	}
-	query := queue.Query{Filter: message.Filter{Schedules: []string{s.ID}}, Count: resultsShown, Deadline: time.Now().Add(searchTime)}
+	query := queue.Query{Filter: message.Filter{Schedules: []string{s.ID}}, Count: resultRows, Deadline: time.Now().Add(searchTime)}
 	for _, m := range run {
 		if m.UpdatedAt.After(query.Filter.To) {
 			query.Filter.To = m.UpdatedAt

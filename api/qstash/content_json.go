@@ -39,7 +39,7 @@ type contentJSON struct {
 }
 
 func renderContent(c *route.Call, stored *message.Content) (contentJSON, error) {
-	content, err := c.Shown(stored)
+	content, err := c.Redacted(stored)
 	r := contentJSON{optionsJSON: optionsJSON{
 		Method:      content.Method,
 		Header:      content.Header,

@@ -36,7 +36,7 @@ func RenderDeadLetter(c *route.Call, letter *message.DeadLetter) (*DeadLetterJSO
 	if err != nil {
 		return nil, err
 	}
-	response, err := c.ShownResponse(letter.Message, letter.Response)
+	response, err := c.RedactedResponse(letter.Message, letter.Response)
 	rendered := &DeadLetterJSON{
 		DlqID:          letter.ID,
 		messageJSON:    m,

@@ -32,7 +32,7 @@ func renderGroup(c *route.Call, g *groups.Group) (groupJSON, error) {
 	rendered := groupJSON{Name: g.Name, CreatedAt: g.CreatedAt.UnixMilli(), UpdatedAt: g.UpdatedAt.UnixMilli(), Headers: http.Header{}}
 	rendered.Endpoints = make([]endpointJSON, 0, len(g.Endpoints))
 	for _, endpoint := range g.Endpoints {
-		rendered.Endpoints = append(rendered.Endpoints, endpointJSON{message.ShowURL(endpoint.URL), endpoint.Name})
+		rendered.Endpoints = append(rendered.Endpoints, endpointJSON{message.RedactURL(endpoint.URL), endpoint.Name})
 	}
 
 	var redaction message.Redaction
@@ -41,9 +41,9 @@ func renderGroup(c *route.Call, g *groups.Group) (groupJSON, error) {
 	for name, values := range g.Defaults {
 		for _, value := range values {
 			if _, forwarded, ok := strings.Cut(name, "-Forward-"); ok {
-				value = redaction.ShowValue(key, forwarded, value)
+				value = redaction.RedactValue(key, forwarded, value)
 			} else {
-				value = message.ShowURL(value) // it may be a callback
+				value = message.RedactURL(value) // it may be a callback
 			}
 			rendered.Headers[name] = append(rendered.Headers[name], value)
 		}

@@ -47,7 +47,7 @@ func renderLog(c *route.Call, event *message.Event) (*logJSON, error) {
 	m := event.Message
 	content, err := renderContent(c, &m.Content)
 	log := &logJSON{
-		Time: event.Time.UnixMilli(), MessageID: m.ID, State: event.State, URL: m.ShownURL(),
+		Time: event.Time.UnixMilli(), MessageID: m.ID, State: event.State, URL: m.RedactedURL(),
 		optionsJSON:            content.optionsJSON,
 		Body:                   append(content.BodyBase64, content.Body...), // one of them is empty
 		Timeout:                m.AttemptTimeout().Milliseconds(),
@@ -62,7 +62,7 @@ func renderLog(c *route.Call, event *message.Event) (*logJSON, error) {
 	}
 	if err == nil && event.Response != nil {
 		var r message.Response
-		r, err = c.ShownResponse(m, *event.Response)
+		r, err = c.RedactedResponse(m, *event.Response)
 		log.Error, log.ResponseStatus, log.ResponseBody = r.Failure, r.Status, r.Body
 		log.ResponseHeader, log.ResponseHeaders, log.RedirectedTo = r.Header, r.Header, r.RedirectedTo
 	}

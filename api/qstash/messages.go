@@ -48,7 +48,7 @@ func renderMessage(c *route.Call, m *message.Message) (messageJSON, error) {
 	content, err := renderContent(c, &m.Content)
 	return messageJSON{
 		MessageID:    m.ID,
-		URL:          m.ShownURL(),
+		URL:          m.RedactedURL(),
 		contentJSON:  content,
 		MaxRetries:   m.Retries,
 		NotBefore:    m.NotBefore.UnixMilli(),

@@ -85,7 +85,7 @@ func renderReceipts(drafts []*message.Draft, receipts []message.Receipt) any {
 	}
 	rendered := make([]receiptJSON, len(drafts))
 	for i, d := range drafts {
-		rendered[i] = receiptJSON{MessageID: receipts[i].ID, URL: d.ShownURL(), Deduplicated: receipts[i].Deduplicated}
+		rendered[i] = receiptJSON{MessageID: receipts[i].ID, URL: d.RedactedURL(), Deduplicated: receipts[i].Deduplicated}
 	}
 	return rendered
 }

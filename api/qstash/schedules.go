@@ -62,7 +62,7 @@ func renderSchedule(c *route.Call, s *schedules.Schedule) (*scheduleJSON, error)
 	return &scheduleJSON{
 		ScheduleID:         s.ID,
 		Cron:               s.Cron,
-		Destination:        cmp.Or(s.Content.ShownURL(), s.Content.Group),
+		Destination:        cmp.Or(s.Content.RedactedURL(), s.Content.Group),
 		contentJSON:        content,
 		CreatedAt:          s.CreatedAt.UnixMilli(),
 		Retries:            s.Content.Retries,

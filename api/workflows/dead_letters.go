@@ -103,7 +103,7 @@ func renderCallback(run *workflow.Run) *callbackInfoJSON {
 	}
 	info := &callbackInfoJSON{State: callbackStates[run.Callback.Phase]}
 	if r := run.CallbackResponse; r != nil && (run.Callback.Phase == workflow.RunSucceeded || run.Callback.Phase == workflow.RunFailed) {
-		r := run.Redaction().ShowResponse(*r)
+		r := run.Redaction().RedactResponse(*r)
 		info.ResponseStatus, info.ResponseBody, info.ResponseHeaders = r.Status, string(r.Body), r.Header
 	}
 	return info
@@ -123,7 +123,7 @@ func renderFailure(c *route.Call, f failure) (*deadLetterJSON, error) {
 		m.FailureCallback = &message.Callback{Request: run.OnFailure.Request}
 	}
 	letter, err := qstash.RenderDeadLetter(c, f.letter)
-	rendered := &deadLetterJSON{DeadLetterJSON: letter, runJSON: runJSON{ID: run.ID, Created: run.Created}, WorkflowURL: run.Delivery.ShownURL()}
+	rendered := &deadLetterJSON{DeadLetterJSON: letter, runJSON: runJSON{ID: run.ID, Created: run.Created}, WorkflowURL: run.Delivery.RedactedURL()}
 	if info := renderCallback(run); info != nil {
 		rendered.FailureCallbackInfo, rendered.FailureFunctionState = info, info.State
 	}

@@ -61,7 +61,7 @@ type waiterJSON struct {
 
 func renderWaiter(_ *route.Call, w workflow.Waiter) (waiterJSON, error) {
 	header := http.Header{workflow.RunIDHeader: {w.Run.ID}}
-	return waiterJSON{w.Run.Delivery.ShownURL(), header, w.Deadline / 1000, w.Run.Delivery.ShownURL(), header}, nil
+	return waiterJSON{w.Run.Delivery.RedactedURL(), header, w.Deadline / 1000, w.Run.Delivery.RedactedURL(), header}, nil
 }
 
 func listWaiters(c *route.Call) error {

@@ -124,7 +124,7 @@ type failureFuncJSON struct {
 
 func renderRun(r *workflow.Report, limit bodyLimit) *runLogJSON {
 	log := &runLogJSON{
-		ID: r.ID, URL: r.Delivery.ShownURL(), State: runStates[r.Phase], Created: r.Created, Completed: r.Ended, Response: limit.text(r.Result),
+		ID: r.ID, URL: r.Delivery.RedactedURL(), State: runStates[r.Phase], Created: r.Created, Completed: r.Ended, Response: limit.text(r.Result),
 		CallerIP: r.Delivery.CallerIP, Labels: r.Delivery.Labels, FlowControlKey: r.Delivery.FlowKey(),
 		Steps: renderSteps(r, limit),
 	}
@@ -132,13 +132,13 @@ func renderRun(r *workflow.Report, limit bodyLimit) *runLogJSON {
 		log.Label = log.Labels[0]
 	}
 	if i := r.Invoker; i != nil {
-		log.Invoker = &invokerJSON{i.ID, message.ShowURL(i.URL), i.Created}
+		log.Invoker = &invokerJSON{i.ID, message.RedactURL(i.URL), i.Created}
 	}
 	if r.DeadLetter != nil {
 		log.DlqID = r.DeadLetter.ID
 	}
 	if r.Callback != nil {
-		f := &failureFuncJSON{callbackInfoJSON: renderCallback(r.Run), MessageID: r.Callback.MessageID, URL: r.OnFailure.ShownURL(), DlqID: log.DlqID}
+		f := &failureFuncJSON{callbackInfoJSON: renderCallback(r.Run), MessageID: r.Callback.MessageID, URL: r.OnFailure.RedactedURL(), DlqID: log.DlqID}
 		f.ResponseBody, f.Errors = limit.text([]byte(f.ResponseBody)), renderErrors(r.CallbackErrors, limit)
 		if response := r.Failure(); response != nil {
 			f.FailStatus, f.FailHeaders, f.FailResponse = response.Status, response.Header, limit.text(response.Body)

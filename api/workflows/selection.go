@@ -139,7 +139,7 @@ func (s *selection) describes(run *workflow.Run) bool {
 	hasURL := func(url string) bool {
 		matches := func(own string) bool { return own == url || (s.urlIsPrefix && strings.HasPrefix(own, url)) }
 		// Only a whole password is compared, or prefixes could spell it out.
-		return matches(run.Delivery.ShownURL()) || (message.ShowURL(url) != url && matches(run.Delivery.URL))
+		return matches(run.Delivery.RedactedURL()) || (message.RedactURL(url) != url && matches(run.Delivery.URL))
 	}
 	created, callback, common := strconv.FormatInt(run.Created, 10), "", s.delivery
 	if common.MessageIDs = nil; run.Callback != nil {

@@ -89,7 +89,7 @@ func renderStep(r *workflow.Report, step *workflow.Step, limit bodyLimit) *stepL
 	log := &stepLogJSON{
 		deliveryJSON: deliveryJSON{MessageID: step.MessageID, StepName: step.Name, State: "STEP_SUCCESS", Retries: r.Delivery.Retries, RetryDelay: r.Delivery.RetryDelay},
 		StepID:       step.Step, StepType: step.Type, CallType: "step", Out: limit.text(step.Out), Concurrent: step.Concurrent,
-		CreatedAt: step.Began, Headers: r.Shown.Header,
+		CreatedAt: step.Began, Headers: r.Redacted.Header,
 	}
 	if log.Headers == nil {
 		log.Headers = http.Header{}

@@ -51,7 +51,7 @@ func (g *Group) Exists() bool {
 // Unmask returns the URLs of the endpoints that are shown as url.
 func (g *Group) Unmask(url string) (urls []string) {
 	for _, endpoint := range g.Endpoints {
-		if message.ShowURL(endpoint.URL) == url {
+		if message.RedactURL(endpoint.URL) == url {
 			urls = append(urls, endpoint.URL)
 		}
 	}

@@ -123,7 +123,7 @@ func (s *search) holdsText(ctx context.Context, content *message.Content) (bool,
 
 // isIn searches a body as it is shown.
 func (s *search) isIn(content *message.Content, body []byte) bool {
-	return strings.Contains(strings.ToLower(content.Redaction.ShowText(string(body))), s.text)
+	return strings.Contains(strings.ToLower(content.Redaction.RedactText(string(body))), s.text)
 }
 
 // pastHistory adds to page the messages whose latest step has been trimmed.

@@ -43,7 +43,7 @@ type Filter struct {
 // Matches judges the fields that describe the message itself.
 func (f *Filter) Matches(m *Message) bool {
 	return allows(f.MessageIDs, m.ID) &&
-		(len(f.URLs) == 0 || allows(f.URLs, m.URL, m.ShownURL())) &&
+		(len(f.URLs) == 0 || allows(f.URLs, m.URL, m.RedactedURL())) &&
 		allows(f.Schedules, m.ScheduleID) &&
 		allows(f.CallerIPs, m.CallerIP) &&
 		allows(f.Groups, m.Group) &&
@@ -51,9 +51,9 @@ func (f *Filter) Matches(m *Message) bool {
 		allows(f.PullQueues, m.PullQueue) &&
 		allows(Texts(f.FlowKeys), Text(m.FlowKey())) &&
 		allows(Texts(f.Labels), Texts(m.Labels)...) && // stored ones may be Latin-1
-		(f.URLText == "" || strings.Contains(strings.ToLower(m.ShownURL()), strings.ToLower(f.URLText))) &&
+		(f.URLText == "" || strings.Contains(strings.ToLower(m.RedactedURL()), strings.ToLower(f.URLText))) &&
 		(f.Runs == nil || *f.Runs == m.IsOwned()) &&
-		(f.matchesHostAndPath(m.URL) || f.matchesHostAndPath(m.ShownURL()))
+		(f.matchesHostAndPath(m.URL) || f.matchesHostAndPath(m.RedactedURL()))
 }
 
 func (f *Filter) matchesHostAndPath(text string) bool {

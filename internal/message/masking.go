@@ -27,8 +27,8 @@ func WebhookEvents(text string) (events []string) {
 	return events
 }
 
-// ShowText returns text without webhooks' event ids: r's own, and any that a URL in it gives away.
-func (r Redaction) ShowText(text string) string {
+// RedactText returns text without webhooks' event ids: r's own, and any that a URL in it gives away.
+func (r Redaction) RedactText(text string) string {
 	var pairs []string
 	for _, event := range slices.Concat(r.Events, WebhookEvents(text)) {
 		pairs = append(pairs, event, destination.Masked)
@@ -39,14 +39,14 @@ func (r Redaction) ShowText(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// ShowURL returns a URL as it may be shown.
-func ShowURL(url string) string {
-	return Redaction{}.ShowText(destination.Mask(url))
+// RedactURL returns a URL as it may be shown.
+func RedactURL(url string) string {
+	return Redaction{}.RedactText(destination.Mask(url))
 }
 
-// ShownURL returns the content's URL as it may be shown.
-func (c Content) ShownURL() string {
-	return c.Redaction.ShowText(destination.Mask(c.URL))
+// RedactedURL returns the content's URL as it may be shown.
+func (c Content) RedactedURL() string {
+	return c.Redaction.RedactText(destination.Mask(c.URL))
 }
 
 // IsMasked reports whether text has lost a secret by being shown, and so must not be sent.

@@ -16,8 +16,8 @@ func TestShowURL(t *testing.T) {
 		"https://q.test/v2/workflows/hooks/app/order/1/evt_1?again=1":   "https://q.test/v2/workflows/hooks/app/order/1/REDACTED?again=1",
 		"https://a.test/?to=%2Fworkflows%2Fhooks%2Fapp%2Frun%2Fe1&e=e1": "https://a.test/?to=%2Fworkflows%2Fhooks%2Fapp%2Frun%2FREDACTED&e=REDACTED",
 	} {
-		assert.Equal(t, want, ShowURL(url))
-		assert.Equal(t, want, ShowURL(want))
+		assert.Equal(t, want, RedactURL(url))
+		assert.Equal(t, want, RedactURL(want))
 		assert.Equal(t, want != url, IsMasked(want), url)
 		assert.False(t, IsMasked(url), url)
 	}
@@ -32,6 +32,6 @@ func TestACallbackStoredWithItsPasswordIsShownWithout(t *testing.T) {
 		"https://key@a.test/":           "https://REDACTED@a.test/",
 		"https://a.test/?to=ann@b.test": "https://a.test/?to=ann@b.test",
 	} {
-		assert.Equal(t, string(report(shown)), string(Redaction{}.ShowBody("", report(stored))))
+		assert.Equal(t, string(report(shown)), string(Redaction{}.RedactBody("", report(stored))))
 	}
 }

@@ -45,8 +45,8 @@ func (r Redaction) HidesHeader(name string) bool {
 	return r.AllHeaders || slices.Contains(r.Headers, name)
 }
 
-// ShowBody returns body as it may be shown.
-func (r Redaction) ShowBody(key RedactionKey, body []byte) []byte {
+// RedactBody returns body as it may be shown.
+func (r Redaction) RedactBody(key RedactionKey, body []byte) []byte {
 	switch {
 	case len(body) == 0:
 		return body
@@ -55,43 +55,43 @@ func (r Redaction) ShowBody(key RedactionKey, body []byte) []byte {
 	case bytes.HasPrefix(body, []byte(`{"status":`)) || bytes.HasPrefix(body, []byte(`{"dlqId":`)):
 		body = withoutReportedPassword(body)
 	}
-	return []byte(r.ShowText(string(body)))
+	return []byte(r.RedactText(string(body)))
 }
 
-// ShowHeader returns header as it may be shown.
-func (r Redaction) ShowHeader(key RedactionKey, header http.Header) http.Header {
+// RedactHeader returns header as it may be shown.
+func (r Redaction) RedactHeader(key RedactionKey, header http.Header) http.Header {
 	shown := header.Clone()
 	for name, values := range shown {
 		for i, value := range values {
-			values[i] = r.ShowValue(key, name, value)
+			values[i] = r.RedactValue(key, name, value)
 		}
 	}
 	return shown
 }
 
-// ShowValue returns one value of the header with a canonical name as it may be shown.
-func (r Redaction) ShowValue(key RedactionKey, name, value string) string {
+// RedactValue returns one value of the header with a canonical name as it may be shown.
+func (r Redaction) RedactValue(key RedactionKey, name, value string) string {
 	switch {
 	case r.HidesHeader(name):
 		return key.StandIn([]byte(value))
 	case name == "Location" || strings.HasPrefix(name, "Upstash-"): // these may repeat a destination
 		value = destination.Mask(value)
 	}
-	return r.ShowText(Text(value))
+	return r.RedactText(Text(value))
 }
 
-// ShowResponse returns a response as it may be shown. Of all that r hides, only webhooks apply to it.
-func (r Redaction) ShowResponse(response Response) Response {
+// RedactResponse returns a response as it may be shown. Of all that r hides, only webhooks apply to it.
+func (r Redaction) RedactResponse(response Response) Response {
 	r = Redaction{Events: r.Events}
-	response.Header, response.Body, response.Failure = r.ShowHeader("", response.Header), r.ShowBody("", response.Body), r.ShowText(response.Failure)
-	response.RedirectedTo = r.ShowText(destination.Mask(response.RedirectedTo))
+	response.Header, response.Body, response.Failure = r.RedactHeader("", response.Header), r.RedactBody("", response.Body), r.RedactText(response.Failure)
+	response.RedirectedTo = r.RedactText(destination.Mask(response.RedirectedTo))
 	return response
 }
 
-// Shown returns a copy of the content, with body, that may be shown.
-func (c Content) Shown(key RedactionKey, body []byte) Content {
+// Redacted returns a copy of the content, with body, that may be shown.
+func (c Content) Redacted(key RedactionKey, body []byte) Content {
 	r := c.Redaction
-	c.URL, c.Body, c.Blob, c.Header = c.ShownURL(), r.ShowBody(key, body), nil, r.ShowHeader(key, c.Header)
+	c.URL, c.Body, c.Blob, c.Header = c.RedactedURL(), r.RedactBody(key, body), nil, r.RedactHeader(key, c.Header)
 	if c.Labels = Texts(c.Labels); c.Flow != nil {
 		c.Flow = new(*c.Flow)
 		c.Flow.Key = Text(c.Flow.Key)
@@ -99,7 +99,7 @@ func (c Content) Shown(key RedactionKey, body []byte) Content {
 	for _, callback := range []**Callback{&c.Callback, &c.FailureCallback} {
 		if *callback != nil {
 			*callback = new(**callback)
-			(*callback).URL, (*callback).Header = ShowURL((*callback).URL), r.ShowHeader(key, (*callback).Header)
+			(*callback).URL, (*callback).Header = RedactURL((*callback).URL), r.RedactHeader(key, (*callback).Header)
 		}
 	}
 	return c

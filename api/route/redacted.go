@@ -18,9 +18,9 @@ func (c *Call) RedactionKey() (_ message.RedactionKey, err error) {
 	return c.redactionKey, err
 }
 
-// Shown is the one way from stored content to an answer, and so the place where
+// Redacted is the one way from stored content to an answer, and so the place where
 // values are redacted.
-func (c *Call) Shown(content *message.Content) (message.Content, error) {
+func (c *Call) Redacted(content *message.Content) (message.Content, error) {
 	key, err := c.RedactionKey()
 	if err != nil {
 		return message.Content{}, err
@@ -29,11 +29,11 @@ func (c *Call) Shown(content *message.Content) (message.Content, error) {
 	if errors.Is(err, redisx.ErrNotFound) {
 		err = nil // trimmed since its message was read; the rest of a list still stands
 	}
-	return content.Shown(key, body), err
+	return content.Redacted(key, body), err
 }
 
-// ShownResponse does the same for a response to m.
-func (c *Call) ShownResponse(m *message.Message, response message.Response) (message.Response, error) {
+// RedactedResponse does the same for a response to m.
+func (c *Call) RedactedResponse(m *message.Message, response message.Response) (message.Response, error) {
 	redaction := m.Redaction
 	// A workflow's error may name a webhook, which a step's message does not know of.
 	if m.Run != nil && response.Failure != "" {
@@ -43,7 +43,7 @@ func (c *Call) ShownResponse(m *message.Message, response message.Response) (mes
 			return message.Response{}, err
 		}
 	}
-	return redaction.ShowResponse(response), nil
+	return redaction.RedactResponse(response), nil
 }
 
 // SoughtURLs returns what a filter's URLs stand for. A reader's are masked, lest it
@@ -54,7 +54,7 @@ func (c *Call) SoughtURLs(urls []string) []string {
 	}
 	masked := make([]string, len(urls))
 	for i, url := range urls {
-		masked[i] = message.ShowURL(url)
+		masked[i] = message.RedactURL(url)
 	}
 	return masked
 }
