@@ -10,12 +10,9 @@ import (
 
 // report is the body of a callback, in QStash's shape.
 type report struct {
-	Status     int         `json:"status"`
-	Header     http.Header `json:"header,omitempty"`
-	Body       []byte      `json:"body"`
-	Error      string      `json:"error,omitempty"`
-	Retried    int         `json:"retried"`
-	MaxRetries int         `json:"maxRetries"`
+	message.CallbackResponse
+	Retried    int `json:"retried"`
+	MaxRetries int `json:"maxRetries"`
 
 	SourceMessageID string      `json:"sourceMessageId"`
 	URL             string      `json:"url"`
@@ -41,18 +38,15 @@ func addCallbacks(outcome *message.Outcome, m *message.Message, body []byte) {
 }
 
 func newReport(m *message.Message, body []byte, response *message.Response) *report {
+	answer := response.ForCallback()
+	answer.Body = neverNull(answer.Body)
 	return &report{
-		Status: response.Status, Header: response.Header, Body: neverNull(response.Body), Error: response.Failure,
-		Retried: m.Retried, MaxRetries: m.Retries,
+		CallbackResponse: answer,
+		Retried:          m.Retried, MaxRetries: m.Retries,
 		SourceMessageID: m.ID, URL: m.RedactedURL(), Method: m.Method, SourceHeader: message.TextHeader(m.Header), SourceBody: neverNull(body),
 		NotBefore: m.NotBefore.UnixMilli(), CreatedAt: m.CreatedAt.UnixMilli(), CallerIP: m.CallerIP,
 		TopicName: m.Group, EndpointName: m.Endpoint, ScheduleID: m.ScheduleID,
 	}
-}
-
-// mentionsWebhook looks into the bodies, where base64 would keep a webhook's URL from being masked.
-func (r *report) mentionsWebhook() bool {
-	return len(message.WebhookEvents(string(r.SourceBody)))+len(message.WebhookEvents(string(r.Body))) > 0
 }
 
 func neverNull(body []byte) []byte {
@@ -74,6 +68,6 @@ func draftCallback(callback *message.Callback, source *message.Message, about *r
 
 	// The report holds the source's headers and body, whichever of them is hidden.
 	d.Redaction = source.Redaction
-	d.Redaction.Body = !source.Redaction.IsZero() || about.mentionsWebhook()
+	d.Redaction.Body = !source.Redaction.IsZero() || about.MentionsWebhook(about.SourceBody)
 	return d
 }

@@ -18,10 +18,7 @@ var ErrNoCallback = errors.New("the run's failure callback is not in a state for
 
 // failureReport is the body of a failure callback. The store adds dlqId.
 type failureReport struct {
-	Status int         `json:"status"`
-	Header http.Header `json:"header"`
-	Body   []byte      `json:"body"`
-	Error  string      `json:"error"`
+	message.CallbackResponse
 
 	URL             string `json:"url"`
 	Method          string `json:"method"`
@@ -43,8 +40,8 @@ func draftFailureCallback(ctx context.Context, app *apps.App, run *Run, failed *
 	}
 	payload, err := Load(ctx, app, run.Entries[0].Data)
 	report := failureReport{
-		Status: response.Status, Header: response.Header, Body: response.Body, Error: response.Failure,
-		URL: failed.RedactedURL(), Method: failed.Method, SourceMessageID: failed.ID, SourceBody: payload, Retried: failed.Retried, MaxRetries: failed.Retries,
+		CallbackResponse: response.ForCallback(),
+		URL:              failed.RedactedURL(), Method: failed.Method, SourceMessageID: failed.ID, SourceBody: payload, Retried: failed.Retried, MaxRetries: failed.Retries,
 		CreatedAt: failed.CreatedAt.UnixMilli(), CallerIP: failed.CallerIP, RunID: run.ID, RunCreated: run.Created,
 	}
 	if report.Status < http.StatusMultipleChoices { // the reason is ours, so say it as the SDK would
@@ -59,8 +56,7 @@ func draftFailureCallback(ctx context.Context, app *apps.App, run *Run, failed *
 	d := &message.Draft{Content: *run.OnFailure, Delay: run.OnFailureDelay}
 	d.Run, d.Trace, d.Body = &message.RunLink{Key: run.Key, Role: message.FailureCallback}, run.Delivery.Trace, toJSON(report)
 	d.Redaction, d.Header = d.Redaction.With(run.Redaction()), headerOf(run, d.Header)
-	// The report's bodies are in base64, where a webhook could not be masked.
-	d.Redaction.Body = d.Redaction.Body || len(d.Redaction.Events)+len(message.WebhookEvents(string(payload)+" "+string(report.Body))) > 0
+	d.Redaction.Body = d.Redaction.Body || len(d.Redaction.Events) > 0 || report.MentionsWebhook(payload)
 	d.Header.Del(VersionHeader) // with it, SDKs before 1.0 take the report for a history
 	d.Header.Set("Upstash-Workflow-Is-Failure", "true")
 	d.Header.Set("Upstash-Workflow-Failure-Callback", "true")
