@@ -61,18 +61,17 @@ func NewServer(options Options) (*http.Server, error) {
 		return nil, err
 	}
 	gate := &route.Gate{
-		Tokens: options.Tokens, Store: options.Store, MaxBodyBytes: options.MaxBodyBytes, RateLimit: options.RateLimit, Log: options.Log,
+		Tokens: options.Tokens, Store: options.Store, Guard: options.Guard, MaxBodyBytes: options.MaxBodyBytes, RateLimit: options.RateLimit, Log: options.Log,
 	}
 
 	health := &health{store: options.Store, stalled: options.Stalled}
 	engine.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", health.serve)
 	engine.GET("/openapi.yaml", serveOpenAPI)
 	metrics.Mount(engine, gate)
-	handler := ignoreLeadingSlashes(ignoreTrailingSlash(engine))
-	console.Mount(engine, console.Options{Gate: gate, Guard: options.Guard, API: handler, BaseURL: options.BaseURL, Links: options.ConsoleLinks})
+	console.Mount(engine, console.Options{Gate: gate, BaseURL: options.BaseURL, Links: options.ConsoleLinks})
 	engine.Use(traceRequests(options.Tracer)...) // of the routes below only
-	runs := workflows.Mount(engine.Group("/v2"), gate, options.Guard, options.BaseURL)
-	qstash.Mount(engine.Group("/v2"), gate, options.Guard, runs, options.MaxOpenRequests)
+	runs := workflows.Mount(engine.Group("/v2"), gate, options.BaseURL)
+	qstash.Mount(engine.Group("/v2"), gate, runs, options.MaxOpenRequests)
 	native.Mount(engine.Group("/v1"), gate)
 	kafka.Mount(engine.Group("/kafka"), gate)
 	redisrest.Mount(engine.Group("/redis"), gate, kv.Durable)
@@ -80,7 +79,7 @@ func NewServer(options Options) (*http.Server, error) {
 
 	return &http.Server{
 		// No ServeMux in front: it would clean the "//" out of destinations.
-		Handler: handler,
+		Handler: ignoreLeadingSlashes(ignoreTrailingSlash(engine)),
 		// Call.Body extends this for a body that keeps coming.
 		ReadTimeout:    route.BodyStallTimeout,
 		WriteTimeout:   exchangeTimeout,

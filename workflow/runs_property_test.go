@@ -200,7 +200,7 @@ func (m *runModel) removeDeadLetter(r *rapid.T) {
 	failed := runAt(m.Fixture, letter.Message.Run.Key)
 	require.Equal(r, letter.Message.ID, failed.Failed)
 	if m.isLive(id) {
-		require.Equal(r, 1, must(deadletters.Delete(r.Context(), m.Fixture.App, letter.ID)))
+		require.Equal(r, 1, must(deadletters.Delete(r.Context(), fixture.Caller(m.Fixture.App), letter.ID)))
 		return
 	}
 	d := resumed(id, failed)

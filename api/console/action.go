@@ -9,7 +9,7 @@ import (
 	"github.com/duepost/duepost/internal/auth"
 )
 
-// action is a button that makes one call to the API. With a question or inputs, it asks first.
+// action is a button that performs one operation. With a question or inputs, it asks first.
 type action struct {
 	Label    string
 	Question string // %s is the thing acted on
@@ -18,14 +18,9 @@ type action struct {
 
 	scope auth.Scope
 	done  string
-	// next is where to go afterwards, if not back.
-	next    func(result) string
-	request func(id string, p *page) request
-}
-
-// result names what a call has made.
-type result struct {
-	MessageID, WorkflowRunID string
+	// standalone means that it is not offered on a thing, and so has no id.
+	standalone bool
+	do         func(p *page, id string) error
 }
 
 type input struct {
@@ -57,16 +52,15 @@ func perform(p *page) error {
 	if !known {
 		return route.Errorf(http.StatusNotFound, "there is no such action")
 	}
-	if !p.Token.Can(a.scope) {
-		return route.Errorf(http.StatusForbidden, "this token lacks the %s scope", a.scope)
+	if err := p.Require(a.scope); err != nil {
+		return err
 	}
-	var made result
-	var answer any
-	if a.next != nil {
-		answer = &made
+	err := route.Invalid("a name or an id is missing")
+	if id := p.PostForm("id"); id != "" || a.standalone {
+		err = a.do(p, id)
 	}
-	if err := p.call(a.request(p.PostForm("id"), p), answer); err != nil || a.next == nil {
-		return p.finish(p.field("back"), a.done, err)
+	if err != nil || p.next == "" {
+		p.next = p.field("back")
 	}
-	return p.finish(a.next(made), a.done, nil)
+	return p.finish(p.next, a.done, err)
 }

@@ -120,9 +120,9 @@ func TestABulkJobActsOnExactlyWhatWasConfirmed(t *testing.T) {
 			receiver := rig.NewReceiver(t, rig.Status(500))
 			awaitFailures := func(count int64) {
 				rig.Await(t, "failures", func() bool {
-					tally, _, err := stats.Totals(t.Context(), r.App)
+					totals, _, err := stats.Totals(t.Context(), r.App)
 					require.NoError(t, err)
-					return tally.DeadLettered == count && tally.Published == count
+					return totals.DeadLettered == count && totals.Published == count
 				})
 			}
 			fail := func(label string) string {

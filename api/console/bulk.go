@@ -2,14 +2,12 @@ package console
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/deadletters"
-	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/stats"
 )
@@ -29,14 +27,23 @@ type bulk struct {
 	Next              string
 	Counting, Working bool
 
-	method, target string // of the API's call for many
-	ids            []string
-	query          queue.Query
+	do    func(p *page, ids []string) (done int, err error)
+	ids   []string
+	query queue.Query
 }
 
 var bulkJobs = map[string]bulk{
-	"replay": {Verb: "Replay", Past: "Replayed", method: http.MethodPost, target: "/v2/dlq/retry"},
-	"delete": {Verb: "Delete", Past: "Deleted", method: http.MethodDelete, target: "/v2/dlq"},
+	"replay": {Verb: "Replay", Past: "Replayed", do: func(p *page, ids []string) (int, error) {
+		letters, err := deadletters.GetAll(p.Ctx(), p.App, ids...)
+		if err != nil {
+			return 0, err
+		}
+		replayed, err := deadletters.RetryAll(p.Ctx(), p.Caller, letters, p.asTheyWere())
+		return len(replayed), err
+	}},
+	"delete": {Verb: "Delete", Past: "Deleted", do: func(p *page, ids []string) (int, error) {
+		return deadletters.Delete(p.Ctx(), p.Caller, ids...)
+	}},
 }
 
 func (p *page) readBulk() (*bulk, error) {
@@ -132,39 +139,9 @@ func (b *bulk) apply(p *page) (cursor string, err error) {
 		if err != nil {
 			return "", err
 		}
-		b.ids, cursor = idsOf(letters.Items), letters.Cursor
+		b.ids, cursor = deadletters.IDs(letters.Items), letters.Cursor
 	}
-	return cursor, b.applyTo(p, b.ids)
-}
-
-func (b *bulk) applyTo(p *page, ids []string) error {
-	if len(ids) == 0 {
-		return nil
-	}
-	var answer struct {
-		Responses []struct{}
-		Deleted   int
-	}
-	r := post(b.target, object{"dlqIds": ids})
-	r.method = b.method
-	err := p.call(r, &answer)
-	if err == nil {
-		b.Count += int64(len(answer.Responses) + answer.Deleted)
-		return nil
-	}
-	// One that someone else has got to first makes the API refuse them all.
-	if status, _ := p.Explain(err); status == http.StatusNotFound {
-		if left, readErr := deadletters.GetAll(p.Ctx(), p.App, ids...); readErr == nil && len(left) < len(ids) {
-			return b.applyTo(p, idsOf(left))
-		}
-	}
-	return err
-}
-
-func idsOf(letters []*message.DeadLetter) []string {
-	ids := make([]string, len(letters))
-	for i, letter := range letters {
-		ids[i] = letter.ID
-	}
-	return ids
+	done, err := b.do(p, b.ids)
+	b.Count += int64(done)
+	return cursor, err
 }

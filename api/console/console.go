@@ -1,8 +1,7 @@
 // Package console is the web console: pages rendered on the server, for a
 // browser that has signed in with a token.
 //
-// Pages are admitted by the API's gate and show content through its redaction.
-// Actions are calls to the API itself, made in this process with the same token.
+// Pages are admitted by the API's gate, and call the same operations as the API does.
 package console
 
 import (
@@ -16,7 +15,6 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/auth"
-	"github.com/duepost/duepost/internal/guard"
 )
 
 const root = "/console"
@@ -34,10 +32,7 @@ var securityHeaders = map[string]string{
 
 // Options are what the console needs.
 type Options struct {
-	Gate  *route.Gate
-	Guard *guard.Guard
-	// API answers the calls that actions make.
-	API     http.Handler
+	Gate    *route.Gate
 	BaseURL string
 	Links   *Links
 }
@@ -104,7 +99,7 @@ func (c *console) protect(g *gin.Context) {
 	}
 }
 
-// readForm reads a request's body within the node's room for bodies.
+// readForm reads a request's body within the node's memory for bodies.
 func (c *console) readForm(g *gin.Context) {
 	release, err := c.Gate.Buffer(g, maxFormBytes)
 	defer release()

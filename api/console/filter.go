@@ -126,7 +126,7 @@ func (p *page) IsFiltered() bool { return len(p.Filters()) > 0 }
 // more is the way on from a page of a list.
 type more struct {
 	Link string
-	// Unfinished means that the search ran out of time, not the page out of room.
+	// Unfinished means that the search ran out of time, not that the page is full.
 	Unfinished bool
 	Reached    time.Time
 }

@@ -1,13 +1,17 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/message"
 )
 
@@ -50,9 +54,7 @@ func parseHeaders(text string) (http.Header, error) {
 			return nil, route.Invalid("headers: write one on each line, as Name: value")
 		}
 	}
-	if err := message.CheckHeader(header); err != nil {
-		return nil, route.Invalid("headers: %v", err)
-	}
+	maps.DeleteFunc(header, func(name string, _ []string) bool { return message.IsConnectionHeader(name) })
 	return header, nil
 }
 
@@ -66,22 +68,33 @@ func formatHeaders(header http.Header) string {
 	return text.String()
 }
 
-// request is the call that hands the form to the route at path, with further options.
-func (f *requestForm) request(path string, options map[string]string) (request, error) {
-	forwarded, err := parseHeaders(f.Headers)
-	if err != nil {
-		return request{}, err
+// request reads the form's method, retries and headers.
+func (p *page) request(f *requestForm) (r message.Request, err error) {
+	if r.Method, err = message.ParseMethod(cmp.Or(f.Method, http.MethodPost)); err != nil {
+		return r, apps.InvalidField("method", err)
+	}
+	if r.Retries = message.DefaultRetries; f.Retries != "" {
+		r.Retries = p.number("retries")
+	}
+	r.Header, err = parseHeaders(f.Headers)
+	return r, err
+}
+
+// draft reads the form as a message. For a group it returns that too, and the draft has the group's defaults.
+func (p *page) draft(f *requestForm) (d *message.Draft, group *groups.Group, err error) {
+	d = p.NewDraft([]byte(f.Body))
+	d.Queue, d.Labels = f.Queue, qstash.SplitLists(message.Texts([]string{f.Label}))
+	if d.Request, err = p.request(f); err != nil {
+		return nil, nil, err
+	}
+	if d.Delay, err = message.ParseDelay(cmp.Or(f.Delay, "0")); err != nil {
+		return nil, nil, apps.InvalidField("delay", err)
 	}
 	if !strings.Contains(f.Destination, "://") && strings.ContainsAny(f.Destination, ":/?") {
-		return request{}, route.Invalid("the destination must start with http:// or https://, or be the name of a URL group")
+		return nil, nil, route.Invalid("the destination must start with http:// or https://, or be the name of a URL group")
 	}
-
-	header := http.Header{"Upstash-Method": {f.Method}, "Upstash-Retries": {f.Retries}, "Upstash-Delay": {f.Delay}, "Upstash-Label": {f.Label}}
-	for name, value := range options {
-		header.Set(name, value)
+	if group, err = groups.Address(p.Ctx(), p.Caller, &d.Content, f.Destination); group != nil {
+		err = qstash.ApplyDefaults(p.Call, group, d)
 	}
-	for name, values := range forwarded {
-		header["Upstash-Forward-"+name] = values
-	}
-	return request{http.MethodPost, path + escaped(f.Destination), header, []byte(f.Body)}, nil
+	return d, group, err
 }

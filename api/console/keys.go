@@ -1,14 +1,21 @@
 package console
 
-import "net/http"
+import (
+	"net/http"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/signing"
+)
 
 // showKeys puts the keys in the page only in answer to its form, so that no link or reload shows them.
 func showKeys(p *page) error {
-	var keys *struct{ Current, Next string }
+	var keys *signing.Keys
 	if p.Request.Method == http.MethodPost {
-		if err := p.call(request{method: http.MethodGet, target: "/v2/keys"}, &keys); err != nil {
+		all, err := apps.RevealKeys(p.Ctx(), p.Caller)
+		if err != nil {
 			return err
 		}
+		keys = &all.JWT
 	}
 	return p.show("keys", "Signing keys", keys)
 }

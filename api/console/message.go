@@ -12,6 +12,7 @@ import (
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/workflow"
 )
 
 type messagePage struct {
@@ -45,7 +46,7 @@ func (p *page) readMessage() (*message.Message, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	m.Content, err = p.Redacted(&m.Content)
+	m.Content, err = queue.Redacted(p.Ctx(), p.Caller, &m.Content)
 	return m, err
 }
 
@@ -62,7 +63,7 @@ func showMessage(p *page) error {
 		if event.Response == nil {
 			continue
 		}
-		if *event.Response, err = p.RedactedResponse(m, *event.Response); err != nil {
+		if *event.Response, err = workflow.RedactedResponse(p.Ctx(), p.Caller, m, *event.Response); err != nil {
 			return err
 		}
 	}
@@ -79,7 +80,7 @@ func showMessage(p *page) error {
 		if view.DeadLetter, err = deadletters.Get(p.Ctx(), p.App, m.DeadLetterID); errors.Is(err, redisx.ErrNotFound) {
 			err = nil // replayed or deleted since
 		} else if err == nil {
-			view.DeadLetter.Response, err = p.RedactedResponse(m, view.DeadLetter.Response)
+			view.DeadLetter.Response, err = workflow.RedactedResponse(p.Ctx(), p.Caller, m, view.DeadLetter.Response)
 		}
 	}
 	if err != nil {

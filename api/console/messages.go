@@ -38,7 +38,7 @@ func searchMessages(p *page) error {
 }
 
 func (p *page) findMessages(query queue.Query) (list messageList, err error) {
-	key, err := p.RedactionKey()
+	key, err := p.RedactionKey(p.Ctx())
 	if err != nil {
 		return list, err
 	}

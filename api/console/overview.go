@@ -12,7 +12,7 @@ const maxFailingRows = 20
 type overview struct {
 	stats.Backlog
 	Server  apps.ServerStats
-	Refusal error
+	Blocked error
 	IsNew   bool // nothing has ever been published
 
 	Charts  []chart
@@ -25,11 +25,11 @@ type failingRow struct {
 }
 
 func showOverview(p *page) error {
-	tally, backlog, err := stats.Totals(p.Ctx(), p.App)
+	totals, backlog, err := stats.Totals(p.Ctx(), p.App)
 	if err != nil {
 		return err
 	}
-	view := overview{Backlog: backlog, Server: p.console.Gate.Store.ServerStats(p.Ctx(), p.App)[0], Refusal: p.App.PublishesBlocked(), IsNew: tally.Published == 0}
+	view := overview{Backlog: backlog, Server: p.console.Gate.Store.ServerStats(p.Ctx(), p.App)[0], Blocked: p.App.PublishesBlocked(), IsNew: totals.Published == 0}
 
 	axis := timeAxis{period: time.Minute, count: 60}
 	if p.field("range") == "day" {

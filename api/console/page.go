@@ -3,17 +3,22 @@ package console
 import (
 	"bytes"
 	"embed"
+	"errors"
 	"html/template"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/groups"
 )
 
 const (
@@ -50,11 +55,14 @@ type page struct {
 	Title         string
 	Note, Problem string
 	Data          any
+
+	// next is where an action leads, if not back.
+	next string
 }
 
 // visitor returns the page of someone who is not known to be signed in.
 func (c *console) visitor(g *gin.Context) *page {
-	return &page{Call: &route.Call{Context: g}, console: c}
+	return &page{Call: c.Gate.Anonymous(g), console: c}
 }
 
 func (p *page) show(name, title string, data any) error {
@@ -110,6 +118,27 @@ func (p *page) finish(target, note string, err error) error {
 // field returns what was typed into a field of a form, or of a filter.
 func (p *page) field(name string) string {
 	return strings.TrimSpace(p.Request.FormValue(name))
+}
+
+// number returns a field as a whole number, or -1, which an operation refuses with its range.
+func (p *page) number(name string) int {
+	if n, err := strconv.Atoi(p.field(name)); err == nil {
+		return n
+	}
+	return -1
+}
+
+// Explain is the API's, with the console's word for a URL group.
+func (p *page) Explain(err error) (status int, text string) {
+	if missing, ok := errors.AsType[*apps.NotFoundError](err); ok && missing.Kind == groups.Kind {
+		missing.Kind = "URL group"
+	}
+	return p.Call.Explain(err)
+}
+
+// escaped makes text one segment of a path, or one value of a query.
+func escaped(text string) string {
+	return strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
 }
 
 // Here is the page's path and query.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/workflow"
@@ -110,7 +111,7 @@ type stepBar struct {
 func showRun(p *page) error {
 	report, err := workflow.NewReport(p.Ctx(), p.App, p.Param("key"))
 	if err != nil {
-		return route.Missing(err, "workflow run", p.Param("key"))
+		return apps.Missing(err, "workflow run", p.Param("key"))
 	}
 	view := runPage{runRow: newRunRow(report.Run), Report: report, Bars: barsOf(report), Failure: report.Failure()}
 	if report.Callback != nil {

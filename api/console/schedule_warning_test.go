@@ -14,7 +14,7 @@ func TestAStoredExpressionOfAnotherDialectIsFlagged(t *testing.T) {
 	const aws, advice = "0 1 29 2 ? *", `write "0 1 29 2 *"`
 	plan := schedules.Plan{Cron: "0 1 2 3 ? *"}
 	plan.Content.URL, plan.Content.Method = nowhere, "POST"
-	require.NoError(t, schedules.PutPaused(t.Context(), r.App, "s", plan))
+	require.NoError(t, schedules.Import(t.Context(), r.App, &schedules.Item{ID: "s", Plan: plan}))
 
 	assert.Contains(t, b.get("/console/schedules").html, "Check its cron")
 	assert.Contains(t, b.get("/console/schedules/s").html, `write "0 1 2 3 *"`)

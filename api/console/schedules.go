@@ -4,7 +4,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/cron"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
@@ -84,17 +83,12 @@ func listSchedules(p *page) error {
 	return p.show("schedules", "Schedules", list)
 }
 
-func (p *page) readSchedule() (*schedules.Schedule, error) {
-	s, err := schedules.Get(p.Ctx(), p.App, p.Param("id"))
-	return s, route.Missing(err, "schedule", p.Param("id"))
-}
-
 func showSchedule(p *page) error {
-	s, err := p.readSchedule()
+	s, err := schedules.Get(p.Ctx(), p.App, p.Param("id"))
 	if err != nil {
 		return err
 	}
-	if s.Content, err = p.Redacted(&s.Content); err != nil {
+	if s.Content, err = queue.Redacted(p.Ctx(), p.Caller, &s.Content); err != nil {
 		return err
 	}
 	results, err := p.recentResults(s)

@@ -1,6 +1,10 @@
 package console
 
-import "encoding/json"
+import (
+	"github.com/duepost/duepost/internal/groups"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
+)
 
 const sendTitle = "Send a test message"
 
@@ -12,22 +16,20 @@ func showSendForm(p *page) error {
 
 func send(p *page) error {
 	form := p.readForm()
-	path := "/v2/publish/"
-	if form.Queue != "" {
-		path = "/v2/enqueue/" + escaped(form.Queue) + "/"
-	}
-	r, err := form.request(path, nil)
-	var answer json.RawMessage
+	d, group, err := p.draft(&form)
+	var drafts []*message.Draft
 	if err == nil {
-		err = p.call(r, &answer)
+		drafts, err = groups.Messages(group, d)
 	}
-	if err != nil {
+	var receipts []message.Receipt
+	if err == nil {
+		receipts, err = queue.Submit(p.Ctx(), p.Caller, drafts...)
+	}
+	switch {
+	case err != nil:
 		return p.showAgain("send", sendTitle, form, err)
+	case group != nil:
+		return p.finish(root+"/messages?group="+escaped(group.Name), "A message is accepted for each endpoint.", nil)
 	}
-
-	var receipt struct{ MessageID string }
-	if json.Unmarshal(answer, &receipt) != nil { // a list, for a group
-		return p.finish(root+"/messages?group="+escaped(form.Destination), "A message is accepted for each endpoint.", nil)
-	}
-	return p.finish(root+"/messages/"+receipt.MessageID, "The message is accepted.", nil)
+	return p.finish(root+"/messages/"+receipts[0].ID, "The message is accepted.", nil)
 }

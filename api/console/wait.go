@@ -22,20 +22,20 @@ func (p *page) explainWait(m *message.Message) (*wait, error) {
 		}
 		return &wait{Reason: "It is waiting out its delay.", Until: m.NotBefore}, nil
 	}
-	holdup, err := lanes.WhyWaiting(p.Ctx(), p.App, m.ID)
-	if holdup == nil {
+	lane, err := lanes.WhyWaiting(p.Ctx(), p.App, m.ID)
+	if lane == nil {
 		return &wait{Reason: "It is due, and goes to the next free worker."}, err
 	}
-	w := describeHoldup(m, holdup)
-	if holdup.Ahead == 0 {
+	w := describeWait(m, lane)
+	if lane.Ahead == 0 {
 		w.Reason += " This message is next."
 	} else {
-		w.Reason += fmt.Sprintf(" It is behind %s.", plural(int64(holdup.Ahead), "other message"))
+		w.Reason += fmt.Sprintf(" It is behind %s.", plural(int64(lane.Ahead), "other message"))
 	}
 	return w, nil
 }
 
-func describeHoldup(m *message.Message, h *lanes.Wait) *wait {
+func describeWait(m *message.Message, h *lanes.Wait) *wait {
 	switch to := endpointOf(m); h.Kind {
 	case lanes.OfQueue:
 		return &wait{Reason: "The queue " + m.Queue + " " + describeLimit(h), Link: root + "/queues?q=" + escaped(m.Queue)}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/topics"
 )
@@ -19,10 +18,7 @@ const hour = 3_600_000
 
 func consumerOf(c *route.Call) (topics.Consumer, error) {
 	consumer := topics.Consumer{Group: c.Param("group"), Instance: c.Param("instance")}
-	if err := cmp.Or(message.CheckName(consumer.Group), message.CheckName(consumer.Instance)); err != nil {
-		return consumer, route.Invalid("a group's or an instance's name %v", err)
-	}
-	return consumer, nil
+	return consumer, consumer.Check()
 }
 
 func readSettings(c *route.Call) (s topics.ConsumerSettings, err error) {
@@ -133,11 +129,7 @@ func listCommitted(c *route.Call) error {
 }
 
 func removeConsumer(c *route.Call) error {
-	consumer, err := consumerOf(c)
-	if err != nil {
-		return err
-	}
-	return done(c, topics.RemoveConsumer(c.Ctx(), c.App, consumer))
+	return done(c, topics.RemoveConsumer(c.Ctx(), c.Caller, topics.Consumer{Group: c.Param("group"), Instance: c.Param("instance")}))
 }
 
 type groupJSON struct {

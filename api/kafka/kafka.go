@@ -11,7 +11,6 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/auth"
-	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/topics"
 )
 
@@ -62,13 +61,11 @@ type partitionJSON struct {
 }
 
 func (p partitionJSON) check() error {
-	if err := message.CheckName(p.Topic); err != nil {
-		return route.Invalid("topic %v", err)
-	}
-	if p.Partition != 0 {
+	err := topics.CheckName(p.Topic)
+	if err == nil && p.Partition != 0 {
 		return route.Invalid("topic %s has only partition 0", p.Topic)
 	}
-	return nil
+	return err
 }
 
 type positionJSON struct {

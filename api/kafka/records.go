@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 
@@ -10,13 +9,7 @@ import (
 	"github.com/duepost/duepost/internal/topics"
 )
 
-const (
-	maxProduced    = 1000
-	maxRecordBytes = 1 << 20
-	maxHeaders     = 100
-	// maxTimestamp is in the year 10889, and a search for it finds a topic's end.
-	maxTimestamp = 1 << 48
-)
+const maxProduced = 1000
 
 type headerJSON struct {
 	Key   string `json:"key"`
@@ -63,16 +56,9 @@ func (p *producedJSON) record() (topics.Record, error) {
 	if p.Value == nil {
 		return r, route.Invalid("value is missing")
 	}
-	if p.Timestamp < 0 || p.Timestamp >= maxTimestamp {
-		return r, route.Invalid("timestamp must be a Unix time in milliseconds")
-	}
 	r.Value = *p.Value
-	size := len(r.Key) + len(r.Value)
 	for _, header := range p.Headers {
-		r.Headers, size = append(r.Headers, topics.RecordHeader(header)), size+len(header.Key)+len(header.Value)
-	}
-	if size > maxRecordBytes || len(r.Headers) > maxHeaders {
-		return r, route.Errorf(http.StatusRequestEntityTooLarge, "a record may have %d bytes and %d headers", maxRecordBytes, maxHeaders)
+		r.Headers = append(r.Headers, topics.RecordHeader(header))
 	}
 	return r, p.check()
 }
@@ -90,7 +76,7 @@ func produce(c *route.Call) error {
 			return fmt.Errorf("record %d: %w", i, err)
 		}
 	}
-	if err := topics.Produce(c.Ctx(), c.App, records); err != nil {
+	if err := topics.Produce(c.Ctx(), c.Caller, records); err != nil {
 		return err
 	}
 	receipts := make([]receiptJSON, len(records))
@@ -141,7 +127,7 @@ func listTopics(c *route.Call) error {
 
 func findOffsets(c *route.Call) error {
 	text := strings.ToLower(c.Param("time"))
-	timestamp, isNamed := map[string]int64{"earliest": 0, "latest": maxTimestamp}[text]
+	timestamp, isNamed := map[string]int64{"earliest": 0, "latest": topics.MaxTimestamp}[text]
 	if !isNamed {
 		var err error
 		if timestamp, err = strconv.ParseInt(text, 10, 49); err != nil || timestamp < 0 {

@@ -1,8 +1,6 @@
 package native
 
 import (
-	"errors"
-	"net/http"
 	"strings"
 	"time"
 
@@ -16,10 +14,7 @@ type rescheduleJSON struct {
 	NotBefore *int64  `json:"notBefore"`
 }
 
-// A time before this is Unix seconds sent as milliseconds, and would run at once.
-var earliestNotBefore = time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC)
-
-func (r *rescheduleJSON) parse() (at time.Time, delay time.Duration, err error) {
+func (r *rescheduleJSON) parse() (at *time.Time, delay time.Duration, err error) {
 	switch {
 	case (r.Delay == nil) == (r.NotBefore == nil):
 		err = route.Invalid("give either delay, a duration, or notBefore, a Unix time in milliseconds")
@@ -28,9 +23,7 @@ func (r *rescheduleJSON) parse() (at time.Time, delay time.Duration, err error) 
 			err = route.Invalid("delay: %v", err)
 		}
 	default:
-		if at = time.UnixMilli(*r.NotBefore); at.Before(earliestNotBefore) || time.Until(at) > message.MaxDelay {
-			err = route.Invalid("notBefore must be a Unix time in milliseconds, at most ten years away")
-		}
+		at = new(time.UnixMilli(*r.NotBefore))
 	}
 	return at, delay, err
 }
@@ -46,11 +39,9 @@ func reschedule(c *route.Call) error {
 	}
 
 	id := c.Param("id")
-	due, err := queue.Reschedule(c.Ctx(), c.App, id, at, delay)
-	if errors.Is(err, queue.ErrNotWaiting) {
-		return route.Errorf(http.StatusConflict, "message %s is in flight or has ended", id)
-	} else if err != nil {
-		return route.Missing(err, "message", id)
+	due, err := queue.RescheduleMessage(c.Ctx(), c.Caller, id, at, delay)
+	if err != nil {
+		return err
 	}
 	return c.OK(map[string]any{"messageId": id, "notBefore": due.UnixMilli()})
 }

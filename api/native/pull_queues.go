@@ -3,21 +3,16 @@ package native
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/pull"
-	"github.com/duepost/duepost/internal/queue"
 )
 
 const maxPushed = 1000
 
 func queueName(c *route.Call) (string, error) {
-	if err := message.CheckName(c.Param("queue")); err != nil {
-		return "", route.Invalid("queue name %v", err)
-	}
-	return c.Param("queue"), nil
+	return c.Param("queue"), apps.CheckName("queue", c.Param("queue"))
 }
 
 type pushInput struct {
@@ -32,18 +27,14 @@ type pushAnswer struct {
 	Deduplicated bool   `json:"deduplicated,omitempty"`
 }
 
-func (in *pushInput) draft(c *route.Call, queue string) (*message.Draft, error) {
+func (in *pushInput) item() (pull.Item, error) {
 	var check checker
-	d := &message.Draft{Delay: check.delay(in.Delay)}
-	d.PullQueue, d.CallerIP, d.Body = queue, c.ClientIP(), []byte(*cmp.Or(in.Body, new("")))
-	d.Method, d.Retries = http.MethodPost, *cmp.Or(in.Retries, new(message.DefaultRetries))
+	item := pull.Item{Body: []byte(*cmp.Or(in.Body, new(""))), Delay: check.delay(in.Delay), Retries: in.Retries}
 	if in.DeduplicationID != "" {
-		// With the queue's name, so that one id can be pushed to several.
-		d.Dedup = message.Dedup{ID: "queues/" + queue + "/" + check.text("deduplicationId", in.DeduplicationID), Window: message.DefaultDedupWindow}
+		item.DedupID = check.text("deduplicationId", in.DeduplicationID)
 	}
 	check.require(in.Body != nil, "body is missing")
-	check.require(d.Retries >= 0 && d.Retries <= message.MaxRetries, "retries must be from 0 to %d", message.MaxRetries)
-	return d, check.err
+	return item, check.err
 }
 
 // push stores one message or an array of them, all or none.
@@ -58,14 +49,14 @@ func push(c *route.Call) error {
 	} else if len(inputs) == 0 && !many {
 		return route.Invalid(`send a message, such as {"body": "…"}, or an array of them`)
 	}
-	drafts := make([]*message.Draft, len(inputs))
+	items := make([]pull.Item, len(inputs))
 	for i := range inputs {
-		if drafts[i], err = inputs[i].draft(c, queueName); err != nil {
+		if items[i], err = inputs[i].item(); err != nil {
 			return fmt.Errorf("item %d: %w", i, err)
 		}
 	}
 
-	receipts, err := queue.Publish(c.Ctx(), c.App, drafts...)
+	receipts, err := pull.Push(c.Ctx(), c.Caller, queueName, items...)
 	if err != nil {
 		return err
 	}
@@ -90,7 +81,7 @@ type pullQueueJSON struct {
 func renderPullQueue(c *route.Call, name string) (*pullQueueJSON, error) {
 	q, err := pull.Get(c.Ctx(), c.App, name)
 	if err != nil {
-		return nil, route.Missing(err, "pull queue", name)
+		return nil, apps.Missing(err, "pull queue", name)
 	}
 	return &pullQueueJSON{q.Name, q.Ready, q.InFlight, q.Delayed, q.OldestAge.Milliseconds()}, nil
 }
@@ -105,11 +96,7 @@ func listPullQueues(c *route.Call) error {
 }
 
 func purge(c *route.Call) error {
-	name, err := queueName(c)
-	if err != nil {
-		return err
-	}
-	purged, err := queue.CancelMatching(c.Ctx(), c.App, message.Filter{PullQueues: []string{name}})
+	purged, err := pull.Purge(c.Ctx(), c.Caller, c.Param("queue"))
 	if err != nil {
 		return err
 	}
@@ -117,9 +104,5 @@ func purge(c *route.Call) error {
 }
 
 func deletePullQueue(c *route.Call) error {
-	name, err := queueName(c)
-	if err != nil {
-		return err
-	}
-	return c.Done(pull.Delete(c.Ctx(), c.App, name))
+	return c.Done(pull.Delete(c.Ctx(), c.Caller, c.Param("queue")))
 }

@@ -12,7 +12,7 @@ func getWebhookSecret(c *route.Call) error {
 	if err != nil {
 		return route.Invalid("url: %v", err)
 	}
-	keys, err := c.App.Keys(c.Ctx())
+	keys, err := apps.RevealKeys(c.Ctx(), c.Caller)
 	if err != nil {
 		return err
 	}
@@ -22,6 +22,6 @@ func getWebhookSecret(c *route.Call) error {
 }
 
 func rotateWebhookKeys(c *route.Call) error {
-	_, err := c.App.RotateKeys(c.Ctx(), apps.WebhookKeys)
+	_, err := apps.RotateKeys(c.Ctx(), c.Caller, apps.WebhookKeys)
 	return c.Done(err)
 }

@@ -78,7 +78,7 @@ func (p *publisher) batch(c *route.Call) error {
 	var all []*message.Draft
 	counts := make([]int, len(items))
 	for i, s := range items {
-		drafts, err := p.drafts(c, s)
+		drafts, err := draftsOf(c, s)
 		if err != nil {
 			return fmt.Errorf("item %d: %w", i, err)
 		}
@@ -87,7 +87,7 @@ func (p *publisher) batch(c *route.Call) error {
 		}
 	}
 
-	receipts, err := queue.Publish(c.Ctx(), c.App, all...)
+	receipts, err := queue.Submit(c.Ctx(), c.Caller, all...)
 	if err != nil {
 		return err
 	}

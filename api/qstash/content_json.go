@@ -7,6 +7,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 )
 
 // optionsJSON is what messages, dead letters, schedules and logs have in common.
@@ -39,7 +40,7 @@ type contentJSON struct {
 }
 
 func renderContent(c *route.Call, stored *message.Content) (contentJSON, error) {
-	content, err := c.Redacted(stored)
+	content, err := queue.Redacted(c.Ctx(), c.Caller, stored)
 	r := contentJSON{optionsJSON: optionsJSON{
 		Method:      content.Method,
 		Header:      content.Header,

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
-	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/workflow"
 )
 
 var deadLetterSelector = selector{
@@ -36,7 +37,7 @@ func RenderDeadLetter(c *route.Call, letter *message.DeadLetter) (*DeadLetterJSO
 	if err != nil {
 		return nil, err
 	}
-	response, err := c.RedactedResponse(letter.Message, letter.Response)
+	response, err := workflow.RedactedResponse(c.Ctx(), c.Caller, letter.Message, letter.Response)
 	rendered := &DeadLetterJSON{
 		DlqID:          letter.ID,
 		messageJSON:    m,
@@ -83,15 +84,11 @@ func (p *publisher) listDeadLetters(c *route.Call) error {
 
 func getDeadLetter(c *route.Call) error {
 	letter, err := deadletters.Get(c.Ctx(), c.App, c.Param("id"))
-	return route.One(c, letter, route.Missing(err, "dead letter", c.Param("id")), RenderDeadLetter)
+	return route.One(c, letter, apps.Missing(err, "dead letter", c.Param("id")), RenderDeadLetter)
 }
 
 func deleteDeadLetter(c *route.Call) error {
-	deleted, err := deadletters.Delete(c.Ctx(), c.App, c.Param("id"))
-	if err == nil && deleted == 0 {
-		err = route.Missing(redisx.ErrNotFound, "dead letter", c.Param("id"))
-	}
-	return c.Done(err)
+	return c.Done(deadletters.DeleteOne(c.Ctx(), c.Caller, c.Param("id")))
 }
 
 func deleteDeadLetters(c *route.Call) error {
@@ -103,12 +100,14 @@ func deleteDeadLetters(c *route.Call) error {
 		Deleted int    `json:"deleted"`
 		Cursor  string `json:"cursor,omitempty"`
 	}
-	if s.byID {
-		reply.Deleted, err = deadletters.Delete(c.Ctx(), c.App, s.ids...)
-	} else {
-		reply.Deleted, reply.Cursor, err = deadletters.Purge(c.Ctx(), c.App, s.query())
+	if !s.byID {
+		page, err := deadletters.List(c.Ctx(), c.App, s.query())
+		if err != nil {
+			return err
+		}
+		s.ids, reply.Cursor = deadletters.IDs(page.Items), page.Cursor
 	}
-	if err != nil {
+	if reply.Deleted, err = deadletters.Delete(c.Ctx(), c.Caller, s.ids...); err != nil {
 		return err
 	}
 	return c.OK(reply)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/tracing"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -27,18 +26,8 @@ var (
 	failureCallbackOptions = newRequestOptions("Upstash-Failure-Callback")
 )
 
-// newDraft returns a draft with the defaults.
-func newDraft(c *route.Call, body []byte) *message.Draft {
-	return &message.Draft{Content: message.Content{
-		Request:  message.Request{Method: http.MethodPost, Retries: message.DefaultRetries},
-		Body:     body,
-		Trace:    tracing.Carry(c.Ctx()),
-		CallerIP: c.ClientIP(),
-	}}
-}
-
 // applyOptions changes d where an option is set.
-func (p *publisher) applyOptions(o *options, d *message.Draft) error {
+func applyOptions(c *route.Call, o *options, d *message.Draft) error {
 	o.refuseMisspelt()
 	if o.text(workflow.RunIDHeader) != "" {
 		o.fail(workflow.RunIDHeader, errors.New("only a publish can be part of a workflow run"))
@@ -59,8 +48,8 @@ func (p *publisher) applyOptions(o *options, d *message.Draft) error {
 	o.readFlow(d)
 	o.readLabels(d)
 	o.readRedaction(&d.Redaction)
-	p.readCallback(o, &callbackOptions, &d.Callback, d.Retries)
-	p.readCallback(o, &failureCallbackOptions, &d.FailureCallback, d.Retries)
+	o.readCallback(c, &callbackOptions, &d.Callback, d.Retries)
+	o.readCallback(c, &failureCallbackOptions, &d.FailureCallback, d.Retries)
 	return o.err
 }
 
@@ -86,14 +75,14 @@ func withHeader(header http.Header, name string, values []string) http.Header {
 	return header
 }
 
-func (p *publisher) readCallback(o *options, names *requestOptions, callback **message.Callback, retries int) {
+func (o *options) readCallback(c *route.Call, names *requestOptions, callback **message.Callback, retries int) {
 	if *callback == nil {
 		if o.text(names.url) == "" {
 			return
 		}
 		*callback = &message.Callback{Request: message.Request{Method: http.MethodPost, Retries: retries}}
 	}
-	read(o, names.url, &(*callback).URL, p.parseURL)
+	read(o, names.url, &(*callback).URL, c.ParseURL)
 	read(o, names.delay, &(*callback).Delay, message.ParseDelay)
 	o.readRequest(names, &(*callback).Request)
 }
@@ -110,14 +99,10 @@ func parseSignature(text string) (standardWebhook bool, err error) {
 
 func (o *options) readLabels(d *message.Draft) {
 	const name = "Upstash-Label"
-	labels := SplitLists(message.Texts(o.header[name]))
-	if len(labels) == 0 {
-		return
+	if labels := SplitLists(message.Texts(o.header[name])); len(labels) > 0 {
+		o.fail(name, message.CheckLabels(labels))
+		d.Labels = labels
 	}
-	if len(labels) > message.MaxLabels || len(strings.Join(labels, "")) > message.MaxKeyLength {
-		o.fail(name, fmt.Errorf("a message may have %d labels, in %d bytes", message.MaxLabels, message.MaxKeyLength))
-	}
-	d.Labels = labels
 }
 
 // readRedaction only adds, so that retrying a dead letter cannot reveal it.

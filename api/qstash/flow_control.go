@@ -2,19 +2,15 @@ package qstash
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
-	"github.com/duepost/duepost/internal/redisx"
 )
-
-var parseLaneLimit = integerIn(1, message.MaxLaneLimit)
 
 type flowJSON struct {
 	FlowControlKey      string `json:"flowControlKey"`
@@ -60,36 +56,11 @@ func parseFlowValue(text string) (*message.Flow, error) {
 	flow := &message.Flow{Period: message.DefaultFlowPeriod}
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
-		if err := setFlowLimit(flow, strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value)); err != nil {
+		if err := flow.SetLimit(strings.ToLower(strings.TrimSpace(name)), strings.TrimSpace(value)); err != nil {
 			return nil, err
 		}
 	}
 	return flow, nil
-}
-
-func setFlowLimit(flow *message.Flow, name, value string) (err error) {
-	switch name {
-	case "parallelism":
-		flow.Parallelism, err = parseLaneLimit(value)
-	case "rate":
-		flow.Rate, err = parseLaneLimit(value)
-	case "period":
-		flow.Period, err = parsePeriod(value)
-	default:
-		return fmt.Errorf("%.40q is not parallelism, rate or period", name)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
-}
-
-// parsePeriod takes a bare number as seconds, which is how SDKs pin one.
-func parsePeriod(text string) (time.Duration, error) {
-	if strings.Trim(text, "0123456789.") == "" {
-		text += "s"
-	}
-	return positiveDurationUpTo(message.MaxFlowPeriod)(text)
 }
 
 func listFlows(c *route.Call) error {
@@ -99,7 +70,7 @@ func listFlows(c *route.Call) error {
 func getFlow(c *route.Call) error {
 	key := strings.TrimPrefix(c.Param("key"), "/")
 	flow, err := lanes.GetFlow(c.Ctx(), c.App, key)
-	return route.One(c, flow, route.Missing(err, "flow control key", key), renderFlow)
+	return route.One(c, flow, apps.Missing(err, "flow control key", key), renderFlow)
 }
 
 // flowParameters are what each action takes.
@@ -109,22 +80,17 @@ var flowParameters = map[string][]string{"pin": {"parallelism", "rate", "period"
 func postFlow(c *route.Call) error {
 	path := strings.TrimPrefix(c.Param("key"), "/")
 	slash := strings.LastIndex(path, "/")
-	key, err := parseKey(path[:max(slash, 0)])
-	if err != nil {
-		return route.Invalid("flow control key: %v", err)
-	}
-
-	action := path[slash+1:]
+	key, action := path[:max(slash, 0)], path[slash+1:]
 	if err := c.TakeOnly(route.Parameters(flowParameters[action]...)); err != nil {
 		return err
 	}
 	switch {
 	case key == "":
 	case action == "pause" || action == "resume":
-		return c.Done(lanes.PauseFlow(c.Ctx(), c.App, key, action == "pause"))
+		return c.Done(lanes.PauseFlow(c.Ctx(), c.Caller, key, action == "pause"))
 	// The count of open requests is exact, so a reset has only the rate to clear.
 	case action == "resetRate" || action == "reset":
-		return c.Done(lanes.ResetFlowRate(c.Ctx(), c.App, key))
+		return c.Done(lanes.ResetFlowRate(c.Ctx(), c.Caller, key))
 	case action == "pin":
 		return pinFlow(c, key)
 	case action == "unpin":
@@ -134,27 +100,16 @@ func postFlow(c *route.Call) error {
 }
 
 func pinFlow(c *route.Call, key string) error {
-	var limits message.Flow
+	limits := message.Flow{Key: key}
 	for name, values := range c.Request.URL.Query() {
 		if name == route.TokenParameter {
 			continue
 		}
-		if err := setFlowLimit(&limits, name, values[0]); err != nil {
+		if err := limits.SetLimit(name, values[0]); err != nil {
 			return route.Invalid("%v", err)
 		}
 	}
-	if limits == (message.Flow{}) {
-		return route.Invalid("give the parallelism, rate or period to pin")
-	}
-	if limits.Period != 0 && limits.Rate == 0 {
-		// The two are pinned together, and no rate would mean no limit for good.
-		flow, err := lanes.GetFlow(c.Ctx(), c.App, key)
-		if errors.Is(err, redisx.ErrNotFound) || (err == nil && flow.Rate == 0) {
-			return route.Invalid("the key has no rate for this period to apply to: give one")
-		}
-	}
-	limits.Key = key
-	return c.Done(lanes.PinFlow(c.Ctx(), c.App, limits))
+	return c.Done(lanes.PinFlow(c.Ctx(), c.Caller, limits))
 }
 
 func unpinFlow(c *route.Call, key string) error {
@@ -168,7 +123,7 @@ func unpinFlow(c *route.Call, key string) error {
 	if !parallelism && !rate {
 		return route.Invalid("give parallelism=true, rate=true or both")
 	}
-	return c.Done(lanes.UnpinFlow(c.Ctx(), c.App, key, parallelism, rate))
+	return c.Done(lanes.UnpinFlow(c.Ctx(), c.Caller, key, parallelism, rate))
 }
 
 func getGlobalParallelism(maxOpenRequests int) route.Handler {

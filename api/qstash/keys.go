@@ -11,12 +11,12 @@ type keysJSON struct {
 }
 
 func getKeys(c *route.Call) error {
-	keys, err := c.App.Keys(c.Ctx())
+	keys, err := apps.RevealKeys(c.Ctx(), c.Caller)
 	return route.One(c, keys, err, renderKeys)
 }
 
 func rotateKeys(c *route.Call) error {
-	keys, err := c.App.RotateKeys(c.Ctx(), apps.JWTKeys)
+	keys, err := apps.RotateKeys(c.Ctx(), c.Caller, apps.JWTKeys)
 	return route.One(c, keys, err, renderKeys)
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/workflow"
 )
 
 // maxLoggedIDs is lower than for other calls, as each id's past is read in turn.
@@ -62,7 +63,7 @@ func renderLog(c *route.Call, event *message.Event) (*logJSON, error) {
 	}
 	if err == nil && event.Response != nil {
 		var r message.Response
-		r, err = c.RedactedResponse(m, *event.Response)
+		r, err = workflow.RedactedResponse(c.Ctx(), c.Caller, m, *event.Response)
 		log.Error, log.ResponseStatus, log.ResponseBody = r.Failure, r.Status, r.Body
 		log.ResponseHeader, log.ResponseHeaders, log.RedirectedTo = r.Header, r.Header, r.RedirectedTo
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -66,7 +67,7 @@ func getMessage(c *route.Call) error {
 	if err == nil && !readable(m) {
 		err = redisx.ErrNotFound
 	}
-	return route.One(c, m, route.Missing(err, "message", id), renderMessage)
+	return route.One(c, m, apps.Missing(err, "message", id), renderMessage)
 }
 
 func readable(m *message.Message) bool {
@@ -81,15 +82,10 @@ func readable(m *message.Message) bool {
 }
 
 func cancelMessage(c *route.Call) error {
-	id := c.Param("id")
-	cancelled, err := queue.Cancel(c.Ctx(), c.App, id)
-	if err != nil {
+	if err := queue.CancelMessage(c.Ctx(), c.Caller, c.Param("id")); err != nil {
 		return err
 	}
-	if cancelled == 0 {
-		return route.Missing(redisx.ErrNotFound, "message", id)
-	}
-	return c.Reply(http.StatusAccepted, cancelledJSON{cancelled})
+	return c.Reply(http.StatusAccepted, cancelledJSON{1})
 }
 
 func cancelMessages(c *route.Call) error {
@@ -113,7 +109,7 @@ func runMessageNow(c *route.Call) error {
 	id := c.Param("id")
 	m, err := queue.Get(c.Ctx(), c.App, id)
 	if err != nil {
-		return route.Missing(err, "message", id)
+		return apps.Missing(err, "message", id)
 	}
 	if m.Queue != "" {
 		return route.Invalid("message %s is in queue %s, which decides when it runs", id, m.Queue)

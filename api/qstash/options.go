@@ -98,13 +98,7 @@ func parseBool(text string) (bool, error) {
 }
 
 func integerIn(least, most int) func(string) (int, error) {
-	return func(text string) (int, error) {
-		value, err := strconv.Atoi(text)
-		if err != nil || value < least || value > most {
-			return 0, fmt.Errorf("%.40q is not a whole number from %d to %d", text, least, most)
-		}
-		return value, nil
-	}
+	return func(text string) (int, error) { return message.ParseInteger(text, least, most) }
 }
 
 func durationUpTo(limit time.Duration) func(string) (time.Duration, error) {
@@ -129,18 +123,9 @@ func parseName(text string) (string, error) {
 }
 
 func parseKey(text string) (string, error) {
-	if len(text) > message.MaxKeyLength {
-		return "", fmt.Errorf("it is longer than the limit of %d bytes", message.MaxKeyLength)
-	}
-	return text, nil
+	return text, message.CheckKey(text)
 }
 
 func positiveDurationUpTo(limit time.Duration) func(string) (time.Duration, error) {
-	return func(text string) (time.Duration, error) {
-		duration, err := message.ParseDuration(text, limit)
-		if err == nil && duration == 0 {
-			return 0, errors.New("it must be above zero")
-		}
-		return duration, err
-	}
+	return func(text string) (time.Duration, error) { return message.ParsePositiveDuration(text, limit) }
 }

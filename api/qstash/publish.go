@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 )
@@ -42,11 +43,11 @@ func (p *publisher) submit(c *route.Call, s *submission) error {
 		}
 		return c.OK(receipts[0])
 	}
-	drafts, err := p.drafts(c, s)
+	drafts, err := draftsOf(c, s)
 	if err != nil {
 		return err
 	}
-	receipts, err := queue.Publish(c.Ctx(), c.App, drafts...)
+	receipts, err := queue.Submit(c.Ctx(), c.Caller, drafts...)
 	if err != nil {
 		return err
 	}
@@ -58,24 +59,18 @@ func (p *publisher) submit(c *route.Call, s *submission) error {
 }
 
 // drafts returns the one message for a URL, or one for each endpoint of a group.
-func (p *publisher) drafts(c *route.Call, s *submission) ([]*message.Draft, error) {
+func draftsOf(c *route.Call, s *submission) ([]*message.Draft, error) {
 	if err := newOptions(s.options).refuse(scheduleOptions, "only a schedule takes this option"); err != nil {
 		return nil, err
 	}
-	d, group, o, err := p.compose(c, s)
+	d, group, o, err := compose(c, s)
 	if err == nil {
 		err = o.readMerging(d)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if group == nil {
-		return []*message.Draft{d}, nil
-	}
-	if len(group.Endpoints) == 0 {
-		return nil, route.Invalid("topic %s has no endpoints: add one before publishing to it", group.Name)
-	}
-	return group.FanOut(d), nil
+	return groups.Messages(group, d)
 }
 
 // renderReceipts answers one submission: an object for a URL, an array for a group.

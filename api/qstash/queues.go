@@ -2,8 +2,8 @@ package qstash
 
 import (
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/lanes"
-	"github.com/duepost/duepost/internal/message"
 )
 
 type queueJSON struct {
@@ -20,14 +20,7 @@ func renderQueue(_ *route.Call, q *lanes.Queue) (queueJSON, error) {
 }
 
 func queueName(c *route.Call) (string, error) {
-	return checkedName("queue", c.Param("queue"))
-}
-
-func checkedName(kind, name string) (string, error) {
-	if err := message.CheckName(name); err != nil {
-		return "", route.Invalid("%s name %v", kind, err)
-	}
-	return name, nil
+	return c.Param("queue"), apps.CheckName("queue", c.Param("queue"))
 }
 
 func listQueues(c *route.Call) error {
@@ -40,7 +33,7 @@ func getQueue(c *route.Call) error {
 		return err
 	}
 	queue, err := lanes.GetQueue(c.Ctx(), c.App, name)
-	return route.One(c, queue, route.Missing(err, "queue", name), renderQueue)
+	return route.One(c, queue, apps.Missing(err, "queue", name), renderQueue)
 }
 
 func upsertQueue(c *route.Call) error {
@@ -52,29 +45,18 @@ func upsertQueue(c *route.Call) error {
 	if err := c.BindBody(&body); err != nil {
 		return err
 	}
-	name, err := checkedName("queue", body.QueueName)
-	if err != nil {
-		return err
+	if body.Parallelism != nil && *body.Parallelism == 0 {
+		*body.Parallelism = 1 // the Go SDK sends 0 for "unset"
 	}
-	if parallelism := body.Parallelism; parallelism != nil {
-		if *parallelism < 0 || *parallelism > message.MaxLaneLimit {
-			return route.Invalid("parallelism must be from 1 to %d", message.MaxLaneLimit)
-		}
-		*parallelism = max(*parallelism, 1) // the Go SDK sends 0 for "unset"
-	}
-	return c.Done(lanes.ConfigureQueue(c.Ctx(), c.App, name, lanes.QueueSettings{Parallelism: body.Parallelism, Paused: body.Paused}))
+	return c.Done(lanes.ConfigureQueue(c.Ctx(), c.Caller, body.QueueName, lanes.QueueSettings{Parallelism: body.Parallelism, Paused: body.Paused}))
 }
 
 func pauseQueue(paused bool) route.Handler {
 	return func(c *route.Call) error {
-		name, err := queueName(c)
-		if err != nil {
-			return err
-		}
-		return c.Done(lanes.ConfigureQueue(c.Ctx(), c.App, name, lanes.QueueSettings{Paused: &paused}))
+		return c.Done(lanes.ConfigureQueue(c.Ctx(), c.Caller, c.Param("queue"), lanes.QueueSettings{Paused: &paused}))
 	}
 }
 
 func deleteQueue(c *route.Call) error {
-	return c.Done(lanes.DeleteQueue(c.Ctx(), c.App, c.Param("queue")))
+	return c.Done(lanes.DeleteQueue(c.Ctx(), c.Caller, c.Param("queue")))
 }

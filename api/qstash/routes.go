@@ -6,18 +6,17 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/auth"
-	"github.com/duepost/duepost/internal/guard"
+	"github.com/duepost/duepost/internal/groups"
 )
 
-// publisher serves the routes that take a URL, which the guard must pass.
+// publisher serves the routes that the Workflow protocol shares.
 type publisher struct {
-	guard     *guard.Guard
 	workflows Workflows
 }
 
 // Mount adds the protocol's routes to v2.
-func Mount(v2 gin.IRoutes, gate *route.Gate, destinations *guard.Guard, workflows Workflows, maxOpenRequests int) {
-	p := &publisher{guard: destinations, workflows: workflows}
+func Mount(v2 gin.IRoutes, gate *route.Gate, workflows Workflows, maxOpenRequests int) {
+	p := &publisher{workflows: workflows}
 	publish := gate.Requiring(auth.Publish)
 	read := gate.Requiring(auth.Read)
 	manage := gate.Requiring(auth.Manage)
@@ -47,15 +46,15 @@ func Mount(v2 gin.IRoutes, gate *route.Gate, destinations *guard.Guard, workflow
 
 	v2.GET("/schedules", read(listSchedules, route.Everything))
 	v2.GET("/schedules/:id", read(getSchedule))
-	v2.POST("/schedules", manage(p.postSchedule, route.Body))
-	v2.POST("/schedules/*destination", manage(p.postSchedule, DestinationQuery, route.Body))
+	v2.POST("/schedules", manage(postSchedule, route.Body))
+	v2.POST("/schedules/*destination", manage(postSchedule, DestinationQuery, route.Body))
 	v2.DELETE("/schedules/:id", manage(deleteSchedule))
 
 	v2.GET("/topics", read(listGroups))
 	v2.GET("/topics/:group", read(getGroup))
-	v2.PATCH("/topics/:group", manage(p.setGroupDefaults, route.Body))
-	v2.POST("/topics/:group/endpoints", manage(p.addEndpoints, route.Body))
-	v2.DELETE("/topics/:group/endpoints", manage(removeEndpoints, route.Body))
+	v2.PATCH("/topics/:group", manage(setGroupDefaults, route.Body))
+	v2.POST("/topics/:group/endpoints", manage(changeEndpoints(groups.AddEndpoints), route.Body))
+	v2.DELETE("/topics/:group/endpoints", manage(changeEndpoints(groups.RemoveEndpoints), route.Body))
 	v2.DELETE("/topics/:group", manage(deleteGroup))
 
 	v2.GET("/dlq", read(p.listDeadLetters, route.Everything))
@@ -75,6 +74,6 @@ func Mount(v2 gin.IRoutes, gate *route.Gate, destinations *guard.Guard, workflow
 	v2.PATCH("/schedules/:id/pause", manage(pauseSchedule))
 	v2.PATCH("/schedules/:id/resume", manage(resumeSchedule))
 	v2.GET("/Schedules/:id", read(getSchedule))
-	v2.POST("/Schedules/*destination", manage(p.postSchedule, DestinationQuery, route.Body))
+	v2.POST("/Schedules/*destination", manage(postSchedule, DestinationQuery, route.Body))
 	v2.POST("/rotate", manage(rotateKeys))
 }

@@ -18,7 +18,7 @@ func TestAnotherDialectIsRefusedButAStoredOneFires(t *testing.T) {
 
 	plan := schedules.Plan{Cron: aws}
 	plan.Content.URL, plan.Content.Method = receiver.URL, "POST"
-	require.NoError(t, schedules.PutPaused(t.Context(), r.App, "s", plan))
+	require.NoError(t, schedules.Import(t.Context(), r.App, &schedules.Item{ID: "s", Plan: plan}))
 	r.Post("/v2/schedules/s/resume", nil, "").OK()
 	receiver.Next()
 	receiver.Next()

@@ -6,7 +6,9 @@ import (
 	"regexp"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/cron"
+	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/schedules"
 )
@@ -18,6 +20,9 @@ var singleMessageOptions = append([]string{"Upstash-Not-Before"}, mergingOptions
 
 // scheduleOptions would be ignored anywhere else.
 var scheduleOptions = []string{"Upstash-Cron", "Upstash-Schedule-Id", "Upstash-Queue-Name", "Duepost-Paused", "Duepost-Skip-If-Running"}
+
+// scheduleFields are the options that set the fields which schedules.Put names.
+var scheduleFields = map[string]string{"id": "Upstash-Schedule-Id", "cron": "Upstash-Cron"}
 
 type scheduleJSON struct {
 	ScheduleID  string `json:"scheduleId"`
@@ -80,10 +85,10 @@ func renderSchedule(c *route.Call, s *schedules.Schedule) (*scheduleJSON, error)
 
 // postSchedule tells an action from a destination itself, as gin cannot have a
 // catch-all beside other routes.
-func (p *publisher) postSchedule(c *route.Call) error {
+func postSchedule(c *route.Call) error {
 	action := scheduleAction.FindStringSubmatch(c.Param("destination"))
 	if action == nil {
-		return p.createSchedule(c)
+		return createSchedule(c)
 	}
 	if err := c.TakeOnly(); err != nil {
 		return err
@@ -95,12 +100,12 @@ func (p *publisher) postSchedule(c *route.Call) error {
 	return resumeSchedule(c)
 }
 
-func (p *publisher) createSchedule(c *route.Call) error {
+func createSchedule(c *route.Call) error {
 	s, err := readSubmission(c, 2)
 	if err != nil {
 		return err
 	}
-	if groupName(s.destination) != "" { // which has no query of its own
+	if groups.NameIn(s.destination) != "" { // which has no query of its own
 		if err := c.TakeOnly(optionsQuery, route.Body); err != nil {
 			return err
 		}
@@ -111,58 +116,47 @@ func (p *publisher) createSchedule(c *route.Call) error {
 		return err
 	}
 
-	d, _, o, err := p.compose(c, s)
+	d, _, o, err := compose(c, s)
 	if err != nil {
 		return err
 	}
-	d.Trace = nil // each tick is a trace of its own
-	id, plan := message.NewID("scd_"), schedules.Plan{Content: d.Content, Delay: d.Delay}
-	read(o, "Upstash-Schedule-Id", &id, parseName)
-	read(o, "Upstash-Cron", &plan.Cron, parseCron)
+	id, plan := cmp.Or(o.text("Upstash-Schedule-Id"), schedules.NewID()), schedules.Plan{Cron: o.text("Upstash-Cron"), Content: d.Content, Delay: d.Delay}
 	read(o, "Duepost-Skip-If-Running", &plan.SkipIfRunning, parseBool)
-	var paused bool
-	read(o, "Duepost-Paused", &paused, parseBool)
-	if plan.Cron == "" {
-		o.fail("Upstash-Cron", errors.New("a schedule needs a cron expression"))
-	}
-	if o.err != nil {
+	pause := schedules.KeepPause
+	if read(o, "Duepost-Paused", &pause, parsePausing); o.err != nil {
 		return o.err
 	}
 
-	put := schedules.Put
-	if paused {
-		put = schedules.PutPaused
-	} else if o.text("Duepost-Paused") != "" {
-		put = schedules.PutActive
-	}
-	if err := put(c.Ctx(), c.App, id, plan); err != nil {
+	if err := schedules.Put(c.Ctx(), c.Caller, id, plan, pause); err != nil {
+		if invalid, ok := errors.AsType[*apps.Error](err); ok {
+			invalid.Field = cmp.Or(scheduleFields[invalid.Field], invalid.Field)
+		}
 		return err
 	}
 	return c.OK(map[string]string{"scheduleId": id})
 }
 
-func parseCron(text string) (string, error) {
-	_, err := cron.ParseNew(text)
-	return text, err
+func parsePausing(text string) (schedules.Pausing, error) {
+	paused, err := parseBool(text)
+	if paused {
+		return schedules.SetPause, nil
+	}
+	return schedules.LiftPause, err
 }
 
 func getSchedule(c *route.Call) error {
 	schedule, err := schedules.Get(c.Ctx(), c.App, c.Param("id"))
-	return route.One(c, schedule, missingSchedule(c, err), renderSchedule)
+	return route.One(c, schedule, err, renderSchedule)
 }
 
 func pauseSchedule(c *route.Call) error {
-	return c.Done(missingSchedule(c, schedules.Pause(c.Ctx(), c.App, c.Param("id"))))
+	return c.Done(schedules.Pause(c.Ctx(), c.Caller, c.Param("id")))
 }
 
 func resumeSchedule(c *route.Call) error {
-	return c.Done(missingSchedule(c, schedules.Resume(c.Ctx(), c.App, c.Param("id"))))
+	return c.Done(schedules.Resume(c.Ctx(), c.Caller, c.Param("id")))
 }
 
 func deleteSchedule(c *route.Call) error {
-	return c.Done(schedules.Delete(c.Ctx(), c.App, c.Param("id")))
-}
-
-func missingSchedule(c *route.Call, err error) error {
-	return route.Missing(err, "schedule", c.Param("id"))
+	return c.Done(schedules.Delete(c.Ctx(), c.Caller, c.Param("id")))
 }

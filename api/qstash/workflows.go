@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/internal/guard"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/workflow"
 )
@@ -20,7 +19,8 @@ type Workflows interface {
 	// RefuseOversize words the refusal of a publish that was too large to read.
 	RefuseOversize(options http.Header, err error) error
 	ListDeadLetters(*route.Call) error
-	Resume(*route.Call, *message.DeadLetter) (message.Receipt, error)
+	// Resume resumes the run whose dead letter is being retried, and returns the new message's id.
+	Resume(c *route.Call, letterID string) (string, error)
 }
 
 // Publish is a publish whose options have not been read yet.
@@ -93,28 +93,23 @@ func ReadBatch(c *route.Call) ([]Publish, error) {
 	return asPublishes(submissions)
 }
 
-// Drafter reads publish options for the Workflow protocol.
-type Drafter struct {
-	Guard *guard.Guard
-}
-
 // notForWorkflows would be ignored in a run.
 var notForWorkflows = slices.Concat(scheduleOptions, mergingOptions, []string{"Upstash-Callback", "Upstash-Header-Forward", "Duepost-Signature"})
 
-// Draft returns the message that a publish to a URL describes.
-func (d Drafter) Draft(c *route.Call, publish Publish) (draft *message.Draft, err error) {
-	draft = newDraft(c, publish.Body)
-	if holdsSecret(publish.Destination, c.Token.Secret()) {
-		return nil, route.Invalid("a URL to deliver to holds this request's own token, which would be sent there and logged")
-	}
-	if draft.URL, err = (&publisher{guard: d.Guard}).parseURL(publish.Destination); err != nil {
+// DraftForRun returns the message that a workflow run's publish to a URL describes.
+func DraftForRun(c *route.Call, publish Publish) (draft *message.Draft, err error) {
+	if err := c.RefuseTokenIn(publish.Destination); err != nil {
 		return nil, err
 	}
-	return draft, d.Apply(publish.Options, draft)
+	draft = c.NewDraft(publish.Body)
+	if draft.URL, err = c.ParseURL(publish.Destination); err != nil {
+		return nil, err
+	}
+	return draft, ApplyForRun(c, publish.Options, draft)
 }
 
-// Apply changes a draft where an option is set.
-func (d Drafter) Apply(options http.Header, draft *message.Draft) error {
+// ApplyForRun changes a run's draft where an option is set.
+func ApplyForRun(c *route.Call, options http.Header, draft *message.Draft) error {
 	o := newOptions(options)
-	return cmp.Or(o.refuse(notForWorkflows, "a workflow run does not take this option"), (&publisher{guard: d.Guard}).applyOptions(o, draft))
+	return cmp.Or(o.refuse(notForWorkflows, "a workflow run does not take this option"), applyOptions(c, o, draft))
 }

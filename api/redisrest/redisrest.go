@@ -56,14 +56,14 @@ func serve(ctx context.Context, c *route.Call, session kv.Session) error {
 	}
 
 	var results []kv.Result
-	var refusal error
+	var aborted error
 	if path == "/pipeline" {
 		results, err = session.Pipeline(ctx, commands)
 	} else {
-		results, refusal, err = session.Transaction(ctx, commands)
+		results, aborted, err = session.Transaction(ctx, commands)
 	}
-	if refusal != nil {
-		return route.Invalid("%v", refusal)
+	if aborted != nil {
+		return route.Invalid("%v", aborted)
 	} else if err != nil {
 		return err
 	}

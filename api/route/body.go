@@ -41,7 +41,7 @@ func (c *Call) BodyUpTo(limit int64) ([]byte, error) {
 // Buffer reads the body for a handler that takes it from the request, as a form's
 // does. Call release once that has returned.
 func (g *Gate) Buffer(c *gin.Context, limit int64) (release func(), err error) {
-	call := &Call{Context: c, gate: g}
+	call := g.Anonymous(c)
 	body, err := call.readBody(limit)
 	c.Request.Body = io.NopCloser(bytes.NewReader(body))
 	return call.release, err

@@ -31,13 +31,8 @@ func Invalid(format string, args ...any) error {
 	return Errorf(http.StatusBadRequest, format, args...)
 }
 
-// Missing turns redisx.ErrNotFound into a 404 that names what was not found. Any
-// other error, and nil, pass through.
-func Missing(err error, kind, name string) error {
-	if errors.Is(err, redisx.ErrNotFound) {
-		return Errorf(http.StatusNotFound, "%s %.300s not found", kind, name)
-	}
-	return err
+var statuses = map[apps.ErrorKind]int{
+	apps.Invalid: http.StatusBadRequest, apps.Forbidden: http.StatusForbidden, apps.Conflict: http.StatusConflict, apps.TooLarge: http.StatusRequestEntityTooLarge,
 }
 
 // StatusInErrors is set on the context by a protocol whose errors repeat their status.
@@ -81,6 +76,9 @@ func (g *Gate) fail(c *gin.Context, err error) {
 func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 	if known, ok := errors.AsType[*statusError](err); ok {
 		return known.status, err.Error()
+	}
+	if refusal, ok := errors.AsType[*apps.Error](err); ok {
+		return statuses[refusal.Kind], err.Error()
 	}
 	switch {
 	case errors.Is(err, redisx.ErrNotFound), errors.Is(err, workflow.ErrRunEnded):

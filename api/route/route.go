@@ -3,7 +3,6 @@
 package route
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -15,7 +14,8 @@ import (
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/budget"
-	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/guard"
+	"github.com/duepost/duepost/internal/tracing"
 )
 
 // TokenParameter carries the token for callers that cannot set a header.
@@ -25,6 +25,7 @@ const TokenParameter = "qstash_token"
 type Gate struct {
 	Tokens       auth.Keyring
 	Store        *apps.Store
+	Guard        *guard.Guard
 	MaxBodyBytes int64
 	// RateLimit is the requests a second that each token may make.
 	RateLimit int
@@ -35,15 +36,13 @@ type Gate struct {
 	makeBodies sync.Once
 }
 
-// Call is an authenticated request. App is the only data it can reach.
+// Call is a request, and the caller that operations are done for.
 type Call struct {
 	*gin.Context
-	Token *auth.Token
-	App   *apps.App
+	*apps.Caller
 
-	gate         *Gate
-	upload       *upload
-	redactionKey message.RedactionKey
+	gate   *Gate
+	upload *upload
 }
 
 // Ctx is the request's context.
@@ -94,10 +93,10 @@ func (g *Gate) Requiring(scopes auth.Scope) func(Handler, ...Input) gin.HandlerF
 	return func(handler Handler, inputs ...Input) gin.HandlerFunc { return g.Require(scopes, handler, inputs...) }
 }
 
-// Open runs handler for anyone. Its call has no token and no app.
+// Open runs handler for anyone.
 func (g *Gate) Open(handler Handler, inputs ...Input) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		call := &Call{Context: c, gate: g}
+		call := g.Anonymous(c)
 		defer call.release()
 		if err := call.serve(handler, inputs); err != nil {
 			g.fail(c, err)
@@ -124,18 +123,21 @@ func (g *Gate) authenticate(c *gin.Context, scopes auth.Scope) (*Call, error) {
 	return g.Admit(c, token, scopes)
 }
 
-// Admit lets in a caller whose token is known, if that has any of scopes.
+// Admit lets in a caller whose token is known, if that has any of scopes. Operations
+// check again; checking here refuses a call before its body is read.
 func (g *Gate) Admit(c *gin.Context, token *auth.Token, scopes auth.Scope) (*Call, error) {
-	if token.Scopes&scopes == 0 {
-		return nil, Errorf(http.StatusForbidden, "this token lacks the %s scope", wanted(scopes))
+	call := &Call{Context: c, gate: g, Caller: &apps.Caller{
+		App: g.Store.App(token.App), Token: token, IP: c.ClientIP(), Trace: tracing.Carry(c.Request.Context()), Guard: g.Guard, MaxBodyBytes: g.MaxBodyBytes,
+	}}
+	if err := call.Require(scopes); err != nil {
+		return nil, err
 	}
-	call := &Call{Context: c, Token: token, App: g.Store.App(token.App), gate: g}
 	return call, g.limitRate(call)
 }
 
-// wanted is the scope to name to a caller that has none of those that would do.
-func wanted(scopes auth.Scope) auth.Scope {
-	return cmp.Or(scopes&^(auth.Hook|auth.Read), scopes)
+// Anonymous returns a call that has no token and no app.
+func (g *Gate) Anonymous(c *gin.Context) *Call {
+	return &Call{Context: c, gate: g, Caller: &apps.Caller{IP: c.ClientIP()}}
 }
 
 // presentedSecret prefers the query's token: a webhook sender that uses it may

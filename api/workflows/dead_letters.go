@@ -6,6 +6,7 @@ import (
 
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
@@ -37,7 +38,7 @@ func readFailure(c *route.Call, id string) (f failure, err error) {
 	if err == nil {
 		f, err = withRun(c, letter)
 	}
-	return f, route.Missing(err, "workflow dead letter", id)
+	return f, apps.Missing(err, "workflow dead letter", id)
 }
 
 // selectFailures returns a page of what the call selects. An id that names nothing is an error if strict.
@@ -50,7 +51,7 @@ func selectFailures(c *route.Call, order queue.Order, strict bool) (page queue.P
 		for _, id := range s.ids {
 			if f, err := readFailure(c, id); err == nil {
 				page.Items = append(page.Items, f)
-			} else if status, _ := c.Explain(err); strict || status != http.StatusNotFound {
+			} else if strict || !errors.Is(err, redisx.ErrNotFound) {
 				return page, err
 			}
 		}
@@ -147,7 +148,7 @@ func getDeadLetter(c *route.Call) error {
 func deleteDeadLetter(c *route.Call) error {
 	f, err := readFailure(c, c.Param("id"))
 	if err == nil {
-		_, err = deadletters.Delete(c.Ctx(), c.App, f.letter.ID)
+		_, err = deadletters.Delete(c.Ctx(), c.Caller, f.letter.ID)
 	}
 	return c.Done(err)
 }
@@ -161,7 +162,7 @@ func deleteDeadLetters(c *route.Call) error {
 	for i, f := range page.Items {
 		ids[i] = f.letter.ID
 	}
-	deleted, err := deadletters.Delete(c.Ctx(), c.App, ids...)
+	deleted, err := deadletters.Delete(c.Ctx(), c.Caller, ids...)
 	if err != nil {
 		return err
 	}

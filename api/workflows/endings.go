@@ -6,6 +6,7 @@ import (
 
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/workflow"
 )
@@ -36,17 +37,13 @@ func endRun(c *route.Call) error {
 		return route.Invalid("cancel: %v", err)
 	}
 	if cancel {
-		run, err := workflow.Latest(c.Ctx(), c.App, id)
-		if err == nil {
-			_, err = workflow.Cancel(c.Ctx(), c.App, run.Key)
-		}
-		return c.Done(route.Missing(err, "workflow run", id))
+		return c.Done(workflow.CancelRun(c.Ctx(), c.Caller, id))
 	}
 	result, err := c.BodyUpTo(workflow.MaxRunBytes / 2)
 	if err != nil {
 		return forTheSDK(c, err)
 	}
-	return c.Done(route.Missing(workflow.Complete(c.Ctx(), c.App, id, workflow.NewData(result)), "workflow run", id))
+	return c.Done(apps.Missing(workflow.Complete(c.Ctx(), c.App, id, workflow.NewData(result)), "workflow run", id))
 }
 
 var cancelSelector = selector{idsName: "workflowRunIds", extra: []string{"host", "path", "workflowUrlExactMatch"}, urlIsPrefix: true}

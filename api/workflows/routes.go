@@ -11,21 +11,19 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
-	"github.com/duepost/duepost/internal/guard"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/workflow"
 )
 
 // Protocol implements qstash.Workflows.
 type Protocol struct {
-	drafter qstash.Drafter
 	store   *apps.Store
 	baseURL string
 }
 
 // Mount adds the protocol's own routes to v2.
-func Mount(v2 gin.IRoutes, gate *route.Gate, destinations *guard.Guard, baseURL string) *Protocol {
-	p := &Protocol{qstash.Drafter{Guard: destinations}, gate.Store, baseURL}
+func Mount(v2 gin.IRoutes, gate *route.Gate, baseURL string) *Protocol {
+	p := &Protocol{gate.Store, baseURL}
 	publish := gate.Requiring(auth.Publish)
 	read := gate.Requiring(auth.Read)
 	manage := gate.Requiring(auth.Manage)
@@ -48,7 +46,7 @@ func Mount(v2 gin.IRoutes, gate *route.Gate, destinations *guard.Guard, baseURL 
 	v2.GET("/workflows/dlq/:id", read(getDeadLetter))
 	v2.DELETE("/workflows/dlq", manage(deleteDeadLetters, route.Everything))
 	v2.DELETE("/workflows/dlq/:id", manage(deleteDeadLetter))
-	for name, succeed := range map[string]successor{"resume": workflow.Resume, "restart": workflow.Restart} {
+	for name, succeed := range map[string]workflow.Successor{"resume": workflow.Resume, "restart": workflow.Restart} {
 		v2.POST("/workflows/dlq/"+name, manage(p.replaceMany(succeed), route.Everything))
 		v2.POST("/workflows/dlq/"+name+"/:id", manage(p.replaceOne(succeed)))
 	}

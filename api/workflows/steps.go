@@ -89,7 +89,7 @@ func (p *Protocol) submitSteps(c *route.Call, publishes []qstash.Publish) ([]wor
 		case isCall(publish):
 			steps[i], err = p.readCall(c, publish)
 		default:
-			steps[i], err = p.readStep(publish)
+			steps[i], err = readStep(c, publish)
 		}
 		if runID = cmp.Or(runID, id); err == nil && (id == "" || id != runID) {
 			err = route.Invalid("a batch that holds a workflow run's steps can hold nothing else")
@@ -128,7 +128,7 @@ func decode(body []byte, into any) error {
 
 // readStep reads a step that the workflow's own code has run, or a plan. Of its
 // options only a sleep's are its own; the rest are the run's.
-func (p *Protocol) readStep(publish qstash.Publish) (*workflow.StepDraft, error) {
+func readStep(c *route.Call, publish qstash.Publish) (*workflow.StepDraft, error) {
 	var submitted workflow.StepJSON
 	if err := decode(publish.Body, &submitted); err != nil {
 		return nil, err
@@ -138,7 +138,7 @@ func (p *Protocol) readStep(publish qstash.Publish) (*workflow.StepDraft, error)
 		return nil, err
 	}
 	var sleep message.Draft
-	err = p.drafter.Apply(http.Header{"Upstash-Delay": publish.Options["Upstash-Delay"], "Upstash-Not-Before": publish.Options["Upstash-Not-Before"]}, &sleep)
+	err = qstash.ApplyForRun(c, http.Header{"Upstash-Delay": publish.Options["Upstash-Delay"], "Upstash-Not-Before": publish.Options["Upstash-Not-Before"]}, &sleep)
 	step.Data, step.Delay, step.NotBefore = workflow.NewData(publish.Body), sleep.Delay, sleep.NotBefore
 
 	if err == nil && step.Type == workflow.CreateWebhookStep && !step.Plan {
@@ -186,7 +186,7 @@ func (p *Protocol) readCall(c *route.Call, publish qstash.Publish) (*workflow.St
 		options.Set("Upstash-Timeout", timeout+"s")
 	}
 	publish.Options = options
-	if step.Call, err = p.drafter.Draft(c, publish); err != nil {
+	if step.Call, err = qstash.DraftForRun(c, publish); err != nil {
 		return nil, err
 	}
 	step.Call.WholeResponse = workflow.MaxCallResponse

@@ -73,7 +73,7 @@ func (p *Protocol) draftRun(c *route.Call, trigger qstash.Publish) (*workflow.Dr
 		}
 	}
 
-	d, err := p.drafter.Draft(c, qstash.Publish{Destination: trigger.Destination})
+	d, err := qstash.DraftForRun(c, qstash.Publish{Destination: trigger.Destination})
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (p *Protocol) draftRun(c *route.Call, trigger qstash.Publish) (*workflow.Dr
 func (p *Protocol) applyOptions(c *route.Call, options http.Header, run *workflow.Draft) error {
 	own, onFailure := splitOptions(options)
 	d := &message.Draft{Content: run.Delivery}
-	if err := p.drafter.Apply(own, d); err != nil {
+	if err := qstash.ApplyForRun(c, own, d); err != nil {
 		return err
 	}
 	if d.Method = http.MethodPost; len(own["Upstash-Label"]) > 0 { // the SDK reads them from the delivery
@@ -100,7 +100,7 @@ func (p *Protocol) applyOptions(c *route.Call, options http.Header, run *workflo
 	callback := &message.Draft{Delay: run.OnFailureDelay}
 	switch url := strings.TrimSpace(options.Get(failureCallback)); {
 	case url != "":
-		fresh, err := p.drafter.Draft(c, qstash.Publish{Destination: url})
+		fresh, err := qstash.DraftForRun(c, qstash.Publish{Destination: url})
 		if err != nil {
 			return fmt.Errorf("%s: %w", failureCallback, err)
 		}
@@ -110,7 +110,7 @@ func (p *Protocol) applyOptions(c *route.Call, options http.Header, run *workflo
 	default:
 		return nil
 	}
-	if err := p.drafter.Apply(onFailure, callback); err != nil {
+	if err := qstash.ApplyForRun(c, onFailure, callback); err != nil {
 		return fmt.Errorf("%s: %w", failureCallback, err)
 	}
 	run.OnFailure, run.OnFailureDelay = &callback.Content, callback.Delay

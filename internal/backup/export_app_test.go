@@ -34,8 +34,8 @@ func TestAnExportBringsBackEverythingButTheHistory(t *testing.T) {
 	replaced := f.Add(debounced)
 	f.PutYearly(string(large) + "!")
 	f.PauseQueue("q", true)
-	require.NoError(t, schedules.Pause(ctx, f.App, "s"))
-	require.NoError(t, lanes.PinFlow(ctx, f.App, message.Flow{Key: "k", Parallelism: 7}))
+	require.NoError(t, schedules.Pause(ctx, fixture.Caller(f.App), "s"))
+	require.NoError(t, lanes.PinFlow(ctx, fixture.Caller(f.App), message.Flow{Key: "k", Parallelism: 7}))
 	require.NoError(t, groups.Update(ctx, f.App, "g", func(g *groups.Group) error { g.Add(groups.Endpoint{URL: "https://a.test"}); return nil }))
 
 	restored := f.CopyOf(nil)
@@ -97,7 +97,9 @@ func TestADeadLetterRetriedDuringAnExportIsNotLost(t *testing.T) {
 	}
 	onTheSecondPage := addDeadLetter(f)
 
-	restored := f.CopyOf(func() { must(deadletters.RetryOne(t.Context(), f.App, onTheSecondPage, fixture.Draft())) })
+	restored := f.CopyOf(func() {
+		must(deadletters.RetryOne(t.Context(), fixture.Caller(f.App), onTheSecondPage.ID, deadletters.RetryOptions{}))
+	})
 
 	assert.Equal(t, onTheSecondPage.Message.ID, restored.ClaimOne().ID)
 }

@@ -167,8 +167,8 @@ func assertSettings(t *testing.T, app *apps.App, f facts) {
 // assertDrains lets everything go, and expects each unfinished message once.
 func assertDrains(t *testing.T, app *apps.App, f facts) {
 	ctx := t.Context()
-	require.NoError(t, lanes.PauseFlow(ctx, app, specimenFlow.Key, false))
-	require.NoError(t, lanes.ConfigureQueue(ctx, app, "reports", lanes.QueueSettings{Paused: new(false)}))
+	require.NoError(t, lanes.PauseFlow(ctx, ownerOf(app), specimenFlow.Key, false))
+	require.NoError(t, lanes.ConfigureQueue(ctx, ownerOf(app), "reports", lanes.QueueSettings{Paused: new(false)}))
 	must(queue.ReapLeases(ctx, app, must(app.Now(ctx)).Add(century)))
 	for _, name := range []string{"delayed", "debounced", "retried", "callback", "failure-callback"} {
 		require.NoError(t, queue.RunNow(ctx, app, f.Messages[name].ID), name)
@@ -187,7 +187,7 @@ func assertDrains(t *testing.T, app *apps.App, f facts) {
 	unfinished := slices.DeleteFunc(slices.Collect(maps.Keys(specimenMessages)), func(name string) bool { return name == "dead" || name == "delivered" })
 	assert.ElementsMatch(t, unfinished, delivered)
 	assert.Less(t, slices.Index(delivered, "in-flight"), slices.Index(delivered, "parked-in-queue"))
-	assert.Equal(t, 1, must(deadletters.Delete(ctx, app, f.DeadLetter)))
+	assert.Equal(t, 1, must(deadletters.Delete(ctx, ownerOf(app), f.DeadLetter)))
 	assertRunsGoOn(t, app)
 	assert.Zero(t, must(AppSize(ctx, app)))
 }

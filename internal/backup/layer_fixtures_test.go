@@ -42,7 +42,7 @@ func buildLayers(t *testing.T, app *apps.App) {
 	for _, body := range []string{"one", "two"} {
 		must(queue.Publish(ctx, app, &message.Draft{Content: message.Content{Request: message.Request{Method: "POST", Retries: 2}, PullQueue: "jobs", Body: []byte(body)}}))
 	}
-	require.NoError(t, topics.Produce(ctx, app, append([]topics.Record{}, layerRecords...)))
+	require.NoError(t, topics.Produce(ctx, ownerOf(app), append([]topics.Record{}, layerRecords...)))
 	require.NoError(t, topics.Commit(ctx, app, topics.Consumer{Group: "g", Instance: "i"}, []topics.Position{{Topic: "events", Offset: 1}}))
 }
 

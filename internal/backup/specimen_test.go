@@ -2,6 +2,7 @@ package backup
 
 import (
 	"bytes"
+	"math"
 	"net/http"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/message"
@@ -118,9 +120,9 @@ func buildSpecimen(t *testing.T, app *apps.App) {
 	attempt("dead", message.Outcome{Verdict: message.GiveUp, Response: specimenResponse, FailureCallback: draft("failure-callback", century)})
 	attempt("retried", message.Outcome{Verdict: message.TryAgain, Wait: century, Response: specimenResponse, Callback: draft("callback", century)})
 
-	require.NoError(t, lanes.ConfigureQueue(ctx, app, "reports", lanes.QueueSettings{Parallelism: new(4), Paused: new(true)}))
-	require.NoError(t, lanes.PinFlow(ctx, app, message.Flow{Key: specimenFlow.Key, Parallelism: 9}))
-	require.NoError(t, lanes.PauseFlow(ctx, app, specimenFlow.Key, true))
+	require.NoError(t, lanes.ConfigureQueue(ctx, ownerOf(app), "reports", lanes.QueueSettings{Parallelism: new(4), Paused: new(true)}))
+	require.NoError(t, lanes.PinFlow(ctx, ownerOf(app), message.Flow{Key: specimenFlow.Key, Parallelism: 9}))
+	require.NoError(t, lanes.PauseFlow(ctx, ownerOf(app), specimenFlow.Key, true))
 	must(queue.Publish(ctx, app, draft("in-flight", 0), draft("parked-in-queue", 0), draft("parked-in-flow", 0)))
 	require.Len(t, claimAll(t, app), 1)
 	must(queue.Publish(ctx, app, deduplicated(), debounced(), draft("ready", 0), draft("blob", 0)))
@@ -130,7 +132,12 @@ func buildSpecimen(t *testing.T, app *apps.App) {
 		return nil
 	}))
 	for id, plan := range specimenPlans {
-		require.NoError(t, schedules.Put(ctx, app, id, plan))
+		require.NoError(t, schedules.Put(ctx, ownerOf(app), id, plan, schedules.KeepPause))
 	}
-	require.NoError(t, schedules.Pause(ctx, app, "paused"))
+	require.NoError(t, schedules.Pause(ctx, ownerOf(app), "paused"))
+}
+
+// ownerOf is fixture.Caller, whose package imports this one.
+func ownerOf(app *apps.App) *apps.Caller {
+	return &apps.Caller{App: app, Token: &auth.Token{Scopes: auth.Manage | auth.Queues}, MaxBodyBytes: math.MaxInt64}
 }

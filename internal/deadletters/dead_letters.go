@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -77,21 +78,38 @@ func withMessages(ctx context.Context, app *apps.App, entries []redisx.Entry) ([
 }
 
 // Delete removes dead letters, and returns how many existed.
-func Delete(ctx context.Context, app *apps.App, ids ...string) (int, error) {
+func Delete(ctx context.Context, caller *apps.Caller, ids ...string) (int, error) {
+	if err := caller.Require(auth.Manage); err != nil {
+		return 0, err
+	}
 	wellFormed := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !redisx.IsEntryID(id) })
-	return app.CountInPages(ctx, deleteDeadLettersScript, wellFormed)
+	return caller.App.CountInPages(ctx, deleteDeadLettersScript, wellFormed)
 }
 
-// Purge removes one page of dead letters, and returns the next page's cursor.
+// DeleteOne removes a dead letter that must exist.
+func DeleteOne(ctx context.Context, caller *apps.Caller, id string) error {
+	deleted, err := Delete(ctx, caller, id)
+	if err == nil && deleted == 0 {
+		return &apps.NotFoundError{Kind: "dead letter", Name: id}
+	}
+	return err
+}
+
+// IDs returns the ids of letters.
+func IDs(letters []*message.DeadLetter) []string {
+	ids := make([]string, len(letters))
+	for i, letter := range letters {
+		ids[i] = letter.ID
+	}
+	return ids
+}
+
+// Purge removes one page of dead letters for retention, and returns the next page's cursor.
 func Purge(ctx context.Context, app *apps.App, query queue.Query) (deleted int, cursor string, err error) {
 	page, err := List(ctx, app, query)
 	if err != nil {
 		return 0, "", err
 	}
-	ids := make([]string, len(page.Items))
-	for i, letter := range page.Items {
-		ids[i] = letter.ID
-	}
-	deleted, err = Delete(ctx, app, ids...)
+	deleted, err = app.CountInPages(ctx, deleteDeadLettersScript, IDs(page.Items))
 	return deleted, page.Cursor, err
 }

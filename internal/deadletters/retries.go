@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -16,10 +18,18 @@ import (
 // for a trace, a label or a queue's name.
 const retryGrowth = 512
 
-// Retry is a dead letter, and the draft to publish in its place.
-type Retry struct {
-	Letter *message.DeadLetter
-	Draft  *message.Draft
+// RetryOptions say how dead letters are retried.
+type RetryOptions struct {
+	// Edit, if set, changes the copy of each message before any is published.
+	Edit func(*message.Draft) error
+	// Resume takes a workflow run's step, which cannot be sent by itself, and returns the new message's id.
+	Resume func(letterID string) (string, error)
+}
+
+// retry is a dead letter, and the draft to publish in its place.
+type retry struct {
+	letter *message.DeadLetter
+	draft  *message.Draft
 }
 
 // retryRequest is an item of lua/retry_dead_letters.lua.
@@ -28,32 +38,74 @@ type retryRequest struct {
 	Draft  queue.EncodedDraft `msgpack:"draft"`
 }
 
-// RetryOne publishes a draft and removes the dead letter it replaces, as
-// one step: of two callers, one gets ErrNotFound.
-func RetryOne(ctx context.Context, app *apps.App, letter *message.DeadLetter, d *message.Draft) (message.Receipt, error) {
-	ids, err := RetryAll(ctx, app, Retry{letter, d})
-	if err != nil {
-		return message.Receipt{}, err
-	} else if len(ids) == 0 {
-		return message.Receipt{}, redisx.ErrNotFound
+// RetryOne publishes a dead letter's message anew and removes the letter, as one
+// step: of two callers, one does not find it. It returns the new message's id.
+func RetryOne(ctx context.Context, caller *apps.Caller, id string, options RetryOptions) (string, error) {
+	if err := caller.Require(auth.Manage); err != nil {
+		return "", err
 	}
-	return message.Receipt{ID: ids[0]}, nil
+	letter, err := Get(ctx, caller.App, id)
+	if err != nil {
+		return "", apps.Missing(err, "dead letter", id)
+	}
+	if m := letter.Message; m.Damage != "" && m.URL == "" && m.PullQueue == "" && !m.IsOwned() {
+		return "", apps.Errorf(apps.Conflict, "there is nothing left to send: %s", m.Damage)
+	}
+	ids, err := RetryAll(ctx, caller, []*message.DeadLetter{letter}, options)
+	if len(ids) == 0 {
+		return "", apps.Missing(cmp.Or(err, redisx.ErrNotFound), "dead letter", id)
+	}
+	return ids[0], err
 }
 
-// RetryAll is RetryDeadLetter for many, in order and many to a write. It
-// returns the new messages' ids, and passes over letters that are gone.
-func RetryAll(ctx context.Context, app *apps.App, retries ...Retry) (ids []string, err error) {
+// RetryAll is RetryOne for many, in order. It passes over letters that someone else has got to first.
+func RetryAll(ctx context.Context, caller *apps.Caller, letters []*message.DeadLetter, options RetryOptions) (ids []string, err error) {
+	if err := caller.Require(auth.Manage); err != nil {
+		return nil, err
+	}
+	retries := make([]retry, len(letters))
+	for i, letter := range letters {
+		d := &message.Draft{Content: letter.Message.Content}
+		if retries[i], d.Trace = (retry{letter, d}), caller.Trace; options.Edit != nil {
+			if err := options.Edit(d); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for {
+		owned := slices.IndexFunc(retries, func(r retry) bool { return r.letter.Message.IsOwned() })
+		if owned < 0 {
+			owned = len(retries)
+		}
+		published, err := republish(ctx, caller.App, retries[:owned])
+		if ids = append(ids, published...); err != nil || owned == len(retries) {
+			return ids, err
+		}
+		if id, err := options.Resume(retries[owned].letter.ID); err == nil {
+			ids = append(ids, id)
+		} else if !errors.Is(err, redisx.ErrNotFound) {
+			return ids, err
+		}
+		retries = retries[owned+1:]
+	}
+}
+
+// republish stores many retries to a write, and returns the new messages' ids.
+func republish(ctx context.Context, app *apps.App, retries []retry) (ids []string, err error) {
+	if len(retries) == 0 {
+		return nil, nil
+	}
 	if err := checkRetries(app, retries); err != nil {
 		return nil, err
 	}
 	var page []retryRequest
 	var total batch.Size
 	for i, retry := range retries {
-		drafts, size, err := queue.Prepare(ctx, app, []*message.Draft{retry.Draft}, queue.ForceWhenFull)
+		drafts, size, err := queue.Prepare(ctx, app, []*message.Draft{retry.draft}, queue.ForceWhenFull)
 		if err != nil {
 			return ids, err
 		}
-		page = append(page, retryRequest{retry.Letter.ID, drafts[0]})
+		page = append(page, retryRequest{retry.letter.ID, drafts[0]})
 		total.Count, total.Bytes = total.Count+size.Count, total.Bytes+size.Bytes
 		if i == len(retries)-1 || total.Count >= redisx.ScriptLimit.Count || total.Bytes >= redisx.ScriptLimit.Bytes {
 			app.NoteWrite(total.Bytes)
@@ -69,27 +121,27 @@ func RetryAll(ctx context.Context, app *apps.App, retries ...Retry) (ids []strin
 
 // checkRetries lets retries into a full store, which they help to empty, unless
 // their options make them larger than the dead letters they replace.
-func checkRetries(app *apps.App, retries []Retry) error {
-	refusal := app.PublishesBlocked()
-	if !errors.Is(refusal, redisx.ErrFull) {
-		return refusal
+func checkRetries(app *apps.App, retries []retry) error {
+	blocked := app.PublishesBlocked()
+	if !errors.Is(blocked, redisx.ErrFull) {
+		return blocked
 	}
 	for _, retry := range retries {
-		freed := len(redisx.Encode(&retry.Letter.Message.Content)) + retry.Letter.Response.Size()
-		if len(redisx.Encode(&retry.Draft.Content)) > freed+retryGrowth {
-			return refusal
+		freed := len(redisx.Encode(&retry.letter.Message.Content)) + retry.letter.Response.Size()
+		if len(redisx.Encode(&retry.draft.Content)) > freed+retryGrowth {
+			return blocked
 		}
 	}
 	return nil
 }
 
 func retryPage(ctx context.Context, app *apps.App, page []retryRequest) (ids []string, err error) {
-	var refusals []redisx.Rejection
-	if err := app.RunScript(ctx, retryDeadLettersScript, page, &refusals); err != nil {
+	var rejections []redisx.Rejection
+	if err := app.RunScript(ctx, retryDeadLettersScript, page, &rejections); err != nil {
 		return nil, err
 	}
-	for i, refused := range refusals {
-		if reason := queue.Reasons.Err(refused); reason == nil {
+	for i, rejection := range rejections {
+		if reason := queue.Reasons.Err(rejection); reason == nil {
 			ids = append(ids, page[i].Draft.ID)
 		} else if !errors.Is(reason, redisx.ErrNotFound) {
 			err = cmp.Or(err, reason)

@@ -18,7 +18,7 @@ import (
 	"github.com/duepost/duepost/internal/testkit/fixture"
 )
 
-func retriesOfNewDeadLetters(f *fixture.Fixture, count int) []deadletters.Retry {
+func newDeadLetters(f *fixture.Fixture, count int) []*message.DeadLetter {
 	must(queue.Publish(f.T.Context(), f.App, slices.Repeat([]*message.Draft{fixture.Draft()}, count)...))
 	for claims := f.ClaimAll(); len(claims) > 0; claims = f.ClaimAll() {
 		var finishing sync.WaitGroup
@@ -27,30 +27,27 @@ func retriesOfNewDeadLetters(f *fixture.Fixture, count int) []deadletters.Retry 
 		}
 		finishing.Wait()
 	}
-	var retries []deadletters.Retry
-	for _, letter := range must(deadletters.List(f.T.Context(), f.App, queue.Query{Count: count})).Items {
-		retries = append(retries, deadletters.Retry{letter, fixture.Draft()})
-	}
-	require.Len(f.T, retries, count)
-	return retries
+	letters := must(deadletters.List(f.T.Context(), f.App, queue.Query{Count: count})).Items
+	require.Len(f.T, letters, count)
+	return letters
 }
 
 func TestRetriesInBulkMakeOneMessageEachWhoeverAsks(t *testing.T) {
 	t.Parallel()
 	f := fixture.New(t)
-	retries := retriesOfNewDeadLetters(f, redisx.ScriptLimit.Count+10)
+	letters := newDeadLetters(f, redisx.ScriptLimit.Count+10)
 
 	var ids [2][]string
 	var retrying sync.WaitGroup
 	for i := range ids {
 		retrying.Go(func() {
-			ids[i] = must(deadletters.RetryAll(t.Context(), f.App, slices.Concat(retries[:1], retries)...))
+			ids[i] = must(deadletters.RetryAll(t.Context(), fixture.Caller(f.App), slices.Concat(letters[:1], letters), deadletters.RetryOptions{}))
 		})
 	}
 	retrying.Wait()
 
-	assert.Len(t, slices.Concat(ids[:]...), len(retries))
-	assert.Equal(t, len(retries), must(queue.CancelMatching(t.Context(), f.App, message.Filter{})))
+	assert.Len(t, slices.Concat(ids[:]...), len(letters))
+	assert.Equal(t, len(letters), must(queue.CancelMatching(t.Context(), f.App, message.Filter{})))
 	f.ForgetHistory()
 	assert.Zero(t, must(f.Usage(t.Context())))
 }
@@ -58,14 +55,18 @@ func TestRetriesInBulkMakeOneMessageEachWhoeverAsks(t *testing.T) {
 func TestAFullStoreTakesARetryUnlessItGrows(t *testing.T) {
 	t.Parallel()
 	f := fixture.New(t)
-	letter := retriesOfNewDeadLetters(f, 1)[0].Letter
+	letter := newDeadLetters(f, 1)[0]
 
 	f.BlockPublishes(apps.ErrUnsafe)
-	_, err := deadletters.RetryOne(t.Context(), f.App, letter, fixture.Draft())
+	_, err := deadletters.RetryOne(t.Context(), fixture.Caller(f.App), letter.ID, deadletters.RetryOptions{})
 	require.ErrorIs(t, err, apps.ErrUnsafe)
 
 	f.BlockPublishes(redisx.ErrFull)
-	_, err = deadletters.RetryOne(t.Context(), f.App, letter, fixture.Draft(func(d *message.Draft) { d.Header = http.Header{"More": {strings.Repeat("x", 1000)}} }))
+	grow := func(d *message.Draft) error {
+		d.Header = http.Header{"More": {strings.Repeat("x", 1000)}}
+		return nil
+	}
+	_, err = deadletters.RetryOne(t.Context(), fixture.Caller(f.App), letter.ID, deadletters.RetryOptions{Edit: grow})
 	require.ErrorIs(t, err, redisx.ErrFull)
-	assert.Equal(t, must(deadletters.RetryOne(t.Context(), f.App, letter, fixture.Draft())).ID, f.ClaimOne().ID)
+	assert.Equal(t, must(deadletters.RetryOne(t.Context(), fixture.Caller(f.App), letter.ID, deadletters.RetryOptions{})), f.ClaimOne().ID)
 }

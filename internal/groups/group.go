@@ -48,8 +48,8 @@ func (g *Group) Exists() bool {
 	return len(g.Endpoints) > 0 || len(g.Defaults) > 0
 }
 
-// Unmask returns the URLs of the endpoints that are shown as url.
-func (g *Group) Unmask(url string) (urls []string) {
+// unmask returns the URLs of the endpoints that are shown as url.
+func (g *Group) unmask(url string) (urls []string) {
 	for _, endpoint := range g.Endpoints {
 		if message.RedactURL(endpoint.URL) == url {
 			urls = append(urls, endpoint.URL)

@@ -1,11 +1,14 @@
 package lanes
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 )
@@ -49,18 +52,31 @@ func ListFlows(ctx context.Context, app *apps.App, search string) ([]*FlowState,
 }
 
 // PauseFlow holds a key's messages back, or lets them go again.
-func PauseFlow(ctx context.Context, app *apps.App, key string, paused bool) error {
-	return configure(ctx, app, OfFlow, key, Fields{"paused": paused})
+func PauseFlow(ctx context.Context, caller *apps.Caller, key string, paused bool) error {
+	return configureFlow(ctx, caller, key, Fields{"paused": paused})
 }
 
 // ResetFlowRate ends a key's current period.
-func ResetFlowRate(ctx context.Context, app *apps.App, key string) error {
-	return configure(ctx, app, OfFlow, key, Fields{"window": false})
+func ResetFlowRate(ctx context.Context, caller *apps.Caller, key string) error {
+	return configureFlow(ctx, caller, key, Fields{"window": false})
 }
 
 // PinFlow sets the limits that are not zero, and keeps messages from changing
 // them. What the current period has spent still counts.
-func PinFlow(ctx context.Context, app *apps.App, limits message.Flow) error {
+func PinFlow(ctx context.Context, caller *apps.Caller, limits message.Flow) error {
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
+	if limits == (message.Flow{Key: limits.Key}) {
+		return apps.Errorf(apps.Invalid, "give the parallelism, rate or period to pin")
+	}
+	if limits.Period != 0 && limits.Rate == 0 {
+		// The two are pinned together, and no rate would mean no limit for good.
+		flow, err := GetFlow(ctx, caller.App, limits.Key)
+		if errors.Is(err, redisx.ErrNotFound) || (err == nil && flow.Rate == 0) {
+			return apps.Errorf(apps.Invalid, "the key has no rate for this period to apply to: give one")
+		}
+	}
 	fields := Fields{}
 	if limits.Parallelism != 0 {
 		fields["limit"], fields["limit_pinned"] = limits.Parallelism, true
@@ -71,11 +87,11 @@ func PinFlow(ctx context.Context, app *apps.App, limits message.Flow) error {
 	if limits.Period != 0 {
 		fields["period"], fields["rate_pinned"] = redisx.CeilMilliseconds(limits.Period), true
 	}
-	return configure(ctx, app, OfFlow, limits.Key, fields)
+	return configureFlow(ctx, caller, limits.Key, fields)
 }
 
 // UnpinFlow lets the next message set the chosen limits again.
-func UnpinFlow(ctx context.Context, app *apps.App, key string, parallelism, rate bool) error {
+func UnpinFlow(ctx context.Context, caller *apps.Caller, key string, parallelism, rate bool) error {
 	fields := Fields{}
 	if parallelism {
 		fields["limit_pinned"] = false
@@ -83,5 +99,12 @@ func UnpinFlow(ctx context.Context, app *apps.App, key string, parallelism, rate
 	if rate {
 		fields["rate_pinned"] = false
 	}
-	return configure(ctx, app, OfFlow, key, fields)
+	return configureFlow(ctx, caller, key, fields)
+}
+
+func configureFlow(ctx context.Context, caller *apps.Caller, key string, fields Fields) error {
+	if err := cmp.Or(caller.Require(auth.Manage), apps.InvalidField("flow control key", message.CheckKey(key))); err != nil {
+		return err
+	}
+	return configure(ctx, caller.App, OfFlow, key, fields)
 }

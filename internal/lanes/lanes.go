@@ -25,6 +25,7 @@ const (
 	OfPath   Kind = "path"
 )
 
+// Hash names the key that holds the lanes of the kind.
 func (k Kind) Hash() string {
 	return string(k) + "-lanes"
 }
@@ -60,6 +61,7 @@ func configure(ctx context.Context, app *apps.App, kind Kind, name string, field
 	return app.RunRejectable(ctx, configureLaneScript, map[string]any{"kind": kind, "name": name, "fields": fields}, queue.Reasons)
 }
 
+// Get returns one lane.
 func Get(ctx context.Context, app *apps.App, kind Kind, name string) (*Lane, error) {
 	packed, err := app.Do(ctx, "HGET", app.Key(kind.Hash()), name).Text()
 	if err != nil {
@@ -91,6 +93,7 @@ func ForgetIdle(ctx context.Context, app *apps.App, idle time.Duration) (more bo
 	return more, err
 }
 
+// Delete cancels a lane's messages and removes it, if it exists.
 func Delete(ctx context.Context, app *apps.App, kind Kind, name string, itsMessages message.Filter) error {
 	l, err := Get(ctx, app, kind, name)
 	if errors.Is(err, redisx.ErrNotFound) {

@@ -1,10 +1,12 @@
 package lanes
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 )
@@ -52,18 +54,27 @@ type QueueSettings struct {
 }
 
 // ConfigureQueue changes a queue, creating it if need be.
-func ConfigureQueue(ctx context.Context, app *apps.App, name string, settings QueueSettings) error {
+func ConfigureQueue(ctx context.Context, caller *apps.Caller, name string, settings QueueSettings) error {
+	if err := cmp.Or(caller.Require(auth.Manage), apps.CheckName("queue", name)); err != nil {
+		return err
+	}
 	fields := Fields{}
 	if settings.Parallelism != nil {
+		if *settings.Parallelism < 1 || *settings.Parallelism > message.MaxLaneLimit {
+			return apps.Errorf(apps.Invalid, "parallelism must be from 1 to %d", message.MaxLaneLimit)
+		}
 		fields["limit"] = *settings.Parallelism
 	}
 	if settings.Paused != nil {
 		fields["paused"] = *settings.Paused
 	}
-	return configure(ctx, app, OfQueue, name, fields)
+	return configure(ctx, caller.App, OfQueue, name, fields)
 }
 
 // DeleteQueue cancels a queue's messages and removes it, if it exists.
-func DeleteQueue(ctx context.Context, app *apps.App, name string) error {
-	return Delete(ctx, app, OfQueue, name, message.Filter{Queues: []string{name}})
+func DeleteQueue(ctx context.Context, caller *apps.Caller, name string) error {
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
+	return Delete(ctx, caller.App, OfQueue, name, message.Filter{Queues: []string{name}})
 }

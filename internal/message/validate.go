@@ -2,12 +2,15 @@ package message
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 )
@@ -82,4 +85,59 @@ func (c *Content) Fingerprint() string {
 	digest.Write([]byte{'\n'})
 	digest.Write(c.Body)
 	return string(digest.Sum(nil))
+}
+
+// CheckLabels validates a message's labels.
+func CheckLabels(labels []string) error {
+	if len(labels) > MaxLabels || len(strings.Join(labels, "")) > MaxKeyLength {
+		return fmt.Errorf("a message may have %d labels, in %d bytes", MaxLabels, MaxKeyLength)
+	}
+	return nil
+}
+
+// CheckKey validates a text that is free but for its length, such as a flow-control key.
+func CheckKey(key string) error {
+	if len(key) > MaxKeyLength {
+		return fmt.Errorf("it is longer than the limit of %d bytes", MaxKeyLength)
+	}
+	return nil
+}
+
+// ParseInteger reads a whole number within bounds.
+func ParseInteger(text string, least, most int) (int, error) {
+	value, err := strconv.Atoi(text)
+	if err != nil || value < least || value > most {
+		return 0, fmt.Errorf("%.40q is not a whole number from %d to %d", text, least, most)
+	}
+	return value, nil
+}
+
+// ParsePositiveDuration is ParseDuration that refuses zero.
+func ParsePositiveDuration(text string, limit time.Duration) (time.Duration, error) {
+	duration, err := ParseDuration(text, limit)
+	if err == nil && duration == 0 {
+		return 0, errors.New("it must be above zero")
+	}
+	return duration, err
+}
+
+// SetLimit reads the flow's parallelism, rate or period.
+func (f *Flow) SetLimit(name, text string) (err error) {
+	switch name {
+	case "parallelism":
+		f.Parallelism, err = ParseInteger(text, 1, MaxLaneLimit)
+	case "rate":
+		f.Rate, err = ParseInteger(text, 1, MaxLaneLimit)
+	case "period":
+		if strings.Trim(text, "0123456789.") == "" {
+			text += "s" // which is how SDKs pin one
+		}
+		f.Period, err = ParsePositiveDuration(text, MaxFlowPeriod)
+	default:
+		return fmt.Errorf("%.40q is not parallelism, rate or period", name)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
 }

@@ -1,12 +1,15 @@
 package pull
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
@@ -16,7 +19,7 @@ import (
 const pullNotice = "pull:"
 
 // Receive leases up to count messages of a pull queue for visibility, waiting up
-// to wait for the first. One that is not settled by then spends a retry.
+// to wait for the first. One that is not acknowledged by then spends a retry.
 func Receive(ctx context.Context, app *apps.App, queueName string, count int, visibility, wait time.Duration) ([]queue.Claim, error) {
 	var claims []queue.Claim
 	token := rand.Text()[:16] + "." + queueName
@@ -64,7 +67,51 @@ func Names(ctx context.Context, app *apps.App) ([]string, error) {
 	return names, err
 }
 
+// Item is a message to push.
+type Item struct {
+	Body    []byte
+	Delay   time.Duration
+	DedupID string
+	Retries *int // nil for the default
+}
+
+func checkAccess(caller *apps.Caller, name string) error {
+	return cmp.Or(caller.Require(auth.Queues), apps.CheckName("queue", name))
+}
+
+// Push adds all the items to a pull queue or none, creating it if need be.
+func Push(ctx context.Context, caller *apps.Caller, name string, items ...Item) ([]message.Receipt, error) {
+	if err := checkAccess(caller, name); err != nil {
+		return nil, err
+	}
+	drafts := make([]*message.Draft, len(items))
+	for i, item := range items {
+		d := caller.NewDraft(item.Body)
+		drafts[i], d.PullQueue, d.Delay, d.Retries = d, name, item.Delay, *cmp.Or(item.Retries, &d.Retries)
+		d.Trace = nil // no request is made for it
+		if item.DedupID != "" {
+			// With the queue's name, so that one id can be pushed to several.
+			d.Dedup = message.Dedup{ID: "queues/" + name + "/" + item.DedupID, Window: message.DefaultDedupWindow}
+		}
+		if err := queue.CheckContent(caller, &d.Content); err != nil {
+			return nil, fmt.Errorf("item %d: %w", i, err)
+		}
+	}
+	return queue.Publish(ctx, caller.App, drafts...)
+}
+
+// Purge cancels a pull queue's messages, and returns how many.
+func Purge(ctx context.Context, caller *apps.Caller, name string) (int, error) {
+	if err := checkAccess(caller, name); err != nil {
+		return 0, err
+	}
+	return queue.CancelMatching(ctx, caller.App, message.Filter{PullQueues: []string{name}})
+}
+
 // Delete cancels a pull queue's messages and removes it, if it exists.
-func Delete(ctx context.Context, app *apps.App, name string) error {
-	return lanes.Delete(ctx, app, lanes.OfPull, name, message.Filter{PullQueues: []string{name}})
+func Delete(ctx context.Context, caller *apps.Caller, name string) error {
+	if err := checkAccess(caller, name); err != nil {
+		return err
+	}
+	return lanes.Delete(ctx, caller.App, lanes.OfPull, name, message.Filter{PullQueues: []string{name}})
 }

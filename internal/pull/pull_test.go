@@ -50,7 +50,7 @@ func TestAPullQueueLeavesNothingBehind(t *testing.T) {
 	require.True(t, settle(f, claims[0], message.Succeeded))
 	require.True(t, settle(f, claims[1], message.TryAgain))
 
-	require.NoError(t, pull.Delete(t.Context(), f.App, "jobs"))
+	require.NoError(t, pull.Delete(t.Context(), fixture.Caller(f.App), "jobs"))
 	settle(f, claims[2], message.TryAgain)
 	must(queue.PromoteTimers(t.Context(), f.App))
 	f.ClaimAll()

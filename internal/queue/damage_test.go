@@ -167,7 +167,7 @@ func TestADamagedMessageIsSetAsideAndTheRestFlow(t *testing.T) {
 				assert.Empty(t, f.KeysLike("pull-ages:*"))
 
 				requireReadable(f)
-				assert.Equal(t, 1, must(deadletters.Delete(t.Context(), f.App, letters[0].ID)))
+				assert.Equal(t, 1, must(deadletters.Delete(t.Context(), fixture.Caller(f.App), letters[0].ID)))
 				f.ForgetHistory()
 				assert.Empty(t, append(f.KeysLike("records"), f.KeysLike("states")...))
 			})
@@ -244,7 +244,7 @@ func TestAKeyOfTheWrongTypeLosesNothing(t *testing.T) {
 func TestADamagedScheduleOrGroupSparesTheOthers(t *testing.T) {
 	f, ctx := fixture.New(t), t.Context()
 	for _, name := range []string{"plan", "state", "whole"} {
-		require.NoError(t, schedules.Put(ctx, f.App, name, schedules.Plan{Cron: "0 0 1 1 *", Content: fixture.Draft().Content}))
+		require.NoError(t, schedules.Put(ctx, fixture.Caller(f.App), name, schedules.Plan{Cron: "0 0 1 1 *", Content: fixture.Draft().Content}, schedules.KeepPause))
 		do(f, "zadd", f.Key("ticks"), 1, name)
 		require.NoError(t, groups.Update(ctx, f.App, name, func(g *groups.Group) error { g.Add(groups.Endpoint{URL: "https://a.test"}); return nil }))
 	}

@@ -145,12 +145,12 @@ func (m *laneModel) setPaused(name string, paused bool) {
 	if m.paused[name] = paused; modelQueues[name] > 0 {
 		m.PauseQueue(name, paused)
 	} else {
-		require.NoError(m.T, lanes.PauseFlow(m.T.Context(), m.Fixture.App, name, paused))
+		require.NoError(m.T, lanes.PauseFlow(m.T.Context(), fixture.Caller(m.Fixture.App), name, paused))
 	}
 }
 
 func (m *laneModel) newPeriod(r *rapid.T) {
-	require.NoError(r, lanes.ResetFlowRate(r.Context(), m.Fixture.App, "metered"))
+	require.NoError(r, lanes.ResetFlowRate(r.Context(), fixture.Caller(m.Fixture.App), "metered"))
 	m.metered = 0
 }
 
@@ -177,7 +177,7 @@ func TestLanesKeepOrderAndLimitsAndReturnEverySlot(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(r *rapid.T) {
 		m := &laneModel{Fixture: fixture.New(t), paused: map[string]bool{}}
-		require.NoError(r, lanes.ConfigureQueue(r.Context(), m.Fixture.App, "wide", lanes.QueueSettings{Parallelism: new(2)}))
+		require.NoError(r, lanes.ConfigureQueue(r.Context(), fixture.Caller(m.Fixture.App), "wide", lanes.QueueSettings{Parallelism: new(2)}))
 
 		r.Repeat(map[string]func(*rapid.T){
 			"publish": m.publish,
@@ -200,7 +200,7 @@ func TestLanesKeepOrderAndLimitsAndReturnEverySlot(t *testing.T) {
 		m.drain(r)
 
 		for name := range modelQueues {
-			require.NoError(r, lanes.DeleteQueue(r.Context(), m.Fixture.App, name))
+			require.NoError(r, lanes.DeleteQueue(r.Context(), fixture.Caller(m.Fixture.App), name))
 		}
 		_, _, err := deadletters.Purge(r.Context(), m.Fixture.App, queue.Query{Count: 1000})
 		require.NoError(r, err)

@@ -44,7 +44,7 @@ func TestARateHoldsABacklogAndSaysWhenToLookAgain(t *testing.T) {
 	idle := must(queue.ClaimReady(t.Context(), f.App, fixture.Unlimited))
 	assert.InDelta(t, time.Hour, idle.Wait, float64(time.Minute))
 
-	require.NoError(t, lanes.ResetFlowRate(t.Context(), f.App, "k"))
+	require.NoError(t, lanes.ResetFlowRate(t.Context(), fixture.Caller(f.App), "k"))
 	assert.Equal(t, ids[3:6], fixture.IDsOf(f.ClaimAll()))
 }
 
@@ -60,22 +60,22 @@ func TestChangingARateKeepsWhatItsWindowHasSpent(t *testing.T) {
 	require.Len(t, f.ClaimAll(), 8)
 
 	for _, pin := range []message.Flow{{Key: "k", Rate: 5}, {Key: "k", Rate: 4}, hourly(10), {Key: "k", Period: message.Day}} {
-		require.NoError(t, lanes.PinFlow(t.Context(), f.App, pin))
+		require.NoError(t, lanes.PinFlow(t.Context(), fixture.Caller(f.App), pin))
 		assert.Empty(t, f.ClaimAll(), pin)
 	}
-	require.NoError(t, lanes.PinFlow(t.Context(), f.App, hourly(13)))
+	require.NoError(t, lanes.PinFlow(t.Context(), fixture.Caller(f.App), hourly(13)))
 	assert.Len(t, f.ClaimAll(), 3)
 }
 
 func TestABusyLaneDoesNotHoldUpNewMessages(t *testing.T) {
 	t.Parallel()
 	f := fixture.New(t)
-	require.NoError(t, lanes.PauseFlow(t.Context(), f.App, "k", true))
+	require.NoError(t, lanes.PauseFlow(t.Context(), fixture.Caller(f.App), "k", true))
 	for range 30 {
 		f.Add(fixture.UnderFlow(message.Flow{Key: "k", Period: time.Second}))
 	}
 	require.Empty(t, f.ClaimAll())
-	require.NoError(t, lanes.PauseFlow(t.Context(), f.App, "k", false))
+	require.NoError(t, lanes.PauseFlow(t.Context(), fixture.Caller(f.App), "k", false))
 	fresh := f.Add()
 
 	capacity := fixture.Unlimited
@@ -111,7 +111,7 @@ func TestReschedulingWorksWhereverAMessageWaits(t *testing.T) {
 func TestPostponingAMessageThatHasNotStartedFreesItsQueue(t *testing.T) {
 	t.Parallel()
 	f := fixture.New(t)
-	require.NoError(t, lanes.PauseFlow(t.Context(), f.App, "k", true))
+	require.NoError(t, lanes.PauseFlow(t.Context(), fixture.Caller(f.App), "k", true))
 	first := f.Add(fixture.InQueue("q"), fixture.UnderFlow(message.Flow{Key: "k", Period: time.Second}))
 	second := f.Add(fixture.InQueue("q"))
 	require.Empty(t, f.ClaimAll())
@@ -129,7 +129,7 @@ func TestACallbackThatHoldsAQueueUpIsInItsLagAndGoesWithIt(t *testing.T) {
 	must(queue.Finish(t.Context(), f.App, f.ClaimOne().Lease, &message.Outcome{Verdict: message.Succeeded, Callback: callback}))
 	assert.Equal(t, 1, must(lanes.GetQueue(t.Context(), f.App, "q")).Lag)
 
-	require.NoError(t, lanes.DeleteQueue(t.Context(), f.App, "q"))
+	require.NoError(t, lanes.DeleteQueue(t.Context(), fixture.Caller(f.App), "q"))
 
 	assert.Equal(t, f.Add(fixture.InQueue("q")), f.ClaimOne().ID)
 }

@@ -105,11 +105,11 @@ func TestADeadLetterCanBeRetriedOnlyOnce(t *testing.T) {
 	f.ForgetHistory()
 	letter := must(deadletters.List(t.Context(), f.App, queue.Query{Count: 1})).Items[0]
 
-	receipt := must(deadletters.RetryOne(t.Context(), f.App, letter, fixture.Draft()))
-	_, err := deadletters.RetryOne(t.Context(), f.App, letter, fixture.Draft())
+	id := must(deadletters.RetryOne(t.Context(), fixture.Caller(f.App), letter.ID, deadletters.RetryOptions{}))
+	_, err := deadletters.RetryOne(t.Context(), fixture.Caller(f.App), letter.ID, deadletters.RetryOptions{})
 
 	assert.ErrorIs(t, err, redisx.ErrNotFound)
-	assert.Equal(t, receipt.ID, f.ClaimOne().ID)
+	assert.Equal(t, id, f.ClaimOne().ID)
 }
 
 func TestWhateverHappensEveryMessageEndsOnceAndLeavesNothing(t *testing.T) {
@@ -156,7 +156,7 @@ func TestWhateverHappensEveryMessageEndsOnceAndLeavesNothing(t *testing.T) {
 		}
 		require.Empty(r, f.ClaimAll())
 		for _, letter := range must(deadletters.List(ctx, f.App, queue.Query{Count: 1000})).Items {
-			must(deadletters.Delete(ctx, f.App, letter.ID))
+			must(deadletters.Delete(ctx, fixture.Caller(f.App), letter.ID))
 		}
 		f.ForgetHistory()
 		f.RequireNothingLeft()

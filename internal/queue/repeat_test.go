@@ -29,7 +29,7 @@ func TestAScriptSentTwiceTakesEffectOnce(t *testing.T) {
 	assert.True(t, f.End(claim, message.GiveUp))
 	letters := must(deadletters.List(ctx, f.App, queue.Query{Count: 10})).Items
 	require.Len(t, letters, 1)
-	assert.Equal(t, 1, must(deadletters.Delete(ctx, f.App, letters[0].ID)))
+	assert.Equal(t, 1, must(deadletters.Delete(ctx, fixture.Caller(f.App), letters[0].ID)))
 
 	assert.Equal(t, 1, must(queue.Cancel(ctx, f.App, f.Add(fixture.Delayed(time.Hour)))))
 

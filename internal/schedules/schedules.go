@@ -1,7 +1,9 @@
 package schedules
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
@@ -9,6 +11,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/cron"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
@@ -50,35 +53,49 @@ func decodeAll(app *apps.App, views []view) []*Schedule {
 	return schedules
 }
 
-// pausing is what putting a schedule does about a pause.
-type pausing int
+// Pausing is what putting a schedule does about a pause.
+type Pausing int
 
+// A new schedule runs unless it is put with SetPause.
 const (
-	keepPause pausing = iota
-	setPause
-	liftPause
+	KeepPause Pausing = iota
+	SetPause
+	LiftPause
 )
 
-// Put creates a schedule or replaces its plan. One that is paused stays so.
-func Put(ctx context.Context, app *apps.App, id string, plan Plan) error {
-	return putPlan(ctx, app, id, plan, keepPause)
+// NewID returns an id for a schedule whose owner chose none.
+func NewID() string {
+	return message.NewID("scd_")
 }
 
-// PutActive is PutSchedule that also resumes it.
-func PutActive(ctx context.Context, app *apps.App, id string, plan Plan) error {
-	return putPlan(ctx, app, id, plan, liftPause)
-}
-
-// PutPaused is PutSchedule for one that must not fire until it is resumed.
-func PutPaused(ctx context.Context, app *apps.App, id string, plan Plan) error {
-	return putPlan(ctx, app, id, plan, setPause)
-}
-
-func putPlan(ctx context.Context, app *apps.App, id string, plan Plan, pause pausing) error {
-	if err := app.PublishesBlocked(); err != nil {
+// Create is Put for an id that must not be in use.
+func Create(ctx context.Context, caller *apps.Caller, id string, plan Plan) error {
+	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}
-	plan.Content.ScheduleID = id
+	if _, err := Get(ctx, caller.App, id); !errors.Is(err, redisx.ErrNotFound) {
+		return cmp.Or(err, apps.Errorf(apps.Conflict, "there is a schedule %s already: edit it, or choose another id", id))
+	}
+	return Put(ctx, caller, id, plan, KeepPause)
+}
+
+// Put creates a schedule or replaces its plan. groups.Address gives the plan's content its destination.
+func Put(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause Pausing) error {
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
+	_, badCron := cron.ParseNew(plan.Cron)
+	if plan.Cron == "" {
+		badCron = errors.New("a schedule needs a cron expression")
+	}
+	app := caller.App
+	if err := cmp.Or(
+		apps.InvalidField("id", message.CheckName(id)), apps.InvalidField("cron", badCron),
+		queue.CheckContent(caller, &plan.Content), app.PublishesBlocked(),
+	); err != nil {
+		return err
+	}
+	plan.Content.ScheduleID, plan.Content.Trace = id, nil // each tick is a trace of its own
 	now, next, err := nextTick(ctx, app, plan.Cron)
 	if err != nil {
 		return err
@@ -87,10 +104,10 @@ func putPlan(ctx context.Context, app *apps.App, id string, plan Plan, pause pau
 		return err
 	}
 	item := &Item{ID: id, Plan: plan, Created: now.UnixMilli()}
-	if pause != setPause {
+	if pause != SetPause {
 		item.NextTick = next.UnixMilli()
 	}
-	return put(ctx, app, item, pause == keepPause)
+	return put(ctx, app, item, pause == KeepPause)
 }
 
 func put(ctx context.Context, app *apps.App, s *Item, keepsPause bool) error {
@@ -119,21 +136,27 @@ func nextTick(ctx context.Context, app *apps.App, expression string) (now, next 
 }
 
 // Pause drops a schedule's ticks until it is resumed.
-func Pause(ctx context.Context, app *apps.App, id string) error {
-	return app.RunRejectable(ctx, pauseScheduleScript, map[string]any{"id": id}, reasons)
+func Pause(ctx context.Context, caller *apps.Caller, id string) error {
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
+	return apps.Missing(caller.App.RunRejectable(ctx, pauseScheduleScript, map[string]any{"id": id}, reasons), "schedule", id)
 }
 
 // Resume lets a paused schedule fire again, from its next tick.
-func Resume(ctx context.Context, app *apps.App, id string) error {
+func Resume(ctx context.Context, caller *apps.Caller, id string) error {
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
 	// The script passes over a schedule that was replaced since it was read, and
 	// the replacement keeps the pause.
 	for resumed := ""; ; {
-		schedule, err := Get(ctx, app, id)
+		schedule, err := Get(ctx, caller.App, id)
 		if err != nil || schedule.Version == resumed || (resumed != "" && !schedule.Paused) {
 			return err
 		}
-		if err := resume(ctx, app, schedule); err != nil {
-			return err
+		if err := resume(ctx, caller.App, schedule); err != nil {
+			return apps.Missing(err, "schedule", id)
 		}
 		resumed = schedule.Version
 	}
@@ -151,8 +174,11 @@ func resume(ctx context.Context, app *apps.App, schedule *Schedule) error {
 }
 
 // Delete removes a schedule if it exists.
-func Delete(ctx context.Context, app *apps.App, id string) error {
-	return app.RunScript(ctx, deleteScheduleScript, id, nil)
+func Delete(ctx context.Context, caller *apps.Caller, id string) error {
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
+	return caller.App.RunScript(ctx, deleteScheduleScript, id, nil)
 }
 
 // Get returns one schedule.
@@ -162,7 +188,7 @@ func Get(ctx context.Context, app *apps.App, id string) (*Schedule, error) {
 		return nil, err
 	}
 	if len(schedules) == 0 {
-		return nil, redisx.ErrNotFound
+		return nil, &apps.NotFoundError{Kind: "schedule", Name: id}
 	}
 	return schedules[0], nil
 }
@@ -172,7 +198,7 @@ func List(ctx context.Context, app *apps.App) iter.Seq2[*Schedule, error] {
 	return ListAfter(ctx, app, "")
 }
 
-// ListAfter is Schedules for those whose ids come after one.
+// ListAfter is List for those whose ids come after one.
 func ListAfter(ctx context.Context, app *apps.App, after string) iter.Seq2[*Schedule, error] {
 	return func(yield func(*Schedule, error) bool) {
 		states, err := app.ReadHash(ctx, "schedule-states")

@@ -65,9 +65,9 @@ func TestAPauseDropsADueTick(t *testing.T) {
 	tickAt(f, 1000)
 	firings := dueFirings(f)
 
-	require.NoError(t, schedules.Pause(t.Context(), f.App, "s"))
+	require.NoError(t, schedules.Pause(t.Context(), fixture.Caller(f.App), "s"))
 	assert.Zero(t, must(schedules.Fire(t.Context(), f.App, firings)))
-	require.NoError(t, schedules.Resume(t.Context(), f.App, "s"))
+	require.NoError(t, schedules.Resume(t.Context(), fixture.Caller(f.App), "s"))
 
 	assert.Empty(t, dueFirings(f))
 	assert.Equal(t, yearlyTick, must(schedules.Get(t.Context(), f.App, "s")).NextTick)
@@ -81,7 +81,7 @@ func TestASchedulesLargeBodyOutlivesItOnlyInItsMessages(t *testing.T) {
 	f.PutYearly(large)
 	tickAt(f, 1000)
 	must(schedules.Fire(t.Context(), f.App, dueFirings(f)))
-	require.NoError(t, schedules.Delete(t.Context(), f.App, "s"))
+	require.NoError(t, schedules.Delete(t.Context(), fixture.Caller(f.App), "s"))
 
 	claim := f.ClaimOne()
 	assert.Equal(t, large, string(must(queue.Body(t.Context(), f.App, &claim.Content))))

@@ -1,6 +1,7 @@
 package topics
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 )
@@ -25,6 +27,14 @@ const (
 type Consumer struct {
 	Group    string `msgpack:"group"`
 	Instance string `msgpack:"instance"`
+}
+
+// Check refuses names that a consumer cannot have.
+func (c Consumer) Check() error {
+	if err := cmp.Or(message.CheckName(c.Group), message.CheckName(c.Instance)); err != nil {
+		return apps.Errorf(apps.Invalid, "a group's or an instance's name %v", err)
+	}
+	return nil
 }
 
 // ConsumerSettings are fixed by an instance's first call. Times are milliseconds.
@@ -92,8 +102,11 @@ func Commit(ctx context.Context, app *apps.App, c Consumer, offsets []Position) 
 }
 
 // RemoveConsumer frees an instance's topics, committing first if it does so by itself.
-func RemoveConsumer(ctx context.Context, app *apps.App, c Consumer) error {
-	_, err := whenNotBusy(ctx, app, commitOffsetsScript, commitInput{Consumer: c, Leave: true})
+func RemoveConsumer(ctx context.Context, caller *apps.Caller, c Consumer) error {
+	if err := cmp.Or(caller.Require(auth.Queues), c.Check()); err != nil {
+		return err
+	}
+	_, err := whenNotBusy(ctx, caller.App, commitOffsetsScript, commitInput{Consumer: c, Leave: true})
 	return err
 }
 

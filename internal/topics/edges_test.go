@@ -21,7 +21,7 @@ func appendTo(f *fixture.Fixture, topic string, values ...string) {
 	for i, value := range values {
 		records[i] = topics.Record{Position: topics.Position{Topic: topic}, Value: value}
 	}
-	require.NoError(f.T, topics.Produce(f.T.Context(), f.App, records))
+	require.NoError(f.T, topics.Produce(f.T.Context(), fixture.Caller(f.App), records))
 }
 
 func consumeFrom(f *fixture.Fixture, topic, reset string, wait time.Duration) error {
@@ -75,7 +75,7 @@ func TestARefusedOrRemovedInstanceStaysGone(t *testing.T) {
 	polled := make(chan error)
 	go func() { polled <- consumeFrom(f, "t", "earliest", 2*time.Second) }()
 	require.Eventually(t, func() bool { return len(must(topics.Consumers(t.Context(), f.App))) == 1 }, time.Minute, time.Millisecond)
-	require.NoError(t, topics.RemoveConsumer(t.Context(), f.App, topics.Consumer{"g", "i"}))
+	require.NoError(t, topics.RemoveConsumer(t.Context(), fixture.Caller(f.App), topics.Consumer{"g", "i"}))
 
 	require.NoError(t, <-polled)
 	assert.Empty(t, must(topics.Consumers(t.Context(), f.App)))

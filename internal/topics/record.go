@@ -1,5 +1,17 @@
 package topics
 
+import (
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/message"
+)
+
+const (
+	maxRecordBytes = 1 << 20
+	maxHeaders     = 100
+	// MaxTimestamp is in the year 10889, and a search for it finds a topic's end.
+	MaxTimestamp = 1 << 48
+)
+
 // Record is what a producer appends to an event topic.
 type Record struct {
 	Key     string         `msgpack:"k,omitempty"`
@@ -9,6 +21,28 @@ type Record struct {
 	Position `msgpack:"-"`
 	// Timestamp is in Unix milliseconds. Left zero, the store sets it.
 	Timestamp int64 `msgpack:"-"`
+}
+
+func (r *Record) check() error {
+	if r.Timestamp < 0 || r.Timestamp >= MaxTimestamp {
+		return apps.Errorf(apps.Invalid, "timestamp must be a Unix time in milliseconds")
+	}
+	size := len(r.Key) + len(r.Value)
+	for _, header := range r.Headers {
+		size += len(header.Key) + len(header.Value)
+	}
+	if size > maxRecordBytes || len(r.Headers) > maxHeaders {
+		return apps.Errorf(apps.TooLarge, "a record may have %d bytes and %d headers", maxRecordBytes, maxHeaders)
+	}
+	return CheckName(r.Topic)
+}
+
+// CheckName refuses a name that no topic can have.
+func CheckName(topic string) error {
+	if err := message.CheckName(topic); err != nil {
+		return apps.Errorf(apps.Invalid, "topic %v", err)
+	}
+	return nil
 }
 
 // RecordHeader is one of a Record's headers.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/redisx"
 )
 
@@ -28,8 +29,17 @@ type producedRecord struct {
 }
 
 // Produce appends all the records or none, and fills in their offsets and
-// timestamps. Topics share the room that durable keys have.
-func Produce(ctx context.Context, app *apps.App, records []Record) error {
+// timestamps. Topics share the memory that durable keys have.
+func Produce(ctx context.Context, caller *apps.Caller, records []Record) error {
+	if err := caller.Require(auth.Queues); err != nil {
+		return err
+	}
+	for i := range records {
+		if err := records[i].check(); err != nil {
+			return fmt.Errorf("record %d: %w", i, err)
+		}
+	}
+	app := caller.App
 	if err := cmp.Or(app.PublishesBlocked(), app.ValuesBlocked()); err != nil || len(records) == 0 {
 		return err
 	}
@@ -47,17 +57,17 @@ func Produce(ctx context.Context, app *apps.App, records []Record) error {
 
 func produce(ctx context.Context, app *apps.App, records []producedRecord) ([][2]int64, error) {
 	var result struct {
-		Receipts [][2]int64       `msgpack:"receipts"`
-		Refusal  redisx.Rejection `msgpack:"refusal"`
-		Topic    string           `msgpack:"topic"`
+		Receipts  [][2]int64       `msgpack:"receipts"`
+		Rejection redisx.Rejection `msgpack:"refusal"`
+		Topic     string           `msgpack:"topic"`
 	}
 	if err := app.RunScript(ctx, produceScript, records, &result); err != nil {
 		return nil, err
 	}
-	if result.Refusal == "topic-differs" {
+	if result.Rejection == "topic-differs" {
 		return nil, fmt.Errorf("topic %s already holds other records than the export's, and the two cannot be merged", result.Topic)
 	}
-	return result.Receipts, reasons.Err(result.Refusal)
+	return result.Receipts, reasons.Err(result.Rejection)
 }
 
 // topicResult is what the scripts that read topics or commit offsets answer.
@@ -69,28 +79,28 @@ type topicResult struct {
 	} `msgpack:"records"`
 	Busy bool `msgpack:"busy"`
 
-	Refusal redisx.Rejection `msgpack:"refusal"`
-	Topic   string           `msgpack:"topic"`
-	Offset  int64            `msgpack:"offset"`
-	First   int64            `msgpack:"first"`
-	Next    int64            `msgpack:"next"`
+	Rejection redisx.Rejection `msgpack:"refusal"`
+	Topic     string           `msgpack:"topic"`
+	Offset    int64            `msgpack:"offset"`
+	First     int64            `msgpack:"first"`
+	Next      int64            `msgpack:"next"`
 }
 
 func (r *topicResult) err() error {
 	switch {
-	case r.Refusal == "out-of-range" && r.Offset < r.First:
+	case r.Rejection == "out-of-range" && r.Offset < r.First:
 		return fmt.Errorf("%w: retention has dropped offsets %d to %d of topic %s; fetch or commit offset %d to go on from the oldest record",
 			ErrOutOfRange, r.Offset, r.First-1, r.Topic, r.First)
-	case r.Refusal == "out-of-range":
+	case r.Rejection == "out-of-range":
 		return fmt.Errorf("%w: offset %d is past the end of topic %s, which is %d", ErrOutOfRange, r.Offset, r.Topic, r.Next)
-	case r.Refusal == "no-offset":
+	case r.Rejection == "no-offset":
 		return fmt.Errorf("%w: its group has committed no offset in topic %s, and the offset reset is none", ErrConflict, r.Topic)
-	case r.Refusal == "not-owner":
+	case r.Rejection == "not-owner":
 		return fmt.Errorf("%w: another instance of its group is reading topic %s", ErrConflict, r.Topic)
-	case r.Refusal == "no-session":
+	case r.Rejection == "no-session":
 		return fmt.Errorf("%w: its session has ended, or it has never consumed", ErrConflict)
 	}
-	return reasons.Err(r.Refusal)
+	return reasons.Err(r.Rejection)
 }
 
 func readRecords(ctx context.Context, app *apps.App, s redisx.Script, input any) (records []Record, busy bool, err error) {

@@ -26,7 +26,7 @@ func appendRecords(f *fixture.Fixture, topic string, count int) []topics.Record 
 			Key:      "k", Value: fmt.Sprintf("%04d", i), Headers: []topics.RecordHeader{{Key: "h", Value: "v"}},
 		}
 	}
-	require.NoError(f.T, topics.Produce(f.T.Context(), f.App, records))
+	require.NoError(f.T, topics.Produce(f.T.Context(), fixture.Caller(f.App), records))
 	return records
 }
 
@@ -71,10 +71,10 @@ func TestAProduceThatPassesTheLimitOnTopicsStoresNothing(t *testing.T) {
 	for i := range records {
 		records[i].Topic = strconv.Itoa(i)
 	}
-	require.NoError(t, topics.Produce(t.Context(), f.App, records))
+	require.NoError(t, topics.Produce(t.Context(), fixture.Caller(f.App), records))
 
 	records[1].Topic = "one-too-many"
-	require.ErrorIs(t, topics.Produce(t.Context(), f.App, records[:2]), redisx.ErrLimit)
+	require.ErrorIs(t, topics.Produce(t.Context(), fixture.Caller(f.App), records[:2]), redisx.ErrLimit)
 
 	assert.Len(t, must(fetchFrom(f, "0", 0)), 1)
 	assert.Len(t, must(topics.List(t.Context(), f.App)), 1000)
@@ -97,7 +97,7 @@ func TestRetentionBySizeDropsOnlyWhatIsOver(t *testing.T) {
 func TestRetentionByAgeCountsFromTheWriteAndOffsetsGoOn(t *testing.T) {
 	t.Parallel()
 	f := fixture.New(t)
-	require.NoError(t, topics.Produce(t.Context(), f.App, []topics.Record{{Position: topics.Position{Topic: "events"}, Timestamp: 1}}))
+	require.NoError(t, topics.Produce(t.Context(), fixture.Caller(f.App), []topics.Record{{Position: topics.Position{Topic: "events"}, Timestamp: 1}}))
 	trimTopics(f, time.Hour, 1<<30)
 	require.Len(t, must(fetchFrom(f, "events", 0)), 1)
 

@@ -1,0 +1,113 @@
+package apps
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/message"
+)
+
+// Caller is whoever asks for an operation, through the API or the console. It lasts
+// for one request, and App is the only data that it can reach.
+type Caller struct {
+	App   *App
+	Token *auth.Token
+	IP    string
+	// Trace places what it publishes in the trace of its request.
+	Trace map[string]string
+
+	Guard        interface{ CheckHost(host string) error }
+	MaxBodyBytes int64
+
+	redactionKey message.RedactionKey
+}
+
+// Require refuses a caller whose token has none of scopes.
+func (c *Caller) Require(scopes auth.Scope) error {
+	if c.Token.Scopes&scopes == 0 {
+		return Errorf(Forbidden, "this token lacks the %s scope", cmp.Or(scopes&^(auth.Hook|auth.Read), scopes))
+	}
+	return nil
+}
+
+// RequirePublish refuses a caller that may not publish to a URL group or, with none, to a URL.
+func (c *Caller) RequirePublish(group string) error {
+	if c.Token.Can(auth.Hook) && group != c.Token.HookGroup {
+		return Errorf(Forbidden, "this token may publish only to the URL group %s", c.Token.HookGroup)
+	}
+	return c.Require(auth.Publish | auth.Hook)
+}
+
+// NewDraft returns a message from the caller, with the defaults and no destination.
+func (c *Caller) NewDraft(body []byte) *message.Draft {
+	request := message.Request{Method: http.MethodPost, Retries: message.DefaultRetries}
+	return &message.Draft{Content: message.Content{Request: request, Body: body, Trace: c.Trace, CallerIP: c.IP}}
+}
+
+// ParseURL accepts a URL to deliver to, unless the guard already knows it to be forbidden.
+func (c *Caller) ParseURL(text string) (string, error) {
+	url, err := message.ParseDestination(text)
+	if err == nil {
+		err = c.Guard.CheckHost(url.Host)
+	}
+	if err != nil {
+		return "", Errorf(Invalid, "%v", err)
+	}
+	return url.Text, nil
+}
+
+// HoldsToken reports whether text gives the caller's token away.
+func (c *Caller) HoldsToken(text string) bool {
+	secret := strings.TrimRight(c.Token.Secret(), "=")
+	decoded, _ := url.PathUnescape(text)
+	return strings.Contains(text, secret) || strings.Contains(decoded, secret)
+}
+
+// RefuseTokenIn refuses URLs to deliver to that hold the caller's token.
+func (c *Caller) RefuseTokenIn(urls string) error {
+	if c.HoldsToken(urls) {
+		return Errorf(Invalid, "a URL to deliver to holds this request's own token, which would be sent there and logged")
+	}
+	return nil
+}
+
+// SoughtURLs returns what a filter's URLs stand for. A reader's are masked, lest it
+// try passwords. A manager's are not, lest it cancel what differs only in a password.
+func (c *Caller) SoughtURLs(urls []string) []string {
+	if c.Token.Can(auth.Manage) {
+		return urls
+	}
+	masked := make([]string, len(urls))
+	for i, url := range urls {
+		masked[i] = message.RedactURL(url)
+	}
+	return masked
+}
+
+// RedactionKey returns the app's key for stand-ins, which is read once for a caller.
+func (c *Caller) RedactionKey(ctx context.Context) (_ message.RedactionKey, err error) {
+	if c.redactionKey == "" {
+		c.redactionKey, err = c.App.RedactionKey(ctx)
+	}
+	return c.redactionKey, err
+}
+
+// RevealKeys returns the app's signing keys.
+func RevealKeys(ctx context.Context, caller *Caller) (Keys, error) {
+	if err := caller.Require(auth.Manage); err != nil {
+		return Keys{}, err
+	}
+	return caller.App.Keys(ctx)
+}
+
+// RotateKeys rotates one kind of the app's signing keys, and returns them all.
+func RotateKeys(ctx context.Context, caller *Caller, kind KeyKind) (Keys, error) {
+	if err := caller.Require(auth.Manage); err != nil {
+		return Keys{}, err
+	}
+	return caller.App.RotateKeys(ctx, kind)
+}

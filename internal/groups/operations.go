@@ -1,0 +1,145 @@
+package groups
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/destination"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+// Kind is what the API's errors call a group.
+const Kind = "topic"
+
+// Find is Get for a name that a caller gave.
+func Find(ctx context.Context, app *apps.App, name string) (*Group, error) {
+	if err := apps.CheckName(Kind, name); err != nil {
+		return nil, err
+	}
+	group, err := Get(ctx, app, name)
+	return group, apps.Missing(err, Kind, name)
+}
+
+// NameIn returns the group that a destination names, without what webhook senders add
+// to the URL they were given. It is "" for a destination that is meant as a URL.
+func NameIn(destination string) string {
+	name, _, _ := strings.Cut(destination, "?")
+	if name = strings.TrimSuffix(name, "/"); strings.ContainsAny(name, ":/") {
+		return ""
+	}
+	return name
+}
+
+// Address gives content its destination: a URL, or a group, which it then returns.
+func Address(ctx context.Context, caller *apps.Caller, content *message.Content, destination string) (group *Group, err error) {
+	content.URL, content.Group = "", NameIn(destination)
+	switch err = caller.RefuseTokenIn(destination); {
+	case err != nil:
+	case destination == "":
+		err = apps.Errorf(apps.Invalid, "a non-empty destination must be provided")
+	case strings.HasPrefix(destination, "api/"):
+		err = apps.Errorf(apps.Invalid, "duepost does not serve QStash's api/ destinations: publish to the provider's URL")
+	case content.Group == "":
+		content.URL, err = caller.ParseURL(destination)
+	default:
+		group, err = Find(ctx, caller.App, content.Group)
+	}
+	return group, err
+}
+
+// Messages returns what publishing d makes: one for each endpoint of the group that Address returned, or else d itself.
+func Messages(group *Group, d *message.Draft) ([]*message.Draft, error) {
+	if group == nil {
+		return []*message.Draft{d}, nil
+	}
+	if len(group.Endpoints) == 0 {
+		return nil, apps.Errorf(apps.Invalid, "%s %s has no endpoints: add one before publishing to it", Kind, group.Name)
+	}
+	return group.FanOut(d), nil
+}
+
+func update(ctx context.Context, caller *apps.Caller, name string, change func(*Group) error) error {
+	if err := cmp.Or(caller.Require(auth.Manage), apps.CheckName(Kind, name)); err != nil {
+		return err
+	}
+	return apps.Missing(Update(ctx, caller.App, name, change), Kind, name)
+}
+
+// Delete removes a group if it exists.
+func Delete(ctx context.Context, caller *apps.Caller, name string) error {
+	return update(ctx, caller, name, func(g *Group) error {
+		g.Endpoints, g.Defaults = nil, nil
+		return nil
+	})
+}
+
+// SetDefaults replaces the options that every publish to a group starts from. The API,
+// in whose form they are stored, has checked them.
+func SetDefaults(ctx context.Context, caller *apps.Caller, name string, defaults http.Header, create bool) error {
+	return update(ctx, caller, name, func(g *Group) error {
+		if !g.Exists() && !create {
+			return redisx.ErrNotFound
+		}
+		g.Defaults = defaults
+		return nil
+	})
+}
+
+// AddEndpoints adds all the endpoints or none, creating the group if need be.
+func AddEndpoints(ctx context.Context, caller *apps.Caller, name string, endpoints ...Endpoint) error {
+	return changeEndpoints(ctx, caller, name, endpoints, func(g *Group, e Endpoint) (err error) {
+		if err = message.CheckKey(e.Name); err == nil {
+			e.URL, err = caller.ParseURL(e.URL)
+		}
+		g.Add(e)
+		return err
+	})
+}
+
+// RemoveEndpoints removes endpoints by URL or by name. It also takes a redacted URL,
+// if that tells the endpoint from the others.
+func RemoveEndpoints(ctx context.Context, caller *apps.Caller, name string, endpoints ...Endpoint) error {
+	return changeEndpoints(ctx, caller, name, endpoints, func(g *Group, e Endpoint) error {
+		if e == (Endpoint{}) {
+			return errors.New("give its url or its name")
+		} else if e.URL != "" {
+			url, err := destination.Parse(e.URL)
+			if e.URL = url.Text; err != nil {
+				return err
+			}
+		}
+		if urls := g.unmask(e.URL); len(urls) == 1 {
+			e.URL = urls[0]
+		} else if len(urls) > 1 && e.Name == "" {
+			return ambiguous{fmt.Errorf("%d endpoints are shown as %s: give the name or the real URL of the one to remove", len(urls), e.URL)}
+		}
+		g.Remove(e)
+		return nil
+	})
+}
+
+// ambiguous names its endpoint itself.
+type ambiguous struct{ error }
+
+func changeEndpoints(ctx context.Context, caller *apps.Caller, name string, endpoints []Endpoint, change func(*Group, Endpoint) error) error {
+	if len(endpoints) == 0 || len(endpoints) > message.MaxEndpoints {
+		return apps.Errorf(apps.Invalid, "endpoints must list 1 to %d endpoints", message.MaxEndpoints)
+	}
+	return update(ctx, caller, name, func(g *Group) error {
+		for i, endpoint := range endpoints {
+			if err := change(g, endpoint); errors.As(err, new(ambiguous)) {
+				return apps.InvalidField("", err)
+			} else if err != nil {
+				return apps.InvalidField(fmt.Sprint("endpoint ", i), err)
+			}
+		}
+		return nil
+	})
+}

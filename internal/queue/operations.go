@@ -1,0 +1,83 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+// Submit publishes a caller's drafts, all or none. groups.Address gives a draft its destination.
+func Submit(ctx context.Context, caller *apps.Caller, drafts ...*message.Draft) ([]message.Receipt, error) {
+	for _, d := range drafts {
+		if err := cmp.Or(caller.RequirePublish(d.Group), CheckContent(caller, &d.Content)); err != nil {
+			return nil, err
+		}
+	}
+	return Publish(ctx, caller.App, drafts...)
+}
+
+// CheckContent refuses content that breaks a limit, or could never be sent.
+func CheckContent(caller *apps.Caller, c *message.Content) error {
+	if c.Retries < 0 || c.Retries > message.MaxRetries {
+		return apps.Errorf(apps.Invalid, "retries must be from 0 to %d", message.MaxRetries)
+	}
+	if int64(len(c.Body)) > caller.MaxBodyBytes {
+		return apps.Errorf(apps.TooLarge, "the body is larger than MAX_REQUEST_BYTES, %d bytes", caller.MaxBodyBytes)
+	}
+	if c.Queue != "" {
+		if err := apps.CheckName("queue", c.Queue); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(apps.InvalidField("headers", message.CheckHeader(c.Header)), apps.InvalidField("labels", message.CheckLabels(c.Labels)))
+}
+
+// CancelMessage cancels a message that is waiting or in flight.
+func CancelMessage(ctx context.Context, caller *apps.Caller, id string) error {
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
+	cancelled, err := Cancel(ctx, caller.App, id)
+	if err == nil && cancelled == 0 {
+		return &apps.NotFoundError{Kind: "message", Name: id}
+	}
+	return err
+}
+
+// A time before this is Unix seconds sent as milliseconds, and would run at once.
+var earliestDueTime = time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+// RescheduleMessage makes a waiting message fall due at a time or, with none, after
+// a delay. It returns the new due time.
+func RescheduleMessage(ctx context.Context, caller *apps.Caller, id string, at *time.Time, delay time.Duration) (due time.Time, err error) {
+	if err := caller.Require(auth.Manage); err != nil {
+		return due, err
+	}
+	if at != nil && (at.Before(earliestDueTime) || time.Until(*at) > message.MaxDelay) {
+		return due, apps.Errorf(apps.Invalid, "notBefore must be a Unix time in milliseconds, at most ten years away")
+	}
+	if due, err = Reschedule(ctx, caller.App, id, *cmp.Or(at, new(time.Time)), delay); errors.Is(err, ErrNotWaiting) {
+		return due, apps.Errorf(apps.Conflict, "message %s is in flight or has ended", id)
+	}
+	return due, apps.Missing(err, "message", id)
+}
+
+// Redacted is the one way from stored content to a caller. It loads the body, and
+// replaces what is to be hidden.
+func Redacted(ctx context.Context, caller *apps.Caller, content *message.Content) (message.Content, error) {
+	key, err := caller.RedactionKey(ctx)
+	if err != nil {
+		return message.Content{}, err
+	}
+	body, err := Body(ctx, caller.App, content)
+	if errors.Is(err, redisx.ErrNotFound) {
+		err = nil // trimmed since its message was read; the rest of a list still stands
+	}
+	return content.Redacted(key, body), err
+}
