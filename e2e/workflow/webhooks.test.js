@@ -8,10 +8,11 @@ const post = async (url, body) => (await fetch(url, { method: "POST", body })).s
 
 describe("webhooks", { concurrency: true }, () => {
   it("bring a request to the run that waits, and exist only while it lives", async (t) => {
-    let webhook;
+    let webhook, seenUrl;
     const id = await startRun(t, async (context) => {
       webhook = await context.createWebhook("create");
       const { request } = await context.waitForWebhook("wait", webhook, "1d");
+      seenUrl = request.url;
       return [request.method, request.url, request.headers.get("x-event"), await request.text()];
     });
     const { eventId, webhookUrl } = await waitFor("a webhook", () => webhook);
@@ -21,7 +22,9 @@ describe("webhooks", { concurrency: true }, () => {
 
     await fetch(`${webhookUrl}?page=2`, { method: "PUT", headers: { "X-Event": "paid" }, body: "Zoë ✓" });
 
-    assert.deepEqual(await resultOf(id), ["PUT", `${webhookUrl}?page=2`, "paid", "Zoë ✓"]);
+    const loggedUrl = webhookUrl.replace(eventId, "REDACTED");
+    assert.deepEqual(await resultOf(id), ["PUT", `${loggedUrl}?page=2`, "paid", "Zoë ✓"]);
+    assert.equal(seenUrl, `${webhookUrl}?page=2`);
     assert.equal(await post(webhookUrl), 404);
   });
 
