@@ -70,9 +70,7 @@ func formatHeaders(header http.Header) string {
 
 // request reads the form's method, retries and headers.
 func (p *page) request(f *requestForm) (r message.Request, err error) {
-	if r.Method, err = message.ParseMethod(cmp.Or(f.Method, http.MethodPost)); err != nil {
-		return r, apps.InvalidField("method", err)
-	}
+	r.Method = strings.ToUpper(cmp.Or(f.Method, http.MethodPost))
 	if r.Retries = message.DefaultRetries; f.Retries != "" {
 		r.Retries = p.number("retries")
 	}
@@ -87,14 +85,17 @@ func (p *page) draft(f *requestForm) (d *message.Draft, group *groups.Group, err
 	if d.Request, err = p.request(f); err != nil {
 		return nil, nil, err
 	}
-	if d.Delay, err = message.ParseDelay(cmp.Or(f.Delay, "0")); err != nil {
+	if d.Delay, err = message.ParseDelay(cmp.Or(f.Delay, "0")); f.Cron != "" && f.Delay != "" {
+		d.Delay, err = message.ParseDuration(f.Delay, message.MaxDelay) // below zero would be before the tick
+	}
+	if err != nil {
 		return nil, nil, apps.InvalidField("delay", err)
 	}
 	if !strings.Contains(f.Destination, "://") && strings.ContainsAny(f.Destination, ":/?") {
 		return nil, nil, route.Invalid("the destination must start with http:// or https://, or be the name of a URL group")
 	}
 	if group, err = groups.Address(p.Ctx(), p.Caller, &d.Content, f.Destination); group != nil {
-		err = qstash.ApplyDefaults(p.Call, group, d)
+		err = qstash.ApplyDefaults(p.Call, group, d, f.Cron != "")
 	}
 	return d, group, err
 }

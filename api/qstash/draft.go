@@ -135,7 +135,7 @@ var mergingOptions = []string{"Upstash-Deduplication-Id", "Upstash-Content-Based
 func (o *options) readMerging(d *message.Draft) error {
 	d.Dedup.Window = message.DefaultDedupWindow
 	read(o, "Upstash-Deduplication-Id", &d.Dedup.ID, parseKey)
-	read(o, "Upstash-Content-Based-Deduplication", &d.Dedup.ByContent, parseBool)
+	read(o, "Upstash-Content-Based-Deduplication", &d.Dedup.ByContent, ParseBool)
 	read(o, "Duepost-Deduplication-Window", &d.Dedup.Window, positiveDurationUpTo(message.MaxDedupWindow))
 
 	read(o, "Duepost-Debounce-Key", &d.Debounce.Key, parseKey)

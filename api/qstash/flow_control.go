@@ -115,8 +115,8 @@ func pinFlow(c *route.Call, key string) error {
 func unpinFlow(c *route.Call, key string) error {
 	var parallelism, rate bool
 	o := newOptions(http.Header(c.Request.URL.Query()))
-	read(o, "parallelism", &parallelism, parseBool)
-	read(o, "rate", &rate, parseBool)
+	read(o, "parallelism", &parallelism, ParseBool)
+	read(o, "rate", &rate, ParseBool)
 	if o.err != nil {
 		return o.err
 	}

@@ -89,8 +89,9 @@ func read[T any](o *options, name string, into *T, parse func(string) (T, error)
 	}
 }
 
-func parseBool(text string) (bool, error) {
-	value, err := strconv.ParseBool(strings.ToLower(text))
+// ParseBool reads true or false, in any case.
+func ParseBool(text string) (bool, error) {
+	value, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(text)))
 	if err != nil {
 		return false, fmt.Errorf("%.40q is neither true nor false", text)
 	}

@@ -118,7 +118,7 @@ func parseSource(text string) (runs *bool, err error) {
 }
 
 func refuseAsync(text string) error {
-	async, err := parseBool(text)
+	async, err := ParseBool(text)
 	if async {
 		return errors.New("duepost has no background bulk actions; leave it out, and the reply comes when the work is done")
 	}

@@ -121,7 +121,7 @@ func createSchedule(c *route.Call) error {
 		return err
 	}
 	id, plan := cmp.Or(o.text("Upstash-Schedule-Id"), schedules.NewID()), schedules.Plan{Cron: o.text("Upstash-Cron"), Content: d.Content, Delay: d.Delay}
-	read(o, "Duepost-Skip-If-Running", &plan.SkipIfRunning, parseBool)
+	read(o, "Duepost-Skip-If-Running", &plan.SkipIfRunning, ParseBool)
 	pause := schedules.KeepPause
 	if read(o, "Duepost-Paused", &pause, parsePausing); o.err != nil {
 		return o.err
@@ -137,7 +137,7 @@ func createSchedule(c *route.Call) error {
 }
 
 func parsePausing(text string) (schedules.Pausing, error) {
-	paused, err := parseBool(text)
+	paused, err := ParseBool(text)
 	if paused {
 		return schedules.SetPause, nil
 	}

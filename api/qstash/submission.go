@@ -1,7 +1,6 @@
 package qstash
 
 import (
-	"cmp"
 	"net/http"
 	"strings"
 
@@ -62,21 +61,24 @@ func compose(c *route.Call, s *submission) (d *message.Draft, group *groups.Grou
 	}
 
 	var forwardAll bool
-	if read(o, "Upstash-Header-Forward", &forwardAll, parseBool); forwardAll {
+	if read(o, "Upstash-Header-Forward", &forwardAll, ParseBool); forwardAll {
 		d.Header = forwardable(c, s.header)
 	}
 	return d, group, o, applyOptions(c, o, d)
 }
 
 // ApplyDefaults adds a group's default options, which are stored in this protocol's form,
-// to a draft whose method, retries, delay, labels and headers have been chosen.
-func ApplyDefaults(c *route.Call, group *groups.Group, d *message.Draft) error {
+// to a draft whose method, retries, delay, labels and headers have been chosen. A schedule's is never merged.
+func ApplyDefaults(c *route.Call, group *groups.Group, d *message.Draft, forSchedule bool) error {
 	chosen := http.Header{messageOptions.method: nil, messageOptions.retries: nil, messageOptions.delay: nil, "Upstash-Label": nil}
 	for name, values := range d.Header {
 		chosen[messageOptions.forward+name] = values
 	}
 	o := newOptions(withDefaults(chosen, group.Defaults))
-	return cmp.Or(applyOptions(c, o, d), o.readMerging(d))
+	if err := applyOptions(c, o, d); err != nil || forSchedule {
+		return err
+	}
+	return o.readMerging(d)
 }
 
 // forwardable returns the headers that are the destination's business. Any that

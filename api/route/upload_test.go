@@ -92,7 +92,7 @@ func TestABodyArrivesWholeAtAnySizeWithOrWithoutItsLength(t *testing.T) {
 				c, _ := gin.CreateTestContext(recorder{httptest.NewRecorder()})
 				c.Request = httptest.NewRequest(http.MethodPost, "/", strings.NewReader(sent))
 				c.Request.ContentLength = int64(length)
-				call := &Call{Context: c, gate: gate}
+				call := gate.Anonymous(c)
 
 				body, err := call.Body()
 				call.release()

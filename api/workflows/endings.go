@@ -32,7 +32,7 @@ func endRun(c *route.Call) error {
 	if err := checkID("a workflow run's id", id); err != nil {
 		return err
 	}
-	cancel, err := parseBool(c.DefaultQuery("cancel", "true"))
+	cancel, err := qstash.ParseBool(c.DefaultQuery("cancel", "true"))
 	if err != nil {
 		return route.Invalid("cancel: %v", err)
 	}

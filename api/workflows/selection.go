@@ -64,7 +64,7 @@ func (s *selection) set(name string, values []string) (err error) {
 		s.urls = append(s.urls, values...)
 	case "workflowUrlExactMatch":
 		var exact bool
-		exact, err = parseBool(value)
+		exact, err = qstash.ParseBool(value)
 		s.urlIsPrefix = !exact
 	case "workflowRunId":
 		s.runIDs = values
@@ -90,14 +90,6 @@ func (s *selection) set(name string, values []string) (err error) {
 		err = qstash.SetFilter(&s.delivery, name, values)
 	}
 	return err
-}
-
-func parseBool(text string) (bool, error) {
-	value, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(text)))
-	if err != nil {
-		return false, fmt.Errorf("%.40q is neither true nor false", text)
-	}
-	return value, nil
 }
 
 var (

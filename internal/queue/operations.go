@@ -35,7 +35,9 @@ func CheckContent(caller *apps.Caller, c *message.Content) error {
 			return err
 		}
 	}
-	return cmp.Or(apps.InvalidField("headers", message.CheckHeader(c.Header)), apps.InvalidField("labels", message.CheckLabels(c.Labels)))
+	_, badMethod := message.ParseMethod(c.Method)
+	return cmp.Or(apps.InvalidField("method", badMethod),
+		apps.InvalidField("headers", message.CheckHeader(c.Header)), apps.InvalidField("labels", message.CheckLabels(c.Labels)))
 }
 
 // CancelMessage cancels a message that is waiting or in flight.

@@ -58,7 +58,7 @@ func Produce(ctx context.Context, caller *apps.Caller, records []Record) error {
 func produce(ctx context.Context, app *apps.App, records []producedRecord) ([][2]int64, error) {
 	var result struct {
 		Receipts  [][2]int64       `msgpack:"receipts"`
-		Rejection redisx.Rejection `msgpack:"refusal"`
+		Rejection redisx.Rejection `msgpack:"rejection"`
 		Topic     string           `msgpack:"topic"`
 	}
 	if err := app.RunScript(ctx, produceScript, records, &result); err != nil {
@@ -79,7 +79,7 @@ type topicResult struct {
 	} `msgpack:"records"`
 	Busy bool `msgpack:"busy"`
 
-	Rejection redisx.Rejection `msgpack:"refusal"`
+	Rejection redisx.Rejection `msgpack:"rejection"`
 	Topic     string           `msgpack:"topic"`
 	Offset    int64            `msgpack:"offset"`
 	First     int64            `msgpack:"first"`

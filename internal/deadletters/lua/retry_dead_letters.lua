@@ -3,7 +3,7 @@
 -- each message takes the room of the one that it replaces.
 --
 -- Input   [{letter, draft}]
--- Result  for each a refusal, or "" if the draft was stored
+-- Result  for each a rejection, or "" if the draft was stored
 
 local accept = require("accept")
 local call = require("call")
@@ -11,19 +11,19 @@ local dead_letters = require("dead_letters")
 
 local function retry(request)
   local drafts = { request.draft }
-  local refusal = accept.refusal(drafts)
-  if refusal == "body-missing" or not (refusal or dead_letters.replace(request.letter)) then
+  local rejection = accept.refusal(drafts)
+  if rejection == "body-missing" or not (rejection or dead_letters.replace(request.letter)) then
     return "not-found" -- a dead letter's body goes only after the letter
-  elseif not refusal then
+  elseif not rejection then
     accept.all(drafts)
   end
-  return refusal or ""
+  return rejection or ""
 end
 
 return call.once(function(requests)
-  local refusals = {}
+  local rejections = {}
   for i, request in ipairs(requests) do
-    refusals[i] = retry(request)
+    rejections[i] = retry(request)
   end
-  return refusals
+  return rejections
 end)

@@ -2,7 +2,7 @@
 -- Replaces a URL group, unless someone else has since it was read.
 --
 -- Input   {name, old, new, limit}; an empty value means no group
--- Result  a refusal, or nil
+-- Result  a rejection, or nil
 
 local call = require("call")
 

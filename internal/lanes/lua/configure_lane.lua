@@ -3,7 +3,7 @@
 -- creating it if need be.
 --
 -- Input   {kind, name, fields}; a field that is false is removed
--- Result  a refusal, or nil
+-- Result  a rejection, or nil
 
 local call = require("call")
 local flows = require("flows")

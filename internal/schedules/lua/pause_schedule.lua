@@ -2,7 +2,7 @@
 -- Pauses a schedule, or resumes it if given its next tick.
 --
 -- Input   {id} to pause; {id, next_tick, version} to resume
--- Result  a refusal, or nil
+-- Result  a rejection, or nil
 
 local call = require("call")
 local notify = require("notify")

@@ -3,7 +3,7 @@
 --
 -- Input   {id, version, cron, plan, blob, created, next_tick, limit,
 --         keeps_pause}; with no next_tick it is paused
--- Result  a refusal, or nil
+-- Result  a rejection, or nil
 
 local blobs = require("blobs")
 local call = require("call")

@@ -3,7 +3,7 @@
 -- leave, it ends the instance instead.
 --
 -- Input   {group, instance, offsets = [{topic, offset}], leave}
--- Result  {}, {busy} while an offer is being sent, or a refusal
+-- Result  {}, {busy} while an offer is being sent, or a rejection
 
 local call = require("call")
 local consumers = require("consumers")
@@ -23,13 +23,13 @@ end
 local function commit_given(input, instance)
   for _, given in ipairs(input.offsets) do
     local holder = locks.holder(consumers.lock_key(input.group, given.topic))
-    local refusal = topics.refusal(given.topic, topics.get(given.topic), given.offset)
-    if refusal then
-      return refusal
+    local rejection = topics.rejection(given.topic, topics.get(given.topic), given.offset)
+    if rejection then
+      return rejection
     elseif holder and holder ~= input.instance then
-      return { refusal = "not-owner", topic = given.topic }
+      return { rejection = "not-owner", topic = given.topic }
     elseif not consumers.committed(input.group, given.topic) and consumers.offsets_are_full() then
-      return { refusal = "too-many-consumers" }
+      return { rejection = "too-many-consumers" }
     end
   end
   for _, given in ipairs(input.offsets) do
@@ -51,7 +51,7 @@ return call.once(function(input)
   elseif input.offsets then
     return commit_given(input, instance)
   elseif not instance then
-    return input.leave and {} or { refusal = "no-session" }
+    return input.leave and {} or { rejection = "no-session" }
   elseif input.leave then
     consumers.remove(input, instance)
   else

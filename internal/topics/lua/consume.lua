@@ -5,7 +5,7 @@
 -- Input   {group, instance, topics, offer, settings, again}. settings apply if the
 --         instance is new: {auto_commit, commit_interval, reset, session}. again marks
 --         a long poll's later looks, which must not bring a removed instance back.
--- Result  {records}, {busy} while an earlier offer is being sent, or a refusal
+-- Result  {records}, {busy} while an earlier offer is being sent, or a rejection
 
 local call = require("call")
 local consumers = require("consumers")
@@ -15,7 +15,7 @@ local topics = require("topics")
 local OFFER_MS = 2000
 
 -- Returns where the instance is to read a topic, or nil if another instance has it.
--- A second result is a refusal.
+-- A second result is a rejection.
 local function position_in(input, instance, name, topic)
   local position, committed = instance.positions[name], consumers.committed(input.group, name)
   local lock = consumers.lock_key(input.group, name)
@@ -27,9 +27,9 @@ local function position_in(input, instance, name, topic)
 
   if not committed then
     if instance.settings.reset == "none" then
-      return nil, { refusal = "no-offset", topic = name }
+      return nil, { rejection = "no-offset", topic = name }
     elseif consumers.offsets_are_full() then
-      return nil, { refusal = "too-many-consumers" }
+      return nil, { rejection = "too-many-consumers" }
     end
     -- Committed at once, so that the group skips nothing if this instance dies.
     committed = instance.settings.reset == "earliest" and topic.first or topic.next
@@ -52,19 +52,19 @@ local function leave_other_topics(input, instance)
 end
 
 local function make_offer(input, instance)
-  local records, offered, refusal = {}, {}, nil
+  local records, offered, rejection = {}, {}, nil
   for _, name in ipairs(input.topics) do
     local topic = topics.get(name)
     local position, refused = position_in(input, instance, name, topic)
     instance.positions[name] = position
-    refusal = refusal or refused or (position and topics.refusal(name, topic, position))
-    if position and not refusal then
+    rejection = rejection or refused or (position and topics.rejection(name, topic, position))
+    if position and not rejection then
       offered[name] = topics.read(name, topic, position, #input.topics, records)
     end
   end
-  local has_offer = not refusal and #records > 0
+  local has_offer = not rejection and #records > 0
   instance.offer = has_offer and { id = input.offer, positions = offered, lapses = call.now + OFFER_MS } or nil
-  return refusal or { records = records }
+  return rejection or { records = records }
 end
 
 return call.query(function(input)
@@ -74,7 +74,7 @@ return call.query(function(input)
   elseif not instance and input.again then
     return {}
   elseif not instance and redis.call("ZCOUNT", consumers.index_key, call.now, "+inf") >= constants.MAX_INSTANCES then
-    return { refusal = "too-many-consumers" }
+    return { rejection = "too-many-consumers" }
   end
   local is_new = not instance
   instance = instance or { settings = input.settings, positions = {}, committed_at = call.now }
@@ -85,7 +85,7 @@ return call.query(function(input)
   end
   leave_other_topics(input, instance)
   local result = make_offer(input, instance)
-  if is_new and result.refusal then
+  if is_new and result.rejection then
     consumers.remove(input, instance) -- so that it can try again with other settings
   else
     consumers.save(input, instance)

@@ -2,7 +2,7 @@
 -- Reads topics from given offsets, outside any group.
 --
 -- Input   [{topic, offset}]
--- Result  {records} or a refusal; see lib/topics.lua
+-- Result  {records} or a rejection; see lib/topics.lua
 
 local call = require("call")
 local topics = require("topics")
@@ -11,9 +11,9 @@ return call.query(function(positions)
   local records = {}
   for _, position in ipairs(positions) do
     local topic = topics.get(position.topic)
-    local refusal = topics.refusal(position.topic, topic, position.offset)
-    if refusal then
-      return refusal
+    local rejection = topics.rejection(position.topic, topic, position.offset)
+    if rejection then
+      return rejection
     end
     topics.read(position.topic, topic, position.offset, #positions, records)
   end

@@ -3,7 +3,7 @@
 --
 -- Input   [{topic, record, timestamp, offset}]. Only an import gives offsets, and
 --         it may leave out the record, to say where an empty topic stands.
--- Result  {receipts = [{offset, timestamp}]} or {refusal}
+-- Result  {receipts = [{offset, timestamp}]} or {rejection}
 
 local call = require("call")
 local notify = require("notify")
@@ -40,11 +40,11 @@ return call.once(function(records)
       room = room - (touched[r.topic].missing and 1 or 0)
     end
     if r.offset and contradicts(r, touched[r.topic]) then
-      return { refusal = "topic-differs", topic = r.topic }
+      return { rejection = "topic-differs", topic = r.topic }
     end
   end
   if room < 0 then
-    return { refusal = "too-many-topics" }
+    return { rejection = "too-many-topics" }
   end
 
   local receipts = {}

@@ -65,9 +65,9 @@ function topics.page(name, topic, offset, sharers)
 end
 
 -- Returns why an offset cannot be read, or nil if it can.
-function topics.refusal(name, topic, offset)
+function topics.rejection(name, topic, offset)
   if offset < topic.first or offset > topic.next then
-    return { refusal = "out-of-range", topic = name, offset = offset, first = topic.first, next = topic.next }
+    return { rejection = "out-of-range", topic = name, offset = offset, first = topic.first, next = topic.next }
   end
   return nil
 end
