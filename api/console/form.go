@@ -94,7 +94,7 @@ func (p *page) draft(f *requestForm) (d *message.Draft, group *groups.Group, err
 	if !strings.Contains(f.Destination, "://") && strings.ContainsAny(f.Destination, ":/?") {
 		return nil, nil, route.Invalid("the destination must start with http:// or https://, or be the name of a URL group")
 	}
-	if group, err = groups.Address(p.Ctx(), p.Caller, &d.Content, f.Destination); group != nil {
+	if group, err = groups.Address(p.Ctx(), p.Caller, d, f.Destination); group != nil {
 		err = qstash.ApplyDefaults(p.Call, group, d, f.Cron != "")
 	}
 	return d, group, err

@@ -49,7 +49,7 @@ func compose(c *route.Call, s *submission) (d *message.Draft, group *groups.Grou
 	d.Queue = s.queue
 
 	if err = c.RefuseTokenIn(o.text(callbackOptions.url) + o.text(failureCallbackOptions.url)); err == nil {
-		group, err = groups.Address(c.Ctx(), c.Caller, &d.Content, s.destination)
+		group, err = groups.Address(c.Ctx(), c.Caller, d, s.destination)
 	}
 	if err != nil {
 		return nil, nil, nil, err

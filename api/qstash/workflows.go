@@ -102,7 +102,7 @@ func DraftForRun(c *route.Call, publish Publish) (draft *message.Draft, err erro
 		return nil, err
 	}
 	draft = c.NewDraft(publish.Body)
-	if draft.URL, err = c.ParseURL(publish.Destination); err != nil {
+	if err = c.SetURL(draft, publish.Destination); err != nil {
 		return nil, err
 	}
 	return draft, ApplyForRun(c, publish.Options, draft)

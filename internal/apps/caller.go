@@ -48,16 +48,24 @@ func (c *Caller) NewDraft(body []byte) *message.Draft {
 	return &message.Draft{Content: message.Content{Request: request, Body: body, Trace: c.Trace, CallerIP: c.IP}}
 }
 
-// ParseURL accepts a URL to deliver to, unless the guard already knows it to be forbidden.
-func (c *Caller) ParseURL(text string) (string, error) {
+// SetURL gives d a URL to deliver to, unless the guard already knows it to be forbidden.
+func (c *Caller) SetURL(d *message.Draft, text string) error {
 	url, err := message.ParseDestination(text)
 	if err == nil {
 		err = c.Guard.CheckHost(url.Host)
 	}
 	if err != nil {
-		return "", Errorf(Invalid, "%v", err)
+		return Errorf(Invalid, "%v", err)
 	}
-	return url.Text, nil
+	d.SetDestination(url)
+	return nil
+}
+
+// ParseURL is SetURL for a URL that is kept for later messages, such as a callback's.
+func (c *Caller) ParseURL(text string) (string, error) {
+	var d message.Draft
+	err := c.SetURL(&d, text)
+	return d.URL, err
 }
 
 // HoldsToken reports whether text gives the caller's token away.

@@ -37,19 +37,19 @@ func NameIn(destination string) string {
 	return name
 }
 
-// Address gives content its destination: a URL, or a group, which it then returns.
-func Address(ctx context.Context, caller *apps.Caller, content *message.Content, destination string) (group *Group, err error) {
-	content.URL, content.Group = "", NameIn(destination)
+// Address gives d its destination: a URL, or a group, which it then returns.
+func Address(ctx context.Context, caller *apps.Caller, d *message.Draft, destination string) (group *Group, err error) {
+	d.URL, d.Group = "", NameIn(destination)
 	switch err = caller.RefuseTokenIn(destination); {
 	case err != nil:
 	case destination == "":
 		err = apps.Errorf(apps.Invalid, "a non-empty destination must be provided")
 	case strings.HasPrefix(destination, "api/"):
 		err = apps.Errorf(apps.Invalid, "duepost does not serve QStash's api/ destinations: publish to the provider's URL")
-	case content.Group == "":
-		content.URL, err = caller.ParseURL(destination)
+	case d.Group == "":
+		err = caller.SetURL(d, destination)
 	default:
-		group, err = Find(ctx, caller.App, content.Group)
+		group, err = Find(ctx, caller.App, d.Group)
 	}
 	return group, err
 }

@@ -67,9 +67,11 @@ func Edit(ctx context.Context, caller *apps.Caller, id string, changes Changes) 
 		if keepsSecrets { // which anyone who may edit could then read, at a destination of their own
 			return apps.Errorf(apps.Invalid, "redacted values do not follow a schedule to another destination: type them in again")
 		}
-		if _, err := groups.Address(ctx, caller, content, changes.Destination); err != nil {
+		var addressed message.Draft
+		if _, err := groups.Address(ctx, caller, &addressed, changes.Destination); err != nil {
 			return err
 		}
+		content.URL, content.Group = addressed.URL, addressed.Group
 	}
 	return Put(ctx, caller, id, s.Plan, KeepPause)
 }
