@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -27,8 +28,8 @@ type Owner struct {
 
 // attempt makes one request for a claimed message, judges the answer, and drafts
 // the callbacks that it calls for.
-func (c *courier) attempt(ctx context.Context, claim *queue.Claim) *message.Outcome {
-	body, err := queue.Body(ctx, c.app, &claim.Content)
+func (s *sender) attempt(ctx context.Context, claim *queue.Claim) *message.Outcome {
+	body, err := queue.Body(ctx, s.app, &claim.Content)
 	isMissing := errors.Is(err, redisx.ErrNotFound)
 	send := func(body []byte) *message.Outcome {
 		switch {
@@ -39,55 +40,55 @@ func (c *courier) attempt(ctx context.Context, claim *queue.Claim) *message.Outc
 		case claim.LostLeases >= maxLostLeases:
 			return giveUp(fmt.Sprintf("%d workers in a row stopped while delivering this message", claim.LostLeases))
 		}
-		return c.send(ctx, claim, body)
+		return s.send(ctx, claim, body)
 	}
 
 	var outcome *message.Outcome
 	switch {
 	case err != nil && !isMissing:
 	case claim.IsOwned():
-		outcome, err = c.attemptOwned(ctx, claim, body, send)
+		outcome, err = s.attemptOwned(ctx, claim, body, send)
 	default:
 		outcome, err = send(body), nil
 	}
 	if err != nil {
-		pause(ctx, storeRetry)
+		loop.Sleep(ctx, storeRetry)
 		return &message.Outcome{Verdict: message.HandedBack}
 	}
 	if outcome.Verdict != message.Succeeded {
-		outcome.Response = c.app.FitResponse(&outcome.Response) // before callbacks copy it
+		outcome.Response = s.app.FitResponse(&outcome.Response) // before callbacks copy it
 	}
 	addCallbacks(outcome, claim.Message, body)
 	return outcome
 }
 
 // attemptOwned has the owner make the attempt, and counts the body that it builds as in flight.
-func (c *courier) attemptOwned(ctx context.Context, claim *queue.Claim, stored []byte, send func([]byte) *message.Outcome) (*message.Outcome, error) {
+func (s *sender) attemptOwned(ctx context.Context, claim *queue.Claim, stored []byte, send func([]byte) *message.Outcome) (*message.Outcome, error) {
 	held := 0
-	defer func() { c.built.Give(held) }()
+	defer func() { s.built.Give(held) }()
 	reserve := func(bytes int) error {
-		err := c.built.Take(ctx, bytes)
+		err := s.built.Take(ctx, bytes)
 		if err == nil {
 			held += bytes
 		}
 		return err
 	}
-	return c.owner.Attempt(ctx, c.app, claim, stored, reserve, func(body []byte) *message.Outcome {
+	return s.owner.Attempt(ctx, s.app, claim, stored, reserve, func(body []byte) *message.Outcome {
 		built := max(len(body)-len(stored), 0)
-		c.built.Charge(built - held)
+		s.built.Charge(built - held)
 		held = built
 		return send(body)
 	})
 }
 
-func (c *courier) send(ctx context.Context, claim *queue.Claim, body []byte) *message.Outcome {
+func (s *sender) send(ctx context.Context, claim *queue.Claim, body []byte) *message.Outcome {
 	start := time.Now()
 	request, err := signedRequest(claim, body, start)
 	if err != nil {
 		return giveUp(err.Error())
 	}
-	endSpan := c.tracer.Attempt(claim.Message, request.URL.Host, request.Header)
-	result := c.client.Send(ctx, request)
+	endSpan := s.tracer.Attempt(claim.Message, request.URL.Host, request.Header)
+	result := s.client.Send(ctx, request)
 	endSpan(result.Status, result.Failure != "")
 
 	if result.Status == 0 && ctx.Err() != nil {

@@ -5,13 +5,28 @@ package delivery
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/duepost/duepost/delivery/outbound"
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/budget"
+	"github.com/duepost/duepost/internal/loop"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/tracing"
+)
+
+// What one node may have in flight, over all apps.
+const (
+	MaxOpenRequests = 4096
+	MaxOpenBytes    = 256 << 20
+)
+
+// A body that is built as it is sent has no size when it is claimed, so a host
+// that hangs cannot be rationed by it. Such bodies get only a part of the node.
+const (
+	maxBuiltBytes  = MaxOpenBytes / 2
+	maxBuiltPerApp = MaxOpenBytes / 4
 )
 
 // recordingGrace is how long a stopping worker keeps trying to record outcomes.
@@ -31,17 +46,33 @@ type Options struct {
 
 // Worker delivers the messages of every app, within one node's capacity.
 type Worker struct {
-	grace    time.Duration
-	couriers []*courier
+	client *outbound.Client
+	owner  Owner
+	tracer *tracing.Tracer
+	grace  time.Duration
+	log    *slog.Logger
+
+	inbox              *queue.Inbox
+	bytes              *budget.Budget
+	senders            apps.Local[*sender]
+	claiming, renewing *apps.Job
 }
 
 // NewWorker returns a worker that is not yet running.
 func NewWorker(options Options) *Worker {
-	w := &Worker{grace: options.Grace}
-	shared := newCapacity()
-	for _, app := range options.Store.Apps() {
-		w.couriers = append(w.couriers, newCourier(app, shared, options))
+	w := &Worker{
+		client: options.Client, owner: options.Owner, tracer: options.Tracer, grace: options.Grace, log: options.Log,
+		inbox: queue.InboxOf(options.Store), bytes: budget.New(MaxOpenBytes),
 	}
+	built := w.bytes.Share(maxBuiltBytes)
+	w.senders.New = func(app *apps.App) *sender {
+		return &sender{Worker: w, app: app, built: built.Share(maxBuiltPerApp), aborts: map[queue.Lease]context.CancelFunc{}}
+	}
+	w.claiming = apps.NewJob(func(ctx context.Context, app *apps.App) (time.Duration, error) { return w.senders.Of(app).claim(ctx) })
+	// Renewals wait behind no other job, and go on for an app that has been removed.
+	w.renewing = loop.NewJob(func(ctx context.Context, app *apps.App) (time.Duration, error) { return w.senders.Of(app).renew(ctx) })
+	options.Store.OnNotice(apps.Ready, w.claiming)
+	options.Store.OnNotice(apps.Cancel, w.renewing)
 	return w
 }
 
@@ -53,16 +84,27 @@ func (w *Worker) Run(ctx context.Context) {
 	recording, stopRecording := outlive(sending, recordingGrace)
 	defer stopRecording()
 
+	batches := w.inbox.Open(queue.Load{Requests: MaxOpenRequests, Bytes: MaxOpenBytes}, w.bytes)
 	var running sync.WaitGroup
-	for _, c := range w.couriers {
-		running.Go(func() { c.run(ctx, sending, recording) })
+	running.Go(func() { w.renewing.Run(recording) })
+	running.Go(func() { w.claiming.Run(ctx) })
+	context.AfterFunc(ctx, w.inbox.Close)
+
+	for batch := range batches {
+		s := w.senders.Of(batch.App)
+		for i := range batch.Claims {
+			s.start(sending, recording, &batch.Claims[i])
+		}
+		w.renewing.After(batch.App, renewInterval)
+		w.claiming.After(batch.App, batch.Wait)
 	}
+	stopRecording()
 	running.Wait()
 }
 
 // Stalled reports whether claiming has stopped making progress.
 func (w *Worker) Stalled() bool {
-	return slices.ContainsFunc(w.couriers, func(c *courier) bool { return c.claiming.Stalled() })
+	return w.claiming.Stalled()
 }
 
 // outlive returns a context that ends some time after parent does.

@@ -1,24 +1,25 @@
 // Package scheduler does what happens because time has passed: timers run out,
 // schedules tick, leases expire, history ages and the store fills. Every node
 // runs one; the store's scripts keep them from doing anything twice.
+//
+// Each kind of work is a job, which is done for an app when that app has some due.
+// Jobs learn their times from their own results, from notices, and from the sweep.
 package scheduler
 
 import (
 	"context"
 	"log/slog"
+	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/redisx"
 )
-
-// Scheduler runs the time-driven loops of every app.
-type Scheduler struct {
-	loops []*loop.Loop
-}
 
 // Options are what a Scheduler needs.
 type Options struct {
@@ -29,34 +30,95 @@ type Options struct {
 	Log      *slog.Logger
 }
 
-// New returns a scheduler for every app in the store.
+// Scheduler does the time-driven work of every app.
+type Scheduler struct {
+	Options
+	states apps.Local[*appState]
+	sweeps *loop.Job[*shard]
+
+	jobs                                                        []*apps.Job
+	reaping, history, topics, deadLetters, lanes, expiredValues *apps.Job
+
+	mu     sync.Mutex
+	shards map[redisx.Server]*shard
+}
+
+// appState is what the scheduler last knew of an app.
+type appState struct {
+	usage        atomic.Pointer[apps.Usage]
+	historyLimit atomic.Int64
+	// reapAsOf is a time of the store's by which every live worker had renewed.
+	reapAsOf     atomic.Int64
+	valuesCursor string
+}
+
+func newAppState(*apps.App) *appState {
+	state := &appState{valuesCursor: "0"}
+	state.usage.Store(new(apps.Usage))
+	state.historyLimit.Store(math.MaxInt64)
+	return state
+}
+
+// New returns a scheduler for the apps that are in the store, now or later.
 func New(options Options) *Scheduler {
-	room := &steward{store: options.Store, freeDisk: options.FreeDisk, log: options.Log, trimmers: map[*apps.App]*trimmer{}}
-	loops := []*loop.Loop{loop.New(room.round, options.Store.Filling)}
-	for _, app := range options.Store.Apps() {
-		log := options.Log.With("app", app.Name())
-		trim := newTrimmer(app, options.Retention)
-		room.trimmers[app] = trim
-		loops = append(loops,
-			loop.New(func(ctx context.Context) (time.Duration, error) { return queue.PromoteTimers(ctx, app) }, app.Signals.Timer),
-			loop.New((&ticker{app: app, log: log}).round, app.Signals.Tick),
-			loop.New((&reaper{app: app, log: log}).round, nil),
-			loop.New(trim.round, trim.wake),
-		)
+	s := &Scheduler{Options: options, states: apps.Local[*appState]{New: newAppState}}
+	s.sweeps = loop.NewJob(s.sweep)
+	s.Store.OnNotice(apps.Timer, s.addJob(queue.PromoteTimers))
+	s.Store.OnNotice(apps.Tick, s.addJob(s.fireSchedules))
+	s.reaping = s.addJob(inPages(s.reapLeases))
+	s.history = s.addJob(inPages(s.trimHistory))
+	s.topics = s.addJob(inPages(s.trimTopics))
+	s.deadLetters = s.addJob(inPages(s.trimDeadLetters))
+	s.lanes = s.addJob(inPages(s.forgetLanes))
+	s.expiredValues = s.addJob(inPages(s.forgetExpiredValues))
+	return s
+}
+
+func (s *Scheduler) addJob(round func(context.Context, *apps.App) (time.Duration, error)) *apps.Job {
+	job := apps.NewJob(round)
+	s.jobs = append(s.jobs, job)
+	return job
+}
+
+// inPages makes a job's round of work that does a page and reports whether there is more.
+func inPages(page func(context.Context, *apps.App) (more bool, err error)) func(context.Context, *apps.App) (time.Duration, error) {
+	return func(ctx context.Context, app *apps.App) (time.Duration, error) {
+		more, err := page(ctx, app)
+		if !more {
+			return loop.Never, err
+		}
+		return 0, err
 	}
-	return &Scheduler{loops: loops}
 }
 
 // Run blocks until ctx ends.
 func (s *Scheduler) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	for _, l := range s.loops {
-		running.Go(func() { l.Run(ctx) })
+	defer running.Wait()
+	running.Go(func() { s.sweeps.Run(ctx) })
+	for _, job := range s.jobs {
+		running.Go(func() { job.Run(ctx) })
 	}
-	running.Wait()
+	for ticks := time.Tick(loop.Poll); ctx.Err() == nil; {
+		s.startSweeps(ctx)
+		select {
+		case <-ctx.Done():
+		case <-ticks:
+		case <-s.Store.Filling:
+		}
+	}
 }
 
-// Stalled reports whether any loop has stopped making progress.
+// Stalled reports whether any job has stopped making progress.
 func (s *Scheduler) Stalled() bool {
-	return slices.ContainsFunc(s.loops, (*loop.Loop).Stalled)
+	return s.sweeps.Stalled() || slices.ContainsFunc(s.jobs, (*apps.Job).Stalled)
+}
+
+// reapLeases takes messages back from workers that have gone silent.
+func (s *Scheduler) reapLeases(ctx context.Context, app *apps.App) (more bool, err error) {
+	reaped, err := queue.ReapLeases(ctx, app, time.UnixMilli(s.states.Of(app).reapAsOf.Load()))
+	if reaped > 0 {
+		s.Log.Warn("took back messages from a worker that went silent", "app", app.Name(), "messages", reaped)
+	}
+	return reaped > 0, err
 }

@@ -2,14 +2,11 @@ package apps
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"sync"
 	"sync/atomic"
 
-	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/signing"
 )
 
 // App is one tenant's part of the store. All its keys share a hash tag, so each
@@ -22,11 +19,12 @@ type App struct {
 
 	// While set, these say why the app may add no messages, or no keys and values.
 	publishBlock, valuesBlock latestError
-	// The room for responses, and those on their way to the store.
+	// The bytes left for responses, and those on their way to the store.
 	responseBytes, unrecordedBytes atomic.Int64
 
-	// Signals say that another look is worth it. Each has one listener.
-	Signals Signals
+	// checkUntil is when the app stops being active, in Unix milliseconds, or zero.
+	checkUntil atomic.Int64
+	removed    atomic.Bool
 }
 
 func appPrefix(name string) string {
@@ -34,7 +32,8 @@ func appPrefix(name string) string {
 }
 
 func newApp(s *Store, name string, seedKeys Keys) *App {
-	a := &App{Keyspace: s.pool.Keyspace(name, appPrefix(name)), store: s, seedKeys: seedKeys.orRandom(), Signals: newSignals()}
+	a := &App{Keyspace: s.pool.Keyspace(name, appPrefix(name)), store: s, seedKeys: seedKeys.orRandom()}
+	a.CheckOnce()
 	a.responseBytes.Store(math.MaxInt64)
 	a.OnEmpty = func(ctx context.Context) error {
 		s.log.Error("the store has lost this app's data: its messages and schedules are gone; going on with the signing keys known at start", "app", name)
@@ -43,17 +42,14 @@ func newApp(s *Store, name string, seedKeys Keys) *App {
 	return a
 }
 
-func (a *App) setUp(ctx context.Context) error {
-	var found int
-	seed := a.seedKeys.stored()
-	seed.Redaction = message.RedactionKey(signing.NewKey())
-	if err := a.RunScript(ctx, setUpAppScript, seed, &found); err != nil {
-		return err
-	}
-	if found > redisx.Format {
-		return fmt.Errorf("its data is in format %d and this duepost reads up to format %d: upgrade duepost", found, redisx.Format)
-	}
-	return nil
+// Store returns the store that holds the app.
+func (a *App) Store() *Store {
+	return a.store
+}
+
+// Removed reports whether this node has stopped serving the app.
+func (a *App) Removed() bool {
+	return a.removed.Load()
 }
 
 // Local is a value that a subject keeps for each app, on this node.
@@ -68,4 +64,18 @@ func (l *Local[T]) Of(a *App) T {
 		value, _ = a.locals.LoadOrStore(l, l.New(a))
 	}
 	return value.(T)
+}
+
+// Shared is a value that a subject keeps once for all of a store's apps, on this node.
+type Shared[T any] struct {
+	_ byte // so that each has an address of its own
+}
+
+// Of returns the store's value, which starts as zero.
+func (sh *Shared[T]) Of(s *Store) *T {
+	value, known := s.shared.Load(sh)
+	if !known {
+		value, _ = s.shared.LoadOrStore(sh, new(T))
+	}
+	return value.(*T)
 }

@@ -71,11 +71,21 @@ func (s *Store) cacheConn(ctx context.Context) (*redisx.Conn, error) {
 // checkFitForCache compares servers, not URLs: eviction is per instance, whatever
 // its address or database number.
 func (s *Store) checkFitForCache(ctx context.Context, client *redisx.Conn) error {
-	for _, app := range s.apps {
+	checked := map[[2]redisx.Server]bool{}
+	for _, app := range s.Apps() {
 		primary, err := client.Primary(ctx, app.CacheKey(""))
 		if err != nil {
 			return s.cache.classify(err)
 		}
+		own, err := app.Primary(ctx)
+		if err != nil {
+			return err
+		}
+		pair := [2]redisx.Server{primary, own}
+		if checked[pair] {
+			continue
+		}
+		checked[pair] = true
 		info, err := redisx.ReadInfo(ctx, primary)
 		if err != nil {
 			return s.cache.classify(err)

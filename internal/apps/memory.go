@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"sync"
 	"sync/atomic"
 
 	"github.com/duepost/duepost/internal/loop"
@@ -24,6 +23,7 @@ type Primary struct {
 	Apps     []AppUsage
 
 	client redisx.Server
+	info   redisx.Info
 }
 
 // Usage estimates the bytes that an app holds.
@@ -41,67 +41,37 @@ type AppUsage struct {
 	Unsafe error
 }
 
-// ReadMemory looks at every primary that holds an app. Apps whose primary does not
-// answer are returned apart, each with the error.
-func (s *Store) ReadMemory(ctx context.Context) (primaries []*Primary, unreachable map[*App]error) {
+// ReadPrimary asks a server how full it is. SetApps completes the answer.
+func (s *Store) ReadPrimary(ctx context.Context, server redisx.Server) (*Primary, error) {
 	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
 	defer cancel()
-
-	unreachable = map[*App]error{}
-	appsOn := map[redisx.Server][]*App{}
-	for _, app := range s.apps {
-		if client, err := app.Primary(ctx); err != nil {
-			unreachable[app] = err
-		} else {
-			appsOn[client] = append(appsOn[client], app)
-		}
+	info, err := redisx.ReadInfo(ctx, server)
+	if err == nil {
+		err = info.Or(s.stated).CheckSized() // rather than trim all history to fit into nothing
 	}
-
-	// Side by side, so that a primary that hangs does not use up the others' time.
-	var mu sync.Mutex
-	var surveys sync.WaitGroup
-	for client, apps := range appsOn {
-		surveys.Go(func() {
-			primary, err := s.readMemory(ctx, client, apps)
-			mu.Lock()
-			defer mu.Unlock()
-			if err == nil {
-				primaries = append(primaries, primary)
-				return
-			}
-			for _, app := range apps {
-				unreachable[app] = s.pool.Classify(err)
-			}
-		})
+	if err != nil {
+		return nil, s.pool.Classify(err)
 	}
-	surveys.Wait()
-	return primaries, unreachable
+	p := &Primary{LogBytes: info.Number("aof_current_size"), BufferBytes: info.Number("mem_clients_normal"), client: server, info: info}
+	p.UsedMemory, p.MaxMemory = info.Memory()
+	return p, nil
 }
 
-func (s *Store) readMemory(ctx context.Context, client redisx.Server, apps []*App) (*Primary, error) {
-	info, err := redisx.ReadInfo(ctx, client)
-	if err != nil {
-		return nil, err
-	}
-	info = info.Or(s.stated)
-	if err := info.CheckSized(); err != nil {
-		return nil, err // rather than trim all history to fit into nothing
-	}
-	primary := &Primary{LogBytes: info.Number("aof_current_size"), Apps: make([]AppUsage, len(apps)), client: client}
-	primary.UsedMemory, primary.MaxMemory = info.Memory()
-	primary.BufferBytes = info.Number("mem_clients_normal")
+// SetApps says which apps are on the primary, and what each holds.
+func (p *Primary) SetApps(apps []*App, usageOf func(*App) Usage) {
+	p.Apps = make([]AppUsage, len(apps))
+	unsafe := map[int]error{} // by the replicas needed, which is all that differs
+	isHidden := p.info["used_memory"] == ""
 	for i, app := range apps {
-		tenant := &primary.Apps[i]
-		tenant.App, tenant.Unsafe = app, app.checkSafe(info)
-		if tenant.Usage, err = app.Usage(ctx); err != nil && !errors.Is(err, redisx.ErrDamaged) {
-			return nil, err // but not for one app's damage, or all would be refused
+		if _, known := unsafe[app.MinReplicas]; !known {
+			unsafe[app.MinReplicas] = app.checkSafe(p.info)
 		}
-		if info["used_memory"] == "" { // hidden, so the apps' own estimates must do
-			primary.UsedMemory += tenant.Pending + tenant.Dead + tenant.History
+		usage := usageOf(app)
+		p.Apps[i] = AppUsage{app, usage, unsafe[app.MinReplicas]}
+		if isHidden { // so the apps' own estimates must do
+			p.UsedMemory += usage.Pending + usage.Dead + usage.History
 		}
-		_ = app.noteReplicas(ctx, info) // the next survey tries again
 	}
-	return primary, nil
 }
 
 // Usage returns what the app holds.
@@ -128,7 +98,7 @@ func (a *App) checkSafe(info redisx.Info) error {
 
 // CompactLog starts a rewrite of the append-only file, unless one is under way.
 func (p *Primary) CompactLog(ctx context.Context) {
-	_ = p.client.Do(ctx, "BGREWRITEAOF").Err() // the next survey shows whether it is still needed
+	_ = p.client.Do(ctx, "BGREWRITEAOF").Err() // the next sweep shows whether it is still needed
 }
 
 // BlockPublishes makes publishing fail with reason, or work again if that is nil. It
@@ -139,10 +109,14 @@ func (a *App) BlockPublishes(reason error) (changed bool) {
 
 // PublishesBlocked says why the app may add no messages, if so.
 func (a *App) PublishesBlocked() error {
-	return a.publishBlock.get()
+	err := a.publishBlock.get()
+	if err != nil {
+		a.CheckOnce() // it may hold less by now
+	}
+	return err
 }
 
-// BlockValues is Refuse for writes that add to the app's durable keys.
+// BlockValues is BlockPublishes for writes that add to the app's durable keys.
 func (a *App) BlockValues(reason error) (changed bool) {
 	return a.valuesBlock.set(reason)
 }
@@ -158,7 +132,9 @@ type latestError struct {
 
 func (e *latestError) set(err error) (changed bool) {
 	changed = (e.get() != nil) != (err != nil)
-	e.latest.Store(&err)
+	if changed || err != nil {
+		e.latest.Store(new(err))
+	}
 	return changed
 }
 
@@ -176,6 +152,7 @@ func (s *Store) SignalFillingAfter(bytes int64) {
 
 // NoteWrite counts bytes that are about to be stored, so that a burst is noticed in time.
 func (a *App) NoteWrite(bytes int) {
+	a.MarkActive()
 	if s := a.store; s.writeAllowance.Add(-int64(bytes)) < 0 {
 		loop.Wake(s.Filling)
 	}

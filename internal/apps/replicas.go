@@ -35,35 +35,21 @@ func CheckReplicas(setting *int, online, needed int) error {
 	}
 }
 
-func (s *Store) forgoesReplicas() bool {
-	return s.minReplicas != nil && *s.minReplicas == 0
+// replicasToRemember returns what the store should remember of having had replicas,
+// or nil to leave that as it is.
+func (s *Store) replicasToRemember(info redisx.Info) *bool {
+	switch {
+	case s.minReplicas != nil && *s.minReplicas == 0:
+		return new(false)
+	case info.OnlineReplicas() > 0:
+		return new(true)
+	}
+	return nil
 }
 
-// settleReplicas decides how many replicas this node waits for.
-func (a *App) settleReplicas(ctx context.Context, info redisx.Info) error {
-	had, err := a.hadReplicas(ctx)
-	if err != nil {
-		return err
+// RememberReplicas notes in an app's data that its primary has replicas, if it has.
+func (p *Primary) RememberReplicas(ctx context.Context, a *App) {
+	if remember := a.store.replicasToRemember(p.info); remember != nil && *remember {
+		_, _ = a.setUpWith(ctx, remember) // the next sweep tries again
 	}
-	a.MinReplicas = MinReplicas(a.store.minReplicas, had || info.HasReplicas())
-	if had && a.store.forgoesReplicas() {
-		return a.RunScript(ctx, rememberReplicasScript, false, nil)
-	}
-	return a.noteReplicas(ctx, info)
-}
-
-// noteReplicas has the store remember any that info shows.
-func (a *App) noteReplicas(ctx context.Context, info redisx.Info) error {
-	if info.OnlineReplicas() == 0 || a.store.forgoesReplicas() {
-		return nil
-	}
-	if had, err := a.hadReplicas(ctx); err != nil || had {
-		return err
-	}
-	return a.RunScript(ctx, rememberReplicasScript, true, nil)
-}
-
-func (a *App) hadReplicas(ctx context.Context) (bool, error) {
-	had, err := a.Do(ctx, "HEXISTS", a.Key("meta"), hadReplicasField).Int()
-	return had == 1, err
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/redisx"
@@ -41,10 +40,17 @@ type Store struct {
 	minReplicas *int
 	stated      redisx.Stated
 	log         *slog.Logger
-	apps        map[string]*App
 	cache       cache
+	shared      sync.Map // by *Shared
+	jobs        sync.Map // by Notice
+	jobSlots    sync.Map // by primary
 
-	// Filling signals that much has been published since the last Survey.
+	changing sync.Mutex // held throughout Add and Remove
+	mu       sync.RWMutex
+	apps     map[string]*App
+	sorted   []*App // replaced, never changed
+
+	// Filling signals that much has been published since the last sweep.
 	Filling        chan struct{}
 	writeAllowance atomic.Int64
 }
@@ -65,100 +71,80 @@ func Open(ctx context.Context, options Options, libraries ...bundle.Library) (*S
 		Filling: make(chan struct{}, 1),
 		cache:   cache{url: options.CacheURL, stated: options.CacheStated, outage: redisx.OutageLog{Log: options.Log.With("instance", "cache")}},
 	}
-	pool.OnFull = func() { loop.Wake(s.Filling) }
-	for name, keys := range options.Apps {
-		s.apps[name] = newApp(s, name, keys)
+	pool.OnFull, pool.OnNotice = func() { loop.Wake(s.Filling) }, s.receive
+	if len(options.Apps) == 0 {
+		options.Apps, err = s.discoverApps(ctx)
 	}
-	if err := s.start(ctx); err != nil {
-		return nil, errors.Join(err, client.Close())
+	if err == nil {
+		err = s.Add(ctx, options.Apps)
+	}
+	if err != nil {
+		return nil, errors.Join(err, pool.Close())
 	}
 	return s, nil
 }
 
-func (s *Store) start(ctx context.Context) error {
-	if len(s.apps) == 0 {
-		if err := s.discoverApps(ctx); err != nil {
-			return err
+// Add sets up apps, each with the keys it gets if the store has none for it, and has
+// this node serve them. Those that it serves already are left as they are.
+func (s *Store) Add(ctx context.Context, seeds map[string]Keys) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	var added []*App
+	var channels []string
+	for _, name := range slices.Sorted(maps.Keys(seeds)) {
+		if s.App(name) == nil {
+			app := newApp(s, name, seeds[name])
+			added, channels = append(added, app), append(channels, app.channel())
 		}
 	}
-	for _, app := range s.apps {
-		if err := app.start(ctx); err != nil {
-			return err
-		}
-	}
-	s.listen(ctx)
-	return nil
-}
-
-func (a *App) start(ctx context.Context) error {
-	info, refusals, err := a.examine(ctx)
+	placed, err := byPrimary(ctx, added)
 	if err != nil {
 		return fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
 	}
-	checkCommands := func(minReplicas int) error {
-		if err := refusals.Check(minReplicas); err != nil {
-			return fmt.Errorf("REDIS_URL: %w", err)
+	for primary, apps := range placed {
+		if err := s.start(ctx, primary, apps); err != nil {
+			return err
 		}
-		return nil
 	}
-	err = errors.Join(checkCommands(MinReplicas(a.store.minReplicas, info.HasReplicas())), info.CheckDurable(a.store.allowNoAOF), info.CheckSized())
-	if err != nil {
-		return err
+
+	s.mu.Lock()
+	for _, app := range added {
+		s.apps[app.Name()] = app
 	}
-	if len(refusals.Notices) > 0 {
-		a.store.log.Warn("the store refuses notices, so work may wait up to a second", "app", a.Name(), "commands", refusals.Notices)
-	}
-	if err := a.setUp(ctx); errors.Is(err, redisx.ErrDamaged) {
-		return nil // the other apps start
-	} else if err != nil {
-		return fmt.Errorf("setting up app %s (the store must be Valkey, or Redis 7.0 or later): %w", a.Name(), err)
-	}
-	if err := a.settleReplicas(ctx, info); err != nil {
-		return fmt.Errorf("setting up app %s: %w", a.Name(), err)
-	}
-	return checkCommands(a.MinReplicas) // which now counts replicas that are down
+	s.sorted = slices.Concat(s.sorted, added)
+	slices.SortFunc(s.sorted, func(a, b *App) int { return strings.Compare(a.Name(), b.Name()) })
+	s.mu.Unlock()
+	s.pool.Subscribe(ctx, channels...)
+	return nil
 }
 
-func (a *App) examine(ctx context.Context) (redisx.Info, DeniedCommands, error) {
-	primary, err := a.Primary(ctx)
-	if err != nil {
-		return nil, DeniedCommands{}, err
+// Remove has this node stop serving an app. Attempts that are open go on to their
+// end, and the app's data stays in the store.
+func (s *Store) Remove(ctx context.Context, name string) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	app := s.App(name)
+	if app == nil {
+		return
 	}
-	info, err := a.store.awaitLoaded(ctx, primary)
-	if err != nil {
-		return nil, DeniedCommands{}, err
-	}
-	refusals, err := TryCommands(ctx, primary, a.Name())
-	return info.Or(a.store.stated), refusals, err
+	app.removed.Store(true)
+	s.mu.Lock()
+	delete(s.apps, name)
+	s.sorted = slices.DeleteFunc(slices.Clone(s.sorted), (*App).Removed)
+	s.mu.Unlock()
+	s.pool.Unsubscribe(ctx, app.channel())
 }
 
-func (s *Store) discoverApps(ctx context.Context) error {
+func (s *Store) discoverApps(ctx context.Context) (map[string]Keys, error) {
 	keys, err := s.pool.FindKeys(ctx, appPrefix("*")+"meta")
+	found := map[string]Keys{}
 	for _, key := range keys {
-		name := key[strings.Index(key, "{")+1 : strings.Index(key, "}")]
-		s.apps[name] = newApp(s, name, Keys{})
+		found[nameIn(key)] = Keys{}
 	}
 	if err == nil && len(keys) == 0 {
-		return errors.New("the store holds no duepost data: check REDIS_URL or DATA_DIR")
+		err = errors.New("the store holds no duepost data: check REDIS_URL or DATA_DIR")
 	}
-	return err
-}
-
-// awaitLoaded waits while primary reads its data from disk.
-func (s *Store) awaitLoaded(ctx context.Context, primary redisx.Server) (redisx.Info, error) {
-	announce := sync.OnceFunc(func() { s.log.Info("waiting for the store to load its data") })
-	for {
-		info, err := redisx.ReadInfo(ctx, primary)
-		if err != nil || info["loading"] != "1" {
-			return info, err
-		}
-		announce()
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
+	return found, err
 }
 
 // EndPolls makes long polls answer now, so that a node can stop. Call it once.
@@ -171,25 +157,57 @@ func (s *Store) Close() error {
 	return errors.Join(s.pool.Close(), s.cache.close())
 }
 
-// App returns one of the apps named in Options.
+// App returns the app with a name, or nil if this node does not serve it.
 func (s *Store) App(name string) *App {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
 	return s.apps[name]
 }
 
-// Apps returns every app, ordered by name.
+// Apps returns every app, ordered by name. The caller must not change the list.
 func (s *Store) Apps() []*App {
-	apps := make([]*App, 0, len(s.apps))
-	for _, name := range slices.Sorted(maps.Keys(s.apps)) {
-		apps = append(apps, s.apps[name])
-	}
-	return apps
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.sorted
 }
 
-// Probe proves that a key can be set, read and deleted for every app.
+// AppsByPrimary returns the apps on each primary, ordered by name.
+func (s *Store) AppsByPrimary(ctx context.Context) (map[redisx.Server][]*App, error) {
+	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
+	defer cancel()
+	return byPrimary(ctx, s.Apps())
+}
+
+func byPrimary(ctx context.Context, apps []*App) (map[redisx.Server][]*App, error) {
+	placed := map[redisx.Server][]*App{}
+	for _, app := range apps {
+		primary, err := app.Primary(ctx)
+		if err != nil {
+			return nil, err
+		}
+		placed[primary] = append(placed[primary], app)
+	}
+	return placed, nil
+}
+
+// RunOnEach runs a script that is safe to repeat for apps of one primary, in one round trip.
+func (s *Store) RunOnEach(ctx context.Context, script *redisx.Source, apps []*App, input func(*App) any) []redisx.Reply {
+	calls := make([]redisx.Call, len(apps))
+	for i, app := range apps {
+		calls[i] = redisx.Call{Keyspace: app.Keyspace, Input: input(app)}
+	}
+	return s.pool.RunPipelined(ctx, script, calls)
+}
+
+// Probe proves that a key can be set, read and deleted on every primary that has an app.
 func (s *Store) Probe(ctx context.Context) error {
-	for _, app := range s.apps {
+	placed, err := s.AppsByPrimary(ctx)
+	if err != nil {
+		return err
+	}
+	for _, apps := range placed {
 		var ok bool
-		if err := app.RunScript(ctx, probeScript, nil, &ok); err != nil {
+		if err := apps[0].RunScript(ctx, probeScript, nil, &ok); err != nil {
 			return err
 		} else if !ok {
 			return errors.New("the store did not return what was written to it")

@@ -16,12 +16,13 @@ type Keyring struct {
 	tokens []*Token
 	// Keyed by hash, so that the time a lookup takes says nothing of a secret.
 	byHash map[[sha256.Size]byte]*Token
+	byID   map[string]*Token
 }
 
 // ParseTokens reads comma-separated "app:secret[:scope+scope]" entries. An
 // error gives the entry's position and never quotes a secret.
 func ParseTokens(text string) (Keyring, error) {
-	ring := Keyring{byHash: map[[sha256.Size]byte]*Token{}}
+	ring := Keyring{byHash: map[[sha256.Size]byte]*Token{}, byID: map[string]*Token{}}
 	for entry := range strings.SplitSeq(text, ",") {
 		if strings.TrimSpace(entry) == "" {
 			continue
@@ -45,7 +46,7 @@ func (k *Keyring) add(entry string) error {
 	if earlier, taken := k.byHash[hash]; taken {
 		return fmt.Errorf("has the same secret as entry %d", slices.Index(k.tokens, earlier)+1)
 	}
-	k.byHash[hash] = token
+	k.byHash[hash], k.byID[token.id] = token, token
 	k.tokens = append(k.tokens, token)
 	return nil
 }
@@ -68,10 +69,8 @@ func (k Keyring) Lookup(secret string) (*Token, bool) {
 
 // WithID returns the token that has an ID.
 func (k Keyring) WithID(id string) (*Token, bool) {
-	if i := slices.IndexFunc(k.tokens, func(t *Token) bool { return t.id == id }); i >= 0 {
-		return k.tokens[i], true
-	}
-	return nil, false
+	token, found := k.byID[id]
+	return token, found
 }
 
 // Tokens returns the tokens in the order they were written.

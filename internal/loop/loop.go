@@ -1,27 +1,26 @@
-// Package loop runs rounds of background work: it sleeps between them, wakes
-// early on a signal, and knows whether they are making progress.
+// Package loop runs background work when it falls due, tries it again when it
+// fails, and knows whether it is making progress.
 package loop
 
 import (
 	"context"
 	"errors"
-	"sync/atomic"
+	"math"
+	"sync"
 	"time"
 )
 
 const (
-	// Poll is the longest sleep. It is the net under a lost signal.
+	// Poll is how often to look for work whose notice was lost.
 	Poll = time.Second
+	// Never is the wait of a job that has nothing more to do.
+	Never = time.Duration(math.MaxInt64)
 
 	retryPause = 100 * time.Millisecond
 	stalledAt  = 10 * Poll
 )
 
-// Round does a bounded amount of work and returns how long to sleep after it.
-// It logs its own failure if that is worth a line.
-type Round func(context.Context) (time.Duration, error)
-
-// Contained is an error that concerns only what a round was working on. The loop
+// Contained is an error that concerns only what a round was working on. The job
 // backs off, but has not stalled: another process would do no better.
 type Contained string
 
@@ -29,54 +28,128 @@ func (c Contained) Error() string {
 	return string(c)
 }
 
-// Loop repeats a Round.
-type Loop struct {
-	round    Round
-	wake     <-chan struct{}
-	progress atomic.Pointer[time.Time]
+// Job is one kind of work, done for each key when it falls due, and never twice at
+// once for one key. A key with nothing due costs nothing.
+type Job[K comparable] struct {
+	round  func(context.Context, K) (time.Duration, error)
+	rounds sync.WaitGroup
+
+	mu      sync.Mutex
+	ctx     context.Context // nil until Run
+	pending map[K]*pending
+	working map[K]time.Time // since when, without progress
 }
 
-// New returns a loop that also wakes on a signal from wake, which may be nil.
-func New(round Round, wake <-chan struct{}) *Loop {
-	l := &Loop{round: round, wake: wake}
-	l.progress.Store(new(time.Now()))
-	return l
+type pending struct {
+	due   time.Time
+	timer *time.Timer
 }
 
-// Run repeats the round until ctx ends. A round that has begun is left to
-// finish, since abandoning a call would lose its reply.
-func (l *Loop) Run(ctx context.Context) {
-	roundCtx := context.WithoutCancel(ctx)
-	timer := time.NewTimer(0)
-	defer timer.Stop()
+// NewJob returns a job whose round does a bounded amount of work, and returns the
+// wait until the next.
+func NewJob[K comparable](round func(context.Context, K) (time.Duration, error)) *Job[K] {
+	return &Job[K]{round: round, pending: map[K]*pending{}, working: map[K]time.Time{}}
+}
 
-	for pause := retryPause; ctx.Err() == nil; {
-		sleep, err := l.round(roundCtx)
-		wake := l.wake
-		if err != nil {
-			sleep, wake, pause = pause, nil, min(2*pause, Poll)
-		} else {
-			pause = retryPause
-		}
-		if _, contained := errors.AsType[Contained](err); err == nil || contained {
-			l.progress.Store(new(time.Now()))
-		}
-		if sleep <= 0 {
-			continue
-		}
+// After asks for a round for key to begin within wait.
+func (j *Job[K]) After(key K, wait time.Duration) {
+	if wait == Never {
+		return
+	}
+	due := time.Now().Add(wait)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if p := j.pending[key]; p == nil {
+		j.pending[key] = &pending{due, time.AfterFunc(wait, func() { j.work(key) })}
+	} else if due.Before(p.due) {
+		p.due = due
+		p.timer.Reset(wait)
+	}
+}
 
-		timer.Reset(min(sleep, Poll))
-		select {
-		case <-ctx.Done():
-		case <-wake:
-		case <-timer.C:
+// Run does the rounds until ctx ends, and waits for those that have begun.
+func (j *Job[K]) Run(ctx context.Context) {
+	j.mu.Lock()
+	j.ctx = ctx
+	for _, p := range j.pending {
+		p.timer.Reset(time.Until(p.due))
+	}
+	j.mu.Unlock()
+
+	<-ctx.Done()
+	j.mu.Lock()
+	for _, p := range j.pending {
+		p.timer.Stop()
+	}
+	j.mu.Unlock()
+	j.rounds.Wait()
+}
+
+func (j *Job[K]) work(key K) {
+	if !j.begin(key) {
+		return
+	}
+	defer j.end(key)
+	for pause := retryPause; ; pause = min(2*pause, Poll) {
+		wait, err := j.round(j.ctx, key)
+		if err == nil {
+			j.After(key, wait)
+			return
+		}
+		if _, contained := errors.AsType[Contained](err); contained {
+			j.mu.Lock()
+			j.working[key] = time.Now()
+			j.mu.Unlock()
+		}
+		if !Sleep(j.ctx, pause) {
+			return
 		}
 	}
 }
 
-// Stalled reports whether no round has succeeded for a while.
-func (l *Loop) Stalled() bool {
-	return time.Since(*l.progress.Load()) > stalledAt
+func (j *Job[K]) begin(key K) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if _, isWorking := j.working[key]; isWorking || j.pending[key] == nil || j.ctx == nil || j.ctx.Err() != nil {
+		return false
+	}
+	j.pending[key].timer.Stop()
+	delete(j.pending, key)
+	j.working[key] = time.Now()
+	j.rounds.Add(1)
+	return true
+}
+
+func (j *Job[K]) end(key K) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	delete(j.working, key)
+	if p := j.pending[key]; p != nil {
+		p.timer.Reset(time.Until(p.due)) // it may have fired during the round
+	}
+	j.rounds.Done()
+}
+
+// Stalled reports whether some key's rounds have not succeeded for a while.
+func (j *Job[K]) Stalled() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, since := range j.working {
+		if time.Since(since) > stalledAt {
+			return true
+		}
+	}
+	return false
+}
+
+// Sleep waits for d, and reports false if ctx ended first.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
 }
 
 // Wake sends a signal, unless one is already waiting. signal must have room for one.

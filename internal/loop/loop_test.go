@@ -13,53 +13,67 @@ import (
 	"github.com/duepost/duepost/internal/loop"
 )
 
-func TestALoopWakesOnASignalAndPollsWithoutOne(t *testing.T) {
+func TestAJobWorksAtTheEarliestTimeAskedAndNotAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var rounds atomic.Int32
-		wake := make(chan struct{})
-		go loop.New(func(context.Context) (time.Duration, error) { rounds.Add(1); return time.Hour, nil }, wake).Run(t.Context())
+		start, rounds := time.Now(), make(chan time.Duration, 10)
+		job := loop.NewJob(func(context.Context, string) (time.Duration, error) {
+			rounds <- time.Since(start)
+			return loop.Never, nil
+		})
+		for _, wait := range []time.Duration{time.Hour, time.Minute, 2 * time.Minute} {
+			job.After("app", wait)
+		}
+		go job.Run(t.Context())
 
-		wake <- struct{}{}
-		synctest.Wait()
-		assert.EqualValues(t, 2, rounds.Load())
-
-		time.Sleep(3 * loop.Poll)
-		synctest.Wait()
-		assert.EqualValues(t, 5, rounds.Load())
+		time.Sleep(24 * time.Hour)
+		assert.Equal(t, time.Minute, <-rounds)
+		assert.Empty(t, rounds)
 	})
 }
 
-func TestAFailingLoopBacksOffAndReportsItself(t *testing.T) {
+func TestASlowKeyHoldsUpNoOtherAndMissesNoRequest(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var rounds atomic.Int32
-		var mended atomic.Bool
-		l := loop.New(func(context.Context) (time.Duration, error) {
-			if rounds.Add(1); mended.Load() {
-				return time.Hour, nil
+		begun, release := make(chan string, 10), make(chan struct{})
+		job := loop.NewJob(func(_ context.Context, key string) (time.Duration, error) {
+			if begun <- key; key == "slow" {
+				<-release
 			}
-			return 0, errors.New("broken")
-		}, nil)
-		go l.Run(t.Context())
-		assert.False(t, l.Stalled())
+			return loop.Never, nil
+		})
+		go job.Run(t.Context())
+		job.After("slow", 0)
+		assert.Equal(t, "slow", <-begun)
 
-		time.Sleep(time.Minute)
-		assert.True(t, l.Stalled())
-		assert.Less(t, rounds.Load(), int32(70))
+		job.After("slow", 0)
+		job.After("quick", time.Second)
+		assert.Equal(t, "quick", <-begun)
 
-		mended.Store(true)
-		time.Sleep(2 * loop.Poll)
-		assert.False(t, l.Stalled())
+		close(release)
+		assert.Equal(t, "slow", <-begun)
 	})
 }
 
-func TestAContainedErrorIsNoStall(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var rounds atomic.Int32
-		l := loop.New(func(context.Context) (time.Duration, error) { rounds.Add(1); return 0, loop.Contained("damaged") }, nil)
-		go l.Run(t.Context())
+func TestAFailingJobBacksOffAndStallsUnlessTheErrorIsContained(t *testing.T) {
+	for failure, stalls := range map[error]bool{errors.New("broken"): true, loop.Contained("damaged"): false} {
+		synctest.Test(t, func(t *testing.T) {
+			var rounds atomic.Int32
+			var mended atomic.Bool
+			job := loop.NewJob(func(context.Context, string) (time.Duration, error) {
+				if rounds.Add(1); mended.Load() {
+					return time.Hour, nil
+				}
+				return 0, failure
+			})
+			go job.Run(t.Context())
+			job.After("app", 0)
 
-		time.Sleep(time.Minute)
-		assert.False(t, l.Stalled())
-		assert.Less(t, rounds.Load(), int32(70))
-	})
+			time.Sleep(time.Minute)
+			assert.Equal(t, stalls, job.Stalled())
+			assert.InDelta(t, 60, rounds.Load(), 10)
+
+			mended.Store(true)
+			time.Sleep(2 * loop.Poll)
+			assert.False(t, job.Stalled())
+		})
+	}
 }

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -17,10 +16,8 @@ const (
 	finishGather  = 5 * time.Millisecond
 )
 
-var workers = apps.Local[*atomic.Pointer[Worker]]{New: func(*apps.App) *atomic.Pointer[Worker] { return new(atomic.Pointer[Worker]) }}
-
 // GroupCommit batches each app's calls to a script that maps a list to a list. Each
-// batch ends in a claim for this node's worker.
+// batch ends in a claim for this node's inbox.
 func GroupCommit[In, Out any](s redisx.Script, gather time.Duration) *apps.Local[*batch.Group[In, Out]] {
 	return &apps.Local[*batch.Group[In, Out]]{New: func(a *apps.App) *batch.Group[In, Out] {
 		return batch.NewGroup(redisx.ScriptLimit, gather, func(items []In) ([]Out, error) { return commitBatch[In, Out](a, s, items) })
@@ -32,15 +29,15 @@ func commitBatch[In, Out any](a *apps.App, s redisx.Script, items []In) ([]Out, 
 		Results []Out `msgpack:"results"`
 	}
 	var capacity Capacity
-	worker := workers.Of(a).Load()
+	inbox := InboxOf(a.Store())
 	// A reply that the replicas fail to confirm is dropped, and claims must not go with it.
-	if worker != nil && !a.AwaitsReplicas(s) {
-		capacity = (*worker).Reserve()
+	if !a.AwaitsReplicas(s) && !a.Removed() {
+		capacity = inbox.reserveSpare()
 	}
 	// A batch serves many callers, so it outlives any one's context.
 	claimed, err := RunAndClaim(context.Background(), a, s, items, &reply, capacity)
 	if capacity.Slots > 0 {
-		(*worker).Take(capacity, claimed)
+		inbox.put(capacity, Batch{a, claimed.Claims, claimed.Wait})
 	}
 	return reply.Results, err
 }

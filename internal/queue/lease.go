@@ -57,19 +57,6 @@ type Claimed struct {
 	WantedBytes int
 }
 
-// Worker is offered what this node's own publishes and results make ready, in
-// the same script.
-type Worker interface {
-	// Reserve sets capacity aside. Unless it has no slots, a Take follows.
-	Reserve() Capacity
-	Take(Capacity, Claimed)
-}
-
-// Employ names this node's worker for the app.
-func Employ(app *apps.App, worker Worker) {
-	workers.Of(app).Store(&worker)
-}
-
 // ClaimReady leases ready messages, oldest first.
 func ClaimReady(ctx context.Context, app *apps.App, capacity Capacity) (Claimed, error) {
 	return RunAndClaim(ctx, app, claimScript, nil, nil, capacity)

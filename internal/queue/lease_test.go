@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -122,24 +123,19 @@ func TestTimersAreNeverEarlyAndKeepPublishOrder(t *testing.T) {
 	}
 }
 
-// eager is a worker that takes whatever it is offered.
-type eager struct{ claims []queue.Claim }
-
-func (*eager) Reserve() queue.Capacity { return fixture.Unlimited }
-
-func (e *eager) Take(_ queue.Capacity, claimed queue.Claimed) {
-	e.claims = append(e.claims, claimed.Claims...)
+func openInbox(f *fixture.Fixture) <-chan queue.Batch {
+	return queue.InboxOf(f.Store()).Open(fixture.Unlimited.Max, budget.New(fixture.Unlimited.Max.Bytes))
 }
 
 func TestAPublishHandsItsMessageToThisNodesWorker(t *testing.T) {
 	t.Parallel()
-	f, worker := fixture.New(t), &eager{}
+	f := fixture.New(t)
 	older := f.Add()
-	queue.Employ(f.App, worker)
+	batches := openInbox(f)
 
 	newer := f.Add()
 
-	assert.Equal(t, []string{older, newer}, fixture.IDsOf(worker.claims))
+	assert.Equal(t, []string{older, newer}, fixture.IDsOf((<-batches).Claims))
 }
 
 func TestAPublishThatNoReplicaConfirmsStrandsNoClaim(t *testing.T) {
@@ -147,7 +143,7 @@ func TestAPublishThatNoReplicaConfirmsStrandsNoClaim(t *testing.T) {
 	f := fixture.Open(t, testkit.StartRedis(t).URL(), "app", signing.Keys{})
 	acknowledged := f.Add()
 	f.MinReplicas = 1
-	queue.Employ(f.App, &eager{})
+	openInbox(f)
 
 	_, err := queue.Publish(t.Context(), f.App, fixture.Draft())
 

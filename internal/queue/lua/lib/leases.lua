@@ -7,11 +7,13 @@
 local bulk = require("bulk")
 local call = require("call")
 local messages = require("messages")
+local notify = require("notify")
 local timers = require("timers")
 
 local leases = { key = call.key("leases") }
 
 local changes = bulk.sorted_set(leases.key)
+local is_granting = false
 
 -- Returns the expiry of leases granted now: as text, since Redis is slow to format a number.
 function leases.expiry(duration_ms)
@@ -25,7 +27,7 @@ function leases.grant(message, token, expiry)
     messages.save(message)
     timers.add(message)
   else
-    changes[message.id] = expiry
+    changes[message.id], is_granting = expiry, true
   end
 end
 
@@ -68,5 +70,12 @@ function leases.each_held(claims, visit, lost)
   end
   return results
 end
+
+-- Every node watches an app for as long as it has leases, in case their worker dies.
+call.on_commit("state", function()
+  if is_granting and redis.call("EXISTS", leases.key) == 0 then
+    notify("lease")
+  end
+end)
 
 return leases

@@ -24,12 +24,12 @@ func holding(usage apps.Usage) apps.AppUsage {
 }
 
 func historyLimit(p *apps.Primary, diskLeft int64) int64 {
-	ofLargest, _ := historyLimits(p, diskLeft)
+	ofLargest, _ := measure(p).historyLimits(diskLeft)
 	return ofLargest
 }
 
 func TestAnAppThatFillsTheStoreLeavesOthersSomeHistory(t *testing.T) {
-	ofLargest, ofOthers := historyLimits(primaryOf(holding(apps.Usage{Dead: 860}), holding(apps.Usage{History: 30})), math.MaxInt64)
+	ofLargest, ofOthers := measure(primaryOf(holding(apps.Usage{Dead: 860}), holding(apps.Usage{History: 30}))).historyLimits(math.MaxInt64)
 	assert.EqualValues(t, 0, ofLargest)
 	assert.EqualValues(t, 40, ofOthers)
 }
@@ -45,12 +45,12 @@ func TestResponsesStopShortOfGettingAnAppRefused(t *testing.T) {
 		{Dead: 100, History: 780}: {10, 10}, // an export is holding the history
 	} {
 		p := primaryOf(holding(large), small)
-		assert.Equal(t, want, [2]int64{responseRoom(p, holding(large), math.MaxInt64), responseRoom(p, small, math.MaxInt64)}, large)
+		assert.Equal(t, want, [2]int64{measure(p).responseLimit(holding(large), math.MaxInt64), measure(p).responseLimit(small, math.MaxInt64)}, large)
 	}
-	assert.EqualValues(t, 30, responseRoom(primaryOf(small), small, 90))
+	assert.EqualValues(t, 30, measure(primaryOf(small)).responseLimit(small, 90))
 }
 
-func TestHistoryHasAQuarterUntilMessagesNeedTheRoom(t *testing.T) {
+func TestHistoryHasAQuarterUntilMessagesNeedTheMemory(t *testing.T) {
 	assert.EqualValues(t, 250, historyLimit(primaryOf(holding(apps.Usage{History: 400})), math.MaxInt64))
 	assert.EqualValues(t, 50, historyLimit(primaryOf(holding(apps.Usage{Pending: 700, History: 200})), math.MaxInt64))
 	assert.EqualValues(t, 0, historyLimit(primaryOf(holding(apps.Usage{Dead: 800, History: 100})), math.MaxInt64))
@@ -59,20 +59,20 @@ func TestHistoryHasAQuarterUntilMessagesNeedTheRoom(t *testing.T) {
 
 func TestTheLargestAppIsRefusedFirstAndToldWhatItHolds(t *testing.T) {
 	large, small := holding(apps.Usage{Pending: 700, Dead: 50, History: 100}), holding(apps.Usage{Pending: 50})
-	assert.NoError(t, memoryRefusal(primaryOf(large, small), large))
+	assert.NoError(t, measure(primaryOf(large, small)).publishError(large))
 
 	small.Pending = 150
-	assert.ErrorIs(t, memoryRefusal(primaryOf(large, small), large), redisx.ErrFull)
-	assert.ErrorContains(t, memoryRefusal(primaryOf(large, small), large), "waiting messages hold 700 B and its dead letters 50 B")
-	assert.NoError(t, memoryRefusal(primaryOf(large, small), small))
+	assert.ErrorIs(t, measure(primaryOf(large, small)).publishError(large), redisx.ErrFull)
+	assert.ErrorContains(t, measure(primaryOf(large, small)).publishError(large), "waiting messages hold 700 B and its dead letters 50 B")
+	assert.NoError(t, measure(primaryOf(large, small)).publishError(small))
 
 	small.Pending = 200
-	assert.ErrorIs(t, memoryRefusal(primaryOf(large, small), small), redisx.ErrFull)
+	assert.ErrorIs(t, measure(primaryOf(large, small)).publishError(small), redisx.ErrFull)
 }
 
 func TestTheDiskReserveGrowsWithTheData(t *testing.T) {
-	assert.NoError(t, diskRefusal(&apps.Primary{UsedMemory: 1 << 20}, 20<<20))
-	assert.ErrorIs(t, diskRefusal(&apps.Primary{UsedMemory: 10 << 20}, 20<<20), redisx.ErrFull)
+	assert.NoError(t, diskError(&apps.Primary{UsedMemory: 1 << 20}, 20<<20))
+	assert.ErrorIs(t, diskError(&apps.Primary{UsedMemory: 10 << 20}, 20<<20), redisx.ErrFull)
 }
 
 func TestHistoryGivesWayBeforeTheDiskReserveIsReached(t *testing.T) {
@@ -87,15 +87,15 @@ func TestValuesAreRefusedLongBeforeMessages(t *testing.T) {
 	p := primaryOf(tenant)
 
 	p.UsedMemory += 399
-	assert.NoError(t, valuesRefusal(p))
+	assert.NoError(t, measure(p).valuesError())
 
 	p.UsedMemory++
-	assert.ErrorIs(t, valuesRefusal(p), redisx.ErrFull)
-	assert.ErrorContains(t, valuesRefusal(p), "keys and values may take 400 B")
-	assert.NoError(t, memoryRefusal(p, tenant))
+	assert.ErrorIs(t, measure(p).valuesError(), redisx.ErrFull)
+	assert.ErrorContains(t, measure(p).valuesError(), "keys and values may take 400 B")
+	assert.NoError(t, measure(p).publishError(tenant))
 }
 
-func TestValuesLeaveTheLastOfTheRoomForFinishingMessages(t *testing.T) {
-	assert.NoError(t, valuesRefusal(primaryOf(holding(apps.Usage{Pending: 949}))))
-	assert.ErrorIs(t, valuesRefusal(primaryOf(holding(apps.Usage{Pending: 950}))), redisx.ErrFull)
+func TestValuesLeaveTheLastOfTheMemoryForFinishingMessages(t *testing.T) {
+	assert.NoError(t, measure(primaryOf(holding(apps.Usage{Pending: 949}))).valuesError())
+	assert.ErrorIs(t, measure(primaryOf(holding(apps.Usage{Pending: 950}))).valuesError(), redisx.ErrFull)
 }

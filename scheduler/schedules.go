@@ -3,7 +3,6 @@ package scheduler
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -15,41 +14,35 @@ import (
 	"github.com/duepost/duepost/internal/schedules"
 )
 
-// ticker fires schedules.
-type ticker struct {
-	app *apps.App
-	log *slog.Logger
-}
-
-func (t *ticker) round(ctx context.Context) (time.Duration, error) {
-	due, err := schedules.FindDue(ctx, t.app)
+func (s *Scheduler) fireSchedules(ctx context.Context, app *apps.App) (time.Duration, error) {
+	due, err := schedules.FindDue(ctx, app)
 	if err != nil || len(due.Schedules) == 0 {
 		return due.Wait, err
 	}
 
 	firings := make([]schedules.Firing, len(due.Schedules))
 	for i, schedule := range due.Schedules {
-		if firings[i], err = t.plan(ctx, schedule, due.Now); err != nil {
+		if firings[i], err = s.plan(ctx, app, schedule, due.Now); err != nil {
 			return 0, err
 		}
 	}
-	_, err = schedules.Fire(ctx, t.app, firings)
+	_, err = schedules.Fire(ctx, app, firings)
 	if errors.Is(err, redisx.ErrFull) {
-		return loop.Poll, nil // the ticks stay due, and fire once there is room
+		return loop.Poll, nil // the ticks stay due, and fire once there is memory
 	}
 	return 0, err
 }
 
 // plan counts the next tick from now, not from this one, so that a schedule
 // fires once after downtime rather than once for each tick it missed.
-func (t *ticker) plan(ctx context.Context, schedule *schedules.Schedule, now time.Time) (schedules.Firing, error) {
+func (s *Scheduler) plan(ctx context.Context, app *apps.App, schedule *schedules.Schedule, now time.Time) (schedules.Firing, error) {
 	if damage := schedule.Content.Damage; damage != "" {
 		return schedules.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: damage}, nil
 	}
 	expression, err := cron.Parse(schedule.Cron)
 	if err != nil {
 		// It parsed when it was stored, so this node lacks its time zone.
-		t.log.Error("cannot read a schedule; trying again in an hour", "schedule", schedule.ID, "error", err)
+		s.Log.Error("cannot read a schedule; trying again in an hour", "app", app.Name(), "schedule", schedule.ID, "error", err)
 		return schedules.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: err.Error()}, nil
 	}
 
@@ -59,11 +52,11 @@ func (t *ticker) plan(ctx context.Context, schedule *schedules.Schedule, now tim
 		firing.Drafts = []*message.Draft{draft}
 		return firing, nil
 	}
-	switch group, err := groups.Get(ctx, t.app, draft.Group); {
+	switch group, err := groups.Get(ctx, app, draft.Group); {
 	case errors.Is(err, redisx.ErrNotFound):
 		firing.Failure = "topic " + draft.Group + " not found"
 	case errors.Is(err, redisx.ErrDamaged):
-		t.app.ReportDamage(err)
+		app.ReportDamage(err)
 		firing.Failure = "topic " + draft.Group + " is damaged in the store"
 	case err != nil:
 		return firing, err

@@ -1,0 +1,120 @@
+package apps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/duepost/duepost/internal/loop"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/signing"
+)
+
+const (
+	setUpsPerPipeline = 250
+	pipelinesAtOnce   = 2 // so that one is being written while Redis runs the other
+)
+
+// start refuses a primary that could lose messages, and sets up the apps on it.
+func (s *Store) start(ctx context.Context, primary redisx.Server, apps []*App) error {
+	info, err := s.awaitLoaded(ctx, primary)
+	var denied DeniedCommands
+	if err == nil {
+		info = info.Or(s.stated)
+		denied, err = TryCommands(ctx, primary, apps[0].Name())
+	}
+	if err != nil {
+		return fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
+	}
+	checkCommands := func(minReplicas int) error {
+		if err := denied.Check(minReplicas); err != nil {
+			return fmt.Errorf("REDIS_URL: %w", err)
+		}
+		return nil
+	}
+	err = errors.Join(checkCommands(MinReplicas(s.minReplicas, info.HasReplicas())), info.CheckDurable(s.allowNoAOF), info.CheckSized())
+	if err != nil {
+		return err
+	}
+	if len(denied.Notices) > 0 {
+		s.log.Warn("the store refuses notices, so work may wait up to a second", "app", apps[0].Name(), "commands", denied.Notices)
+	}
+
+	var pipelines errgroup.Group
+	pipelines.SetLimit(pipelinesAtOnce)
+	for some := range slices.Chunk(apps, setUpsPerPipeline) {
+		pipelines.Go(func() error { return s.setUpAll(ctx, some, info) })
+	}
+	if err := pipelines.Wait(); err != nil {
+		return err
+	}
+	// This counts replicas that are down, too.
+	return checkCommands(slices.MaxFunc(apps, func(a, b *App) int { return a.MinReplicas - b.MinReplicas }).MinReplicas)
+}
+
+func (s *Store) setUpAll(ctx context.Context, apps []*App, info redisx.Info) error {
+	replicas := s.replicasToRemember(info)
+	replies := s.RunOnEach(ctx, apps[0].Source(setUpAppScript), apps, func(a *App) any { return a.setUpInput(replicas) })
+	for i, app := range apps {
+		var found setUpResult
+		packed, err := replies[i].Text()
+		if err != nil || redisx.Decode(packed, &found) != nil || found.Format > redisx.Format {
+			found, err = app.setUpWith(ctx, replicas) // alone, it is sent again or its error is explained
+		}
+		if errors.Is(err, redisx.ErrDamaged) {
+			continue // the other apps start
+		} else if err != nil {
+			return fmt.Errorf("setting up app %s (the store must be Valkey, or Redis 7.0 or later): %w", app.Name(), err)
+		}
+		app.MinReplicas = MinReplicas(s.minReplicas, found.HadReplicas || info.HasReplicas())
+	}
+	return nil
+}
+
+type setUpInput struct {
+	Keys     StoredKeys `msgpack:"keys"`
+	Replicas *bool      `msgpack:"replicas"`
+}
+
+type setUpResult struct {
+	Format      int  `msgpack:"format"`
+	HadReplicas bool `msgpack:"had_replicas"`
+}
+
+func (a *App) setUpInput(replicas *bool) setUpInput {
+	keys := a.seedKeys.stored()
+	keys.Redaction = message.RedactionKey(signing.NewKey())
+	return setUpInput{keys, replicas}
+}
+
+func (a *App) setUp(ctx context.Context) error {
+	_, err := a.setUpWith(ctx, nil)
+	return err
+}
+
+func (a *App) setUpWith(ctx context.Context, replicas *bool) (found setUpResult, err error) {
+	if err = a.RunScript(ctx, setUpAppScript, a.setUpInput(replicas), &found); found.Format > redisx.Format {
+		err = fmt.Errorf("its data is in format %d and this duepost reads up to format %d: upgrade duepost", found.Format, redisx.Format)
+	}
+	return found, err
+}
+
+// awaitLoaded waits while primary reads its data from disk.
+func (s *Store) awaitLoaded(ctx context.Context, primary redisx.Server) (redisx.Info, error) {
+	announce := sync.OnceFunc(func() { s.log.Info("waiting for the store to load its data") })
+	for {
+		info, err := redisx.ReadInfo(ctx, primary)
+		if err != nil || info["loading"] != "1" {
+			return info, err
+		}
+		if announce(); !loop.Sleep(ctx, 100*time.Millisecond) {
+			return nil, ctx.Err()
+		}
+	}
+}

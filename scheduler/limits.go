@@ -1,0 +1,71 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/duepost/duepost/internal/apps"
+)
+
+// applyLimits keeps a primary from filling. As memory runs out it has responses cut,
+// history trimmed, and then publishing blocked; nothing accepted is dropped. It
+// returns the bytes that are left to write, and whether any app is blocked.
+func (s *Scheduler) applyLimits(ctx context.Context, primary *apps.Primary) (headroom int64, blocked bool) {
+	diskLeft, diskFull := s.checkDisk(ctx, primary)
+	m := measure(primary)
+	ofLargest, ofOthers := m.historyLimits(diskLeft)
+	valuesFull := cmp.Or(diskFull, m.valuesError())
+	for _, tenant := range primary.Apps {
+		app, limit := tenant.App, ofOthers
+		if m.isAmongLargest(tenant) {
+			limit = ofLargest
+		}
+		if s.states.Of(app).historyLimit.Store(limit); tenant.History > limit {
+			app.MarkActive()
+			s.history.After(app, 0)
+		}
+		app.LimitResponses(m.responseLimit(tenant, diskLeft))
+		if app.BlockValues(valuesFull) && valuesFull != nil {
+			s.Log.Error("refusing writes to durable keys", "app", app.Name(), "reason", valuesFull)
+		}
+		reason := cmp.Or(tenant.Unsafe, diskFull, m.publishError(tenant))
+		s.block(app, reason)
+		blocked = blocked || reason != nil
+	}
+	return min(diskLeft, (primary.MaxMemory-primary.UsedMemory)/2), blocked
+}
+
+// checkDisk returns the bytes above the reserve, or why there are none.
+func (s *Scheduler) checkDisk(ctx context.Context, primary *apps.Primary) (int64, error) {
+	if s.FreeDisk == nil {
+		return math.MaxInt64, nil
+	}
+	free, err := s.FreeDisk()
+	if err != nil {
+		return math.MaxInt64, nil // a disk that is gone stops Redis, and that is reported
+	}
+	full := diskError(primary, free)
+	// Deleting frees no disk until the log is rewritten.
+	if full != nil && primary.LogBytes > 2*primary.UsedMemory && free > primary.UsedMemory {
+		primary.CompactLog(ctx)
+	}
+	return free - diskReserve(primary), full
+}
+
+func (s *Scheduler) blockAll(all []*apps.App, reason error) {
+	for _, app := range all {
+		s.block(app, reason)
+	}
+}
+
+func (s *Scheduler) block(app *apps.App, reason error) {
+	if !app.BlockPublishes(reason) {
+		return
+	}
+	if reason != nil {
+		s.Log.Error("refusing new messages", "app", app.Name(), "reason", reason)
+	} else {
+		s.Log.Info("accepting new messages again", "app", app.Name())
+	}
+}
