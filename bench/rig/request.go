@@ -8,8 +8,9 @@ import (
 
 // Caller makes one request at a time, on a connection of its own.
 type Caller struct {
-	addr string
-	wire *wire
+	addr  string
+	wire  *wire
+	token string
 }
 
 // NewCaller connects to the contender. The connection ends with the rig.
@@ -26,13 +27,13 @@ func dialCaller(addr string) (*Caller, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Caller{addr, newWire(conn)}, nil
+	return &Caller{addr, newWire(conn), token}, nil
 }
 
 // Request returns the body of a 2xx, which is valid until the next request.
 func (c *Caller) Request(method, path, body string) ([]byte, error) {
 	request := fmt.Appendf(nil, "%s %s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s",
-		method, path, c.addr, token, len(body), body)
+		method, path, c.addr, c.token, len(body), body)
 	if err := c.wire.exchange(request, time.Now().Add(patience)); err != nil {
 		return nil, fmt.Errorf("%s %s: %w", method, path, err)
 	}

@@ -54,6 +54,10 @@ func (r *Rig) start(ctx context.Context, parent string, c Contender, fsync Fsync
 	if r.addr, err = freeAddr(); err != nil {
 		return err
 	}
+	return r.launch(ctx, c, "bench:"+token)
+}
+
+func (r *Rig) launch(ctx context.Context, c Contender, tokens string) error {
 	command, err := c.command()
 	if err != nil {
 		return err
@@ -61,7 +65,7 @@ func (r *Rig) start(ctx context.Context, parent string, c Contender, fsync Fsync
 	r.contender, err = startProcess(r.dir, command,
 		"LISTEN_ADDR="+r.addr,
 		"REDIS_URL=redis://"+r.Redis.addr,
-		"HTTP_TOKENS=bench:"+token,
+		"HTTP_TOKENS="+tokens,
 		"SIGNING_KEYS=bench:"+keys.Current+":"+keys.Next,
 		"ALLOW_DESTINATIONS=127.0.0.1",
 	)
