@@ -40,27 +40,27 @@ func TestAppsAreAddedAndRemovedWhileANodeRuns(t *testing.T) {
 	assert.Equal(t, "while it was removed", string(receiver.Next().Body))
 }
 
-// With so many apps, the sweep of idle ones would not come round in time.
-func TestADeadWorkersLeaseIsTakenBackAmongManyIdleApps(t *testing.T) {
+func TestADeadWorkersLeaseIsAnnouncedAndTakenBackAmongIdleApps(t *testing.T) {
 	t.Parallel()
 	url, receiver := testkit.StartRedis(t).URL(), rig.NewReceiver(t)
-	r := rig.New(t, rig.Settings{"REDIS_URL": url})
-	idle := map[string]apps.Keys{"last": {}}
-	for i := range 9000 {
-		idle[fmt.Sprint("idle-", i)] = apps.Keys{}
-	}
-	require.NoError(t, r.App.Store().Add(t.Context(), idle))
-	watched := r.App.Store().App("last")
-	// Once one is delivered, the check that follows adding the app has come and gone.
 	dead := fixture.Open(t, url, "last", signing.Keys{})
-	dead.Add(fixture.To(receiver.URL))
-	receiver.Next()
-	rig.Await(t, "the app to be idle", func() bool { return !watched.NeedsCheck(time.Now()) })
+	notices := dead.Redis().Subscribe(t.Context(), dead.Key("notices"))
+	defer notices.Close()
+	_, err := notices.Receive(t.Context())
+	require.NoError(t, err)
 
-	// Publishing and claiming in one script tells the node of nothing but the lease.
 	batches := queue.InboxOf(dead.Store()).Open(fixture.Unlimited.Max, budget.New(fixture.Unlimited.Max.Bytes))
 	id := dead.Add(fixture.To(receiver.URL))
 	dead.Expire((<-batches).Claims[0])
+	notice, err := notices.ReceiveTimeout(t.Context(), rig.Patience)
+	require.NoError(t, err)
+	assert.Contains(t, fmt.Sprint(notice), "lease")
+
+	all := map[string]apps.Keys{dead.Name(): {}}
+	for i := range 600 {
+		all[fmt.Sprint("idle-", i)] = apps.Keys{}
+	}
+	require.NoError(t, rig.New(t, rig.Settings{"REDIS_URL": url}).App.Store().Add(t.Context(), all))
 
 	assert.Equal(t, id, receiver.Next().Header.Get("Upstash-Message-Id"))
 }
