@@ -51,7 +51,7 @@ lint: $(GOLANGCI_LINT) node_modules/.package-lock.json ## Install what is missin
 	go -C bench vet ./...
 	$(GOLANGCI_LINT) run
 	cd bench && $(abspath $(GOLANGCI_LINT)) run
-	luacheck --quiet internal workflow
+	luacheck --quiet internal workflow scheduler
 	npm run --silent lint
 
 bench: build need-server bench/node_modules/.package-lock.json ## Measure beside asynq and BullMQ; BENCHFLAGS=-h lists the options

@@ -15,14 +15,14 @@ func Complete(ctx context.Context, app *apps.App, runID string, result Data) err
 	request := &runRequest{Op: "finish", ID: runID, Phase: RunSucceeded, Data: &result}
 	err := include(ctx, app, request, &result, queue.ForceWhenFull)
 	if err == nil {
-		_, err = sendRequest(ctx, app, settlements.Of(app), request)
+		_, err = sendRequest(ctx, app, endings.Of(app), request)
 	}
 	return err
 }
 
 // Cancel cancels the run with a key, and reports whether it was live.
 func Cancel(ctx context.Context, app *apps.App, key string) (bool, error) {
-	result, err := sendRequest(ctx, app, settlements.Of(app), &runRequest{Op: "finish", Key: key, Phase: RunCancelled})
+	result, err := sendRequest(ctx, app, endings.Of(app), &runRequest{Op: "finish", Key: key, Phase: RunCancelled})
 	return result.Changed, err
 }
 
@@ -60,6 +60,6 @@ func finishWithUpdate(ctx context.Context, app *apps.App, attempt *queue.Attempt
 			request.Phase = RunFailed
 		}
 	}
-	_, err := sendRequest(ctx, app, settlements.Of(app), request)
+	_, err := sendRequest(ctx, app, endings.Of(app), request)
 	return err
 }

@@ -57,7 +57,7 @@ func NotifyRun(ctx context.Context, app *apps.App, runID, event string, data Dat
 
 // TimeOut ends a step's wait, unless its event has come first.
 func TimeOut(ctx context.Context, app *apps.App, step StepOfRun) error {
-	_, err := sendRequest(ctx, app, settlements.Of(app), &runRequest{Op: "time_out", Key: step.Key, Step: step.Step})
+	_, err := sendRequest(ctx, app, endings.Of(app), &runRequest{Op: "time_out", Key: step.Key, Step: step.Step})
 	return err
 }
 

@@ -19,17 +19,17 @@ var Library = bundle.Library{Files: luaFiles, Constants: map[string]int{"MAX_RUN
 var (
 	advanceRunsScript = redisx.Script{Name: "advance_runs", Confirmed: true}
 	restoreRunScript  = redisx.Script{Name: "restore_run", Confirmed: true}
-	settleRunsScript  = redisx.Script{Name: "settle_runs"}
+	endRunsScript     = redisx.Script{Name: "end_runs"}
 )
 
 // ErrRunEnded means that no live workflow run has the id.
 var ErrRunEnded = errors.New("the workflow run has ended, or never began")
 
 var reasons = redisx.Reasons{
-	"not-waiting":        queue.ErrNotWaiting,
-	"run-ended":          ErrRunEnded,
-	"run-id-in-use":      fmt.Errorf("%w: the run to invoke has the id of one that is still running", redisx.ErrLimit),
-	"history-full":       fmt.Errorf("%w: a workflow run's history may hold %d bytes", redisx.ErrLimit, MaxRunBytes),
-	"no-room-for-events": fmt.Errorf("%w: an event is kept only while the run's history is under half of its %d bytes", redisx.ErrLimit, MaxRunBytes),
-	"too-many-events":    fmt.Errorf("%w: a workflow run may have %d events kept for it", redisx.ErrLimit, MaxKeptEvents),
+	"not-waiting":         queue.ErrNotWaiting,
+	"run-ended":           ErrRunEnded,
+	"run-id-in-use":       fmt.Errorf("%w: the run to invoke has the id of one that is still running", redisx.ErrLimit),
+	"history-full":        fmt.Errorf("%w: a workflow run's history may hold %d bytes", redisx.ErrLimit, MaxRunBytes),
+	"no-space-for-events": fmt.Errorf("%w: an event is kept only while the run's history is under half of its %d bytes", redisx.ErrLimit, MaxRunBytes),
+	"too-many-events":     fmt.Errorf("%w: a workflow run may have %d events kept for it", redisx.ErrLimit, MaxKeptEvents),
 }

@@ -12,11 +12,11 @@ import (
 )
 
 var (
-	advances    = queue.GroupCommit[*runRequest, runResult](advanceRunsScript, queue.PublishGather)
-	settlements = queue.GroupCommit[*runRequest, runResult](settleRunsScript, queue.PublishGather)
+	advances = queue.GroupCommit[*runRequest, runResult](advanceRunsScript, queue.PublishGather)
+	endings  = queue.GroupCommit[*runRequest, runResult](endRunsScript, queue.PublishGather)
 )
 
-// runRequest is an item of lua/advance_runs.lua or lua/settle_runs.lua.
+// runRequest is an item of lua/advance_runs.lua or lua/end_runs.lua.
 type runRequest struct {
 	Op   string `msgpack:"op"`
 	Key  string `msgpack:"key,omitempty"`
@@ -42,11 +42,11 @@ type runRequest struct {
 }
 
 type runResult struct {
-	Refusal  redisx.Rejection `msgpack:"refusal"`
-	Changed  bool             `msgpack:"changed"`
-	Receipts []Receipt        `msgpack:"receipts"`
-	Woken    []Waiter         `msgpack:"woken"`
-	Turn     int64            `msgpack:"turn"`
+	Rejection redisx.Rejection `msgpack:"rejection"`
+	Changed   bool             `msgpack:"changed"`
+	Receipts  []Receipt        `msgpack:"receipts"`
+	Woken     []Waiter         `msgpack:"woken"`
+	Turn      int64            `msgpack:"turn"`
 }
 
 // advance makes a request for a run that has been accepted, and so may go on
@@ -67,7 +67,7 @@ func sendRequest(ctx context.Context, app *apps.App, group *batch.Group[*runRequ
 	if err != nil {
 		return result, redisx.TimeoutAsOutage(err)
 	}
-	return result, reasons.Err(result.Refusal)
+	return result, reasons.Err(result.Rejection)
 }
 
 // include readies data for a script, making a blob of it if it is large.

@@ -55,8 +55,8 @@ func (s *scrape) Collect(out chan<- prometheus.Metric) {
 	var reading errgroup.Group
 	reading.SetLimit(readsAtOnce)
 	reading.Go(func() error {
-		for _, vitals := range s.store.ServerStats(s.ctx, s.apps...) {
-			reportServer(out, vitals)
+		for _, server := range s.store.ServerStats(s.ctx, s.apps...) {
+			reportServer(out, server)
 		}
 		return nil
 	})

@@ -15,28 +15,28 @@ func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *apps.App)
 	r := reporter{out, prometheus.Labels{"app": app.Name()}}
 	r.gauge("app_accepting", "0 while the app's publishes are refused.", oneIf(app.PublishesBlocked() == nil))
 
-	tally, backlog, err := stats.Totals(ctx, app)
+	counts, backlog, err := stats.Totals(ctx, app)
 	if err != nil {
 		return err
 	}
-	r.counter("messages_published_total", "Messages accepted.", tally.Published)
-	r.counter("messages_delivered_total", "Messages delivered, or acknowledged by a consumer.", tally.Delivered)
-	r.counter("messages_retried_total", "Failed attempts that led to a retry.", tally.Retried)
-	r.counter("messages_dead_lettered_total", "Messages that ran out of attempts.", tally.DeadLettered)
-	r.counter("messages_cancelled_total", "Messages cancelled.", tally.Cancelled)
-	r.histogram("delivery_duration_seconds", "How long an attempt took.", &tally.Duration)
-	r.histogram("delivery_lateness_seconds", "How long after it was due an attempt began.", &tally.Lateness)
+	r.counter("messages_published_total", "Messages accepted.", counts.Published)
+	r.counter("messages_delivered_total", "Messages delivered, or acknowledged by a consumer.", counts.Delivered)
+	r.counter("messages_retried_total", "Failed attempts that led to a retry.", counts.Retried)
+	r.counter("messages_dead_lettered_total", "Messages that ran out of attempts.", counts.DeadLettered)
+	r.counter("messages_cancelled_total", "Messages cancelled.", counts.Cancelled)
+	r.histogram("delivery_duration_seconds", "How long an attempt took.", &counts.Duration)
+	r.histogram("delivery_lateness_seconds", "How long after it was due an attempt began.", &counts.Lateness)
 
 	r.gauges("messages", "Unfinished messages.", "state", map[string]int64{"delayed": backlog.Delayed, "due": backlog.Due, "in_flight": backlog.InFlight})
 	r.gauge("dead_letters", "Dead letters held.", float64(backlog.DeadLetters))
 	r.gauge("oldest_message_age_seconds", "How long the oldest unacknowledged message has been due.", backlog.OldestAge.Seconds())
 
-	r.counter("workflow_runs_started_total", "Workflow runs started, resumed or restarted.", tally.RunsStarted)
-	r.counter("workflow_runs_succeeded_total", "Workflow runs that finished.", tally.RunsSucceeded)
-	r.counter("workflow_runs_failed_total", "Workflow runs that became dead letters.", tally.RunsFailed)
-	r.counter("workflow_runs_cancelled_total", "Workflow runs cancelled.", tally.RunsCancelled)
-	r.counter("workflow_steps_total", "Workflow steps submitted.", tally.RunSteps)
-	r.counter("workflow_requests_failed_total", "Workflow calls and failure callbacks that ran out of attempts.", tally.RunRequestsFailed)
+	r.counter("workflow_runs_started_total", "Workflow runs started, resumed or restarted.", counts.RunsStarted)
+	r.counter("workflow_runs_succeeded_total", "Workflow runs that finished.", counts.RunsSucceeded)
+	r.counter("workflow_runs_failed_total", "Workflow runs that became dead letters.", counts.RunsFailed)
+	r.counter("workflow_runs_cancelled_total", "Workflow runs cancelled.", counts.RunsCancelled)
+	r.counter("workflow_steps_total", "Workflow steps submitted.", counts.RunSteps)
+	r.counter("workflow_requests_failed_total", "Workflow calls and failure callbacks that ran out of attempts.", counts.RunRequestsFailed)
 	r.gauge("workflow_runs", "Workflow runs that have not ended.", float64(backlog.LiveRuns))
 
 	usage, err := app.Usage(ctx)

@@ -32,8 +32,8 @@ const (
 )
 
 var (
-	errNoMemory = errors.New("this node is reading as many large bodies as it has room for")
-	errTooSlow  = errors.New("the body came at under 1 MiB a second while other large ones waited for room")
+	errNoMemory = errors.New("this node is reading as many large bodies as it has memory for")
+	errTooSlow  = errors.New("the body came at under 1 MiB a second while other large ones waited for memory")
 )
 
 func (g *Gate) bodyMemory() *budget.Bodies {

@@ -162,16 +162,16 @@ func (p primary) eviction() Finding {
 }
 
 func (p primary) memory() Finding {
-	const makeRoom = "Cancel waiting messages or delete dead letters, or raise the limit: STORE_MAX_MEMORY, or your own store's maxmemory."
+	const freeMemory = "Cancel waiting messages or delete dead letters, or raise the limit: STORE_MAX_MEMORY, or your own store's maxmemory."
 	percent := 100 * p.UsedMemory / max(p.MaxMemory, 1)
 	usage := fmt.Sprintf("%v of %v in use (%d%%)", config.ByteSize(p.UsedMemory), config.ByteSize(p.MaxMemory), percent)
 	switch {
 	case p.MaxMemory == 0:
 		return memoryCheck.broken("the store does not say how much memory it has").fix("State it in STORE_MAX_MEMORY, such as 2GiB.")
 	case percent >= full:
-		return memoryCheck.broken("%s, and publishes are refused from %d%%", usage, full).fix(makeRoom)
+		return memoryCheck.broken("%s, and publishes are refused from %d%%", usage, full).fix(freeMemory)
 	case percent >= nearlyFull:
-		return memoryCheck.warning("%s, and publishes are refused from %d%%", usage, full).fix(makeRoom)
+		return memoryCheck.warning("%s, and publishes are refused from %d%%", usage, full).fix(freeMemory)
 	case !p.HasMemoryLimit:
 		return memoryCheck.warning("%v in use and no limit, so the system may kill the store before duepost refuses a publish", config.ByteSize(p.UsedMemory)).
 			fix("Set `maxmemory` in the store's configuration, to a third of the memory that it can have.")

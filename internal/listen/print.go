@@ -14,7 +14,7 @@ import (
 	"github.com/duepost/duepost/signing"
 )
 
-const maxShownBodyBytes = 16 << 10
+const maxPrintedBodyBytes = 16 << 10
 
 // WriteText prints the request for a person. Whatever the sender chose is
 // escaped, and its headers and body are indented, so none can pass for a verdict.
@@ -23,12 +23,12 @@ func (r Request) WriteText(out io.Writer) error {
 	if !r.Verdict.Verified {
 		lines[1] = fmt.Sprintf("NOT VERIFIED, %s: %s", r.Verdict.Fault, r.Verdict.Explanation)
 	}
-	header := r.shownHeader()
+	header := r.printedHeader()
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		lines = append(lines, "  "+name+": "+strings.Join(header[name], ", "))
 	}
 
-	text, binary := r.shownBody()
+	text, binary := r.printedBody()
 	for line := range strings.Lines(text) {
 		lines = append(lines, "  | "+strings.TrimSuffix(line, "\n"))
 	}
@@ -47,7 +47,7 @@ func (r Request) WriteText(out io.Writer) error {
 
 // WriteJSON prints the request as one line for a script.
 func (r Request) WriteJSON(out io.Writer) error {
-	text, binary := r.shownBody()
+	text, binary := r.printedBody()
 	return terminal.WriteJSON(out, struct {
 		Time   int64  `json:"time"`
 		Method string `json:"method"`
@@ -58,19 +58,19 @@ func (r Request) WriteJSON(out io.Writer) error {
 		BodyBytes  int         `json:"bodyBytes"`
 		Body       string      `json:"body,omitempty"`
 		BodyBase64 []byte      `json:"bodyBase64,omitempty"`
-	}{r.Time.UnixMilli(), r.Method, r.URL, r.Verdict, r.Answered, r.shownHeader(), len(r.Body), text, binary})
+	}{r.Time.UnixMilli(), r.Method, r.URL, r.Verdict, r.Answered, r.printedHeader(), len(r.Body), text, binary})
 }
 
-// shownHeader leaves out the signature, with which the request could be replayed.
-func (r Request) shownHeader() http.Header {
+// printedHeader leaves out the signature, with which the request could be replayed.
+func (r Request) printedHeader() http.Header {
 	header := r.Header.Clone()
 	header.Del(signing.Header)
 	return header
 }
 
-// shownBody returns the start of the body, as text if all of it is.
-func (r Request) shownBody() (text string, binary []byte) {
-	start := r.Body[:min(len(r.Body), maxShownBodyBytes)]
+// printedBody returns the start of the body, as text if all of it is.
+func (r Request) printedBody() (text string, binary []byte) {
+	start := r.Body[:min(len(r.Body), maxPrintedBodyBytes)]
 	if !utf8.Valid(r.Body) {
 		return "", start
 	}

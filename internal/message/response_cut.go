@@ -10,7 +10,7 @@ import (
 const (
 	// cutNote ends the Failure of a response that was cut, so that whatever shows
 	// the response says so.
-	cutNote = " (response cut: the store is short of room)"
+	cutNote = " (response cut: the store is short of memory)"
 	// headerOverhead is what encoding adds to a header's name and value.
 	headerOverhead = 4
 )

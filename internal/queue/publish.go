@@ -15,8 +15,8 @@ type PublishRequest struct {
 }
 
 type publishResult struct {
-	IDs     []string         `msgpack:"ids"`
-	Refusal redisx.Rejection `msgpack:"refusal"`
+	IDs       []string         `msgpack:"ids"`
+	Rejection redisx.Rejection `msgpack:"rejection"`
 }
 
 // Publish stores all the drafts or none, and returns a receipt for each.
@@ -39,7 +39,7 @@ func Publish(ctx context.Context, app *apps.App, drafts ...*message.Draft) ([]me
 	if err != nil {
 		return nil, redisx.TimeoutAsOutage(err)
 	}
-	if err := Reasons.Err(result.Refusal); err != nil {
+	if err := Reasons.Err(result.Rejection); err != nil {
 		return nil, err
 	}
 

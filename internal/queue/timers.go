@@ -39,11 +39,11 @@ type rescheduling struct {
 
 func reschedule(ctx context.Context, app *apps.App, input rescheduling) (time.Time, error) {
 	var result struct {
-		Due     int64            `msgpack:"due"`
-		Refusal redisx.Rejection `msgpack:"refusal"`
+		Due       int64            `msgpack:"due"`
+		Rejection redisx.Rejection `msgpack:"rejection"`
 	}
 	if err := app.RunScript(ctx, rescheduleScript, input, &result); err != nil {
 		return time.Time{}, err
 	}
-	return time.UnixMilli(result.Due), Reasons.Err(result.Refusal)
+	return time.UnixMilli(result.Due), Reasons.Err(result.Rejection)
 }

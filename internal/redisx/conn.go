@@ -116,7 +116,7 @@ func unreachable(err error) error {
 func dialServer(rawURL string) (*redis.Client, error) {
 	o, err := redis.ParseURL(rawURL)
 	if err == nil {
-		err = tuning{&o.DialTimeout, &o.ReadTimeout, &o.WriteTimeout, &o.PoolSize, &o.DialerRetries, &o.ContextTimeoutEnabled}.settle()
+		err = tuning{&o.DialTimeout, &o.ReadTimeout, &o.WriteTimeout, &o.PoolSize, &o.DialerRetries, &o.ContextTimeoutEnabled}.complete()
 	}
 	if err != nil {
 		return nil, badURL(err)
@@ -127,7 +127,7 @@ func dialServer(rawURL string) (*redis.Client, error) {
 func dialSentinel(ctx context.Context, rawURL string) (*Conn, error) {
 	o, err := redis.ParseFailoverURL(rawURL)
 	if err == nil {
-		err = tuning{&o.DialTimeout, &o.ReadTimeout, &o.WriteTimeout, &o.PoolSize, &o.DialerRetries, &o.ContextTimeoutEnabled}.settle()
+		err = tuning{&o.DialTimeout, &o.ReadTimeout, &o.WriteTimeout, &o.PoolSize, &o.DialerRetries, &o.ContextTimeoutEnabled}.complete()
 	}
 	if err != nil {
 		return nil, badURL(err)
@@ -146,7 +146,7 @@ func dialSentinel(ctx context.Context, rawURL string) (*Conn, error) {
 func dialCluster(rawURL string) (*Conn, error) {
 	o, err := redis.ParseClusterURL(rawURL)
 	if err == nil {
-		err = tuning{&o.DialTimeout, &o.ReadTimeout, &o.WriteTimeout, &o.PoolSize, &o.DialerRetries, &o.ContextTimeoutEnabled}.settle()
+		err = tuning{&o.DialTimeout, &o.ReadTimeout, &o.WriteTimeout, &o.PoolSize, &o.DialerRetries, &o.ContextTimeoutEnabled}.complete()
 	}
 	if err != nil {
 		return nil, badURL(err)

@@ -50,8 +50,8 @@ type tuning struct {
 	contextTimeouts         *bool
 }
 
-// settle gives our defaults to what the URL left unset, and checks the rest.
-func (t tuning) settle() error {
+// complete gives our defaults to what the URL left unset, and checks the rest.
+func (t tuning) complete() error {
 	*t.dial, *t.read, *t.write = cmp.Or(*t.dial, dialTimeout), cmp.Or(*t.read, replyTimeout), cmp.Or(*t.write, replyTimeout)
 	*t.poolSize, *t.dialerRetries, *t.contextTimeouts = cmp.Or(*t.poolSize, poolSize), cmp.Or(*t.dialerRetries, 1), true
 

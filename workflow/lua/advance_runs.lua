@@ -4,7 +4,7 @@
 -- A claim follows; see lib/claiming.lua.
 --
 -- Items   [{op, …}], as the functions below take them
--- Results [{receipts | woken, turn} | {refusal}]
+-- Results [{receipts | woken, turn} | {rejection}]
 
 local accept = require("accept")
 local bulk = require("bulk")
@@ -23,17 +23,17 @@ local ops = {}
 -- {specs, replaces}; replaces names a dead letter that must still exist, and is removed.
 function ops.start(request)
   for _, spec in ipairs(request.specs) do
-    if starts.refusal(spec) then
-      return { refusal = starts.refusal(spec) }
+    if starts.rejection(spec) then
+      return { rejection = starts.rejection(spec) }
     elseif request.replaces and runs.is_live(runs.latest(spec.state.id)) then
-      return { refusal = "run-id-in-use" } -- or the dead letter would go, and nothing start
+      return { rejection = "run-id-in-use" } -- or the dead letter would go, and nothing start
     end
   end
   local failed = request.replaces and dead_letters.replace(request.replaces)
   if failed then
     runs.note_letter_removed(failed)
   elseif request.replaces then
-    return { refusal = "not-found" }
+    return { rejection = "not-found" }
   end
   local receipts = {}
   for i, spec in ipairs(request.specs) do
@@ -47,29 +47,29 @@ function ops.start(request)
 end
 
 -- A child that was deduplicated would never report to its step.
-local function child_refusal(child, taken_ids)
+local function child_rejection(child, taken_ids)
   local id = child.state.id
   if taken_ids[id] or runs.is_live(runs.latest(id)) then
     return "run-id-in-use"
   end
   taken_ids[id] = true
-  return starts.refusal(child)
+  return starts.rejection(child)
 end
 
-local function submission_refusal(run, submissions)
+local function submission_rejection(run, submissions)
   local bytes, child_ids = 0, {}
   for _, submitted in ipairs(submissions) do
     if not steps.earlier(run, submitted.entry) then
-      local refusal = (starts.lacks_blob(submitted.entry.data) and "body-missing")
-        or (submitted.call and accept.refusal({ submitted.call }))
-        or (submitted.child and child_refusal(submitted.child, child_ids))
-      if refusal then
-        return refusal
+      local rejection = (starts.lacks_blob(submitted.entry.data) and "body-missing")
+        or (submitted.call and accept.rejection({ submitted.call }))
+        or (submitted.child and child_rejection(submitted.child, child_ids))
+      if rejection then
+        return rejection
       end
       bytes = bytes + submitted.entry.data.size
     end
   end
-  return bytes > 0 and not steps.has_room(run, bytes) and "history-full" or nil
+  return bytes > 0 and not steps.has_space(run, bytes) and "history-full" or nil
 end
 
 local function submit(run, submitted)
@@ -120,9 +120,9 @@ end
 -- {id | key, submissions}, each {entry, at | delay, revised} and at most one of {call, child, hook}.
 function ops.submit(request)
   local run = taker(runs.named(request), request.submissions)
-  local refusal = not run and "run-ended" or submission_refusal(run, request.submissions)
-  if refusal then
-    return { refusal = refusal }
+  local rejection = not run and "run-ended" or submission_rejection(run, request.submissions)
+  if rejection then
+    return { rejection = rejection }
   end
   local receipts = {}
   for i, submitted in ipairs(request.submissions) do
@@ -143,7 +143,7 @@ end
 -- {event, data, limit, turn}: wakes up to limit waiters, of those that began by turn.
 function ops.notify(request)
   if starts.lacks_blob(request.data) then
-    return { refusal = "body-missing" }
+    return { rejection = "body-missing" }
   end
   local turn, woken = request.turn or tonumber(redis.call("HGET", call.meta, "last_waiter")) or 0, {}
   for i, waiter in ipairs(bulk.due(steps.waiters_key(request.event), request.limit, turn)) do
@@ -157,9 +157,9 @@ end
 function ops.notify_run(request)
   local run = runs.latest(request.id)
   if not runs.is_live(run) or starts.lacks_blob(request.data) then
-    return { refusal = runs.is_live(run) and "body-missing" or "run-ended" }
-  elseif not steps.has_room(run, request.data.size) then
-    return { refusal = "history-full" }
+    return { rejection = runs.is_live(run) and "body-missing" or "run-ended" }
+  elseif not steps.has_space(run, request.data.size) then
+    return { rejection = "history-full" }
   end
   for _, entry in ipairs(run.reserved) do
     if entry.event == request.event then
@@ -167,9 +167,10 @@ function ops.notify_run(request)
     end
   end
   if #run.kept >= request.limit then
-    return { refusal = "too-many-events" }
-  elseif not steps.has_room(run, request.data.size, 1 / 2) then
-    return { refusal = "no-room-for-events" } -- the rest is for its steps, so that senders cannot fail it
+    return { rejection = "too-many-events" }
+  elseif not steps.has_space(run, request.data.size, 1 / 2) then
+    -- The rest is for its steps, so that senders cannot fail it.
+    return { rejection = "no-space-for-events" }
   end
   run.kept[#run.kept + 1] = { event = request.event, data = request.data }
   runs.hold(run, request.data)
@@ -180,9 +181,10 @@ end
 function ops.call_back(request)
   local run = runs.get(request.key)
   local phase = run and run.callback and run.callback.phase
-  local refusal = phase ~= "failed" and phase ~= "cancelled" and "not-waiting" or accept.refusal({ request.callback })
-  if refusal then
-    return { refusal = refusal }
+  local rejection = phase ~= "failed" and phase ~= "cancelled" and "not-waiting"
+    or accept.rejection({ request.callback })
+  if rejection then
+    return { rejection = rejection }
   end
   run.callback = { id = accept.all({ request.callback })[1], phase = "running" }
   runs.save(run)

@@ -3,7 +3,7 @@
 -- timers, which stand still until the import is over.
 --
 -- Input   a spec, as lib/run_starts.lua has it, also with {response}
--- Result  a refusal, or nil
+-- Result  a rejection, or nil
 
 local call = require("call")
 local runs = require("runs")
@@ -15,8 +15,8 @@ return call.once(function(spec)
   local is_failed, ended, reserved = state.phase == "failed", state.ended, state.reserved or {}
   if runs.get(state.key) or (not is_failed and runs.is_live(runs.latest(state.id))) then
     return nil
-  elseif starts.refusal(spec) then
-    return starts.refusal(spec)
+  elseif starts.rejection(spec) then
+    return starts.rejection(spec)
   end
 
   local run = starts.create(spec, call.now + 1)

@@ -4,7 +4,7 @@
 -- A claim follows; see lib/claiming.lua.
 --
 -- Items   [attempt], as lib/attempts.lua has it
--- Results for each attempt a refusal, or "" if it was recorded
+-- Results for each attempt a rejection, or "" if it was recorded
 
 local attempts = require("attempts")
 local claiming = require("claiming")

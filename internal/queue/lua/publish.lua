@@ -3,15 +3,15 @@
 -- A claim follows; see lib/claiming.lua.
 --
 -- Items   [{drafts}]
--- Results [{ids} | {refusal}]
+-- Results [{ids} | {rejection}]
 
 local accept = require("accept")
 local claiming = require("claiming")
 
 local function publish(request)
-  local refusal = accept.refusal(request.drafts)
-  if refusal then
-    return { refusal = refusal }
+  local rejection = accept.rejection(request.drafts)
+  if rejection then
+    return { rejection = rejection }
   end
   return { ids = accept.all(request.drafts) }
 end

@@ -2,7 +2,7 @@
 -- Changes when a waiting message falls due.
 --
 -- Input   {id, at | delay, only_timers}; only_timers refuses one that is already due
--- Result  {due} or {refusal}
+-- Result  {due} or {rejection}
 
 local admission = require("admission")
 local call = require("call")
@@ -13,11 +13,11 @@ local timers = require("timers")
 return call.once(function(input)
   local message = messages.get(input.id)
   if not message then
-    return { refusal = "not-found" }
+    return { rejection = "not-found" }
   end
   local has_timer = timers.has(message)
   if message.phase ~= "waiting" or (input.only_timers and not has_timer) then
-    return { refusal = "not-waiting" }
+    return { rejection = "not-waiting" }
   end
 
   message.due = due_times.of(input)

@@ -4,7 +4,7 @@
 --
 -- Input   [draft], each also with {created, retried, has_turn,
 --         dead_letter = {id, response}}
--- Result  a refusal, or nil
+-- Result  a rejection, or nil
 
 local accept = require("accept")
 local admission = require("admission")
@@ -37,9 +37,9 @@ local function restore(draft)
 end
 
 return call.once(function(drafts)
-  local refusal = accept.refusal(drafts)
-  if refusal then
-    return refusal
+  local rejection = accept.rejection(drafts)
+  if rejection then
+    return rejection
   end
   for _, draft in ipairs(drafts) do
     if not messages.get(draft.id) then

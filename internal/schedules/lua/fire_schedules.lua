@@ -37,7 +37,7 @@ local function fire(firing)
   state.last_tick, firing.drafts = firing.tick, firing.drafts or {}
   state.last_error = firing.failure
     or (firing.skip_if_running and is_running(state) and "skipped: the previous run is unfinished")
-    or accept.refusal(firing.drafts)
+    or accept.rejection(firing.drafts)
   if not state.last_error then
     state.last_run = accept.all(firing.drafts)
   end

@@ -33,17 +33,17 @@ local function contradicts(r, topic)
 end
 
 return call.once(function(records)
-  local touched, room = {}, constants.MAX_TOPICS - redis.call("HLEN", topics.key)
+  local touched, left = {}, constants.MAX_TOPICS - redis.call("HLEN", topics.key)
   for _, r in ipairs(records) do
     if not touched[r.topic] then
       touched[r.topic] = topics.get(r.topic)
-      room = room - (touched[r.topic].missing and 1 or 0)
+      left = left - (touched[r.topic].missing and 1 or 0)
     end
     if r.offset and contradicts(r, touched[r.topic]) then
       return { rejection = "topic-differs", topic = r.topic }
     end
   end
-  if room < 0 then
+  if left < 0 then
     return { rejection = "too-many-topics" }
   end
 

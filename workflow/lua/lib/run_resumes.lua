@@ -45,15 +45,15 @@ local function take_dropped(run, step)
 end
 
 -- Is steps.resolve for a call or a child, whose run may have failed meanwhile.
-function resumes.resolve(run, step, data, trait)
+function resumes.resolve(run, step, data, ending)
   local keeper = resumes.keeper(run)
   if not keeper then
-    return steps.resolve(run, step, data, trait)
+    return steps.resolve(run, step, data, ending)
   end
   local is_wanted = keeper == run or not steps.earlier(keeper, { step = step })
-  local entry = is_wanted and steps.has_room(keeper, data and data.size or 0) and take_dropped(run, step)
+  local entry = is_wanted and steps.has_space(keeper, data and data.size or 0) and take_dropped(run, step)
   if entry then
-    entry.data, entry.trait = data or entry.data, not data and trait or nil
+    entry.data, entry.trait = data or entry.data, not data and ending or nil
     resumes.keep(keeper, entry)
   end
   return entry

@@ -20,7 +20,7 @@ function starts.lacks_blob(data)
 end
 
 -- Returns why a run cannot be stored, or nil if it can.
-function starts.refusal(spec)
+function starts.rejection(spec)
   for _, holders in ipairs({ spec.entries, spec.state.kept }) do
     for _, holder in ipairs(holders) do
       if starts.lacks_blob(holder.data) then

@@ -28,7 +28,7 @@ function steps.earlier(run, entry)
 end
 
 -- share is how much of the limit may be filled, if not all.
-function steps.has_room(run, bytes, share)
+function steps.has_space(run, bytes, share)
   return run.bytes + bytes <= constants.MAX_RUN_BYTES * (share or 1)
 end
 
@@ -136,18 +136,18 @@ local function bring_forward(message)
   end
 end
 
--- Appends a reserved step with its data or its trait, and returns its entry. Of
+-- Appends a reserved step with its data or its ending, and returns its entry. Of
 -- all that try, only the first does; the others get nil.
-function steps.resolve(run, step, data, trait)
+function steps.resolve(run, step, data, ending)
   local entry = runs.is_live(run) and steps.release(run, step)
   if not entry then
     return nil
   end
-  if data and steps.has_room(run, data.size) then
+  if data and steps.has_space(run, data.size) then
     entry.data = data
     runs.hold(run, data)
   else
-    entry.trait = data and "overflowed" or trait
+    entry.trait = data and "overflowed" or ending
   end
   push(run, entry)
   if entry.event then

@@ -20,7 +20,7 @@ local usage = require("usage")
 local accept = {}
 
 -- Returns why the drafts cannot all be stored, or nil if they can.
-function accept.refusal(drafts)
+function accept.rejection(drafts)
   for _, draft in ipairs(drafts) do
     local route = messages.route_of(draft)
     local fetcher = fetchers.of(route)

@@ -48,17 +48,17 @@ local function callbacks_of(attempt)
   return attempt.failure_callback and { attempt.failure_callback }
 end
 
--- Returns a refusal, or "" if the attempt was recorded.
+-- Returns a rejection, or "" if the attempt was recorded.
 function attempts.record(attempt, message)
   local callbacks = callbacks_of(attempt)
-  local refusal = callbacks and accept.refusal(callbacks)
-  if not refusal and lifecycle.end_attempt(message, attempt) then
+  local rejection = callbacks and accept.rejection(callbacks)
+  if not rejection and lifecycle.end_attempt(message, attempt) then
     apply(attempt, message)
     if callbacks then
       accept.all(callbacks_of(attempt) or {})
     end
   end
-  return refusal or ""
+  return rejection or ""
 end
 
 return attempts

@@ -1,9 +1,9 @@
 #!lua flags=allow-oom
 -- Ends workflow runs, and the things that they wait for. None of it is refused
--- for want of room. A claim follows; see lib/claiming.lua.
+-- in a full store. A claim follows; see lib/claiming.lua.
 --
 -- Items   [{op, …}], as the functions below take them
--- Results [{changed} | {refusal}]
+-- Results [{changed} | {rejection}]
 
 local attempts = require("attempts")
 local claiming = require("claiming")
@@ -23,11 +23,11 @@ local ops = {}
 function ops.finish(request)
   local run = runs.named(request)
   if not run then
-    return { refusal = "not-found" }
+    return { rejection = "not-found" }
   elseif not runs.is_live(run) or (request.phase == "succeeded" and #steps.stragglers(run) > 0) then
     return { changed = false }
   elseif request.data and starts.lacks_blob(request.data) then
-    return { refusal = "body-missing" }
+    return { rejection = "body-missing" }
   end
   endings.finish(run, request.phase, request.data)
   return { changed = true }
@@ -38,9 +38,9 @@ function ops.time_out(request)
   return { changed = steps.resolve(runs.get(request.key), request.step, nil, "timed-out") ~= nil }
 end
 
-local sequels = {}
+local updates = {}
 
-function sequels.step(run, message, request)
+function updates.step(run, message, request)
   if message.phase == "dead" then
     local callback = request.attempt.failure_callback
     run.failed, run.callback = message.id, callback and { id = callback.id, phase = "running" }
@@ -48,11 +48,11 @@ function sequels.step(run, message, request)
   end
 end
 
-function sequels.call(run, _, request)
+function updates.call(run, _, request)
   resumes.resolve(run, request.step, request.data)
 end
 
-function sequels.callback(run, message, request)
+function updates.callback(run, message, request)
   if endings.finish_callback(run, message, request.phase) then
     runs.set_fields(run, "response", request.response)
   end
@@ -71,21 +71,21 @@ end
 function ops.attempt(request)
   local run, message = runs.get(request.key), messages.get(request.attempt.id)
   if not message or message.lease ~= request.attempt.lease then
-    return { refusal = "not-found" }
+    return { rejection = "not-found" }
   elseif request.data and starts.lacks_blob(request.data) then
-    return { refusal = "body-missing" }
+    return { rejection = "body-missing" }
   end
   if request.role == "step" and not runs.is_live(run) then
     lifecycle.cancel(message) -- so that a run has one dead letter, however many branches fail
   end
-  local refusal = attempts.record(request.attempt, message)
-  if refusal ~= "" then
-    return { refusal = refusal }
+  local rejection = attempts.record(request.attempt, message)
+  if rejection ~= "" then
+    return { rejection = rejection }
   elseif message.phase ~= "cancelled" then
     if message.phase == "dead" and request.role ~= "step" then
       withdraw_letter(message)
     end
-    sequels[request.role](run, message, request)
+    updates[request.role](run, message, request)
   end
   return { changed = true }
 end
