@@ -43,7 +43,7 @@ func (s *Store) start(ctx context.Context, primary redisx.Server, apps []*App) e
 		return err
 	}
 	if len(denied.Notices) > 0 {
-		s.log.Warn("the store refuses notices, so work may wait up to a second", "app", apps[0].Name(), "commands", denied.Notices)
+		s.log.Warn("the store refuses notices, so work may wait a second, or longer among hundreds of apps", "app", apps[0].Name(), "commands", denied.Notices)
 	}
 
 	var pipelines errgroup.Group

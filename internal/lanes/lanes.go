@@ -58,6 +58,7 @@ type Lane struct {
 type Fields map[string]any
 
 func configure(ctx context.Context, app *apps.App, kind Kind, name string, fields Fields) error {
+	defer app.MarkActive() // in case the notice is lost
 	return app.RunRejectable(ctx, configureLaneScript, map[string]any{"kind": kind, "name": name, "fields": fields}, queue.Reasons)
 }
 

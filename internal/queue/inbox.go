@@ -16,6 +16,8 @@ import (
 const (
 	claimSlots = 128
 	claimBytes = 1 << 20
+	// minSpareSlots is what each publish or finish gets when many are on their way.
+	minSpareSlots = 4
 )
 
 var inboxes = apps.Shared[Inbox]{}
@@ -82,7 +84,7 @@ func (in *Inbox) Fill(ctx context.Context, app *apps.App, wantedBytes int) (Clai
 func (in *Inbox) reserveOrWait(app *apps.App, wantedBytes int) Capacity {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	capacity := in.reserve(wantedBytes)
+	capacity := in.reserve(claimSlots, wantedBytes)
 	if capacity.Slots == 0 && !slices.Contains(in.waiting, app) {
 		in.waiting = append(in.waiting, app)
 	}
@@ -90,27 +92,28 @@ func (in *Inbox) reserveOrWait(app *apps.App, wantedBytes int) Capacity {
 }
 
 // reserveSpare gives nothing on a node that is half full, which leaves the messages
-// to whichever node claims first.
+// to whichever node claims first. It gives less the more is set aside already, so that
+// the scripts of many apps, or of a primary that hangs, leave capacity for the others.
 func (in *Inbox) reserveSpare() Capacity {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if !in.isOpen || in.requests >= in.max.Requests/2 || in.bytes.Used() >= in.max.Bytes/2 {
+	if !in.isOpen || in.requests >= in.max.Requests/2 || in.bytes.Used() >= in.max.Bytes/2 || in.reserved >= in.max.Requests*3/8 {
 		return Capacity{}
 	}
-	return in.reserve(0)
+	return in.reserve(max(min((in.max.Requests/4-in.reserved)/4, claimSlots), minSpareSlots), 0)
 }
 
 // reserve sets slots and bytes aside for a claim. Since other claims count as open,
 // one message at most goes past the cap, however many apps claim at once.
-func (in *Inbox) reserve(wantedBytes int) Capacity {
+func (in *Inbox) reserve(wantedSlots, wantedBytes int) Capacity {
 	if !in.isOpen {
 		return Capacity{}
 	}
-	slots, open := min(in.max.Requests-in.requests-in.reserved, claimSlots), Load{Requests: in.requests, Bytes: in.bytes.Used()}
+	slots, open := min(in.max.Requests-in.requests-in.reserved, wantedSlots), Load{Requests: in.requests, Bytes: in.bytes.Used()}
 	if slots <= 0 || open.Bytes >= in.max.Bytes {
 		return Capacity{}
 	}
-	bytes := max(wantedBytes, claimBytes)
+	bytes := max(wantedBytes, claimBytes/claimSlots*wantedSlots)
 	in.reserved += slots
 	in.bytes.Charge(bytes)
 	in.unreleased.Add(1)

@@ -53,3 +53,18 @@ func TestClaimsOnTheirWayShareTheNodesBytes(t *testing.T) {
 	assert.Len(t, batches, 1)
 	assert.Zero(t, bytes.Used())
 }
+
+func TestScriptsThatHangLeaveCapacityForOtherApps(t *testing.T) {
+	in := new(Inbox)
+	in.Open(nodeLimit, budget.New(nodeLimit.Bytes))
+	assert.Equal(t, claimSlots, in.reserveSpare().Slots)
+
+	for range 10_000 { // publishes and finishes on one primary
+		in.reserveSpare()
+	}
+	for range 16 { // and all the claims that it may run
+		in.reserveOrWait(new(apps.App), 0)
+	}
+
+	assert.Equal(t, claimSlots, in.reserveOrWait(new(apps.App), 0).Slots)
+}

@@ -38,6 +38,7 @@ type rescheduling struct {
 }
 
 func reschedule(ctx context.Context, app *apps.App, input rescheduling) (time.Time, error) {
+	defer app.MarkActive() // in case the notice is lost
 	var result struct {
 		Due       int64            `msgpack:"due"`
 		Rejection redisx.Rejection `msgpack:"rejection"`

@@ -111,6 +111,7 @@ func Put(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause P
 }
 
 func put(ctx context.Context, app *apps.App, s *Item, keepsPause bool) error {
+	defer app.MarkActive() // in case the notice is lost
 	input := map[string]any{
 		"id": s.ID, "version": message.NewID(""), "cron": s.Plan.Cron, "plan": redisx.Encode(&s.Plan),
 		"created": s.Created, "limit": message.MaxSchedules, "keeps_pause": keepsPause,
@@ -163,6 +164,7 @@ func Resume(ctx context.Context, caller *apps.Caller, id string) error {
 }
 
 func resume(ctx context.Context, app *apps.App, schedule *Schedule) error {
+	defer app.MarkActive() // in case the notice is lost
 	if schedule.Content.Damage != "" {
 		return fmt.Errorf("%w: schedule %s cannot be resumed", redisx.ErrDamaged, schedule.ID)
 	}
