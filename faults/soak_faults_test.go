@@ -99,6 +99,10 @@ func (s *soak) killRedis(int) {
 	s.redis.Kill()
 	s.endure()
 	s.redis.Start()
+	// Loading its data can take longer than the ledger's margin. A node that was killed
+	// next would repeat results that it had been holding all that time.
+	s.awaitRecovery()
+	time.Sleep(time.Second)
 }
 
 func (s *soak) flushScripts(int) {
