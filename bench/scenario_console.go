@@ -104,7 +104,7 @@ func (s *stock) pages() []page {
 
 		{"the oldest message", "/console/messages/" + s.oldestID, "waiting out its delay"},
 		{"the last message of a paused queue", "/console/messages/" + s.lastHeldID, "The queue " + pausedQueue + " is paused"},
-		{"a failed message", "/console/messages/" + s.deadID, "Became a dead letter"},
+		{"a failed message", "/console/messages/" + s.deadID, "It is a dead letter"},
 		{"a message's body", "/console/messages/" + s.oldestID + "/body", "^" + stockBody + "$"},
 
 		deadLetters(s.dead),

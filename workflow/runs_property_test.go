@@ -54,11 +54,11 @@ func drawOne[T any](r *rapid.T, from []T) T {
 }
 
 func (m *runModel) liveRuns() []*workflow.Run {
-	return must(workflow.List(m.T.Context(), m.Fixture.App, workflow.Query{OnlyLive: true, Count: 1000})).Items
+	return must(workflow.List(m.T.Context(), m.App, workflow.Query{OnlyLive: true, Count: 1000})).Items
 }
 
 func (m *runModel) isLive(id string) bool {
-	_, err := workflow.Live(m.T.Context(), m.Fixture.App, id)
+	_, err := workflow.Live(m.T.Context(), m.App, id)
 	return !errors.Is(err, workflow.ErrRunEnded)
 }
 
@@ -74,13 +74,13 @@ func (m *runModel) noteStarted(d *workflow.Draft) {
 	for _, entry := range d.Entries {
 		slots[slot{entry.Step, entry.Plan}] = true
 	}
-	m.slots[must(workflow.Live(m.T.Context(), m.Fixture.App, d.ID)).Key] = slots
+	m.slots[must(workflow.Live(m.T.Context(), m.App, d.ID)).Key] = slots
 }
 
 func (m *runModel) start(r *rapid.T) {
 	d := aRun(modelRunIDs.Draw(r, "id"), modelData.Draw(r, "payload"))
 	wasLive := m.isLive(d.ID)
-	require.Equal(r, wasLive, must(workflow.Start(r.Context(), m.Fixture.App, d))[0].Deduplicated)
+	require.Equal(r, wasLive, must(workflow.Start(r.Context(), m.App, d))[0].Deduplicated)
 	if !wasLive {
 		m.noteStarted(d)
 	}
@@ -102,7 +102,7 @@ func (m *runModel) submit(r *rapid.T) {
 	isDuplicate := m.slots[run.Key][slot{number, step.Plan}]
 	isRefused := m.hasStraggler(run) || (!isDuplicate && step.Child != nil && m.isLive(step.Child.ID))
 
-	receipts, err := workflow.SubmitSteps(r.Context(), m.Fixture.App, run.ID, step)
+	receipts, err := workflow.SubmitSteps(r.Context(), m.App, run.ID, step)
 
 	if require.Equal(r, isRefused, err != nil, err); isRefused {
 		return
@@ -122,24 +122,24 @@ func (m *runModel) noteWoken(r *rapid.T, woken []workflow.Waiter, data workflow.
 
 func (m *runModel) notify(r *rapid.T) {
 	event, data := modelEvents.Draw(r, "event"), modelData.Draw(r, "data")
-	waiting, woken := must(workflow.Waiters(r.Context(), m.Fixture.App, event)), must(workflow.Notify(r.Context(), m.Fixture.App, event, data))
+	waiting, woken := must(workflow.Waiters(r.Context(), m.App, event)), must(workflow.Notify(r.Context(), m.App, event, data))
 	require.Len(r, woken, len(waiting))
 	m.noteWoken(r, woken, data)
 }
 
 func (m *runModel) notifyRun(r *rapid.T) {
 	run, data := drawOne(r, m.liveRuns()), modelData.Draw(r, "data")
-	m.noteWoken(r, must(workflow.NotifyRun(r.Context(), m.Fixture.App, run.ID, modelEvents.Draw(r, "event"), data)), data)
+	m.noteWoken(r, must(workflow.NotifyRun(r.Context(), m.App, run.ID, modelEvents.Draw(r, "event"), data)), data)
 }
 
 // timeOut picks any wait of a run's, also one that has ended.
 func (m *runModel) timeOut(r *rapid.T) {
 	run := runAt(m.Fixture, drawOne(r, m.liveRuns()).Key)
 	wait := drawOne(r, slices.DeleteFunc(slices.Concat(run.Reserved, run.Entries), func(e workflow.Entry) bool { return e.Event == "" }))
-	if err := queue.RunNow(r.Context(), m.Fixture.App, wait.MessageID); !errors.Is(err, queue.ErrNotWaiting) && !errors.Is(err, redisx.ErrNotFound) {
+	if err := queue.RunNow(r.Context(), m.App, wait.MessageID); !errors.Is(err, queue.ErrNotWaiting) && !errors.Is(err, redisx.ErrNotFound) {
 		require.NoError(r, err)
 	}
-	require.NoError(r, workflow.TimeOut(r.Context(), m.Fixture.App, workflow.StepOfRun{Key: run.Key, Step: wait.Step}))
+	require.NoError(r, workflow.TimeOut(r.Context(), m.App, workflow.StepOfRun{Key: run.Key, Step: wait.Step}))
 	if wait.At == 0 {
 		require.NotContains(r, m.results, wait.MessageID, "a wait ended twice")
 		m.results[wait.MessageID] = awaitedResult{trait: workflow.TimedOut}
@@ -175,43 +175,43 @@ func (m *runModel) end(r *rapid.T) {
 	run := runAt(m.Fixture, drawOne(r, m.liveRuns()).Key)
 	switch rapid.SampledFrom([]string{"complete", "cancel", "cancel a message"}).Draw(r, "how") {
 	case "complete":
-		require.NoError(r, workflow.Complete(r.Context(), m.Fixture.App, run.ID, modelData.Draw(r, "result")))
+		require.NoError(r, workflow.Complete(r.Context(), m.App, run.ID, modelData.Draw(r, "result")))
 		require.Equal(r, m.hasStraggler(run), m.isLive(run.ID))
 	case "cancel":
-		require.True(r, must(workflow.Cancel(r.Context(), m.Fixture.App, run.Key)))
+		require.True(r, must(workflow.Cancel(r.Context(), m.App, run.Key)))
 	default:
 		entry := drawOne(r, slices.Concat(run.Reserved, run.Entries))
-		if must(queue.Cancel(r.Context(), m.Fixture.App, entry.MessageID, entry.Call)) == 0 || m.isCopied(run, entry) {
+		if must(queue.Cancel(r.Context(), m.App, entry.MessageID, entry.Call)) == 0 || m.isCopied(run, entry) {
 			return
 		}
 	}
-	_, err := workflow.SubmitSteps(r.Context(), m.Fixture.App, run.ID, aStep(1, smallData))
+	_, err := workflow.SubmitSteps(r.Context(), m.App, run.ID, aStep(1, smallData))
 	require.ErrorIs(r, err, workflow.ErrRunEnded)
 }
 
 // isCopied reports whether an entry's message is that of the run that was resumed.
 func (m *runModel) isCopied(run *workflow.Run, entry workflow.Entry) bool {
-	found, err := queue.Get(m.T.Context(), m.Fixture.App, entry.MessageID)
+	found, err := queue.Get(m.T.Context(), m.App, entry.MessageID)
 	return err == nil && found.Run.Key != run.Key
 }
 
 func (m *runModel) removeDeadLetter(r *rapid.T) {
-	letter, id := drawOne(r, must(deadletters.List(r.Context(), m.Fixture.App, queue.Query{Count: 100})).Items), modelRunIDs.Draw(r, "id")
+	letter, id := drawOne(r, must(deadletters.List(r.Context(), m.App, queue.Query{Count: 100})).Items), modelRunIDs.Draw(r, "id")
 	failed := runAt(m.Fixture, letter.Message.Run.Key)
 	require.Equal(r, letter.Message.ID, failed.Failed)
 	if m.isLive(id) {
-		require.Equal(r, 1, must(deadletters.Delete(r.Context(), fixture.Caller(m.Fixture.App), letter.ID)))
+		require.Equal(r, 1, must(deadletters.Delete(r.Context(), fixture.Caller(m.App), letter.ID)))
 		return
 	}
 	d := resumed(id, failed)
-	must(workflow.Replace(r.Context(), m.Fixture.App, letter.ID, d))
+	must(workflow.Replace(r.Context(), m.App, letter.ID, d))
 	m.noteStarted(d)
 	for _, entry := range failed.Dropped {
 		if entry.Child != nil && m.isRunning(entry.Child.Key) {
-			m.slots[must(workflow.Live(r.Context(), m.Fixture.App, id)).Key][slot{step: entry.Step}] = true
+			m.slots[must(workflow.Live(r.Context(), m.App, id)).Key][slot{step: entry.Step}] = true
 		}
 	}
-	m.resumedAs[failed.Key] = must(workflow.Live(r.Context(), m.Fixture.App, id)).Key
+	m.resumedAs[failed.Key] = must(workflow.Live(r.Context(), m.App, id)).Key
 }
 
 func (m *runModel) isRunning(key string) bool {
@@ -222,7 +222,7 @@ func (m *runModel) isRunning(key string) bool {
 func (m *runModel) noteLateResult(step workflow.StepOfRun) {
 	key := step.Key
 	for {
-		if _, err := workflow.Get(m.T.Context(), m.Fixture.App, key); err != nil {
+		if _, err := workflow.Get(m.T.Context(), m.App, key); err != nil {
 			return // forgotten
 		} else if m.resumedAs[key] == "" {
 			break
@@ -234,12 +234,12 @@ func (m *runModel) noteLateResult(step workflow.StepOfRun) {
 
 // submitLate submits a result under any id. A failed run's goes to the run that has resumed it.
 func (m *runModel) submitLate(r *rapid.T) {
-	run, err := workflow.Latest(r.Context(), m.Fixture.App, modelRunIDs.Draw(r, "id"))
+	run, err := workflow.Latest(r.Context(), m.App, modelRunIDs.Draw(r, "id"))
 	if err != nil || run.Phase == workflow.Running {
 		r.Skip("no run with the id has ended")
 	}
 	number := rapid.IntRange(1, run.Highest+1).Draw(r, "step")
-	if _, err := workflow.SubmitSteps(r.Context(), m.Fixture.App, run.ID, aStep(number, modelData.Draw(r, "data"))); err != nil {
+	if _, err := workflow.SubmitSteps(r.Context(), m.App, run.ID, aStep(number, modelData.Draw(r, "data"))); err != nil {
 		require.ErrorIs(r, err, workflow.ErrRunEnded)
 		return
 	}

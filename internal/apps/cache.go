@@ -137,6 +137,7 @@ func cachePrefix(app string) string {
 	return "duepost-cache:{" + app + "}:"
 }
 
+// CacheKey is the whole key on the cache for a name.
 func (a *App) CacheKey(name string) string {
 	return cachePrefix(a.Name()) + name
 }

@@ -81,6 +81,7 @@ func TryCommands(ctx context.Context, primary redisx.Server, app string) (r Deni
 	return r, err
 }
 
+// TryCacheCommands is TryCommands for the cache.
 func TryCacheCommands(ctx context.Context, primary redisx.Server, app string) (DeniedCommands, error) {
 	refused, err := redisx.Refused(ctx, primary, CacheCommands(), cachePrefix(app)+"slot")
 	return DeniedCommands{Needed: refused}, err

@@ -30,6 +30,7 @@ type keyPair struct {
 	Next    string `msgpack:"next"`
 }
 
+// StoredKeys are an app's keys as scripts and exports hold them.
 type StoredKeys struct {
 	JWT     keyPair `msgpack:"jwt"`
 	Webhook keyPair `msgpack:"webhook"`
@@ -41,6 +42,7 @@ func (k Keys) stored() StoredKeys {
 	return StoredKeys{JWT: keyPair(k.JWT), Webhook: keyPair(k.Webhook)}
 }
 
+// Keys returns those that sign deliveries.
 func (k StoredKeys) Keys() Keys {
 	return Keys{signing.Keys(k.JWT), signing.Keys(k.Webhook)}
 }
@@ -76,6 +78,6 @@ func (a *App) ExportKeys(ctx context.Context) (*StoredKeys, error) {
 		return nil, err
 	}
 	stored := keys.stored()
-	stored.Redaction, err = a.ReadRedactionKey(ctx)
+	stored.Redaction, err = a.StoredRedactionKey(ctx)
 	return &stored, err
 }

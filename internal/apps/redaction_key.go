@@ -10,20 +10,21 @@ import (
 
 // RedactionKey returns the app's key for stand-ins. Only an import changes it.
 func (a *App) RedactionKey(ctx context.Context) (message.RedactionKey, error) {
-	key, err := a.ReadRedactionKey(ctx)
+	key, err := a.StoredRedactionKey(ctx)
 	if key != "" || err != nil {
 		return key, err
 	}
 	if err := a.setUp(ctx); err != nil { // the store has lost its data
 		return "", err
 	}
-	if key, err = a.ReadRedactionKey(ctx); key == "" && err == nil {
+	if key, err = a.StoredRedactionKey(ctx); key == "" && err == nil {
 		err = errors.New("the app has no redaction key")
 	}
 	return key, err
 }
 
-func (a *App) ReadRedactionKey(ctx context.Context) (message.RedactionKey, error) {
+// StoredRedactionKey is RedactionKey, but "" where the store has none.
+func (a *App) StoredRedactionKey(ctx context.Context) (message.RedactionKey, error) {
 	key, err := a.Do(ctx, "HGET", a.Key("meta"), "redaction_key").Text()
 	if errors.Is(err, redisx.ErrNotFound) {
 		return "", nil

@@ -17,7 +17,7 @@ func TestAnAppKeepsARedactionKeyOfItsOwn(t *testing.T) {
 	f := fixture.Open(t, url, app, seededKeys)
 	// As in a store that was written without one.
 	require.NoError(t, f.Redis().HDel(ctx, f.Key("meta"), "redaction_key").Err())
-	key := must(fixture.Open(t, url, app, seededKeys).ReadRedactionKey(ctx))
+	key := must(fixture.Open(t, url, app, seededKeys).StoredRedactionKey(ctx))
 	require.NotEmpty(t, key)
 
 	for _, kind := range []apps.KeyKind{apps.JWTKeys, apps.JWTKeys, apps.WebhookKeys, apps.WebhookKeys} {

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// Scripts copy and hash what passes through them, so a body stays in its
-	// record only if it is small, and so are all its copies in a fan-out.
+	// MaxInlineBody is the most that stays in a record, since scripts copy and hash what
+	// passes through them. All the copies in a fan-out must be small, too.
 	MaxInlineBody   = 4 << 10
 	maxInlineCopies = 64 << 10
 
@@ -23,6 +23,7 @@ const (
 // WhenFull says what an upload does when Redis is at its memory limit.
 type WhenFull bool
 
+// Only what finishes accepted work is forced.
 const (
 	RefuseWhenFull WhenFull = false
 	ForceWhenFull  WhenFull = true

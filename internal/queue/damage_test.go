@@ -278,7 +278,10 @@ func TestDamagedHistoryAndCountsStopNothing(t *testing.T) {
 	do(f, "hset", f.Key("tally"), "published", garbage)
 	do(f, "hset", f.Key("meta"), "pending_bytes", garbage)
 	id := f.Add()
-	route := queue.DecodeRecord(stored(f, "records", id), "").Route
+	var route struct {
+		Path string `msgpack:"path"`
+	}
+	require.NoError(t, redisx.Decode(stored(f, "records", id), nil, nil, nil, &route))
 	do(f, "hset", f.Key("failing"), route.Path, garbage)
 	must(queue.Finish(ctx, f.App, f.ClaimOne().Lease, &message.Outcome{Verdict: message.TryAgain, Took: time.Second, Response: message.Response{Failure: "no"}}))
 

@@ -25,7 +25,7 @@ type node struct {
 
 func (n *node) claimAll() (claims []queue.Claim) {
 	for n.open.Requests < n.max.Requests {
-		claimed := must(queue.ClaimReady(n.T.Context(), n.Fixture.App, queue.Capacity{Slots: n.max.Requests - n.open.Requests, Open: n.open, Max: n.max}))
+		claimed := must(queue.ClaimReady(n.T.Context(), n.App, queue.Capacity{Slots: n.max.Requests - n.open.Requests, Open: n.open, Max: n.max}))
 		for _, claim := range claimed.Claims {
 			n.open.Requests, n.open.Bytes = n.open.Requests+1, n.open.Bytes+claim.Size
 		}
@@ -39,7 +39,7 @@ func (n *node) claimAll() (claims []queue.Claim) {
 func (n *node) end(contact message.Contact, claims ...queue.Claim) {
 	outcome := &message.Outcome{Verdict: message.TryAgain, Wait: time.Hour, Contact: contact}
 	for _, claim := range claims {
-		require.True(n.T, must(queue.Finish(n.T.Context(), n.Fixture.App, claim.Lease, outcome)))
+		require.True(n.T, must(queue.Finish(n.T.Context(), n.App, claim.Lease, outcome)))
 		n.open.Requests, n.open.Bytes = n.open.Requests-1, n.open.Bytes-claim.Size
 	}
 }
@@ -210,7 +210,7 @@ func newThrottledPath(t *testing.T) *node {
 // throttleLastAttempt ends an attempt as one that has no retry left.
 func (n *node) throttleLastAttempt(claim queue.Claim) {
 	outcome := &message.Outcome{Verdict: message.GiveUp, Contact: message.Throttled, Wait: time.Hour, FailureCallback: fixture.Draft(fixture.To("https://failed.test/"))}
-	require.True(n.T, must(queue.Finish(n.T.Context(), n.Fixture.App, claim.Lease, outcome)))
+	require.True(n.T, must(queue.Finish(n.T.Context(), n.App, claim.Lease, outcome)))
 }
 
 func TestAThrottledPathIsProbedAndNotEvenTheProbeSpendsARetry(t *testing.T) {
@@ -221,7 +221,7 @@ func TestAThrottledPathIsProbedAndNotEvenTheProbeSpendsARetry(t *testing.T) {
 	ageOutage(n.Fixture, 2*time.Minute)
 	probe := n.ClaimOne()
 	n.throttleLastAttempt(probe)
-	after := must(queue.Get(t.Context(), n.Fixture.App, probe.ID))
+	after := must(queue.Get(t.Context(), n.App, probe.ID))
 	assert.Equal(t, message.Waiting, after.Phase)
 	assert.Zero(t, after.Retried)
 	assert.Empty(t, n.claimAll())

@@ -26,6 +26,7 @@ type EncodedDraft struct {
 	FlowLimits *FlowLimits `msgpack:"flow_limits,omitempty"`
 }
 
+// DueTime is when a script is to make something due: at a time, or after a delay.
 type DueTime struct {
 	At    int64 `msgpack:"at,omitempty"`
 	Delay int64 `msgpack:"delay,omitempty"`
@@ -43,6 +44,7 @@ type dedup struct {
 	Window int64  `msgpack:"window"`
 }
 
+// FlowLimits are a flow-control key's limits, as scripts take them.
 type FlowLimits struct {
 	Limit  int   `msgpack:"limit,omitempty"`
 	Rate   int   `msgpack:"rate,omitempty"`
@@ -91,6 +93,7 @@ func NewDraft(d *message.Draft) EncodedDraft {
 	return encoded
 }
 
+// NewFlowLimits returns nil if there is no flow control.
 func NewFlowLimits(flow *message.Flow) *FlowLimits {
 	if flow == nil {
 		return nil
@@ -98,6 +101,7 @@ func NewFlowLimits(flow *message.Flow) *FlowLimits {
 	return &FlowLimits{flow.Parallelism, flow.Rate, redisx.CeilMilliseconds(flow.Period)}
 }
 
+// NewDueTime uses delay only if at is zero.
 func NewDueTime(at time.Time, delay time.Duration) DueTime {
 	if at.IsZero() {
 		return DueTime{Delay: redisx.CeilMilliseconds(delay)}
@@ -105,6 +109,7 @@ func NewDueTime(at time.Time, delay time.Duration) DueTime {
 	return DueTime{At: at.UnixMilli()}
 }
 
+// DedupKey is the name under which a deduplication id is stored.
 func DedupKey(id string) string {
 	return digest("id:" + id)
 }

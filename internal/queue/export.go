@@ -105,17 +105,17 @@ func Export(ctx context.Context, app *apps.App, moment time.Time, emit func(*Ite
 // one that has had its turn there goes back to the time at which it joined. If it
 // has been waiting for a retry since before the moment, it keeps the turn instead.
 func (v *View) item(moment time.Time) *Item {
-	r := DecodeRecord(v.Record, v.Damage)
+	r := decodeRecord(v.Record, v.Damage)
 	created := redisx.EntryTime(r.firstEntry).UnixMilli()
-	item := &Item{ID: v.ID, Content: r.content, Created: created, Due: v.Due, Retried: v.Retried, HoldsUp: r.Route.HoldsUp}
+	item := &Item{ID: v.ID, Content: r.content, Created: created, Due: v.Due, Retried: v.Retried, HoldsUp: r.route.HoldsUp}
 
-	if hadTurn := v.LastEntry != r.firstEntry && v.Phase != message.Cancelled; hadTurn && r.Route.Queue != "" {
+	if hadTurn := v.LastEntry != r.firstEntry && v.Phase != message.Cancelled; hadTurn && r.route.Queue != "" {
 		item.HasTurn = v.Phase == message.Waiting && v.Retried > 0 && redisx.EntryTime(v.LastEntry).Before(moment)
 		if !item.HasTurn {
 			item.Due = min(item.Due, r.firstDue)
 		}
 	}
-	if r.Route.Pull != "" && v.Phase != message.Waiting && v.Phase != message.Cancelled {
+	if r.route.Pull != "" && v.Phase != message.Waiting && v.Phase != message.Cancelled {
 		item.Due = min(r.firstDue, moment.UnixMilli()) // no receipt is good in the new store
 	}
 	return item

@@ -45,14 +45,14 @@ func (m *laneModel) publish(r *rapid.T) {
 	if flow, ok := modelFlows[rapid.SampledFrom([]string{"", "single", "double", "metered"}).Draw(r, "flow")]; ok {
 		d.Flow = &flow
 	}
-	m.unfinished = append(m.unfinished, modelMessage{must(queue.Publish(r.Context(), m.Fixture.App, d))[0].ID, d.Queue})
+	m.unfinished = append(m.unfinished, modelMessage{must(queue.Publish(r.Context(), m.App, d))[0].ID, d.Queue})
 }
 
 func (m *laneModel) claim(r *rapid.T) {
 	capacity := fixture.Unlimited
 	capacity.Slots = rapid.IntRange(1, 8).Draw(r, "slots")
 	capacity.Max.Bytes = rapid.SampledFrom([]int{1, 1 << 20}).Draw(r, "bytes")
-	m.check(r, must(queue.ClaimReady(r.Context(), m.Fixture.App, capacity)).Claims)
+	m.check(r, must(queue.ClaimReady(r.Context(), m.App, capacity)).Claims)
 }
 
 func (m *laneModel) check(r *rapid.T, claims []queue.Claim) {
@@ -112,12 +112,12 @@ func (m *laneModel) finishOne(r *rapid.T) {
 		outcome.Callback = fixture.Draft(func(d *message.Draft) { d.HoldsUp, d.Callback = claim.Queue, &message.Callback{} })
 	}
 
-	require.True(r, must(queue.Finish(r.Context(), m.Fixture.App, claim.Lease, outcome)))
+	require.True(r, must(queue.Finish(r.Context(), m.App, claim.Lease, outcome)))
 	if ends || cancelled {
 		m.forget(claim.ID)
 	}
 	if outcome.Callback != nil && !cancelled {
-		created := must(history.Events(r.Context(), m.Fixture.App, queue.Query{Count: 1, Filter: message.Filter{States: []message.State{message.StateCreated}}}))
+		created := must(history.Events(r.Context(), m.App, queue.Query{Count: 1, Filter: message.Filter{States: []message.State{message.StateCreated}}}))
 		m.unfinished = append(m.unfinished, modelMessage{id: created.Items[0].Message.ID})
 	}
 }
@@ -136,7 +136,7 @@ func (m *laneModel) cancel(r *rapid.T) {
 		r.Skip("nothing to cancel")
 	}
 	id := m.unfinished[rapid.IntRange(0, len(m.unfinished)-1).Draw(r, "message")].id
-	if must(queue.Cancel(r.Context(), m.Fixture.App, id)); m.Phase(id) == message.Cancelled {
+	if must(queue.Cancel(r.Context(), m.App, id)); m.Phase(id) == message.Cancelled {
 		m.forget(id)
 	}
 }
@@ -145,12 +145,12 @@ func (m *laneModel) setPaused(name string, paused bool) {
 	if m.paused[name] = paused; modelQueues[name] > 0 {
 		m.PauseQueue(name, paused)
 	} else {
-		require.NoError(m.T, lanes.PauseFlow(m.T.Context(), fixture.Caller(m.Fixture.App), name, paused))
+		require.NoError(m.T, lanes.PauseFlow(m.T.Context(), fixture.Caller(m.App), name, paused))
 	}
 }
 
 func (m *laneModel) newPeriod(r *rapid.T) {
-	require.NoError(r, lanes.ResetFlowRate(r.Context(), fixture.Caller(m.Fixture.App), "metered"))
+	require.NoError(r, lanes.ResetFlowRate(r.Context(), fixture.Caller(m.App), "metered"))
 	m.metered = 0
 }
 
@@ -177,7 +177,7 @@ func TestLanesKeepOrderAndLimitsAndReturnEverySlot(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(r *rapid.T) {
 		m := &laneModel{Fixture: fixture.New(t), paused: map[string]bool{}}
-		require.NoError(r, lanes.ConfigureQueue(r.Context(), fixture.Caller(m.Fixture.App), "wide", lanes.QueueSettings{Parallelism: new(2)}))
+		require.NoError(r, lanes.ConfigureQueue(r.Context(), fixture.Caller(m.App), "wide", lanes.QueueSettings{Parallelism: new(2)}))
 
 		r.Repeat(map[string]func(*rapid.T){
 			"publish": m.publish,
@@ -200,9 +200,9 @@ func TestLanesKeepOrderAndLimitsAndReturnEverySlot(t *testing.T) {
 		m.drain(r)
 
 		for name := range modelQueues {
-			require.NoError(r, lanes.DeleteQueue(r.Context(), fixture.Caller(m.Fixture.App), name))
+			require.NoError(r, lanes.DeleteQueue(r.Context(), fixture.Caller(m.App), name))
 		}
-		_, _, err := deadletters.Purge(r.Context(), m.Fixture.App, queue.Query{Count: 1000})
+		_, _, err := deadletters.Purge(r.Context(), m.App, queue.Query{Count: 1000})
 		require.NoError(r, err)
 		m.ForgetHistory()
 		m.RequireNothingLeft()

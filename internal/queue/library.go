@@ -18,6 +18,7 @@ var luaFiles embed.FS
 // Library is this package's Lua.
 var Library = bundle.Library{Files: luaFiles, Constants: map[string]int{"MAX_QUEUES": message.MaxQueues}}
 
+// The engine's scripts. The two that a delivery takes are exported to be measured.
 var (
 	cancelScript          = redisx.Script{Name: "cancel"}
 	claimScript           = redisx.Script{Name: "claim"}

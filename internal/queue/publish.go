@@ -10,6 +10,7 @@ import (
 
 var publishes = GroupCommit[PublishRequest, publishResult](PublishScript, PublishGather)
 
+// PublishRequest is an item of lua/publish.lua.
 type PublishRequest struct {
 	Drafts []EncodedDraft `msgpack:"drafts"`
 }

@@ -25,6 +25,7 @@ type route struct {
 	DeadLetter string `msgpack:"dead_letter,omitempty"`
 }
 
+// NewRecord encodes a draft's route and content.
 func NewRecord(d *message.Draft) string {
 	content := redisx.Encode(&d.Content)
 	head := route{Size: len(content), Queue: d.Queue, Flow: d.FlowKey(), HoldsUp: d.HoldsUp}
@@ -49,23 +50,23 @@ func NewRecord(d *message.Draft) string {
 type record struct {
 	firstEntry string
 	firstDue   int64
-	Route      route
+	route      route
 	content    message.Content
 }
 
-// DecodeRecord gives a record that cannot be read a content that says so, with as
+// decodeRecord gives a record that cannot be read a content that says so, with as
 // much as its route tells.
-func DecodeRecord(packed, knownDamage string) *record {
+func decodeRecord(packed, knownDamage string) *record {
 	var r record
-	if err := redisx.Decode(packed, nil /* format */, &r.firstEntry, &r.firstDue, &r.Route, &r.content); err != nil {
+	if err := redisx.Decode(packed, nil /* format */, &r.firstEntry, &r.firstDue, &r.route, &r.content); err != nil {
 		r.content = DamagedContent(cmp.Or(knownDamage, "the message's record in the store is damaged"))
-		r.content.Queue, r.content.PullQueue = r.Route.Queue, r.Route.Pull
-		if r.Route.Run != "" {
-			r.content.Run = &message.RunLink{Key: r.Route.Run, Role: message.StepDelivery}
+		r.content.Queue, r.content.PullQueue = r.route.Queue, r.route.Pull
+		if r.route.Run != "" {
+			r.content.Run = &message.RunLink{Key: r.route.Run, Role: message.StepDelivery}
 		}
 		r.firstEntry = cmp.Or(r.firstEntry, "1-0")
 	}
-	r.content.SourceDeadLetter = cmp.Or(r.content.SourceDeadLetter, r.Route.DeadLetter)
+	r.content.SourceDeadLetter = cmp.Or(r.content.SourceDeadLetter, r.route.DeadLetter)
 	return &r
 }
 
@@ -87,8 +88,9 @@ type View struct {
 	Damage     string
 }
 
+// Message decodes the view.
 func (v *View) Message() *message.Message {
-	r := DecodeRecord(v.Record, v.Damage)
+	r := decodeRecord(v.Record, v.Damage)
 	return &message.Message{
 		Content:   r.content,
 		ID:        v.ID,
@@ -97,7 +99,7 @@ func (v *View) Message() *message.Message {
 		UpdatedAt: redisx.EntryTime(v.LastEntry),
 		Phase:     v.Phase,
 		Retried:   v.Retried,
-		HoldsUp:   r.Route.HoldsUp,
+		HoldsUp:   r.route.HoldsUp,
 
 		DeadLetterID: v.DeadLetter,
 	}

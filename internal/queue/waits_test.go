@@ -20,12 +20,12 @@ func TestAHoldupNamesTheHostThatIsDown(t *testing.T) {
 	id := n.Add()
 	n.claimAll()
 
-	holdup := must(lanes.WhyWaiting(t.Context(), n.Fixture.App, id))
+	holdup := must(lanes.WhyWaiting(t.Context(), n.App, id))
 
 	require.NotNil(t, holdup)
 	assert.NotZero(t, holdup.DownSince)
 	assert.Equal(t, 50, holdup.Ahead)
-	assert.Nil(t, must(lanes.WhyWaiting(t.Context(), n.Fixture.App, "msg_unknown")))
+	assert.Nil(t, must(lanes.WhyWaiting(t.Context(), n.App, "msg_unknown")))
 }
 
 func TestADestinationIsFailingUntilItSucceeds(t *testing.T) {
