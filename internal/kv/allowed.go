@@ -94,7 +94,7 @@ const analyticsLifetime = 90 * 24 * time.Hour
 
 func (s Session) prepare(command []string) step {
 	if len(command) == 0 || len(command) > MaxArguments {
-		return refuse("ERR a command has at most %d arguments, counting its name", MaxArguments)
+		return refuse("ERR a command has a name and arguments, at most %d in all", MaxArguments)
 	}
 	name, args := strings.ToUpper(command[0]), command[1:]
 	i := slices.IndexFunc(Allowed, func(c Command) bool { return c.Name == name })

@@ -79,6 +79,7 @@ var damages = map[string]struct {
 }
 
 func TestADamagedMessageIsSetAsideAndTheRestFlow(t *testing.T) {
+	t.Parallel()
 	inFIFO := func(d *message.Draft) { d.Queue = "orders" }
 	inPull := func(d *message.Draft) { d.PullQueue, d.URL = "jobs", "" }
 	inFlow := func(d *message.Draft) { d.Flow = &message.Flow{Key: "k", Parallelism: 1, Period: time.Second} }
@@ -176,6 +177,7 @@ func TestADamagedMessageIsSetAsideAndTheRestFlow(t *testing.T) {
 }
 
 func TestACancelledMessageThatHasBeenTrimmedIsNotTakenForDamage(t *testing.T) {
+	t.Parallel()
 	f := fixture.New(t)
 	must(queue.Cancel(t.Context(), f.App, f.Add()))
 	f.ForgetHistory()
@@ -186,6 +188,7 @@ func TestACancelledMessageThatHasBeenTrimmedIsNotTakenForDamage(t *testing.T) {
 }
 
 func TestAnyChangedByteLeavesEveryMessageSentOrSetAside(t *testing.T) {
+	t.Parallel()
 	const count = 600
 	f, random := fixture.New(t), rand.New(rand.NewPCG(1, 2))
 	drafts := make([]*message.Draft, count)
@@ -207,6 +210,7 @@ func TestAnyChangedByteLeavesEveryMessageSentOrSetAside(t *testing.T) {
 }
 
 func TestAKeyOfTheWrongTypeLosesNothing(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"records", "states", "ready", "timers", "leases", "history", "tally", "lane-visits", "lane-heads", "queue-lanes", "origin-lanes", "waiting:queue:b"} {
 		t.Run(name, func(t *testing.T) {
 			f := fixture.New(t)
@@ -242,6 +246,7 @@ func TestAKeyOfTheWrongTypeLosesNothing(t *testing.T) {
 }
 
 func TestADamagedScheduleOrGroupSparesTheOthers(t *testing.T) {
+	t.Parallel()
 	f, ctx := fixture.New(t), t.Context()
 	for _, name := range []string{"plan", "state", "whole"} {
 		require.NoError(t, schedules.Put(ctx, fixture.Caller(f.App), name, schedules.Plan{Cron: "0 0 1 1 *", Content: fixture.Draft().Content}, schedules.KeepPause))
@@ -271,6 +276,7 @@ func TestADamagedScheduleOrGroupSparesTheOthers(t *testing.T) {
 }
 
 func TestDamagedHistoryAndCountsStopNothing(t *testing.T) {
+	t.Parallel()
 	f, ctx := fixture.New(t), t.Context()
 	for _, fields := range [][]any{{"events", garbage, "retired", garbage, "bytes", garbage}, {"other", garbage}} {
 		require.NoError(t, f.Redis().XAdd(ctx, &redis.XAddArgs{Stream: f.Key("history"), Values: fields}).Err())
@@ -293,6 +299,7 @@ func TestDamagedHistoryAndCountsStopNothing(t *testing.T) {
 }
 
 func TestADamagedQueueKeepsItsMessagesAndSparesTheOthers(t *testing.T) {
+	t.Parallel()
 	f := fixture.New(t)
 	queued := func(d *message.Draft) { d.Queue = "orders" }
 	ids := []string{f.Add(queued), f.Add(queued), f.Add(queued)}
@@ -306,6 +313,7 @@ func TestADamagedQueueKeepsItsMessagesAndSparesTheOthers(t *testing.T) {
 }
 
 func TestABadItemInAGroupCommitFailsAlone(t *testing.T) {
+	t.Parallel()
 	f := fixture.New(t)
 	do(f, "set", f.Key("dedup:"+queue.DedupKey("7")), garbage)
 

@@ -40,12 +40,12 @@ func Scripts(libraries []Library) (map[string]string, error) {
 		}
 	}
 
+	b := bundler{files: files, constants: constants, modules: map[string]*module{}}
 	scripts := map[string]string{}
 	for file := range files {
 		if path.Dir(file) != "lua" {
 			continue
 		}
-		b := bundler{files: files, constants: constants, finished: map[string]bool{}}
 		if scripts[strings.TrimSuffix(path.Base(file), ".lua")] = b.script(file); b.err != nil {
 			return nil, fmt.Errorf("%s: %w", file, b.err)
 		}
@@ -64,12 +64,18 @@ func readFiles(from fs.FS, into map[string][]string) error {
 	})
 }
 
-// bundler makes one script, and keeps its first error.
+// module is a source whose requires have been replaced by variables.
+type module struct {
+	variable, text string
+	requires       []*module
+	isLinked       bool
+}
+
+// bundler links each module once for all scripts, and keeps its first error.
 type bundler struct {
 	files     map[string][]string
 	constants map[string]int
-	finished  map[string]bool // false while a module's own requirements are being linked
-	modules   strings.Builder
+	modules   map[string]*module
 	err       error
 }
 
@@ -92,12 +98,29 @@ func (b *bundler) script(file string) string {
 	if !strings.HasPrefix(shebang, "#!lua") {
 		b.fail("it must start with a #!lua line, which says how it behaves when Redis is full")
 	}
-	body = b.link(body)
-	return shebang + "\n" + b.modules.String() + body
+	main := b.link(new(module), body)
+	if b.err != nil {
+		return ""
+	}
+	var text strings.Builder
+	text.WriteString(shebang + "\n")
+	writeRequired(&text, main, map[*module]bool{})
+	return text.String() + main.text
 }
 
-// link emits the modules that source requires, and returns source bound to them.
-func (b *bundler) link(source string) string {
+// writeRequired defines the variables that m uses, unless that has been done.
+func writeRequired(text *strings.Builder, m *module, written map[*module]bool) {
+	for _, required := range m.requires {
+		if !written[required] {
+			written[required] = true
+			writeRequired(text, required, written)
+			fmt.Fprintf(text, "local %s = (function()\n%s\nend)()\n", required.variable, required.text)
+		}
+	}
+}
+
+// link fills m in from its source.
+func (b *bundler) link(m *module, source string) *module {
 	source = constantPattern.ReplaceAllStringFunc(source, func(use string) string {
 		value, known := b.constants[strings.TrimPrefix(use, "constants.")]
 		if !known {
@@ -105,28 +128,29 @@ func (b *bundler) link(source string) string {
 		}
 		return strconv.Itoa(value)
 	})
-	return requirePattern.ReplaceAllStringFunc(source, func(use string) string {
+	m.text = requirePattern.ReplaceAllStringFunc(source, func(use string) string {
 		match := requirePattern.FindStringSubmatch(use)
 		if name := match[2]; match[1] == "" {
-			return b.emit("module_"+name, b.only("lua/lib/"+name+".lua"))
+			return b.require(m, "module_"+name, b.only("lua/lib/"+name+".lua"))
 		}
 		var plugins []string
 		for i, text := range b.files["lua/plugins/"+match[2]+".lua"] {
-			plugins = append(plugins, b.emit(fmt.Sprintf("plugin_%s_%d", match[2], i), text))
+			plugins = append(plugins, b.require(m, fmt.Sprintf("plugin_%s_%d", match[2], i), text))
 		}
 		return "{ " + strings.Join(plugins, ", ") + " }"
 	})
+	m.isLinked = true
+	return m
 }
 
-// emit defines a variable as a module's value, unless that has been done, and returns its name.
-func (b *bundler) emit(variable, source string) string {
-	if finished, started := b.finished[variable]; !started {
-		b.finished[variable] = false
-		body := b.link(source)
-		fmt.Fprintf(&b.modules, "local %s = (function()\n%s\nend)()\n", variable, body)
-		b.finished[variable] = true
-	} else if !finished {
+// require adds a module to those that user needs, and returns its variable.
+func (b *bundler) require(user *module, variable, source string) string {
+	if known := b.modules[variable]; known == nil {
+		b.modules[variable] = &module{variable: variable}
+		b.link(b.modules[variable], source)
+	} else if !known.isLinked {
 		b.fail("%s requires itself", variable)
 	}
+	user.requires = append(user.requires, b.modules[variable])
 	return variable
 }
