@@ -3,12 +3,13 @@ package redisx
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/duepost/duepost/internal/loop"
 )
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -62,7 +63,7 @@ func OptionalTime(milli int64) time.Time {
 }
 
 // Never is the wait until something that is not going to happen.
-const Never = time.Duration(math.MaxInt64)
+const Never = loop.Never
 
 // WaitOrNever reads a script's milliseconds, in which nil means never.
 func WaitOrNever(milliseconds *int64) time.Duration {
