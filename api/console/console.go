@@ -6,18 +6,14 @@ package console
 
 import (
 	"embed"
+	"html/template"
 	"net/http"
-	"net/url"
-	"path"
-	"strings"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/auth"
 )
-
-const root = "/console"
 
 //go:embed static
 var static embed.FS
@@ -40,11 +36,16 @@ type Options struct {
 type console struct {
 	Options
 	crossOrigin *http.CrossOriginProtection
+	// prefix is the path of BaseURL, which a proxy strips from requests.
+	prefix string
+	// templates holds each page, by name, with the layout and parts around it.
+	templates map[string]*template.Template
 }
 
 // Mount adds the console's routes to engine.
 func Mount(engine gin.IRouter, options Options) {
-	c := &console{Options: options, crossOrigin: http.NewCrossOriginProtection()}
+	c := &console{Options: options, crossOrigin: http.NewCrossOriginProtection(), prefix: pathOf(options.BaseURL)}
+	c.templates = parseTemplates(c.prefix + root)
 	pages := engine.Group(root, c.protect, c.readForm)
 	get := func(path string, scope auth.Scope, h handler) { pages.GET(path, c.require(scope, h)) }
 	post := func(path string, scope auth.Scope, h handler) { pages.POST(path, c.require(scope, h)) }
@@ -139,14 +140,4 @@ func (c *console) require(scope auth.Scope, handle handler) gin.HandlerFunc {
 			p.showError(c.Gate.Explain(g, err))
 		}
 	}
-}
-
-// local returns a path inside the console, whatever it is given.
-func local(target string) string {
-	// Decoded, since a browser takes %2e%2e for two dots, and a backslash for a slash.
-	parsed, err := url.Parse(target)
-	if err != nil || !strings.HasPrefix(target, root) || strings.Contains(parsed.Path, `\`) || !strings.HasPrefix(path.Clean(parsed.Path)+"/", root+"/") {
-		return root
-	}
-	return target
 }

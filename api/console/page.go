@@ -34,11 +34,10 @@ const (
 //go:embed templates
 var templateFiles embed.FS
 
-// templates holds each page, by name, with the layout and parts around it.
-var templates = parseTemplates()
-
-func parseTemplates() map[string]*template.Template {
-	shared := template.Must(template.New("").Funcs(formats).ParseFS(templateFiles, "templates/shared/*.html"))
+// parseTemplates gives templates publicRoot as {{root}}, with which every link starts.
+func parseTemplates(publicRoot string) map[string]*template.Template {
+	links := template.FuncMap{"root": func() string { return publicRoot }}
+	shared := template.Must(template.New("").Funcs(formats).Funcs(links).ParseFS(templateFiles, "templates/shared/*.html"))
 	files, _ := fs.Glob(templateFiles, "templates/*.html") // fails only for a bad pattern
 	pages := map[string]*template.Template{}
 	for _, file := range files {
@@ -89,7 +88,7 @@ func (p *page) render(status int, name, title string, data any) {
 		p.takeCookie(problemCookie, &p.Problem)
 	}
 	var html bytes.Buffer
-	if err := templates[name].ExecuteTemplate(&html, "layout", p); err != nil {
+	if err := p.console.templates[name].ExecuteTemplate(&html, "layout", p); err != nil {
 		p.String(p.console.Gate.Explain(p.Context, err))
 		return
 	}
@@ -111,7 +110,7 @@ func (p *page) finish(target, note string, err error) error {
 		_, note = p.Explain(err)
 	}
 	p.setCookie(name, shorten(300, note), time.Minute)
-	p.Redirect(http.StatusSeeOther, local(target))
+	p.Redirect(http.StatusSeeOther, target)
 	return nil
 }
 
@@ -141,9 +140,9 @@ func escaped(text string) string {
 	return strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
 }
 
-// Here is the page's path and query.
+// Here is the page's path and query, as the browser has them.
 func (p *page) Here() string {
-	return p.Request.URL.RequestURI()
+	return p.console.prefix + p.Request.URL.RequestURI()
 }
 
 // With is Here with names set to values, in pairs, and back at the first page
@@ -164,7 +163,7 @@ func (p *page) carry(path string, pairs ...string) string {
 			query.Del(name)
 		}
 	}
-	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
+	return strings.TrimSuffix(p.console.local(path)+"?"+query.Encode(), "?")
 }
 
 // CanManage reports whether the token may change what is stored.
@@ -199,6 +198,7 @@ func (p *page) Sections() (open []section) {
 	for _, s := range sections {
 		if p.Token.Can(auth.Read | s.scope) {
 			s.Current = p.Request.URL.Path == s.Path || (s.Path != root && strings.HasPrefix(p.Request.URL.Path, s.Path+"/"))
+			s.Path = p.console.local(s.Path)
 			open = append(open, s)
 		}
 	}

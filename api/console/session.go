@@ -26,7 +26,7 @@ func (p *page) startSession(token *auth.Token, next string) {
 	claims := jwt.RegisteredClaims{Subject: token.ID(), ExpiresAt: jwt.NewNumericDate(time.Now().Add(sessionLifetime))}
 	session, _ := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(token.Secret())) // fails only for a key of another type
 	p.setCookie(sessionCookie, session, sessionLifetime)
-	p.Redirect(http.StatusSeeOther, local(next))
+	p.Redirect(http.StatusSeeOther, next)
 }
 
 // sessionToken returns nil unless the browser is signed in.
@@ -50,14 +50,14 @@ func (c *console) sessionToken(g *gin.Context) (token *auth.Token) {
 // a link to a message, sent to a colleague, opens it.
 func (p *page) setCookie(name, value string, lifetime time.Duration) {
 	http.SetCookie(p.Writer, &http.Cookie{
-		Name: name, Value: url.QueryEscape(value), Path: root, MaxAge: int(lifetime.Seconds()),
+		Name: name, Value: url.QueryEscape(value), Path: p.console.local(root), MaxAge: int(lifetime.Seconds()),
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: strings.HasPrefix(p.console.BaseURL, "https:"),
 	})
 }
 
 func (p *page) askToSignIn() {
 	target := root + "/sign-in"
-	if p.Request.Method == http.MethodGet && p.Here() != root {
+	if p.Request.Method == http.MethodGet && p.Request.URL.RequestURI() != root {
 		target += "?next=" + url.QueryEscape(p.Here())
 	}
 	p.Redirect(http.StatusSeeOther, target)
@@ -65,7 +65,7 @@ func (p *page) askToSignIn() {
 
 func (p *page) showSignIn(status int, problem string) {
 	p.Problem = problem
-	p.render(status, "sign-in", "Sign in", local(p.Request.FormValue("next")))
+	p.render(status, "sign-in", "Sign in", p.console.local(p.Request.FormValue("next")))
 }
 
 func (c *console) showSignIn(g *gin.Context) {

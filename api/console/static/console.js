@@ -1,6 +1,8 @@
 // Every page works without this script, apart from copying and the live views.
 
 const PAGE_ROWS = 50;
+/** The console's address, with a final slash. A proxy may have put it under a path. */
+const ROOT = new URL("..", import.meta.url);
 
 /**
  * Fetches a page of the console. A parsed document runs no script.
@@ -64,7 +66,7 @@ async function copy(button) {
 /** @param {HTMLInputElement} input */
 async function previewCron(input) {
   const expression = input.value;
-  const page = await load(`/console/cron?cron=${encodeURIComponent(expression)}`);
+  const page = await load(`${ROOT}cron?cron=${encodeURIComponent(expression)}`);
   if (input.value === expression) document.getElementById("timetable").replaceChildren(...page.getElementById("timetable").children);
 }
 
