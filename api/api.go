@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -68,7 +69,8 @@ func NewServer(options Options) (*http.Server, error) {
 	engine.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", health.serve)
 	engine.GET("/openapi.yaml", serveOpenAPI)
 	metrics.Mount(engine, gate)
-	console.Mount(engine, console.Options{Gate: gate, BaseURL: options.BaseURL, Links: options.ConsoleLinks})
+	showPage := console.Mount(engine, console.Options{Gate: gate, BaseURL: options.BaseURL, Links: options.ConsoleLinks})
+	refuseOtherRoutes(engine, showPage)
 	engine.Use(traceRequests(options.Tracer)...) // of the routes below only
 	runs := workflows.Mount(engine.Group("/v2"), gate, options.BaseURL)
 	qstash.Mount(engine.Group("/v2"), gate, runs, options.MaxOpenRequests)
@@ -79,7 +81,7 @@ func NewServer(options Options) (*http.Server, error) {
 
 	return &http.Server{
 		// No ServeMux in front: it would clean the "//" out of destinations.
-		Handler: ignoreLeadingSlashes(ignoreTrailingSlash(engine)),
+		Handler: ignoreLeadingSlashes(ignoreTrailingSlash(console.AlsoUnderPrefix(options.BaseURL, engine))),
 		// Call.Body extends this for a body that keeps coming.
 		ReadTimeout:    route.BodyStallTimeout,
 		WriteTimeout:   exchangeTimeout,
@@ -89,8 +91,7 @@ func NewServer(options Options) (*http.Server, error) {
 	}, nil
 }
 
-// newEngine returns an engine that never redirects, as some SDKs cannot follow,
-// and whose own errors are JSON.
+// newEngine returns an engine that never redirects, as some SDKs cannot follow.
 func newEngine(trustedProxies []string) (*gin.Engine, error) {
 	engine := gin.New()
 	engine.RedirectTrailingSlash = false
@@ -100,17 +101,30 @@ func newEngine(trustedProxies []string) (*gin.Engine, error) {
 		return nil, fmt.Errorf("TRUSTED_PROXIES: %w", err)
 	}
 	engine.Use(refusePathInBaseURL)
+	return engine, nil
+}
+
+// protocolPath matches the paths whose errors are JSON whatever the client
+// accepts, since some HTTP libraries ask for HTML by default.
+var protocolPath = regexp.MustCompile(`^/(v\d+|kafka|redis|cache)(/|$)`)
+
+// refuseOtherRoutes answers with JSON, unless the console has a page to show.
+func refuseOtherRoutes(engine *gin.Engine, showPage console.Fallback) {
+	refuse := func(c *gin.Context, status int, text string) {
+		if protocolPath.MatchString(c.Request.URL.Path) || !showPage(c, status) {
+			route.WriteError(c, status, text)
+		}
+	}
 	engine.NoRoute(func(c *gin.Context) {
 		if slices.Contains(missingID, c.Request.URL.Path) {
-			route.WriteError(c, http.StatusBadRequest, "the id at the end of the path is empty")
+			refuse(c, http.StatusBadRequest, "the id at the end of the path is empty")
 			return
 		}
-		route.WriteError(c, http.StatusNotFound, "no such route")
+		refuse(c, http.StatusNotFound, "no such route")
 	})
 	engine.NoMethod(func(c *gin.Context) {
-		route.WriteError(c, http.StatusMethodNotAllowed, "this route takes "+c.Writer.Header().Get("Allow"))
+		refuse(c, http.StatusMethodNotAllowed, "this route takes "+c.Writer.Header().Get("Allow"))
 	})
-	return engine, nil
 }
 
 // missingID are the paths of calls about one thing whose id was left empty.

@@ -43,7 +43,7 @@ type console struct {
 }
 
 // Mount adds the console's routes to engine.
-func Mount(engine gin.IRouter, options Options) {
+func Mount(engine gin.IRouter, options Options) Fallback {
 	c := &console{Options: options, crossOrigin: http.NewCrossOriginProtection(), prefix: pathOf(options.BaseURL)}
 	c.templates = parseTemplates(c.prefix + root)
 	pages := engine.Group(root, c.protect, c.readForm)
@@ -87,6 +87,7 @@ func Mount(engine gin.IRouter, options Options) {
 	post("/keys", auth.Manage, showKeys)
 
 	post("/do/:action", auth.Read, perform) // each action has a scope of its own
+	return c.fallback
 }
 
 // protect refuses changes that another site asks for, and keeps pages from running anything but our own script.
@@ -125,7 +126,11 @@ type handler func(*page) error
 func (c *console) require(scope auth.Scope, handle handler) gin.HandlerFunc {
 	return func(g *gin.Context) {
 		p := c.visitor(g)
-		token := c.sessionToken(g)
+		token, err := c.sessionToken(g)
+		if err != nil {
+			p.showError(p.Explain(err))
+			return
+		}
 		if token == nil {
 			p.askToSignIn()
 			return

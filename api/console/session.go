@@ -30,7 +30,7 @@ func (p *page) startSession(token *auth.Token, next string) {
 }
 
 // sessionToken returns nil unless the browser is signed in.
-func (c *console) sessionToken(g *gin.Context) (token *auth.Token) {
+func (c *console) sessionToken(g *gin.Context) (token *auth.Token, _ error) {
 	session, _ := g.Cookie(sessionCookie) // none is as bad as a wrong one
 	var claims jwt.RegisteredClaims
 	_, err := jwt.ParseWithClaims(session, &claims, func(*jwt.Token) (any, error) {
@@ -41,9 +41,9 @@ func (c *console) sessionToken(g *gin.Context) (token *auth.Token) {
 		return []byte(token.Secret()), nil
 	}, jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithExpirationRequired())
 	if err != nil {
-		return nil
+		return nil, nil
 	}
-	return token
+	return token, nil
 }
 
 // setCookie removes the cookie if lifetime is negative. SameSite is Lax so that
@@ -120,7 +120,7 @@ func (c *console) enter(g *gin.Context) {
 	p := c.visitor(g)
 	if found, ok := c.Links.byCode.LoadAndDelete(g.Query("code")); ok && time.Now().Before(found.(link).expires) {
 		p.startSession(found.(link).token, root)
-	} else if c.sessionToken(g) != nil {
+	} else if token, _ := c.sessionToken(g); token != nil {
 		p.Redirect(http.StatusSeeOther, root)
 	} else {
 		p.showSignIn(http.StatusUnauthorized, "That link has been used, or is over an hour old. Sign in with the token.")

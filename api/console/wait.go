@@ -27,6 +27,9 @@ func (p *page) explainWait(m *message.Message) (*wait, error) {
 		return &wait{Reason: "It is due, and goes to the next free worker."}, err
 	}
 	w := describeWait(m, lane)
+	if w.Link != "" {
+		w.Link = p.console.local(w.Link)
+	}
 	if lane.Ahead == 0 {
 		w.Reason += " This message is next."
 	} else {
