@@ -3,7 +3,7 @@ package console
 import (
 	"fmt"
 	"net/http"
-	"strings"
+	"slices"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/auth"
@@ -12,7 +12,7 @@ import (
 // action is a button that performs one operation. With a question or inputs, it asks first.
 type action struct {
 	Label    string
-	Question string // %s is the thing acted on
+	Question string // shown above the name of the thing acted on
 	Inputs   []input
 	Danger   bool
 
@@ -26,12 +26,33 @@ type action struct {
 type input struct {
 	Name, Label, Hint string
 	Optional          bool
+	// Value is what was typed into a dialog that was refused.
+	Value string
 }
 
 // button is an action offered on one thing.
 type button struct {
 	action
 	Name, ID, Back string
+	// Object is what its dialog calls the thing: the id, unless the template has named it.
+	Object           string
+	Warning, Problem string
+}
+
+// named gives a button's dialog the name to show: {{.Action "remove-endpoint" $id | named .URL}}.
+func named(object string, b *button) *button {
+	if b != nil {
+		b.Object = object
+	}
+	return b
+}
+
+// warning adds a line to a button's dialog, unless it is empty: {{.Action "delete-group" .Name | warning $text}}.
+func warning(text string, b *button) *button {
+	if b != nil {
+		b.Warning = text
+	}
+	return b
 }
 
 // Action returns a button for a template to draw, or nil if the token may not press it.
@@ -43,8 +64,7 @@ func (p *page) Action(name, id string) (*button, error) {
 	if !p.Token.Can(a.scope) {
 		return nil, nil
 	}
-	a.Question = strings.ReplaceAll(a.Question, "%s", id)
-	return &button{a, name, id, p.Here()}, nil
+	return &button{action: a, Name: name, ID: id, Back: p.Here(), Object: id}, nil
 }
 
 func perform(p *page) error {
@@ -59,8 +79,28 @@ func perform(p *page) error {
 	if id := p.PostForm("id"); id != "" || a.standalone {
 		err = a.do(p, id)
 	}
+	if err != nil && len(a.Inputs) > 0 {
+		return p.askAgain(a, err)
+	}
 	if err != nil || p.next == "" {
 		p.next = p.field("back")
 	}
 	return p.finish(p.next, a.done, err)
+}
+
+// askAgain brings a refused dialog back as it was filled in. It stands on a page
+// of its own, since its row may have left the page that it was opened on.
+func (p *page) askAgain(a action, err error) error {
+	b := &button{
+		action: a, Name: p.Param("action"), ID: p.PostForm("id"), Back: p.console.local(p.field("back")),
+		Object: p.field("object"), Warning: p.field("warning"),
+	}
+	b.Inputs = slices.Clone(a.Inputs)
+	for i, in := range b.Inputs {
+		b.Inputs[i].Value = p.PostForm(in.Name)
+	}
+	var status int
+	status, b.Problem = p.Explain(err)
+	p.render(status, "dialog", a.Label, b)
+	return nil
 }

@@ -30,13 +30,15 @@ var formats = template.FuncMap{
 	"relative":  relative,
 	"exact":     func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000 UTC") },
 	"iso":       func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
-	"shorten":   shorten,
+	"shorten":   shortenMiddle,
 	"redactURL": message.RedactURL,
 	"target":    target,
 	"standing":  standing,
 	"readable":  readable,
 	"uniqueID":  rand.Text,
 	"pick":      pick,
+	"named":     named,
+	"warning":   warning,
 }
 
 func pick(condition bool, ifSo, otherwise string) string {
@@ -83,11 +85,21 @@ func relative(t time.Time) string {
 	return "just now"
 }
 
+// shorten keeps the start of a text.
 func shorten(limit int, text string) string {
 	if short := fmt.Sprintf("%.*s", limit, text); len(short) < len(text) {
 		return short + "…"
 	}
 	return text
+}
+
+// shortenMiddle keeps both ends of a name, since URLs often differ only at the end.
+func shortenMiddle(limit int, text string) string {
+	letters := []rune(text)
+	if len(letters) <= limit {
+		return text
+	}
+	return string(letters[:limit-limit/2]) + "…" + string(letters[len(letters)-limit/2:])
 }
 
 // target names where content goes.

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"crypto/rand"
 	"html"
 	"io"
 	"net/http"
@@ -72,8 +73,9 @@ func (b *browser) do(method, path, body string) view {
 
 func (b *browser) get(path string) view { return b.do(http.MethodGet, path, "") }
 
+// post sends a form that has not been sent before, unless fields has its one-time id.
 func (b *browser) post(path string, fields form) view {
-	values := url.Values{}
+	values := url.Values{"once": {rand.Text()}}
 	for name, value := range fields {
 		values.Set(name, value)
 	}
