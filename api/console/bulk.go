@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -23,8 +24,8 @@ const (
 type bulk struct {
 	Verb, Past string
 	Count      int64
-	// Next is where the next slice is asked for.
-	Next              string
+	// Next is where the next slice is asked for, and Back is the list that the job came from.
+	Next, Back        string
 	Counting, Working bool
 
 	do    func(p *page, ids []string) (done int, err error)
@@ -56,6 +57,7 @@ func (p *page) readBulk() (*bulk, error) {
 		return nil, err
 	}
 	b.query.Order, b.ids = queue.OldestFirst, p.QueryArray("id")
+	b.Back = p.console.local(cmp.Or(p.field("back"), p.carry(root+"/dead-letters", "do", "", "id", "", "selection", "", "count", "")))
 	b.Count, _ = strconv.ParseInt(p.field("count"), 10, 64) // none is zero
 	if slices.Contains(b.ids, "") {
 		return nil, route.Invalid("a dead letter's id is missing")
@@ -92,7 +94,7 @@ func confirmBulk(p *page) error {
 	if err != nil {
 		return err
 	}
-	b.Counting, b.Next = cursor != "", p.With("to", b.query.Filter.To.UTC().Format(time.RFC3339Nano), "cursor", cursor, "count", "")
+	b.Counting, b.Next = cursor != "", p.With("to", b.query.Filter.To.UTC().Format(time.RFC3339Nano), "cursor", cursor, "count", "", "back", b.Back)
 	if b.Counting {
 		b.Next += "&count=" + strconv.FormatInt(b.Count, 10)
 	}
@@ -120,10 +122,10 @@ func applyBulk(p *page) error {
 	summary := fmt.Sprintf("%s %s.", b.Past, plural(b.Count, "dead letter"))
 	if err != nil {
 		status, text := p.Explain(err)
-		return p.finish(root+"/dead-letters", "", route.Errorf(status, "%s Then it stopped: %s", summary, text))
+		return p.finish(b.Back, "", route.Errorf(status, "%s Then it stopped: %s", summary, text))
 	}
 	if cursor == "" {
-		return p.finish(root+"/dead-letters", summary, nil)
+		return p.finish(b.Back, summary, nil)
 	}
 	b.Working, b.Next = true, p.With("cursor", cursor, "count", strconv.FormatInt(b.Count, 10))
 	return p.show("bulk", b.Verb+" dead letters", b)

@@ -48,7 +48,9 @@ func Mount(engine gin.IRouter, options Options) Fallback {
 	c.templates = parseTemplates(c.prefix + root)
 	pages := engine.Group(root, c.protect, c.readForm)
 	get := func(path string, scope auth.Scope, h handler) { pages.GET(path, c.require(scope, h)) }
-	post := func(path string, scope auth.Scope, h handler) { pages.POST(path, c.require(scope, h)) }
+	post := func(path string, scope auth.Scope, h handler) {
+		pages.POST(path, c.require(scope, func(p *page) error { return p.submit(p.App.Keyspace, h) }))
+	}
 
 	pages.GET("/static/:file", func(g *gin.Context) { http.ServeFileFS(g.Writer, g.Request, static, "static/"+g.Param("file")) })
 	pages.GET("/sign-in", c.showSignIn)
@@ -84,7 +86,7 @@ func Mount(engine gin.IRouter, options Options) Fallback {
 	get("/pull-queues", auth.Read, listPullQueues)
 	get("/topics", auth.Read, listTopics)
 	get("/keys", auth.Manage, showKeys)
-	post("/keys", auth.Manage, showKeys)
+	post("/keys", auth.Manage, revealKeys)
 
 	post("/do/:action", auth.Read, perform) // each action has a scope of its own
 	return c.fallback

@@ -11,6 +11,7 @@ import (
 	"github.com/duepost/duepost/internal/kv"
 	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/limits"
+	"github.com/duepost/duepost/internal/once"
 	"github.com/duepost/duepost/internal/pull"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/schedules"
@@ -25,6 +26,6 @@ func Open(ctx context.Context, options apps.Options) (*apps.Store, error) {
 	return apps.Open(ctx, options,
 		queue.Library, lanes.Library, deadletters.Library, history.Library, stats.Library,
 		groups.Library, schedules.Library, pull.Library, workflow.Library,
-		topics.Library, kv.Library, limits.Library,
+		topics.Library, kv.Library, limits.Library, once.Library,
 	)
 }
