@@ -1,7 +1,9 @@
 package console
 
 import (
+	"context"
 	"crypto/rand"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -9,41 +11,78 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
-	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 const (
-	sessionCookie   = "duepost-session"
-	sessionLifetime = 7 * 24 * time.Hour
-	linkLifetime    = time.Hour
+	sessionCookie = "duepost-session"
+	linkLifetime  = time.Hour
 )
 
-// A session names its token and is signed with that token's secret. So any node
-// can check it, it is of no use to the API, and it ends when the token is removed.
+// sessions are one token's, kept where every node sees them.
+type sessions interface {
+	Start(ctx context.Context) (secret string, err error)
+	Has(ctx context.Context, secret string) (bool, error)
+	End(ctx context.Context, secret string) error
+}
+
+// sessionsOf alone knows where sessions are stored.
+func (c *console) sessionsOf(token *auth.Token) sessions {
+	return c.Gate.Store.App(token.App).Sessions(token.ID())
+}
+
+// The cookie holds a token's ID and a session's secret. So it is of no use to
+// the API, nor once the token is removed.
 func (p *page) startSession(token *auth.Token, next string) {
-	claims := jwt.RegisteredClaims{Subject: token.ID(), ExpiresAt: jwt.NewNumericDate(time.Now().Add(sessionLifetime))}
-	session, _ := jwt.NewWithClaims(jwt.SigningMethodHS256, claims).SignedString([]byte(token.Secret())) // fails only for a key of another type
-	p.setCookie(sessionCookie, session, sessionLifetime)
+	secret, err := p.console.sessionsOf(token).Start(p.Ctx())
+	if err != nil {
+		p.showSignIn(p.explainSession("You could not be signed in", err))
+		return
+	}
+	_ = p.endSession() // the one that this replaces, which must not keep anyone out
+	p.setCookie(sessionCookie, token.ID()+"."+secret, apps.SessionLifetime)
 	p.Redirect(http.StatusSeeOther, next)
 }
 
+// claimedSession reads the cookie, and checks only that this node has its token.
+func (c *console) claimedSession(g *gin.Context) (token *auth.Token, secret string, ok bool) {
+	cookie, _ := g.Cookie(sessionCookie) // none is as bad as a wrong one
+	id, secret, _ := strings.Cut(cookie, ".")
+	token, ok = c.Gate.Tokens.WithID(id)
+	return token, secret, ok
+}
+
 // sessionToken returns nil unless the browser is signed in.
-func (c *console) sessionToken(g *gin.Context) (token *auth.Token, _ error) {
-	session, _ := g.Cookie(sessionCookie) // none is as bad as a wrong one
-	var claims jwt.RegisteredClaims
-	_, err := jwt.ParseWithClaims(session, &claims, func(*jwt.Token) (any, error) {
-		var known bool
-		if token, known = c.Gate.Tokens.WithID(claims.Subject); !known {
-			return nil, jwt.ErrTokenInvalidSubject
-		}
-		return []byte(token.Secret()), nil
-	}, jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Name}), jwt.WithExpirationRequired())
-	if err != nil {
+func (c *console) sessionToken(g *gin.Context) (*auth.Token, error) {
+	token, secret, ok := c.claimedSession(g)
+	if !ok {
 		return nil, nil
 	}
+	if live, err := c.sessionsOf(token).Has(g.Request.Context(), secret); err != nil || !live {
+		return nil, err
+	}
 	return token, nil
+}
+
+func (p *page) endSession() error {
+	token, secret, ok := p.console.claimedSession(p.Context)
+	if !ok {
+		return nil
+	}
+	// Closing the tab straight after the click must not keep the session alive.
+	return p.console.sessionsOf(token).End(context.WithoutCancel(p.Ctx()), secret)
+}
+
+// explainSession leaves out the API's advice on repeating a publish.
+func (p *page) explainSession(outcome string, err error) (status int, text string) {
+	status, text = p.Explain(err)
+	if errors.Is(err, redisx.ErrUnavailable) {
+		text = "the store is unavailable"
+	}
+	return status, outcome + ": " + text + ". Try again."
 }
 
 // setCookie removes the cookie if lifetime is negative. SameSite is Lax so that
@@ -95,6 +134,11 @@ func pastedSecret(text string) string {
 
 func (c *console) signOut(g *gin.Context) {
 	p := c.visitor(g)
+	if err := p.endSession(); err != nil {
+		// The cookie stays, as only it can say which session to end.
+		p.showError(p.explainSession("You may still be signed in", err))
+		return
+	}
 	p.setCookie(sessionCookie, "", -time.Second)
 	p.askToSignIn()
 }

@@ -16,9 +16,12 @@ var luaFiles embed.FS
 var Library = bundle.Library{Files: luaFiles}
 
 var (
-	probeScript       = redisx.Script{Name: "probe"}
-	readKeysScript    = redisx.Script{Name: "read_keys"}
-	replaceKeysScript = redisx.Script{Name: "replace_keys"}
-	rotateKeysScript  = redisx.Script{Name: "rotate_keys", Confirmed: true}
-	setUpAppScript    = redisx.Script{Name: "set_up_app"}
+	endSessionScript   = redisx.Script{Name: "end_session", Confirmed: true}
+	hasSessionScript   = redisx.Script{Name: "has_session"}
+	probeScript        = redisx.Script{Name: "probe"}
+	readKeysScript     = redisx.Script{Name: "read_keys"}
+	replaceKeysScript  = redisx.Script{Name: "replace_keys"}
+	rotateKeysScript   = redisx.Script{Name: "rotate_keys", Confirmed: true}
+	setUpAppScript     = redisx.Script{Name: "set_up_app"}
+	startSessionScript = redisx.Script{Name: "start_session"}
 )
