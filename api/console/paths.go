@@ -35,6 +35,11 @@ func inConsole(target string) bool {
 	return err == nil && strings.HasPrefix(target, root) && !strings.Contains(parsed.Path, `\`) && underRoot(path.Clean(parsed.Path))
 }
 
+// Path is Here without its query.
+func (p *page) Path() string {
+	return p.console.prefix + p.Request.URL.EscapedPath()
+}
+
 // Redirect replaces gin's, so that no page can lead out of the console or lose the prefix.
 func (p *page) Redirect(status int, target string) {
 	p.Context.Redirect(status, p.console.local(target))
