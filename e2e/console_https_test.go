@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -22,6 +23,7 @@ func TestConsoleBehindHTTPS(t *testing.T) {
 	dev := duepost.Dev(t, options)
 	for proxy, node := range map[*httptest.Server]*duepost.Server{first: dev, second: duepost.Serve(t, options)} {
 		proxy.Config.Handler = http.StripPrefix(prefix, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: node.Addr()}))
+		proxy.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError) // Chromium refuses each certificate once
 		proxy.StartTLS()
 		t.Cleanup(proxy.Close)
 	}

@@ -31,7 +31,7 @@ func (b *browser) sessionCookie() string {
 func admits(t *testing.T, r *rig.Rig, cookie string) bool {
 	b := newBrowser(t, r)
 	b.header.Set("Cookie", "duepost-session="+cookie)
-	v := b.get("/console")
+	v := b.get("/console/send") // which reads nothing else from the store
 	require.Equal(t, http.StatusOK, v.status)
 	return strings.Contains(v.html, "Sign out")
 }
