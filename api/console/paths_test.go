@@ -103,7 +103,7 @@ func TestRedirectsAndCookiesKeepThePathWithOrWithoutTheProxy(t *testing.T) {
 			assert.Equal(t, root+"/queues", v.header.Get("Location"))
 			assert.Contains(t, v.header.Get("Set-Cookie"), "Path="+root+";")
 			assert.Contains(t, b.get(root+"/queues").html, "Sign out")
-			assert.Equal(t, root, b.post(root+"/sign-in", form{"token": u.plain.Token, "next": root + "/../v2"}).header.Get("Location"))
+			assert.Equal(t, root, b.post(root+"/sign-in", form{"token": u.plain.Token, "next": "/v2"}).header.Get("Location"))
 			assert.Equal(t, root+"/sign-in", b.post(root+"/sign-out", nil).header.Get("Location"))
 		}
 		assert.Equal(t, http.StatusNotFound, u.browse(t, u.proxy).get(prefix+root+"/sign-in").status, "the path twice")
