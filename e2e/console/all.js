@@ -2,6 +2,7 @@
 // expects them in this order, each with a suite named after the file.
 import "./curl.test.js";
 import "./dead-letters.test.js";
+import "./forms.test.js";
 import "./markup.test.js";
 import "./messages.test.js";
 import "./phone.test.js";
