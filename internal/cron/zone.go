@@ -38,6 +38,12 @@ func cutZone(words []string) (zone, []string, error) {
 	return zone{time.UTC}, words, nil
 }
 
+// LoadLocation returns the time zone with an IANA name, which is the same on every host.
+func LoadLocation(name string) (*time.Location, error) {
+	z, err := loadZone(name)
+	return z.location, err
+}
+
 func loadZone(name string) (zone, error) {
 	if z, cached := zoneCache.Get(name); cached {
 		return z, nil

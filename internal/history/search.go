@@ -32,7 +32,7 @@ type Found struct {
 // the filter's dates and statuses apply to. After them come, in no order, those
 // that have waited for longer than the history reaches.
 func Search(ctx context.Context, app *apps.App, query queue.Query) (queue.Page[Found], error) {
-	s := &search{App: app, Query: query, text: strings.ToLower(query.Filter.BodyText), blobs: map[string]bool{}}
+	s := &search{App: app, Query: query, matchesText: message.TextMatcher(query.Filter.BodyText), blobs: map[string]bool{}}
 	if cursor, isPastHistory := strings.CutPrefix(query.Cursor, scanCursor); isPastHistory {
 		return s.pastHistory(ctx, cursor, queue.Page[Found]{})
 	}
@@ -46,8 +46,8 @@ func Search(ctx context.Context, app *apps.App, query queue.Query) (queue.Page[F
 type search struct {
 	*apps.App
 	queue.Query
-	text  string          // in lower case
-	blobs map[string]bool // whether each holds the text
+	matchesText func(body []byte) bool
+	blobs       map[string]bool // whether each holds the text
 }
 
 // expand finds the messages whose latest step is in one of the entries.
@@ -104,7 +104,7 @@ func (s *search) judge(ctx context.Context, v *queue.View) (m *message.Message, 
 
 func (s *search) holdsText(ctx context.Context, content *message.Content) (bool, error) {
 	switch {
-	case len(s.text) == 0:
+	case s.Filter.BodyText == "":
 		return true, nil
 	case content.Redaction.Body: // or a search could spell it out
 		return false, nil
@@ -123,7 +123,7 @@ func (s *search) holdsText(ctx context.Context, content *message.Content) (bool,
 
 // isIn searches a body as it is shown.
 func (s *search) isIn(content *message.Content, body []byte) bool {
-	return strings.Contains(strings.ToLower(content.Redaction.RedactText(string(body))), s.text)
+	return s.matchesText([]byte(content.Redaction.RedactText(string(body))))
 }
 
 // pastHistory adds to page the messages whose latest step has been trimmed.

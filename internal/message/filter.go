@@ -23,7 +23,9 @@ type Filter struct {
 	Hosts      []string // in lower case, with or without a port
 	Paths      []string
 	// Runs, if set, picks either the messages of workflow runs or all others.
-	Runs    *bool
+	Runs *bool
+	// Due, if set, picks either the messages whose time has come or those that wait for it.
+	Due     *bool
 	URLText string // part of the URL as it is shown, in any case
 
 	// Of a dead letter's last response, or a found message's.
@@ -34,7 +36,7 @@ type Filter struct {
 
 	// Only a search judges these.
 	Phases   []Phase
-	BodyText string // in any case
+	BodyText string // as TextMatcher finds it
 
 	// From and To are inclusive. What they apply to depends on what is listed.
 	From, To time.Time
@@ -52,6 +54,7 @@ func (f *Filter) Matches(m *Message) bool {
 		allows(Texts(f.FlowKeys), Text(m.FlowKey())) &&
 		allows(Texts(f.Labels), Texts(m.Labels)...) && // stored ones may be Latin-1
 		(f.URLText == "" || strings.Contains(strings.ToLower(m.RedactedURL()), strings.ToLower(f.URLText))) &&
+		(f.Due == nil || *f.Due != m.NotBefore.After(time.Now())) &&
 		(f.Runs == nil || *f.Runs == m.IsOwned()) &&
 		(f.matchesHostAndPath(m.URL) || f.matchesHostAndPath(m.RedactedURL()))
 }
