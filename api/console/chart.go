@@ -92,10 +92,10 @@ func newChart(title, tone string, trend []stats.Counts, axis timeAxis, scale sca
 		}
 		return max(int(scale.length(value)*chartHeight/scale.length(top)), minBarHeight)
 	}
-	clock := func(i int) string { return axis.start.Add(axis.period * time.Duration(i)).UTC().Format("15:04") }
+	start := func(i int) time.Time { return axis.start.Add(axis.period * time.Duration(i)) }
 
 	c := chart{
-		Title: title, Tone: tone, Width: slotWidth * len(trend), Times: [3]string{clock(0), clock(len(trend) / 2), "now"},
+		Title: title, Tone: tone, Width: slotWidth * len(trend), Times: [3]string{start(0).Format("15:04"), start(len(trend) / 2).Format("15:04"), "now"},
 		Back: legend{back.name, format(back.value(&whole))}, Front: legend{front.name, format(front.value(&whole))},
 	}
 	if top > 0 {
@@ -103,7 +103,7 @@ func newChart(title, tone string, trend []stats.Counts, axis timeAxis, scale sca
 	}
 	for i := range trend {
 		b, f := back.value(&trend[i]), front.value(&trend[i])
-		c.Slots = append(c.Slots, slot{i * slotWidth, height(b), height(f), fmt.Sprintf("%s UTC: %s %s, %s %s", clock(i), back.name, format(b), front.name, format(f))})
+		c.Slots = append(c.Slots, slot{i * slotWidth, height(b), height(f), fmt.Sprintf("%s: %s %s, %s %s", start(i).Format("15:04 MST"), back.name, format(b), front.name, format(f))})
 	}
 	return c
 }

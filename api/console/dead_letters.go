@@ -29,6 +29,9 @@ type deadLetterList struct {
 	Sampled bool
 }
 
+// IsCounted reports whether Grouped is the number of all that the filter selects.
+func (l *deadLetterList) IsCounted() bool { return l.Grouped > 0 && !l.Sampled }
+
 // cause is what the dead letters of a group share.
 type cause struct {
 	endpoint
@@ -49,9 +52,9 @@ func (g *failureGroup) Filter() []string {
 func listDeadLetters(p *page) error {
 	list, err := p.readDeadLetters()
 	if err != nil {
-		return p.showAgain("dead-letters", "Dead letters", list, err)
+		return p.showAgain("dead-letters", "Dead letters", &list, err)
 	}
-	return p.show("dead-letters", "Dead letters", list)
+	return p.show("dead-letters", "Dead letters", &list)
 }
 
 // deadLetterQuery refuses the filter that the list would ignore, lest a job on "all that match" take everything.

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -8,19 +9,26 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/cron"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 )
 
-// phaseOption is a choice in the filter by state.
-type phaseOption struct {
-	Phase message.Phase
-	Label string
+// stateOption is a choice in the filter by state.
+type stateOption struct {
+	Name, Label string
+	phases      []message.Phase
+	due         *bool
 }
 
-var phaseOptions = []phaseOption{
-	{message.Waiting, "Waiting"}, {message.InFlight, "In flight"}, {message.Delivered, "Delivered"},
-	{message.Dead, "Failed"}, {message.Cancelled, "Cancelled"},
+var stateOptions = []stateOption{
+	{"waiting", "Waiting", []message.Phase{message.Waiting}, nil},
+	{"due", "Due", []message.Phase{message.Waiting}, new(true)},
+	{"delayed", "Delayed", []message.Phase{message.Waiting}, new(false)},
+	{"in-flight", "In flight", []message.Phase{message.InFlight}, nil},
+	{"delivered", "Delivered", []message.Phase{message.Delivered}, nil},
+	{"dead", "Failed", []message.Phase{message.Dead}, nil},
+	{"cancelled", "Cancelled", []message.Phase{message.Cancelled, message.Cancelling}, nil},
 }
 
 // linkedFilters have no field in the form: they come from links, and show as chips.
@@ -38,6 +46,9 @@ func (p *page) query() (queue.Query, error) {
 		URLText: p.field("q"), BodyText: p.field("text"), Labels: one("label"), Hosts: one("host"), Paths: one("path"), Failures: one("error"),
 		Queues: one("queue"), FlowKeys: one("flow"), Groups: one("group"), Schedules: one("schedule"), PullQueues: one("pull"),
 	}
+	if id, ok := p.soughtID(); ok {
+		f.URLText, f.MessageIDs = "", []string{id}
+	}
 
 	var err error
 	read := func(name string, parse func(text string) error) {
@@ -47,24 +58,26 @@ func (p *page) query() (queue.Query, error) {
 			}
 		}
 	}
-	read("state", func(text string) (err error) { f.Phases, err = parsePhase(text); return err })
+	read("state", func(text string) (err error) { f.Phases, f.Due, err = parseState(text); return err })
 	read("status", func(text string) (err error) { f.Statuses, err = parseStatus(text); return err })
-	read("from", func(text string) (err error) { f.From, err = parseTime(text); return err })
-	read("to", func(text string) (err error) { f.To, err = parseTime(text); return err })
+	read("from", func(string) (err error) { f.From, err = p.bound("from"); return err })
+	read("to", func(string) (err error) { f.To, err = p.bound("to"); return err })
 	return queue.Query{Filter: f, Cursor: p.field("cursor"), Count: rowsPerPage, Deadline: time.Now().Add(searchTime)}, err
 }
 
-func parsePhase(text string) ([]message.Phase, error) {
-	i := slices.IndexFunc(phaseOptions, func(o phaseOption) bool {
-		return strings.EqualFold(string(o.Phase), text) || strings.EqualFold(o.Label, text)
-	})
-	switch {
-	case i < 0:
-		return nil, fmt.Errorf("%.40q is not a state", text)
-	case phaseOptions[i].Phase == message.Cancelled:
-		return []message.Phase{message.Cancelled, message.Cancelling}, nil
+// soughtID returns the message id that was typed into the search field, if one was.
+func (p *page) soughtID() (id string, ok bool) {
+	id = strings.ToLower(p.field("q"))
+	return id, strings.HasPrefix(id, "msg_")
+}
+
+func parseState(text string) (phases []message.Phase, due *bool, err error) {
+	for _, o := range stateOptions {
+		if strings.EqualFold(o.Name, text) || strings.EqualFold(o.Label, text) {
+			return o.phases, o.due, nil
+		}
 	}
-	return []message.Phase{phaseOptions[i].Phase}, nil
+	return nil, nil, fmt.Errorf("%.40q is not a state", text)
 }
 
 // parseStatus reads a status such as 503, or a class such as 5xx.
@@ -84,19 +97,42 @@ func parseStatus(text string) (statuses []int, err error) {
 	return statuses, nil
 }
 
-// parseTime reads a time in UTC, as a person or a date picker writes it.
+// parseTime reads a time in UTC.
 func parseTime(text string) (time.Time, error) {
-	plain := strings.Replace(strings.TrimSuffix(strings.ToUpper(text), " UTC"), " ", "T", 1)
-	for _, layout := range []string{"2006-01-02T15:04", "2006-01-02T15:04:05", time.RFC3339, time.DateOnly} {
-		if t, err := time.Parse(layout, plain); err == nil {
-			return t, nil
-		}
-	}
-	return time.Time{}, fmt.Errorf("%.40q is not a time such as 2030-01-31 09:00", text)
+	first, _, err := parsePeriod(text, time.UTC)
+	return first, err
 }
 
-// Phases are the choices of the filter by state.
-func (*page) Phases() []phaseOption { return phaseOptions }
+// bound reads the filter's "from" or "to". It is in the zone that the URL names, or
+// in UTC, and never in the reader's: a link must mean the same to everyone.
+func (p *page) bound(name string) (time.Time, error) {
+	zone, err := cron.LoadLocation(cmp.Or(p.field("zone"), "UTC"))
+	if err != nil {
+		return time.Time{}, err
+	}
+	first, last, err := parsePeriod(p.field(name), zone)
+	if name == "to" {
+		return last, err
+	}
+	return first, err
+}
+
+// Picked is the filter's "from" or "to" as a date picker holds it, in the page's zone.
+func (p *page) Picked(name string) string {
+	t, err := p.bound(name)
+	if err != nil {
+		return ""
+	}
+	t = t.In(p.Zone())
+	minute := t.Format(pickerLayout)
+	if first, last, _ := parsePeriod(minute, p.Zone()); name == "from" && t.Equal(first) || name == "to" && t.Equal(last) {
+		return minute
+	}
+	return t.Format(pickerLayout + ":05")
+}
+
+// States are the choices of the filter by state.
+func (*page) States() []stateOption { return stateOptions }
 
 // chip is a filter that a link has set.
 type chip struct {
@@ -113,7 +149,13 @@ func (p *page) Filters() []chip {
 
 func (p *page) chipsOf(names []string) (chips []chip) {
 	for _, name := range names {
-		if value := p.field(name); value != "" {
+		value := p.field(name)
+		if name == "from" || name == "to" {
+			if t, err := p.bound(name); err == nil {
+				value = p.exact(t)
+			}
+		}
+		if value != "" {
 			chips = append(chips, chip{name, value})
 		}
 	}

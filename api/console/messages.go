@@ -2,7 +2,6 @@ package console
 
 import (
 	"net/http"
-	"strings"
 
 	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/queue"
@@ -22,7 +21,7 @@ type messageList struct {
 }
 
 func searchMessages(p *page) error {
-	if id := strings.ToLower(p.field("q")); strings.HasPrefix(id, "msg_") {
+	if id, ok := p.soughtID(); ok {
 		p.Redirect(http.StatusSeeOther, root+"/messages/"+escaped(id))
 		return nil
 	}

@@ -35,7 +35,7 @@ func showOverview(p *page) error {
 	if p.field("range") == "day" {
 		axis = timeAxis{period: 20 * time.Minute, count: 72}
 	}
-	axis.start = time.Now().Truncate(axis.period).Add(-axis.period * time.Duration(axis.count-1))
+	axis.start = time.Now().In(p.Zone()).Truncate(axis.period).Add(-axis.period * time.Duration(axis.count-1))
 	trend, err := stats.Trend(p.Ctx(), p.App, axis.start, axis.period, axis.count)
 	if err != nil {
 		return err

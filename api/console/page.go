@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +31,9 @@ const (
 	noteCookie    = "duepost-note"
 	problemCookie = "duepost-problem"
 )
+
+// formPages are left as they were sent. Every other page is live.
+var formPages = []string{"bulk", "keys", "schedule-form", "send", "sign-in"}
 
 //go:embed templates
 var templateFiles embed.FS
@@ -54,6 +58,8 @@ type page struct {
 	Title         string
 	Note, Problem string
 	Data          any
+	// Live means that the script keeps the page up to date.
+	Live bool
 
 	// next is where an action leads, if not back.
 	next string
@@ -83,12 +89,13 @@ func (p *page) showAgain(name, title string, form any, err error) error {
 
 func (p *page) render(status int, name, title string, data any) {
 	p.Title, p.Data = title, data
+	p.Live = status == http.StatusOK && p.Request.Method == http.MethodGet && !slices.Contains(formPages, name)
 	if p.GetHeader("X-Refresh") == "" { // or the script would swallow them
 		p.takeCookie(noteCookie, &p.Note)
 		p.takeCookie(problemCookie, &p.Problem)
 	}
 	var html bytes.Buffer
-	if err := p.console.templates[name].ExecuteTemplate(&html, "layout", p); err != nil {
+	if err := inZone(p.console.templates[name], p.Zone()).ExecuteTemplate(&html, "layout", p); err != nil {
 		p.String(p.console.Gate.Explain(p.Context, err))
 		return
 	}
@@ -139,6 +146,9 @@ func (p *page) Explain(err error) (status int, text string) {
 func escaped(text string) string {
 	return strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
 }
+
+// ShownAt is when the page was made.
+func (*page) ShownAt() time.Time { return time.Now() }
 
 // Here is the page's path and query, as the browser has them.
 func (p *page) Here() string {

@@ -1,53 +1,18 @@
 // Every page works without this script, apart from copying and the live views.
 
-const PAGE_ROWS = 50;
+import { keepLive, load } from "./live.js";
+
 /** The console's address, with a final slash. A proxy may have put it under a path. */
 const ROOT = new URL("..", import.meta.url);
 
-/**
- * Fetches a page of the console. A parsed document runs no script.
- * @param {string} url
- * @returns {Promise<Document>}
- */
-async function load(url) {
-  const response = await fetch(url, { headers: { "X-Refresh": "1" } });
-  if (response.redirected) location.reload(); // the session has ended
-  if (!response.ok) throw new Error(`${response.status} from ${url}`);
-  return new DOMParser().parseFromString(await response.text(), "text/html");
-}
-
-/**
- * Whether replacing an element would take something from under the reader.
- * @param {HTMLElement} element
- */
-function isInUse(element) {
-  return !getSelection().isCollapsed || element.querySelector(":popover-open, details[open], :focus-visible, :active") !== null;
-}
-
-/** Keeps the page's live part fresh for as long as the server says that it may change. */
-async function refresh() {
-  for (let live; (live = document.querySelector("#live[data-refresh]")); ) {
-    await new Promise((resolve) => setTimeout(resolve, Number(live.dataset.refresh)));
-    if (document.hidden) continue;
-    try {
-      const fresh = (await load(location.href)).getElementById("live");
-      if (fresh && !isInUse(live)) live.replaceWith(fresh);
-    } catch {
-      live.classList.add("stale");
-    }
-  }
-}
-
-/** Goes on with a search that ran out of time, until the page is full or there is no more. */
-async function searchOn() {
-  const rows = document.getElementById("rows");
-  for (let link; (link = document.querySelector("[data-search-on]")) && rows.children.length < PAGE_ROWS; ) {
-    link.textContent = "Searching…";
-    const next = await load(link.href);
-    rows.append(...(next.getElementById("rows")?.children ?? []));
-    document.getElementById("more").replaceWith(next.getElementById("more"));
-    if (!rows.children.length && !document.querySelector("#more a")) document.getElementById("more").textContent = "Nothing matches.";
-  }
+/** Tells the server the browser's time zone, and asks again for a page that was written in another. */
+function shareZone() {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  const cookie = `duepost-zone=${encodeURIComponent(timeZone)}`;
+  const isSet = () => document.cookie.split("; ").includes(cookie);
+  if (isSet()) return;
+  document.cookie = `${cookie}; path=${ROOT.pathname.slice(0, -1)}; max-age=31536000; samesite=lax`;
+  if (isSet() && document.querySelector("main[data-live]") && document.querySelector("main").dataset.zone !== timeZone) location.reload();
 }
 
 /** @param {HTMLButtonElement} button */
@@ -59,15 +24,20 @@ async function copy(button) {
     setTimeout(() => (button.textContent = label), 1500);
   } catch {
     // Browsers keep the clipboard from a page served over plain HTTP.
-    button.parentElement.after(Object.assign(document.createElement("pre"), { textContent: button.dataset.copy }));
+    const text = Object.assign(document.createElement("pre"), { textContent: button.dataset.copy });
+    text.toggleAttribute("data-keep");
+    button.parentElement.after(text);
   }
 }
 
 /** @param {HTMLInputElement} input */
 async function previewCron(input) {
   const expression = input.value;
-  const page = await load(`${ROOT}cron?cron=${encodeURIComponent(expression)}`);
-  if (input.value === expression) document.getElementById("timetable").replaceChildren(...page.getElementById("timetable").children);
+  const preview = await load(`${ROOT}cron?cron=${encodeURIComponent(expression)}`).then(
+    (page) => page.getElementById("timetable").children,
+    (error) => [`There is no preview: ${error.message}.`],
+  );
+  if (input.value === expression) document.getElementById("timetable").replaceChildren(...preview);
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -85,6 +55,7 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("formdata", ({ target, formData }) => {
   if (target.method !== "get") return;
   for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
+  if (!formData.has("from") && !formData.has("to")) formData.delete("zone");
 }, true);
 
 document.addEventListener("keydown", (event) => {
@@ -99,5 +70,5 @@ document.querySelector("aside [aria-current]")?.scrollIntoView({ block: "nearest
 document.querySelector("button[data-continue]")?.click();
 const counting = document.querySelector("a[data-continue]");
 if (counting) location.replace(counting.href);
-refresh();
-searchOn();
+shareZone();
+keepLive();
