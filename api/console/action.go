@@ -26,6 +26,8 @@ type action struct {
 type input struct {
 	Name, Label, Hint string
 	Optional          bool
+	// Time makes it a date picker in the page's zone, which page.parseTime reads.
+	Time bool
 	// Value is what was typed into a dialog that was refused.
 	Value string
 }

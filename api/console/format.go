@@ -28,7 +28,6 @@ var formats = template.FuncMap{
 	"size":      func(n any) string { return humanize.IBytes(uint64(max(reflect.ValueOf(n).Int(), 0))) },
 	"span":      span,
 	"relative":  relative,
-	"exact":     func(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000 UTC") },
 	"iso":       func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
 	"shorten":   shortenMiddle,
 	"redactURL": message.RedactURL,

@@ -41,7 +41,7 @@ var templateFiles embed.FS
 // parseTemplates gives templates publicRoot as {{root}}, with which every link starts.
 func parseTemplates(publicRoot string) map[string]*template.Template {
 	links := template.FuncMap{"root": func() string { return publicRoot }}
-	shared := template.Must(template.New("").Funcs(formats).Funcs(links).ParseFS(templateFiles, "templates/shared/*.html"))
+	shared := template.Must(template.New("").Funcs(formats).Funcs(zoneFormats(time.UTC)).Funcs(links).ParseFS(templateFiles, "templates/shared/*.html"))
 	files, _ := fs.Glob(templateFiles, "templates/*.html") // fails only for a bad pattern
 	pages := map[string]*template.Template{}
 	for _, file := range files {

@@ -64,6 +64,11 @@ func parsePeriod(text string, zone *time.Location) (first, last time.Time, err e
 	return t, t.Add(time.Second - time.Millisecond), nil
 }
 
+// zoneFormats are the functions of templates that depend on the zone.
+func zoneFormats(zone *time.Location) template.FuncMap {
+	return template.FuncMap{"zone": zone.String, "exact": func(t time.Time) string { return t.In(zone).Format(exactLayout) }}
+}
+
 type zonedTemplate struct {
 	page *template.Template
 	zone string
@@ -77,7 +82,7 @@ func inZone(page *template.Template, zone *time.Location) *template.Template {
 	key := zonedTemplate{page, zone.String()}
 	zoned, cached := zonedTemplates.Get(key)
 	if !cached {
-		zoned = template.Must(page.Clone()).Funcs(template.FuncMap{"exact": func(t time.Time) string { return t.In(zone).Format(exactLayout) }})
+		zoned = template.Must(page.Clone()).Funcs(zoneFormats(zone))
 		zonedTemplates.Add(key, zoned)
 	}
 	return zoned
