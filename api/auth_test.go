@@ -43,6 +43,7 @@ var routesByScope = map[string][]string{
 		"POST /v2/flowControl/k/pause", "POST /v2/flowControl/k/resume", "POST /v2/flowControl/k/pin",
 		"POST /v2/flowControl/k/unpin", "POST /v2/flowControl/k/resetRate", "POST /v2/flowControl/k/reset",
 		"POST /v2/schedules", "POST /v2/schedules/g", "POST /v2/Schedules/g", "DELETE /v2/schedules/s",
+		"POST /v1/schedules/s/run",
 		"POST /v2/schedules/s/pause", "POST /v2/schedules/s/resume", "PATCH /v2/schedules/s/pause", "PATCH /v2/schedules/s/resume",
 		"PATCH /v2/topics/g", "POST /v2/topics/g/endpoints", "DELETE /v2/topics/g/endpoints", "DELETE /v2/topics/g",
 		"POST /v2/dlq/retry", "POST /v2/dlq/retry/1-0", "DELETE /v2/dlq", "DELETE /v2/dlq/1-0",

@@ -1254,6 +1254,21 @@ paths:
   /v2/Schedules/{id}/resume:
     parameters: *id
     post: {<<: *resumeSchedule, operationId: resumeScheduleAlias}
+  /v1/schedules/{id}/run:
+    parameters: *id
+    post:
+      operationId: runSchedule
+      summary: Publish a schedule's messages now, leaving its ticks as they are
+      tags: [Schedules]
+      x-scope: manage
+      responses:
+        <<: [*gated, *missing, *atLimit]
+        "200":
+          description: The messages, one for each endpoint of a URL group.
+          content:
+            application/json:
+              schema: {type: object, required: [messageIds], properties: {messageIds: *strings}}
+        "409": {description: "The schedule skips ticks while it is running, and its last run is unfinished.", content: *error}
   /v1/cron/preview:
     get:
       operationId: previewCron

@@ -34,6 +34,8 @@ func TestEveryOperationChecksItsOwnScope(t *testing.T) {
 		schedules.Edit(ctx, c, "s", schedules.Changes{}), schedules.Pause(ctx, c, "s"), schedules.Resume(ctx, c, "s"), schedules.Delete(ctx, c, "s"),
 		groups.AddEndpoints(ctx, c, "g", endpoint), groups.RemoveEndpoints(ctx, c, "g", endpoint), groups.SetDefaults(ctx, c, "g", nil, true), groups.Delete(ctx, c, "g"),
 		lanes.ConfigureQueue(ctx, c, "q", lanes.QueueSettings{}), lanes.DeleteQueue(ctx, c, "q"),
+		errorOf(schedules.Run(ctx, c, "s")), groups.Create(ctx, c, "g", endpoint), groups.AddNewEndpoint(ctx, c, "g", endpoint),
+		lanes.CreateQueue(ctx, c, "q"), lanes.ChangeQueue(ctx, c, "q", lanes.QueueSettings{}),
 		lanes.PauseFlow(ctx, c, "k", true), lanes.ResetFlowRate(ctx, c, "k"), lanes.PinFlow(ctx, c, message.Flow{}), lanes.UnpinFlow(ctx, c, "k", true, true),
 		errorOf(pull.Push(ctx, c, "q")), errorOf(pull.Purge(ctx, c, "q")), pull.Delete(ctx, c, "q"),
 		topics.Produce(ctx, c, nil), topics.RemoveConsumer(ctx, c, topics.Consumer{}), workflow.CancelRun(ctx, c, "id"),

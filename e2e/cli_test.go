@@ -185,6 +185,8 @@ func TestCLISchedules(t *testing.T) {
 	assert.Contains(t, c.run("__complete", "logs", "--state", ""), "DELIVERED\n")
 
 	c.run("schedule", "pause", "alpha")
+	assert.Equal(t, "Ran alpha.", c.run("schedule", "run", "alpha"))
+	assert.Len(t, c.objects("schedule", "get", "alpha")[0]["lastScheduleStates"], 1)
 	c.run("schedule", "resume", "beta")
 	assert.Equal(t, "alpha", c.run("schedule", "list", "--ids", "--state", "Paused"))
 

@@ -54,14 +54,14 @@ func (s *Scheduler) plan(ctx context.Context, app *apps.App, schedule *schedules
 	}
 	switch group, err := groups.Get(ctx, app, draft.Group); {
 	case errors.Is(err, redisx.ErrNotFound):
-		firing.Failure = "topic " + draft.Group + " not found"
+		firing.Failure = groups.Kind + " " + draft.Group + " not found"
 	case errors.Is(err, redisx.ErrDamaged):
 		app.ReportDamage(err)
-		firing.Failure = "topic " + draft.Group + " is damaged in the store"
+		firing.Failure = groups.Kind + " " + draft.Group + " is damaged in the store"
 	case err != nil:
 		return firing, err
 	case len(group.Endpoints) == 0:
-		firing.Failure = "topic " + draft.Group + " has no endpoints"
+		firing.Failure = groups.Kind + " " + draft.Group + " has no endpoints"
 	default:
 		firing.Drafts = group.FanOut(draft)
 	}

@@ -13,14 +13,14 @@ var groupActions = map[string]action{
 		scope: auth.Manage, done: "The group is ready.",
 		standalone: true,
 		do: func(p *page, _ string) error {
-			return groups.AddEndpoints(p.Ctx(), p.Caller, p.field("group"), groups.Endpoint{URL: p.field("url")})
+			return groups.Create(p.Ctx(), p.Caller, p.field("group"), groups.Endpoint{URL: p.field("url")})
 		},
 	},
 	"add-endpoint": {
 		Label: "Add endpoint", Inputs: []input{endpointURL, {Name: "name", Label: "Name", Optional: true}},
 		scope: auth.Manage, done: "The endpoint is added.",
 		do: func(p *page, group string) error {
-			return groups.AddEndpoints(p.Ctx(), p.Caller, group, groups.Endpoint{URL: p.field("url"), Name: p.field("name")})
+			return groups.AddNewEndpoint(p.Ctx(), p.Caller, group, groups.Endpoint{URL: p.field("url"), Name: p.field("name")})
 		},
 	},
 	"remove-endpoint": {

@@ -12,7 +12,7 @@ var laneActions = map[string]action{
 		Label: "New queue", Inputs: []input{{Name: "name", Label: "Name", Hint: "orders"}}, scope: auth.Manage, done: "The queue is ready.",
 		standalone: true,
 		do: func(p *page, _ string) error {
-			return lanes.ConfigureQueue(p.Ctx(), p.Caller, p.field("name"), lanes.QueueSettings{})
+			return lanes.CreateQueue(p.Ctx(), p.Caller, p.field("name"))
 		},
 	},
 	"pause-queue":  {Label: "Pause", scope: auth.Manage, done: "The queue is paused.", do: pauseQueue(true)},
@@ -21,7 +21,7 @@ var laneActions = map[string]action{
 		Label: "Set parallelism", Inputs: []input{{Name: "parallelism", Label: "Messages at a time. Only 1 keeps their order.", Hint: "1"}},
 		scope: auth.Manage, done: "The parallelism is set.",
 		do: func(p *page, name string) error {
-			return lanes.ConfigureQueue(p.Ctx(), p.Caller, name, lanes.QueueSettings{Parallelism: new(p.number("parallelism"))})
+			return lanes.ChangeQueue(p.Ctx(), p.Caller, name, lanes.QueueSettings{Parallelism: new(p.number("parallelism"))})
 		},
 	},
 	"delete-queue": {
@@ -49,7 +49,7 @@ var laneActions = map[string]action{
 
 func pauseQueue(paused bool) func(*page, string) error {
 	return func(p *page, name string) error {
-		return lanes.ConfigureQueue(p.Ctx(), p.Caller, name, lanes.QueueSettings{Paused: &paused})
+		return lanes.ChangeQueue(p.Ctx(), p.Caller, name, lanes.QueueSettings{Paused: &paused})
 	}
 }
 

@@ -1,7 +1,8 @@
 package console
 
 import (
-	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -16,27 +17,48 @@ import (
 )
 
 // requestForm is a request as a person fills it in, for a message or a schedule.
+// A field that is left empty takes the URL group's default, or else duepost's.
 type requestForm struct {
-	Destination, Method, Headers, Body string
-	Retries, Delay, Label, Queue       string
-
-	// A schedule's.
-	ID, Cron string
-	Editing  bool
+	Values map[string]string // by the names of formFields
 	// KeepsBody means that the body is too large or too odd for a text field.
 	KeepsBody bool
 }
 
-var blankForm = requestForm{Method: http.MethodPost, Headers: "Content-Type: application/json", Retries: "3"}
+// filledField is a field for a template to draw.
+type filledField struct {
+	formField
+	Value string
+}
 
-// Methods are the choices for the form's method.
-func (requestForm) Methods() []string { return message.Methods }
+// Field returns the field with a name.
+func (f requestForm) Field(name string) (filledField, error) {
+	i := slices.IndexFunc(formFields, func(field formField) bool { return field.Name == name })
+	if i < 0 {
+		return filledField{}, fmt.Errorf("there is no field %s", name)
+	}
+	return filledField{formFields[i], f.Values[name]}, nil
+}
+
+// Callbacks start the names of the two callbacks' fields.
+func (requestForm) Callbacks() []string { return []string{"callback", "failure-callback"} }
+
+// Has reports whether a field whose name starts with one of prefixes is filled in.
+func (f requestForm) Has(prefixes ...string) bool {
+	for name, value := range f.Values {
+		if value != "" && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			return true
+		}
+	}
+	return false
+}
 
 func (p *page) readForm() requestForm {
-	return requestForm{
-		Destination: p.field("destination"), Method: p.field("method"), Headers: p.field("headers"), Body: withPlainLineEnds(p.PostForm("body")),
-		Retries: p.field("retries"), Delay: p.field("delay"), Label: p.field("label"), Queue: p.field("queue"), ID: p.field("id"), Cron: p.field("cron"),
+	values := map[string]string{}
+	for _, field := range formFields {
+		values[field.Name] = withPlainLineEnds(p.field(field.Name))
 	}
+	values["body"] = withPlainLineEnds(p.PostForm("body"))
+	return requestForm{Values: values}
 }
 
 // withPlainLineEnds undoes what browsers do to a text field.
@@ -51,7 +73,7 @@ func parseHeaders(text string) (http.Header, error) {
 		if ok {
 			header.Add(strings.TrimSpace(name), strings.TrimSpace(value))
 		} else if strings.TrimSpace(line) != "" {
-			return nil, route.Invalid("headers: write one on each line, as Name: value")
+			return nil, errors.New("write one on each line, as Name: value")
 		}
 	}
 	maps.DeleteFunc(header, func(name string, _ []string) bool { return message.IsConnectionHeader(name) })
@@ -68,34 +90,86 @@ func formatHeaders(header http.Header) string {
 	return text.String()
 }
 
-// request reads the form's method, retries and headers.
-func (p *page) request(f *requestForm) (r message.Request, err error) {
-	r.Method = strings.ToUpper(cmp.Or(f.Method, http.MethodPost))
-	if r.Retries = message.DefaultRetries; f.Retries != "" {
-		r.Retries = p.number("retries")
+// options returns the publish options that are filled in.
+func (f requestForm) options() (http.Header, error) {
+	options := http.Header{}
+	for _, field := range formFields {
+		switch value := f.Values[field.Name]; {
+		case field.option == "" || value == "":
+		case field.HoldsHeaders():
+			header, err := parseHeaders(value)
+			if err != nil {
+				return nil, apps.InvalidField(field.Name, err)
+			}
+			for name, values := range header {
+				options[field.option+name] = values
+			}
+		default:
+			options.Set(field.option, value)
+		}
 	}
-	r.Header, err = parseHeaders(f.Headers)
-	return r, err
+	return options, nil
+}
+
+// setOptions is the reverse of options.
+func (f requestForm) setOptions(options http.Header) {
+	for _, field := range formFields {
+		if field.HoldsHeaders() {
+			header := http.Header{}
+			for option, values := range options {
+				if name, ok := strings.CutPrefix(option, field.option); ok {
+					header[name] = values
+				}
+			}
+			f.Values[field.Name] = strings.TrimSpace(formatHeaders(header))
+		} else if values := options[field.option]; len(values) > 0 {
+			f.Values[field.Name] = values[0]
+		}
+	}
 }
 
 // draft reads the form as a message. For a group it returns that too, and the draft has the group's defaults.
-func (p *page) draft(f *requestForm) (d *message.Draft, group *groups.Group, err error) {
-	d = p.NewDraft([]byte(f.Body))
-	d.Queue, d.Labels = f.Queue, qstash.SplitLists(message.Texts([]string{f.Label}))
-	if d.Request, err = p.request(f); err != nil {
-		return nil, nil, err
-	}
-	if d.Delay, err = message.ParseDelay(cmp.Or(f.Delay, "0")); f.Cron != "" && f.Delay != "" {
-		d.Delay, err = message.ParseDuration(f.Delay, message.MaxDelay) // below zero would be before the tick
-	}
-	if err != nil {
-		return nil, nil, apps.InvalidField("delay", err)
-	}
-	if !strings.Contains(f.Destination, "://") && strings.ContainsAny(f.Destination, ":/?") {
+func (p *page) draft(f requestForm) (*message.Draft, *groups.Group, error) {
+	destination := f.Values["destination"]
+	if !strings.Contains(destination, "://") && strings.ContainsAny(destination, ":/?") {
 		return nil, nil, route.Invalid("the destination must start with http:// or https://, or be the name of a URL group")
 	}
-	if group, err = groups.Address(p.Ctx(), p.Caller, d, f.Destination); group != nil {
-		err = qstash.ApplyDefaults(p.Call, group, d, f.Cron != "")
+	options, err := f.options()
+	if err != nil {
+		return nil, nil, err
+	}
+	d := p.NewDraft([]byte(f.Values["body"]))
+	d.Queue, d.NeedsQueue = f.Values["queue"], true
+	group, err := groups.Address(p.Ctx(), p.Caller, d, destination)
+	if err != nil {
+		return nil, nil, err
+	}
+	if f.Has("flow-key") != f.Has("flow-limits") && defaultsOf(group).Get("Upstash-Flow-Control-Key") == "" {
+		return nil, nil, route.Invalid("flow control needs both a key and limits")
+	}
+	if err := qstash.ApplyOptions(p.Call, d, options, defaultsOf(group)); err != nil {
+		return nil, nil, err
+	}
+	if (d.Callback == nil && f.Has("callback")) || (d.FailureCallback == nil && f.Has("failure-callback")) {
+		return nil, nil, route.Invalid("a callback has options but no URL: give it one, or clear them")
+	}
+	return d, group, nil
+}
+
+// newDraft is draft for a form that began empty. It says that a body is JSON, unless the form or the group gives a type.
+func (p *page) newDraft(f requestForm) (*message.Draft, *groups.Group, error) {
+	d, group, err := p.draft(f)
+	if err == nil && d.Header.Get("Content-Type") == "" && json.Valid(d.Body) {
+		header := http.Header{"Content-Type": {"application/json"}}
+		maps.Copy(header, d.Header)
+		d.Header = header
 	}
 	return d, group, err
+}
+
+func defaultsOf(group *groups.Group) http.Header {
+	if group == nil {
+		return nil
+	}
+	return group.Defaults
 }

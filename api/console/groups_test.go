@@ -25,7 +25,7 @@ func TestATestMessageToAGroupStartsFromItsDefaults(t *testing.T) {
 	assert.Empty(t, b.post("/console/do/add-endpoint", form{"id": "g", "url": receiver.URL}).problem())
 
 	assert.Contains(t, b.post("/console/send", form{"destination": "other"}).problem(), "URL group other not found")
-	assert.Contains(t, b.post("/console/send", form{"destination": "g", "retries": "101"}).problem(), "retries must be")
+	assert.Contains(t, b.post("/console/send", form{"destination": "g", "retries": "101"}).problem(), "Retries: ")
 	assert.Empty(t, b.post("/console/send", form{"destination": "g", "headers": "X-Own: form"}).problem())
 
 	header := receiver.Next().Header

@@ -44,7 +44,11 @@ func listQueues(p *page) error {
 	if err != nil {
 		return err
 	}
-	return p.show("queues", "Queues", pageOf(p, queues, func(q *lanes.Queue) string { return q.Name }))
+	list, err := withUses(p, pageOf(p, queues, func(q *lanes.Queue) string { return q.Name }))
+	if err != nil {
+		return err
+	}
+	return p.show("queues", "Queues", list)
 }
 
 func listFlows(p *page) error {
@@ -60,7 +64,10 @@ func listGroups(p *page) error {
 	if err != nil {
 		return err
 	}
-	list := pageOf(p, all, func(g *groups.Group) string { return g.Name })
+	list, err := withUses(p, pageOf(p, all, func(g *groups.Group) string { return g.Name }))
+	if err != nil {
+		return err
+	}
 	return p.show("groups", "URL groups", list)
 }
 

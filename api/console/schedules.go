@@ -103,7 +103,7 @@ func showSchedule(p *page) error {
 
 // recentResults always has the last tick's messages, and as many earlier ones as a short search finds.
 func (p *page) recentResults(s *schedules.Schedule) (results messageList, err error) {
-	if s.LastTick.IsZero() {
+	if s.LastTick.IsZero() && len(s.LastRun) == 0 {
 		return results, nil
 	}
 	run, err := schedules.LastRun(p.Ctx(), p.App, s)

@@ -9,14 +9,13 @@ import (
 const sendTitle = "Send a test message"
 
 func showSendForm(p *page) error {
-	form := blankForm
-	form.Destination, form.Body = p.field("destination"), `{"hello": "world"}`
+	form := requestForm{Values: map[string]string{"destination": p.field("destination"), "body": `{"hello": "world"}`}}
 	return p.show("send", sendTitle, form)
 }
 
 func send(p *page) error {
 	form := p.readForm()
-	d, group, err := p.draft(&form)
+	d, group, err := p.newDraft(form)
 	var drafts []*message.Draft
 	if err == nil {
 		drafts, err = groups.Messages(group, d)
@@ -27,7 +26,7 @@ func send(p *page) error {
 	}
 	switch {
 	case err != nil:
-		return p.showAgain("send", sendTitle, form, err)
+		return p.showAgain("send", sendTitle, form, labelled(queue.NameMissing(err, form.Values["queue"])))
 	case group != nil:
 		return p.finish(root+"/messages?group="+escaped(group.Name), "A message is accepted for each endpoint.", nil)
 	}

@@ -12,6 +12,7 @@ import (
 func Mount(v1 gin.IRoutes, gate *route.Gate) {
 	v1.POST("/messages/:id/reschedule", gate.Require(auth.Manage, reschedule, route.Body))
 	v1.DELETE("/deduplication/*id", gate.Require(auth.Manage, clearDedup))
+	v1.POST("/schedules/:id/run", gate.Require(auth.Manage, runSchedule))
 	v1.GET("/cron/preview", gate.Require(auth.Read, previewCron, route.Parameters("cron", "count", "after")))
 	v1.GET("/webhook-secret", gate.Require(auth.Manage, getWebhookSecret, route.Parameters("url")))
 	v1.POST("/webhook-keys/rotate", gate.Require(auth.Manage, rotateWebhookKeys))

@@ -37,7 +37,7 @@ func renderFlow(_ *route.Call, f *lanes.FlowState) (flowJSON, error) {
 
 // readFlow reads the pair of options that put a message under flow control.
 func (o *options) readFlow(d *message.Draft) {
-	const keyName, valueName = "Upstash-Flow-Control-Key", "Upstash-Flow-Control-Value"
+	const keyName, valueName = flowKeyOption, flowValueOption
 	if (o.text(keyName) == "") != (o.text(valueName) == "") {
 		o.fail(keyName, errors.New("it and "+valueName+" go together"))
 		return

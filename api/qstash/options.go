@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/backoff"
 	"github.com/duepost/duepost/internal/message"
 )
@@ -51,7 +51,7 @@ func (o *options) text(name string) string {
 
 func (o *options) fail(name string, err error) {
 	if err != nil && o.err == nil {
-		o.err = route.Invalid("%s: %v", name, err)
+		o.err = apps.InvalidField(name, err)
 	}
 }
 

@@ -78,7 +78,7 @@ func renderSchedule(c *route.Call, s *schedules.Schedule) (*scheduleJSON, error)
 		NextScheduleTime:   optionalMilli(s.NextTick),
 		LastScheduleStates: states,
 		SkipIfRunning:      s.SkipIfRunning,
-		Error:              s.LastError,
+		Error:              route.AsTopic(s.LastError),
 		CronWarning:        cron.Warning(s.Cron),
 	}, nil
 }
@@ -116,11 +116,14 @@ func createSchedule(c *route.Call) error {
 		return err
 	}
 
-	d, _, o, err := compose(c, s)
+	d, group, o, err := compose(c, s)
 	if err != nil {
 		return err
 	}
 	id, plan := cmp.Or(o.text("Upstash-Schedule-Id"), schedules.NewID()), schedules.Plan{Cron: o.text("Upstash-Cron"), Content: d.Content, Delay: d.Delay}
+	if group != nil {
+		plan.Defaults = group.Defaults
+	}
 	read(o, "Duepost-Skip-If-Running", &plan.SkipIfRunning, ParseBool)
 	pause := schedules.KeepPause
 	if read(o, "Duepost-Paused", &pause, parsePausing); o.err != nil {
@@ -129,7 +132,7 @@ func createSchedule(c *route.Call) error {
 
 	if err := schedules.Put(c.Ctx(), c.Caller, id, plan, pause); err != nil {
 		if invalid, ok := errors.AsType[*apps.Error](err); ok {
-			invalid.Field = cmp.Or(scheduleFields[invalid.Field], invalid.Field)
+			return &apps.Error{Kind: invalid.Kind, Field: cmp.Or(scheduleFields[invalid.Field], invalid.Field), Reason: invalid.Reason}
 		}
 		return err
 	}

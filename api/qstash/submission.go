@@ -67,20 +67,6 @@ func compose(c *route.Call, s *submission) (d *message.Draft, group *groups.Grou
 	return d, group, o, applyOptions(c, o, d)
 }
 
-// ApplyDefaults adds a group's default options, which are stored in this protocol's form,
-// to a draft whose method, retries, delay, labels and headers have been chosen. A schedule's is never merged.
-func ApplyDefaults(c *route.Call, group *groups.Group, d *message.Draft, forSchedule bool) error {
-	chosen := http.Header{messageOptions.method: nil, messageOptions.retries: nil, messageOptions.delay: nil, "Upstash-Label": nil}
-	for name, values := range d.Header {
-		chosen[messageOptions.forward+name] = values
-	}
-	o := newOptions(withDefaults(chosen, group.Defaults))
-	if err := applyOptions(c, o, d); err != nil || forSchedule {
-		return err
-	}
-	return o.readMerging(d)
-}
-
 // forwardable returns the headers that are the destination's business. Any that
 // holds our token is not, and proxies copy the request's URL into several.
 func forwardable(c *route.Call, header http.Header) http.Header {

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/topics"
@@ -47,6 +49,11 @@ func WriteError(c *gin.Context, status int, text string) {
 	c.AbortWithStatusJSON(status, body)
 }
 
+// AsTopic gives a text that names a URL group the API's word for one, which SDKs' users match on.
+func AsTopic(text string) string {
+	return strings.Replace(text, groups.Kind+" ", "topic ", 1)
+}
+
 // Explain is what the caller would be told of err.
 func (c *Call) Explain(err error) (status int, text string) {
 	c.reportDamage(err)
@@ -66,6 +73,9 @@ func (g *Gate) fail(c *gin.Context, err error) {
 		panic(http.ErrAbortHandler)
 	}
 	status, text := g.Explain(c, err)
+	if errors.As(err, new(groups.NamedError)) {
+		text = AsTopic(text)
+	}
 	if status == http.StatusServiceUnavailable {
 		c.Header("Retry-After", "1")
 	}

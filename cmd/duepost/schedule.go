@@ -14,8 +14,9 @@ import (
 )
 
 func newScheduleCommand() *cobra.Command {
-	return newParentCommand("schedule", "Create, list, pause, resume or delete schedules",
+	return newParentCommand("schedule", "Create, list, run, pause, resume or delete schedules",
 		newScheduleCreateCommand(), newScheduleListCommand(), newScheduleGetCommand(),
+		newScheduleActionCommand(scheduleAction{"Run", "Ran", "Publish schedules' messages now, between their ticks", false, (*client.Client).RunSchedule}),
 		newScheduleActionCommand(scheduleAction{"Pause", "Paused", "Stop schedules from firing", false, (*client.Client).PauseSchedule}),
 		newScheduleActionCommand(scheduleAction{"Resume", "Resumed", "Let schedules fire from their next tick", false, (*client.Client).ResumeSchedule}),
 		newScheduleActionCommand(scheduleAction{"Delete", "Deleted", "Delete schedules, but not what they have published", true, (*client.Client).DeleteSchedule}),

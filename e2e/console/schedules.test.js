@@ -33,4 +33,27 @@ describe("schedules", () => {
     await heading(page, "leap-day Paused").waitFor();
     assert.ok((await client.schedules.get("leap-day")).isPaused);
   });
+
+  it("shows the second of two tabs what the first saved, and keeps both edits", async (t) => {
+    const { url } = await startEndpoint(t);
+    await client.schedules.create({ scheduleId: "shared", destination: url, cron: "0 0 29 2 *", body: "before" });
+    const first = await openSignedIn(t);
+    const second = await first.context().newPage();
+    for (const tab of [first, second]) await visit(tab, "/schedules/shared/edit");
+
+    await field(first, "Cron expression").fill("0 6 29 2 *");
+    await button(first, "Save").click();
+    await noted(first, "The schedule is saved.");
+    await second.locator("[name=body]").fill("after");
+    await button(second, "Save").click();
+
+    await heading(second, "Changed since you opened this form").waitFor();
+    await second.getByText("Saved as 0 6 29 2 *").waitFor();
+    assert.equal(await second.locator("[name=body]").inputValue(), "after");
+    assertFields(await client.schedules.get("shared"), { cron: "0 6 29 2 *", body: "before" });
+
+    await button(second, "Save").click();
+    await noted(second, "The schedule is saved.");
+    assertFields(await client.schedules.get("shared"), { cron: "0 6 29 2 *", body: "after" });
+  });
 });

@@ -97,6 +97,11 @@ func (c *Client) ResumeSchedule(ctx context.Context, id string) error {
 	return c.callNamed(ctx, http.MethodPatch, "/v2/schedules/%s/resume", id, nil, nil)
 }
 
+// RunSchedule publishes a schedule's messages now, and leaves its ticks as they are.
+func (c *Client) RunSchedule(ctx context.Context, id string) error {
+	return c.callNamed(ctx, http.MethodPost, "/v1/schedules/%s/run", id, nil, nil)
+}
+
 // DeleteSchedule removes a schedule, if it exists.
 func (c *Client) DeleteSchedule(ctx context.Context, id string) error {
 	return c.callNamed(ctx, http.MethodDelete, "/v2/schedules/%s", id, nil, nil)

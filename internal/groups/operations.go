@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -15,16 +16,35 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
-// Kind is what the API's errors call a group.
-const Kind = "topic"
+// Kind is what errors call a group.
+const Kind = "URL group"
+
+// NamedError is a refusal that names a group as a Kind. An API may put its own word there.
+type NamedError struct{ error }
+
+func (e NamedError) Unwrap() error { return e.error }
+
+func checkName(name string) error {
+	if err := apps.CheckName(Kind, name); err != nil {
+		return NamedError{err}
+	}
+	return nil
+}
+
+func missing(err error, name string) error {
+	if errors.Is(err, redisx.ErrNotFound) {
+		return NamedError{apps.Missing(err, Kind, name)}
+	}
+	return err
+}
 
 // Find is Get for a name that a caller gave.
 func Find(ctx context.Context, app *apps.App, name string) (*Group, error) {
-	if err := apps.CheckName(Kind, name); err != nil {
+	if err := checkName(name); err != nil {
 		return nil, err
 	}
 	group, err := Get(ctx, app, name)
-	return group, apps.Missing(err, Kind, name)
+	return group, missing(err, name)
 }
 
 // NameIn returns the group that a destination names, without what webhook senders add
@@ -60,16 +80,16 @@ func Messages(group *Group, d *message.Draft) ([]*message.Draft, error) {
 		return []*message.Draft{d}, nil
 	}
 	if len(group.Endpoints) == 0 {
-		return nil, apps.Errorf(apps.Invalid, "%s %s has no endpoints: add one before publishing to it", Kind, group.Name)
+		return nil, NamedError{apps.Errorf(apps.Invalid, "%s %s has no endpoints: add one before publishing to it", Kind, group.Name)}
 	}
 	return group.FanOut(d), nil
 }
 
 func update(ctx context.Context, caller *apps.Caller, name string, change func(*Group) error) error {
-	if err := cmp.Or(caller.Require(auth.Manage), apps.CheckName(Kind, name)); err != nil {
+	if err := cmp.Or(caller.Require(auth.Manage), checkName(name)); err != nil {
 		return err
 	}
-	return apps.Missing(Update(ctx, caller.App, name, change), Kind, name)
+	return missing(Update(ctx, caller.App, name, change), name)
 }
 
 // Delete removes a group if it exists.
@@ -94,13 +114,53 @@ func SetDefaults(ctx context.Context, caller *apps.Caller, name string, defaults
 
 // AddEndpoints adds all the endpoints or none, creating the group if need be.
 func AddEndpoints(ctx context.Context, caller *apps.Caller, name string, endpoints ...Endpoint) error {
-	return changeEndpoints(ctx, caller, name, endpoints, func(g *Group, e Endpoint) (err error) {
-		if err = message.CheckKey(e.Name); err == nil {
-			e.URL, err = caller.ParseURL(e.URL)
-		}
+	return changeEndpoints(ctx, caller, name, endpoints, func(g *Group, e Endpoint) error {
+		err := e.check(caller)
 		g.Add(e)
 		return err
 	})
+}
+
+// check also puts the URL in its stored form.
+func (e *Endpoint) check(caller *apps.Caller) (err error) {
+	if err = message.CheckKey(e.Name); err == nil {
+		e.URL, err = caller.ParseURL(e.URL)
+	}
+	return err
+}
+
+// Create makes a group whose name must not be in use.
+func Create(ctx context.Context, caller *apps.Caller, name string, first Endpoint) error {
+	return update(ctx, caller, name, func(g *Group) error {
+		if g.Exists() {
+			return apps.Errorf(apps.Conflict, "there is a %s %s already", Kind, name)
+		}
+		return g.addNew(caller, first)
+	})
+}
+
+// AddNewEndpoint adds an endpoint to a group that must exist, and replaces none.
+func AddNewEndpoint(ctx context.Context, caller *apps.Caller, name string, endpoint Endpoint) error {
+	return update(ctx, caller, name, func(g *Group) error {
+		if !g.Exists() {
+			return redisx.ErrNotFound
+		}
+		return g.addNew(caller, endpoint)
+	})
+}
+
+func (g *Group) addNew(caller *apps.Caller, e Endpoint) error {
+	if err := e.check(caller); err != nil {
+		return apps.InvalidField("endpoint", err)
+	}
+	switch other := slices.IndexFunc(g.Endpoints, e.isSame); {
+	case other < 0:
+		g.Add(e)
+		return nil
+	case g.Endpoints[other].URL == e.URL:
+		return apps.Errorf(apps.Conflict, "the group has an endpoint with this URL already")
+	}
+	return apps.Errorf(apps.Conflict, "the group has an endpoint named %.60q already: remove it, or choose another name", e.Name)
 }
 
 // RemoveEndpoints removes endpoints by URL or by name. It also takes a redacted URL,
@@ -136,6 +196,8 @@ func changeEndpoints(ctx context.Context, caller *apps.Caller, name string, endp
 		for i, endpoint := range endpoints {
 			if err := change(g, endpoint); errors.As(err, new(ambiguous)) {
 				return apps.InvalidField("", err)
+			} else if err != nil && len(endpoints) == 1 {
+				return apps.InvalidField("endpoint", err)
 			} else if err != nil {
 				return apps.InvalidField(fmt.Sprint("endpoint ", i), err)
 			}

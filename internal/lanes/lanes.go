@@ -58,8 +58,17 @@ type Lane struct {
 type Fields map[string]any
 
 func configure(ctx context.Context, app *apps.App, kind Kind, name string, fields Fields) error {
+	return configureIf(ctx, app, kind, name, fields, nil)
+}
+
+// configureIf fails with ErrNotFound or ErrChanged if exists is given, and is not so of a named lane.
+func configureIf(ctx context.Context, app *apps.App, kind Kind, name string, fields Fields, exists *bool) error {
 	defer app.MarkActive() // in case the notice is lost
-	return app.RunRejectable(ctx, configureLaneScript, map[string]any{"kind": kind, "name": name, "fields": fields}, queue.Reasons)
+	input := map[string]any{"kind": kind, "name": name, "fields": fields}
+	if exists != nil {
+		input["exists"] = *exists
+	}
+	return app.RunRejectable(ctx, configureLaneScript, input, queue.Reasons)
 }
 
 // Get returns one lane.

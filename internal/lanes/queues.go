@@ -3,6 +3,7 @@ package lanes
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -55,6 +56,24 @@ type QueueSettings struct {
 
 // ConfigureQueue changes a queue, creating it if need be.
 func ConfigureQueue(ctx context.Context, caller *apps.Caller, name string, settings QueueSettings) error {
+	return configureQueue(ctx, caller, name, settings, nil)
+}
+
+// CreateQueue makes a queue whose name must not be in use.
+func CreateQueue(ctx context.Context, caller *apps.Caller, name string) error {
+	err := configureQueue(ctx, caller, name, QueueSettings{}, new(false))
+	if errors.Is(err, redisx.ErrChanged) {
+		return apps.Errorf(apps.Conflict, "there is a queue %s already", name)
+	}
+	return err
+}
+
+// ChangeQueue changes a queue that must exist.
+func ChangeQueue(ctx context.Context, caller *apps.Caller, name string, settings QueueSettings) error {
+	return apps.Missing(configureQueue(ctx, caller, name, settings, new(true)), "queue", name)
+}
+
+func configureQueue(ctx context.Context, caller *apps.Caller, name string, settings QueueSettings, exists *bool) error {
 	if err := cmp.Or(caller.Require(auth.Manage), apps.CheckName("queue", name)); err != nil {
 		return err
 	}
@@ -68,7 +87,7 @@ func ConfigureQueue(ctx context.Context, caller *apps.Caller, name string, setti
 	if settings.Paused != nil {
 		fields["paused"] = *settings.Paused
 	}
-	return configure(ctx, caller.App, OfQueue, name, fields)
+	return configureIf(ctx, caller.App, OfQueue, name, fields, exists)
 }
 
 // DeleteQueue cancels a queue's messages and removes it, if it exists.

@@ -117,6 +117,9 @@ type Draft struct {
 	Dedup    Dedup
 	Debounce Debounce
 
+	// NeedsQueue refuses it if its queue or pull queue does not exist, rather than creating that.
+	NeedsQueue bool
+
 	// HoldsUp names a queue whose next message waits for this one, a callback.
 	HoldsUp string
 

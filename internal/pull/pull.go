@@ -73,6 +73,8 @@ type Item struct {
 	Delay   time.Duration
 	DedupID string
 	Retries *int // nil for the default
+	// NeedsQueue refuses it if the queue does not exist, rather than creating that.
+	NeedsQueue bool
 }
 
 func checkAccess(caller *apps.Caller, name string) error {
@@ -88,6 +90,7 @@ func Push(ctx context.Context, caller *apps.Caller, name string, items ...Item) 
 	for i, item := range items {
 		d := caller.NewDraft(item.Body)
 		drafts[i], d.PullQueue, d.Delay, d.Retries = d, name, item.Delay, *cmp.Or(item.Retries, &d.Retries)
+		d.NeedsQueue = item.NeedsQueue
 		d.Trace = nil // no request is made for it
 		if item.DedupID != "" {
 			// With the queue's name, so that one id can be pushed to several.
@@ -97,7 +100,8 @@ func Push(ctx context.Context, caller *apps.Caller, name string, items ...Item) 
 			return nil, fmt.Errorf("item %d: %w", i, err)
 		}
 	}
-	return queue.Publish(ctx, caller.App, drafts...)
+	receipts, err := queue.Publish(ctx, caller.App, drafts...)
+	return receipts, queue.NameMissing(err, name)
 }
 
 // Purge cancels a pull queue's messages, and returns how many.

@@ -24,6 +24,8 @@ type EncodedDraft struct {
 	Debounce   *debounce   `msgpack:"debounce,omitempty"`
 	Dedup      *dedup      `msgpack:"dedup,omitempty"`
 	FlowLimits *FlowLimits `msgpack:"flow_limits,omitempty"`
+
+	NeedsQueue bool `msgpack:"needs_queue,omitempty"`
 }
 
 // DueTime is when a script is to make something due: at a time, or after a delay.
@@ -59,6 +61,7 @@ func Prepare(ctx context.Context, app *apps.App, drafts []*message.Draft, full W
 	contents := make([]*message.Content, len(drafts))
 	for i, d := range drafts {
 		encoded[i], copies[i], contents[i] = NewDraft(d), *d, &copies[i].Content
+		encoded[i].NeedsQueue = d.NeedsQueue
 	}
 	if err := DetachBodies(ctx, app, full, contents...); err != nil {
 		return nil, batch.Size{}, err

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/redisx/bundle"
@@ -39,6 +40,18 @@ var ErrNotWaiting = errors.New("the message is not waiting")
 
 // Reasons are why the engine's modules reject something, in any subject's script.
 var Reasons = redisx.Reasons{
+	"no-queue":        ErrNoQueue,
 	"not-waiting":     ErrNotWaiting,
 	"too-many-queues": fmt.Errorf("%w: an app may have %d queues, and as many pull queues", redisx.ErrLimit, message.MaxQueues),
+}
+
+// ErrNoQueue refuses work that needs its queue to exist already.
+var ErrNoQueue = errors.New("there is no such queue")
+
+// NameMissing gives ErrNoQueue the queue's name. Any other error, and nil, pass through.
+func NameMissing(err error, name string) error {
+	if errors.Is(err, ErrNoQueue) {
+		return &apps.NotFoundError{Kind: "queue", Name: name}
+	}
+	return err
 }

@@ -41,5 +41,5 @@ func Export(ctx context.Context, app *apps.App, emit func(*Item) error) error {
 
 // Import replaces a schedule with an export's.
 func Import(ctx context.Context, app *apps.App, item *Item) error {
-	return put(ctx, app, item, false)
+	return put(ctx, app, item, false, conditions{})
 }

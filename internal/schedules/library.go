@@ -5,7 +5,9 @@ import (
 	"embed"
 	"fmt"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/redisx/bundle"
 )
@@ -23,6 +25,13 @@ var (
 	pauseScheduleScript  = redisx.Script{Name: "pause_schedule"}
 	putScheduleScript    = redisx.Script{Name: "put_schedule", Confirmed: true}
 	readSchedulesScript  = redisx.Script{Name: "read_schedules"}
+	runScheduleScript    = redisx.Script{Name: "run_schedule", Confirmed: true}
 )
 
-var reasons = redisx.Reasons{"too-many-schedules": fmt.Errorf("%w: an app may have %d schedules", redisx.ErrLimit, message.MaxSchedules)}
+var reasons = redisx.Reasons{
+	"too-many-schedules": fmt.Errorf("%w: an app may have %d schedules", redisx.ErrLimit, message.MaxSchedules),
+	"too-many-queues":    queue.Reasons["too-many-queues"],
+	"no-queue":           queue.ErrNoQueue,
+	"exists":             apps.Errorf(apps.Conflict, "there is a schedule with this id already: edit it, or choose another id"),
+	"running":            apps.Errorf(apps.Conflict, "the previous run is unfinished, and this schedule does not let runs overlap"),
+}

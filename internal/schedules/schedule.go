@@ -1,6 +1,7 @@
 package schedules
 
 import (
+	"net/http"
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
@@ -14,6 +15,9 @@ type Plan struct {
 	Delay   time.Duration   `msgpack:"d,omitempty"` // of each message, after its tick
 	// SkipIfRunning drops a tick while a message of the one before is unfinished.
 	SkipIfRunning bool `msgpack:"s,omitempty"`
+	// Defaults are those that its group had when Content was made. They tell the
+	// group's options from the schedule's own, even once the group has changed.
+	Defaults http.Header `msgpack:"g,omitempty"`
 }
 
 // Schedule is a stored Plan and how its ticks have gone.
@@ -26,6 +30,6 @@ type Schedule struct {
 	Paused    bool
 	NextTick  time.Time // zero while paused
 	LastTick  time.Time // zero before the first
-	LastRun   []string  // ids of the messages that the last tick published
+	LastRun   []string  // ids of the messages of the last run, by a tick or by Run
 	LastError string    // why the last tick published nothing
 }

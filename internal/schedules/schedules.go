@@ -68,19 +68,24 @@ func NewID() string {
 	return message.NewID("scd_")
 }
 
-// Create is Put for an id that must not be in use.
+// conditions are what must hold in the store for a schedule to be put.
+type conditions struct {
+	OnlyNew  bool
+	Replaces string // a version
+	Queue    string // that must exist
+}
+
+// Create is Put for an id that must not be in use, and a queue that must exist.
 func Create(ctx context.Context, caller *apps.Caller, id string, plan Plan) error {
-	if err := caller.Require(auth.Manage); err != nil {
-		return err
-	}
-	if _, err := Get(ctx, caller.App, id); !errors.Is(err, redisx.ErrNotFound) {
-		return cmp.Or(err, apps.Errorf(apps.Conflict, "there is a schedule %s already: edit it, or choose another id", id))
-	}
-	return Put(ctx, caller, id, plan, KeepPause)
+	return putIf(ctx, caller, id, plan, KeepPause, conditions{OnlyNew: true, Queue: plan.Content.Queue})
 }
 
 // Put creates a schedule or replaces its plan. groups.Address gives the plan's content its destination.
 func Put(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause Pausing) error {
+	return putIf(ctx, caller, id, plan, pause, conditions{})
+}
+
+func putIf(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause Pausing, when conditions) error {
 	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}
@@ -107,14 +112,20 @@ func Put(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause P
 	if pause != SetPause {
 		item.NextTick = next.UnixMilli()
 	}
-	return put(ctx, app, item, pause == KeepPause)
+	return queue.NameMissing(put(ctx, app, item, pause == KeepPause, when), when.Queue)
 }
 
-func put(ctx context.Context, app *apps.App, s *Item, keepsPause bool) error {
+func put(ctx context.Context, app *apps.App, s *Item, keepsPause bool, when conditions) error {
 	defer app.MarkActive() // in case the notice is lost
 	input := map[string]any{
 		"id": s.ID, "version": message.NewID(""), "cron": s.Plan.Cron, "plan": redisx.Encode(&s.Plan),
-		"created": s.Created, "limit": message.MaxSchedules, "keeps_pause": keepsPause,
+		"created": s.Created, "limit": message.MaxSchedules, "keeps_pause": keepsPause, "only_new": when.OnlyNew,
+	}
+	if when.Replaces != "" {
+		input["replaces"] = when.Replaces
+	}
+	if when.Queue != "" {
+		input["needs_queue"] = when.Queue
 	}
 	if s.NextTick != 0 {
 		input["next_tick"] = s.NextTick

@@ -2,7 +2,8 @@
 -- Changes the settings of a flow-control key or a named lane, such as a queue,
 -- creating it if need be.
 --
--- Input   {kind, name, fields}; a field that is false is removed
+-- Input   {kind, name, fields, exists}; a field that is false is removed, and
+--         exists, if given, is whether a named lane must exist or must not
 -- Result  a rejection, or nil
 
 local call = require("call")
@@ -18,6 +19,8 @@ return call.once(function(input)
   if input.kind == "flow" then
     lane = flows.get(input.name)
     lane.period = lane.period or constants.DEFAULT_PERIOD_MS
+  elseif input.exists ~= nil and input.exists ~= (named.get(input.name).created ~= nil) then
+    return input.exists and "not-found" or "changed"
   elseif named.can_create(input.name) then
     lane = named.ensure(input.name)
     lane.updated = call.now

@@ -8,19 +8,9 @@
 local accept = require("accept")
 local bulk = require("bulk")
 local call = require("call")
-local messages = require("messages")
 local schedules = require("schedules")
 
 local ticks = bulk.sorted_set(schedules.ticks_key)
-
-local function is_running(state)
-  for _, id in ipairs(state.last_run or {}) do
-    if messages.is_pending(messages.get(id)) then
-      return true
-    end
-  end
-  return false
-end
 
 local function fire(firing)
   local state = schedules.get(firing.id)
@@ -36,7 +26,7 @@ local function fire(firing)
 
   state.last_tick, firing.drafts = firing.tick, firing.drafts or {}
   state.last_error = firing.failure
-    or (firing.skip_if_running and is_running(state) and "skipped: the previous run is unfinished")
+    or (firing.skip_if_running and schedules.is_running(state) and "skipped: the previous run is unfinished")
     or accept.rejection(firing.drafts)
   if not state.last_error then
     state.last_run = accept.all(firing.drafts)

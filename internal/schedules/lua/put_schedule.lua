@@ -2,17 +2,25 @@
 -- Creates or replaces a schedule. Replacing one neither loses nor repeats a tick.
 --
 -- Input   {id, version, cron, plan, blob, created, next_tick, limit,
---         keeps_pause}; with no next_tick it is paused
+--         keeps_pause, only_new, replaces, needs_queue}; with no next_tick it is
+--         paused, and replaces is the version that it must have had
 -- Result  a rejection, or nil
 
 local blobs = require("blobs")
 local call = require("call")
 local notify = require("notify")
+local queues = require("queues")
 local schedules = require("schedules")
 
 return call.once(function(new)
   local old = schedules.get(new.id)
-  if not old and redis.call("HLEN", schedules.plans_key) >= new.limit then
+  if new.only_new and old then
+    return "exists"
+  elseif new.replaces and (not old or old.version ~= new.replaces) then
+    return old and "changed" or "not-found"
+  elseif new.needs_queue and not queues.get(new.needs_queue).created then
+    return "no-queue"
+  elseif not old and redis.call("HLEN", schedules.plans_key) >= new.limit then
     return "too-many-schedules"
   end
   if new.blob then

@@ -4,6 +4,7 @@
 --   debounce     {key, quiet, max_wait}
 --   dedup        {key, scope, window}: one message per key and scope in the window
 --   flow_limits  {limit, rate, period}, if its route has a flow-control key
+--   needs_queue  its queue, or its fetcher's lane, must exist already
 
 local admission = require("admission")
 local blobs = require("blobs")
@@ -19,6 +20,11 @@ local usage = require("usage")
 
 local accept = {}
 
+local function lacks_queue(route, fetcher)
+  return (route.queue and not queues.get(route.queue).created)
+    or (fetcher and not fetcher.lanes.get(route[fetcher.kind]).created)
+end
+
 -- Returns why the drafts cannot all be stored, or nil if they can.
 function accept.rejection(drafts)
   for _, draft in ipairs(drafts) do
@@ -26,6 +32,8 @@ function accept.rejection(drafts)
     local fetcher = fetchers.of(route)
     if route.blob and not blobs.exists(route.blob) then
       return "body-missing"
+    elseif draft.needs_queue and lacks_queue(route, fetcher) then
+      return "no-queue"
     elseif (route.queue and not queues.can_create(route.queue))
       or (fetcher and not fetcher.lanes.can_create(route[fetcher.kind])) then
       return "too-many-queues"

@@ -6,6 +6,7 @@
 
 local call = require("call")
 local damage = require("damage")
+local messages = require("messages")
 
 local STATE = {
   version = "string",
@@ -41,6 +42,16 @@ end
 
 function schedules.next_tick(id)
   return tonumber(redis.call("ZSCORE", schedules.ticks_key, id))
+end
+
+-- Reports whether a message of the last run is unfinished.
+function schedules.is_running(state)
+  for _, id in ipairs(state.last_run or {}) do
+    if messages.is_pending(messages.get(id)) then
+      return true
+    end
+  end
+  return false
 end
 
 -- Describes schedules to Go, leaving out those that are gone.
