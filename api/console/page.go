@@ -3,7 +3,6 @@ package console
 import (
 	"bytes"
 	"embed"
-	"errors"
 	"html/template"
 	"io/fs"
 	"net/http"
@@ -17,9 +16,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/duepost/duepost/api/route"
-	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
-	"github.com/duepost/duepost/internal/groups"
 )
 
 const (
@@ -132,14 +129,6 @@ func (p *page) number(name string) int {
 		return n
 	}
 	return -1
-}
-
-// Explain is the API's, with the console's word for a URL group.
-func (p *page) Explain(err error) (status int, text string) {
-	if missing, ok := errors.AsType[*apps.NotFoundError](err); ok && missing.Kind == groups.Kind {
-		missing.Kind = "URL group"
-	}
-	return p.Call.Explain(err)
 }
 
 // escaped makes text one segment of a path, or one value of a query.
