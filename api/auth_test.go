@@ -51,7 +51,8 @@ var routesByScope = map[string][]string{
 		"POST /v2/workflows/dlq/resume", "POST /v2/workflows/dlq/resume/1-0", "POST /v2/workflows/dlq/restart", "POST /v2/workflows/dlq/restart/1-0",
 		"POST /v2/workflows/dlq/callback/1-0", "DELETE /v2/workflows/dlq/callback/1-0",
 		"GET /v2/keys", "POST /v2/keys/rotate", "POST /v2/rotate",
-		"POST /v1/messages/m/reschedule", "DELETE /v1/deduplication/d", "GET /v1/webhook-secret", "POST /v1/webhook-keys/rotate",
+		"POST /v1/messages/m/reschedule", "POST /v1/messages/m/resend",
+		"DELETE /v1/deduplication/d", "GET /v1/webhook-secret", "POST /v1/webhook-keys/rotate",
 	},
 	"kv": {
 		"POST /v1/limit", "POST /v1/lock/acquire", "POST /v1/lock/extend", "POST /v1/lock/release",

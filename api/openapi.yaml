@@ -867,6 +867,26 @@ paths:
                 properties: {messageId: *text, notBefore: *time}
         "409": {description: The message is in flight or has ended., content: *error}
 
+  /v1/messages/{id}/resend:
+    parameters: *id
+    post:
+      operationId: resend
+      summary: Publish a copy of a message that was delivered or cancelled
+      tags: [Messages]
+      x-scope: manage
+      responses:
+        <<: [*gated, *missing, *atLimit]
+        "200":
+          description: The copy is stored, and due now.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [messageId]
+                properties: {messageId: *text}
+        "409": {description: "The message is unfinished, has failed, is part of a workflow run or has lost its content.", content: *error}
+
   /v2/logs:
     get: &logs
       operationId: listLogs

@@ -28,6 +28,7 @@ func TestEveryOperationChecksItsOwnScope(t *testing.T) {
 	for i, err := range []error{
 		errorOf(apps.RevealKeys(ctx, c)), errorOf(apps.RotateKeys(ctx, c, apps.JWTKeys)),
 		errorOf(queue.Submit(ctx, c, c.NewDraft(nil))), queue.CancelMessage(ctx, c, "id"), errorOf(queue.RescheduleMessage(ctx, c, "id", nil, 0)),
+		errorOf(queue.ResendMessage(ctx, c, "id")), workflow.CancelRunWithKey(ctx, c, "key"),
 		errorOf(deadletters.Delete(ctx, c, "1-0")), deadletters.DeleteOne(ctx, c, "1-0"),
 		errorOf(deadletters.RetryOne(ctx, c, "1-0", deadletters.RetryOptions{})), errorOf(deadletters.RetryAll(ctx, c, nil, deadletters.RetryOptions{})),
 		schedules.Create(ctx, c, "s", schedules.Plan{}), schedules.Put(ctx, c, "s", schedules.Plan{}, schedules.KeepPause),

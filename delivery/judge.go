@@ -2,16 +2,12 @@ package delivery
 
 import (
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/duepost/duepost/delivery/outbound"
 	"github.com/duepost/duepost/internal/backoff"
 	"github.com/duepost/duepost/internal/message"
 )
-
-// statusNonRetryable, with its header, is how a receiver says "never again".
-const statusNonRetryable = 489
 
 // judge turns the result of a request into the attempt's outcome.
 func judge(m *message.Message, result *outbound.Result, now time.Time) *message.Outcome {
@@ -26,7 +22,7 @@ func judge(m *message.Message, result *outbound.Result, now time.Time) *message.
 		return outcome
 	}
 	outcome.Verdict, outcome.Wait = m.AfterFailure(result.Header, now)
-	if refusesRetries(result) {
+	if outcome.Response.RefusesRetries() {
 		outcome.Verdict = message.GiveUp
 	}
 	return outcome
@@ -45,8 +41,4 @@ func contactOf(m *message.Message, result *outbound.Result, now time.Time) messa
 	default:
 		return message.Silent
 	}
-}
-
-func refusesRetries(result *outbound.Result) bool {
-	return result.Status == statusNonRetryable && strings.EqualFold(result.Header.Get("Upstash-NonRetryable-Error"), "true")
 }

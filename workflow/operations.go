@@ -23,6 +23,18 @@ func CancelRun(ctx context.Context, caller *apps.Caller, id string) error {
 	return apps.Missing(err, "workflow run", id)
 }
 
+// CancelRunWithKey cancels one run, and never a later one with the same id.
+func CancelRunWithKey(ctx context.Context, caller *apps.Caller, key string) error {
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
+	wasLive, err := Cancel(ctx, caller.App, key)
+	if err == nil && !wasLive {
+		return apps.Errorf(apps.Conflict, "this run had already ended, so nothing was cancelled")
+	}
+	return apps.Missing(err, "workflow run", key)
+}
+
 // Successor drafts the run that takes a failed one's place: it is Resume or Restart.
 type Successor func(failed *Run) *Draft
 

@@ -133,7 +133,7 @@ func (r *reporter) addSteps(ctx context.Context) error {
 			continue
 		}
 		step := Step{Entry: e, Group: cmp.Or(groups[e.Step], e.Step)}
-		step.Start, step.End = span(e, plans[e.Step], previous)
+		step.Start, step.End = span(e, plans[e.Step], previous, e.earliestStart(r.Run))
 		if err := r.describe(ctx, &step); unlessGone(err) != nil {
 			return err
 		}
@@ -144,8 +144,9 @@ func (r *reporter) addSteps(ctx context.Context) error {
 }
 
 // span works out when a step ran. Only its submission is seen here, so it is
-// taken to have begun when its plan was made, or the step before it ended.
-func span(e, plan Entry, previous int64) (start, end time.Time) {
+// taken to have begun when its plan was made, or the step before it ended. It
+// began no earlier than its run, which leaves out the time until a resume.
+func span(e, plan Entry, previous, earliest int64) (start, end time.Time) {
 	began := e.Began
 	switch isSleep := e.Type == SleepForStep || e.Type == SleepUntilStep; {
 	case e.IsAwaited() && e.At == 0:
@@ -157,7 +158,7 @@ func span(e, plan Entry, previous int64) (start, end time.Time) {
 	case !e.IsAwaited() && previous > 0:
 		began = min(previous, began)
 	}
-	return time.UnixMilli(began), time.UnixMilli(e.At)
+	return time.UnixMilli(max(began, earliest)), time.UnixMilli(e.At)
 }
 
 func (r *reporter) describe(ctx context.Context, step *Step) error {

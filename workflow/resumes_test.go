@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/testkit/fixture"
 	"github.com/duepost/duepost/workflow"
 )
@@ -64,4 +65,27 @@ func TestALateResultIsExportedWithItsRun(t *testing.T) {
 	assert.Equal(t, largeData, dataOf(restored, runAt(restored, key).Entries[2]))
 	requireRunsLeaveNothing(restored)
 	requireRunsLeaveNothing(f)
+}
+
+func TestAStepsTimeLeavesOutTheWaitForAResume(t *testing.T) {
+	t.Parallel()
+	f, ctx := fixture.New(t), t.Context()
+	failed := runAt(f, failRun(f, "failed"))
+	must(queue.NextMillisecond(ctx, f.App))
+	id, receipt, err := workflow.RetryRun(ctx, fixture.Caller(f.App), lastDeadLetter(f).ID, workflow.Resume, nil)
+	require.NoError(t, err)
+	must(workflow.SubmitSteps(ctx, f.App, id, aStep(2, smallData)))
+	key := must(workflow.Latest(ctx, f.App, id)).Key
+
+	steps := must(workflow.NewReport(ctx, f.App, key)).Steps
+	assert.Less(t, steps[1].End.UnixMilli(), receipt.RunCreated)
+	assert.Equal(t, receipt.RunCreated, steps[2].Start.UnixMilli())
+	assert.Equal(t, &workflow.Predecessor{Key: failed.Key, ID: "failed", Resumed: true}, runAt(f, key).Predecessor)
+
+	// The step keeps its time in a run that resumes this one in turn.
+	must(queue.NextMillisecond(ctx, f.App))
+	third := workflow.Resume(runAt(f, key))
+	must(workflow.Start(ctx, f.App, third))
+	steps = must(workflow.NewReport(ctx, f.App, must(workflow.Latest(ctx, f.App, third.ID)).Key)).Steps
+	assert.Equal(t, receipt.RunCreated, steps[2].Start.UnixMilli())
 }

@@ -85,6 +85,15 @@ type RunState struct {
 	Result   *Data       `msgpack:"result,omitempty"`
 	Failed   string      `msgpack:"failed,omitempty"` // the message that became its dead letter
 	Callback *CallbackOf `msgpack:"callback,omitempty"`
+
+	Predecessor *Predecessor `msgpack:"predecessor,omitempty"`
+}
+
+// Predecessor is the failed run that another resumes or restarts.
+type Predecessor struct {
+	Key     string `msgpack:"key"`
+	ID      string `msgpack:"id"`
+	Resumed bool   `msgpack:"resumed,omitempty"`
 }
 
 // HasHook reports whether an event comes by one of the run's webhooks.
@@ -166,6 +175,16 @@ type Entry struct {
 	Began int64 `msgpack:"began,omitempty"`
 	At    int64 `msgpack:"at,omitempty"`
 	Due   int64 `msgpack:"due,omitempty"`
+	// RunCreated is when the run that submitted it began, if that was an earlier one.
+	RunCreated int64 `msgpack:"run_created,omitempty"`
+}
+
+// earliestStart is when the run that submitted the entry began, or zero if that is not known.
+func (e *Entry) earliestStart(holder *Run) int64 {
+	if e.RunCreated == 0 && e.Began >= holder.Created {
+		return holder.Created
+	}
+	return e.RunCreated
 }
 
 // IsAwaited reports whether the entry's result came from outside the workflow's code.

@@ -126,6 +126,8 @@ type Query struct {
 	// IDs, if any, are looked up directly, and make one page.
 	IDs      []string
 	OnlyLive bool
+	// Predecessor, if set, picks the run that resumed or restarted the one with this key.
+	Predecessor string
 	// Matches, if set, picks the runs that belong on the page.
 	Matches func(*Run) bool
 
@@ -134,10 +136,16 @@ type Query struct {
 	Deadline time.Time // as in Query
 }
 
+func (q *Query) picks(run *Run) bool {
+	return (!q.OnlyLive || run.Phase == Running) &&
+		(q.Predecessor == "" || (run.Predecessor != nil && run.Predecessor.Key == q.Predecessor)) &&
+		(q.Matches == nil || q.Matches(run))
+}
+
 // List returns a page of runs.
 func List(ctx context.Context, app *apps.App, query Query) (page queue.Page[*Run], err error) {
 	offer := func(run *Run) {
-		if run != nil && (!query.OnlyLive || run.Phase == Running) && (query.Matches == nil || query.Matches(run)) {
+		if run != nil && query.picks(run) {
 			page.Items = append(page.Items, run)
 		}
 	}
@@ -146,7 +154,10 @@ func List(ctx context.Context, app *apps.App, query Query) (page queue.Page[*Run
 		return page, err
 	}
 
-	index, from := "runs", "+"
+	index, from, to := "runs", "+", "-"
+	if query.Predecessor != "" {
+		to = "(" + query.Predecessor // keys sort by age
+	}
 	if query.OnlyLive {
 		index = "live-runs"
 	}
@@ -154,7 +165,7 @@ func List(ctx context.Context, app *apps.App, query Query) (page queue.Page[*Run
 		from = "[" + query.Cursor
 	}
 	for examined := 0; ; examined += redisx.ScriptLimit.Count {
-		keys, err := app.Do(ctx, "ZREVRANGEBYLEX", app.Key(index), from, "-", "LIMIT", 0, redisx.ScriptLimit.Count+1).Strings()
+		keys, err := app.Do(ctx, "ZREVRANGEBYLEX", app.Key(index), from, to, "LIMIT", 0, redisx.ScriptLimit.Count+1).Strings()
 		if err != nil {
 			return page, err
 		}

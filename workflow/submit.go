@@ -21,6 +21,8 @@ type Draft struct {
 	Hooks []string
 	Kept  []KeptEvent
 
+	Predecessor *Predecessor
+
 	Delay     time.Duration
 	NotBefore time.Time
 
@@ -58,7 +60,7 @@ func newRunSpec(state RunState, settings RunSettings, entries []Entry) runSpec {
 }
 
 func specOf(ctx context.Context, app *apps.App, request *runRequest, d *Draft) (runSpec, error) {
-	state := RunState{Key: message.NewID(""), ID: d.ID, UnknownSDK: d.UnknownSDK, Hooks: d.Hooks, Kept: d.Kept}
+	state := RunState{Key: message.NewID(""), ID: d.ID, UnknownSDK: d.UnknownSDK, Hooks: d.Hooks, Kept: d.Kept, Predecessor: d.Predecessor}
 	spec := newRunSpec(state, d.RunSettings, d.Entries)
 	spec.Deliver, spec.DueTime, spec.BySDK = d.Deliver, queue.NewDueTime(d.NotBefore, d.Delay), d.BySDK
 	for _, place := range d.Deliver {

@@ -21,12 +21,16 @@ func Restart(failed *Run) *Draft {
 // The store adds the results of what was still under way.
 func Resume(failed *Run) *Draft {
 	d := successor(failed, slices.DeleteFunc(slices.Clone(failed.Entries), isOverflowed))
-	d.Hooks, d.Kept = failed.Hooks, failed.Kept
+	d.Hooks, d.Kept, d.Predecessor.Resumed = failed.Hooks, failed.Kept, true
+	for i := range d.Entries {
+		d.Entries[i].RunCreated = d.Entries[i].earliestStart(failed)
+	}
 	return d
 }
 
 func successor(failed *Run, entries []Entry) *Draft {
 	d := &Draft{ID: NewRunID(), RunSettings: failed.RunSettings, Entries: entries, Deliver: Unanswered(entries), UnknownSDK: failed.UnknownSDK}
+	d.Predecessor = &Predecessor{Key: failed.Key, ID: failed.ID}
 	d.Invoker = nil // which has been told of the failure, and gone on
 	return d
 }

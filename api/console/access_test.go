@@ -83,7 +83,7 @@ func TestATokenSeesAndDoesOnlyWhatItMay(t *testing.T) {
 		assert.NotContains(t, owner.get("/console"+page).html, secret, page)
 	}
 	assert.NotContains(t, owner.get("/console/schedules/s/edit").html, secret)
-	assert.Contains(t, owner.get("/console/messages/"+f.waiting).html, "Upstash-Forward-X-Key: REDACTED:")
+	assert.Contains(t, owner.get("/console/messages/"+f.waiting).html, "<dt>X-Key</dt><dd>REDACTED:")
 	assert.Empty(t, owner.search("text="+secret))
 
 	posts := []string{"send", "keys", "new-schedule", "schedules/s/edit", "dead-letters/bulk?do=delete&id=" + f.letter}

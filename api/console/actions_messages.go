@@ -1,6 +1,9 @@
 package console
 
 import (
+	"fmt"
+	"time"
+
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/deadletters"
@@ -16,12 +19,23 @@ var messageActions = map[string]action{
 	},
 	"run-now": {
 		Label: "Run now", scope: auth.Manage, done: "The message is due now.",
-		do: func(p *page, id string) error { return p.reschedule(id, "0") },
+		do: func(p *page, id string) error { return errorOf(queue.RescheduleMessage(p.Ctx(), p.Caller, id, nil, 0)) },
 	},
 	"reschedule": {
-		Label: "Reschedule", Inputs: []input{{Name: "when", Label: "A delay, or a time in UTC", Hint: "30m, or 2030-01-31 09:00"}},
-		scope: auth.Manage, done: "The message is rescheduled.",
-		do: func(p *page, id string) error { return p.reschedule(id, p.field("when")) },
+		Label: "Reschedule", Question: "Give either a delay or a time.",
+		Inputs: []input{
+			{Name: "delay", Label: "A delay from now", Hint: "30m", Optional: true},
+			{Name: "time", Label: "A time", Time: true, Optional: true},
+		},
+		scope: auth.Manage, done: "The message is rescheduled.", do: reschedule,
+	},
+	"resend": {
+		Label: "Send again", Question: "Send a copy of this message now?", scope: auth.Manage, done: "Sent again as a new message.",
+		do: func(p *page, id string) error {
+			copyID, err := queue.ResendMessage(p.Ctx(), p.Caller, id)
+			p.next = root + "/messages/" + copyID
+			return err
+		},
 	},
 	"delete-dead-letter": {
 		Label: "Delete", Question: "Delete this dead letter for good?", Danger: true,
@@ -37,15 +51,37 @@ var messageActions = map[string]action{
 	},
 }
 
-func (p *page) reschedule(id, when string) error {
-	if at, err := parseTime(when); err == nil {
+func reschedule(p *page, id string) error {
+	switch delayText, timeText := p.field("delay"), p.field("time"); {
+	case (delayText == "") == (timeText == ""):
+		return apps.Errorf(apps.Invalid, "give either a delay or a time")
+	case timeText == "":
+		delay, err := message.ParseDuration(delayText, message.MaxDelay)
+		if err != nil {
+			return apps.InvalidField("delay", err)
+		}
+		return errorOf(queue.RescheduleMessage(p.Ctx(), p.Caller, id, nil, delay))
+	default:
+		at, err := p.futureTime(timeText)
+		if err != nil {
+			return apps.InvalidField("time", err)
+		}
 		return errorOf(queue.RescheduleMessage(p.Ctx(), p.Caller, id, &at, 0))
 	}
-	delay, err := message.ParseDelay(when)
-	if err != nil {
-		return apps.InvalidField("delay", err)
+}
+
+// futureTime refuses a time that has passed. A program may mean one, but a person has mistyped it.
+func (p *page) futureTime(text string) (time.Time, error) {
+	at, err := p.parseTime(text)
+	switch {
+	case err != nil:
+		return at, err
+	case at.Before(time.Now()):
+		return at, fmt.Errorf("%s is in the past, so the message would be sent at once; use Run now for that", at.Format("2006-01-02 15:04"))
+	case time.Until(at) > message.MaxDelay:
+		return at, fmt.Errorf("%s is more than ten years away", at.Format("2006-01-02 15:04"))
 	}
-	return errorOf(queue.RescheduleMessage(p.Ctx(), p.Caller, id, nil, delay))
+	return at, nil
 }
 
 // asTheyWere retries dead letters with their own options.

@@ -8,7 +8,7 @@ import (
 var runActions = map[string]action{
 	"cancel-run": {
 		Label: "Cancel", Question: "Cancel this run? No further step will run.", Danger: true,
-		scope: auth.Manage, done: "The run is cancelled.", do: operation(workflow.CancelRun),
+		scope: auth.Manage, done: "The run is cancelled.", do: operation(workflow.CancelRunWithKey),
 	},
 	"resume-run": {
 		Label: "Resume", scope: auth.Manage, done: "Resumed as a new run. Its finished steps do not run again.", do: retryRun(workflow.Resume),
@@ -22,7 +22,14 @@ var runActions = map[string]action{
 func retryRun(succeed workflow.Successor) func(*page, string) error {
 	return func(p *page, letterID string) error {
 		id, _, err := workflow.RetryRun(p.Ctx(), p.Caller, letterID, succeed, nil)
+		if err != nil {
+			return err
+		}
+		// The run has started, even if it cannot be read just now.
 		p.next = root + "/runs?q=" + escaped(id)
-		return err
+		if run, err := workflow.Latest(p.Ctx(), p.App, id); err == nil {
+			p.next = root + "/runs/" + run.Key
+		}
+		return nil
 	}
 }

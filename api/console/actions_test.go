@@ -35,7 +35,7 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 		fields     form
 		path, want string // what the API then says there, and did not before
 	}{
-		{"reschedule", f.waiting, form{"when": lateTomorrow.Format("2006-01-02 15:04")}, "/v2/messages/" + f.waiting, fmt.Sprint(lateTomorrow.UnixMilli())},
+		{"reschedule", f.waiting, form{"time": lateTomorrow.Format("2006-01-02 15:04")}, "/v2/messages/" + f.waiting, fmt.Sprint(lateTomorrow.UnixMilli())},
 		{"delete-dead-letter", unwanted, nil, "/v2/dlq/" + unwanted, gone},
 		{"replay", f.letter, nil, "/v2/dlq/" + f.letter, gone},
 		{"pause-schedule", "s", nil, "/v2/schedules/s", `"isPaused":true`},
@@ -56,7 +56,7 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 		{"remove-endpoint", "new " + nowhere, nil, "/v2/topics/new", gone},
 		{"add-endpoint", "g", form{"url": nowhere + "/second"}, "/v2/topics/g", `/second`},
 		{"delete-group", "g", nil, "/v2/topics/g", gone},
-		{"push", "jobs", form{"body": "b"}, "/v1/queues/jobs", `"ready":2`},
+		{"push", "jobs", form{"body": "b"}, "/v1/queues/jobs", `"depth":2`},
 		{"purge", "jobs", nil, "/v2/logs", `(?s)(CANCELED.*){3}`},
 		{"delete-pull-queue", "jobs", nil, "/v1/queues", `^200 \[\]`},
 		{"produce", "fresh", form{"value": "v"}, "/kafka/topics", `fresh`},
@@ -89,7 +89,11 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 	press("reset-rate", form{"id": "hourly"})
 	assert.Equal(t, "second", string(receiver.Next().Body))
 
-	press("cancel-run", form{"id": liveRun(t, r, "live").id})
+	assert.Equal(t, 200, b.post("/console/do/cancel-message", form{"id": r.Publish(receiver.URL, rig.Header{"Upstash-Delay": "1h"}, "again")}).status)
+	press("resend", form{"id": b.search("state=cancelled&text=again")[0]})
+	assert.Equal(t, "again", string(receiver.Next().Body))
+
+	press("cancel-run", form{"id": liveRun(t, r, "live").key})
 	assert.Equal(t, []string{"live"}, b.runs("state=cancelled"))
 	for i, action := range []string{"resume-run", "restart-run"} {
 		failed := failedRun(t, r, action)

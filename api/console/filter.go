@@ -32,7 +32,7 @@ var stateOptions = []stateOption{
 }
 
 // linkedFilters have no field in the form: they come from links, and show as chips.
-var linkedFilters = []string{"host", "path", "error", "queue", "flow", "group", "schedule", "pull"}
+var linkedFilters = []string{"host", "path", "error", "queue", "flow", "group", "schedule", "pull", "original"}
 
 // query reads the page's filter and cursor.
 func (p *page) query() (queue.Query, error) {
@@ -45,6 +45,7 @@ func (p *page) query() (queue.Query, error) {
 	f := message.Filter{
 		URLText: p.field("q"), BodyText: p.field("text"), Labels: one("label"), Hosts: one("host"), Paths: one("path"), Failures: one("error"),
 		Queues: one("queue"), FlowKeys: one("flow"), Groups: one("group"), Schedules: one("schedule"), PullQueues: one("pull"),
+		ReplayOf: one("original"),
 	}
 	if id, ok := p.soughtID(); ok {
 		f.URLText, f.MessageIDs = "", []string{id}
@@ -95,12 +96,6 @@ func parseStatus(text string) (statuses []int, err error) {
 		statuses = append(statuses, first+status)
 	}
 	return statuses, nil
-}
-
-// parseTime reads a time in UTC.
-func parseTime(text string) (time.Time, error) {
-	first, _, err := parsePeriod(text, time.UTC)
-	return first, err
 }
 
 // bound reads the filter's "from" or "to". It is in the zone that the URL names, or

@@ -25,7 +25,13 @@ type messagePage struct {
 	// Trimmed means that the history no longer has the first steps.
 	Trimmed bool
 
+	// Replays are the creations of its copies. With MoreReplays, a longer search may find others.
+	Replays     []*message.Event
+	MoreReplays bool
+
 	Resend, Direct string // curl commands
+	// IsMasked means that a command would send stand-ins in place of what is hidden.
+	IsMasked bool
 }
 
 // step is a line of the timeline: an attempt from start to end, or another event.
@@ -36,6 +42,8 @@ type step struct {
 	Took     time.Duration
 	Response *message.Response
 	Next     time.Time
+	// Superseded means that the message was moved before Next came.
+	Superseded bool
 }
 
 func (p *page) readMessage() (*message.Message, error) {
@@ -43,16 +51,17 @@ func (p *page) readMessage() (*message.Message, error) {
 	if errors.Is(err, redisx.ErrNotFound) {
 		return nil, route.Errorf(http.StatusNotFound,
 			"This app has no message %.100s. A finished message is kept for as long as HISTORY_RETENTION says, and memory allows.", p.Param("id"))
-	} else if err != nil {
-		return nil, err
 	}
-	m.Content, err = queue.Redacted(p.Ctx(), p.Caller, &m.Content)
 	return m, err
 }
 
 func showMessage(p *page) error {
 	m, err := p.readMessage()
 	if err != nil {
+		return err
+	}
+	isMasked := m.MasksRequest()
+	if m.Content, err = queue.Redacted(p.Ctx(), p.Caller, &m.Content); err != nil {
 		return err
 	}
 	events, err := history.Timeline(p.Ctx(), p.App, m.ID)
@@ -70,7 +79,9 @@ func showMessage(p *page) error {
 	view := &messagePage{Message: m, Size: len(m.Body), Steps: stepsOf(events)}
 	view.Trimmed = len(events) == 0 || events[0].State != message.StateCreated
 	if m.URL != "" && (m.Run == nil || m.Run.Role != message.StepDelivery) { // whose body is made as it is sent
-		view.Resend, view.Direct = resendCommand(&m.Content), directCommand(&m.Content)
+		if view.IsMasked = isMasked; !isMasked {
+			view.Resend, view.Direct = resendCommand(&m.Content), directCommand(&m.Content)
+		}
 	}
 
 	switch m.Phase {
@@ -83,6 +94,11 @@ func showMessage(p *page) error {
 			view.DeadLetter.Response, err = workflow.RedactedResponse(p.Ctx(), p.Caller, m, view.DeadLetter.Response)
 		}
 	}
+	if isReplayable := m.CanBeResent() || (m.Phase == message.Dead && view.DeadLetter == nil && !m.IsOwned()); err == nil && isReplayable {
+		var isAll bool
+		view.Replays, isAll, err = history.Replays(p.Ctx(), p.App, m, time.Now().Add(searchTime))
+		view.MoreReplays = !isAll
+	}
 	if err != nil {
 		return err
 	}
@@ -91,6 +107,9 @@ func showMessage(p *page) error {
 
 func downloadBody(p *page) error {
 	m, err := p.readMessage()
+	if err == nil {
+		m.Content, err = queue.Redacted(p.Ctx(), p.Caller, &m.Content)
+	}
 	if err == nil {
 		p.Header("Content-Disposition", `attachment; filename="`+bodyFile+`"`)
 		p.Context.Data(http.StatusOK, "application/octet-stream", m.Body)
@@ -122,11 +141,25 @@ func stepsOf(events []*message.Event) (steps []step) {
 			}
 		case e.State == message.StateCancelRequested && open != nil && open.Response == nil:
 			open.badge = badge{"Aborted", "quiet"}
+		case e.State == message.StateMoved:
+			steps = withMove(steps, e)
 		case otherSteps[e.State] != badge{}:
 			steps = append(steps, step{badge: otherSteps[e.State], Time: e.Time, Next: laterThan(e.Time, e.NextAttempt)})
 		}
 	}
 	return steps
+}
+
+// withMove adds a change of due time, which supersedes the one in the step before.
+func withMove(steps []step, e *message.Event) []step {
+	if len(steps) > 0 {
+		steps[len(steps)-1].Superseded = true
+	}
+	move := step{badge: badge{"Rescheduled", "quiet"}, Time: e.Time, Next: laterThan(e.Time, e.NextAttempt)}
+	if move.Next.IsZero() {
+		move.Text = "Moved to run now"
+	}
+	return append(steps, move)
 }
 
 var otherSteps = map[message.State]badge{

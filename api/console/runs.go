@@ -51,6 +51,7 @@ func listRuns(p *page) error {
 		return route.Invalid("state: %.40q is not running, succeeded, failed or cancelled", phase)
 	}
 	query := workflow.Query{OnlyLive: phase == workflow.Running, Cursor: p.field("cursor"), Count: rowsPerPage, Deadline: time.Now().Add(searchTime)}
+	query.Predecessor = p.field("original")
 	query.Matches = func(run *workflow.Run) bool {
 		return (phase == "" || run.Phase == phase) && p.isSought(run.ID+" "+run.Delivery.RedactedURL()+" "+strings.Join(run.Delivery.Labels, " "))
 	}
@@ -82,6 +83,22 @@ type runPage struct {
 	Failure *message.Response
 	// FailureCallback is how that stands, if the run has sent one.
 	FailureCallback *badge
+	// Successor took its place. If that is Unsought, a longer search may yet find one.
+	Successor *runRow
+	Unsought  bool
+}
+
+// NameOf names the step that a delivery runs. The SDK names one that throws, unless the error is non-retryable.
+func (v runPage) NameOf(d workflow.Delivery) string {
+	switch {
+	case d.StepName != "":
+		return d.StepName
+	case len(d.Errors) == 0:
+		return "Next step"
+	case len(v.Bars) == 1:
+		return "The first step"
+	}
+	return "The step after " + v.Bars[len(v.Bars)-1].Name
 }
 
 // stepError is a failed attempt at a step.
@@ -116,6 +133,15 @@ func showRun(p *page) error {
 	view := runPage{runRow: newRunRow(report.Run), Report: report, Bars: barsOf(report), Failure: report.Failure()}
 	if report.Callback != nil {
 		view.FailureCallback = new(runBadges[report.Callback.Phase])
+	}
+	if report.Phase == workflow.RunFailed && report.DeadLetter == nil {
+		found, err := workflow.List(p.Ctx(), p.App, workflow.Query{Predecessor: report.Key, Count: 1, Deadline: time.Now().Add(searchTime)})
+		if err != nil {
+			return err
+		}
+		if view.Unsought = found.Cursor != ""; len(found.Items) > 0 {
+			view.Successor = new(newRunRow(found.Items[0]))
+		}
 	}
 	return p.show("run", report.ID, view)
 }

@@ -11,14 +11,14 @@ import (
 )
 
 // run is a workflow run whose payload and key are secret.
-type run struct{ id, page, letter string }
+type run struct{ id, key, page, letter string }
 
 func startRun(t *testing.T, r *rig.Rig, id, url string, header rig.Header) run {
 	header["Upstash-Workflow-RunId"] = id
 	r.Post("/v2/trigger/"+url, redacted(header), secret).OK()
 	started, err := workflow.Latest(t.Context(), r.App, id)
 	require.NoError(t, err)
-	return run{id: id, page: "/runs/" + started.Key}
+	return run{id: id, key: started.Key, page: "/runs/" + started.Key}
 }
 
 // liveRun has one step, whose result is secret too, and stays so for an hour.
@@ -72,7 +72,7 @@ func TestARunOffersTheActionsThatFitItsState(t *testing.T) {
 	assert.Equal(t, []string{"cancel-run"}, actions(live))
 	assert.Equal(t, []string{"resume-run", "restart-run", "delete-dead-letter"}, actions(failed))
 
-	b.post("/console/do/cancel-run", form{"id": live.id})
+	b.post("/console/do/cancel-run", form{"id": live.key})
 	b.post("/console/do/resume-run", form{"id": failed.letter})
 	assert.Empty(t, actions(live))
 	assert.Empty(t, actions(failed))
@@ -87,4 +87,49 @@ func TestARunShowsItsStepsRedacted(t *testing.T) {
 	assert.Equal(t, []string{"init", "charge the card"}, v.all(`class="line"><strong>([^<]+)`))
 	assert.Len(t, v.all(`(REDACTED:)`), 2, "the payload and the step's result")
 	assert.NotContains(t, v.html, secret)
+}
+
+func TestCancelOnAStalePageSparesANewerRunWithTheID(t *testing.T) {
+	r, b := open(t)
+	stale := b.get("/console" + liveRun(t, r, "order").page).all(`name="id" value="([^"]+)"`)
+	r.Delete("/v2/workflows/runs/order").OK()
+	liveRun(t, r, "order")
+
+	assert.Contains(t, b.post("/console/do/cancel-run", form{"id": stale[0]}).problem(), "had already ended")
+
+	assert.Equal(t, []string{"order"}, b.runs("state=running"))
+}
+
+func TestAFailedRunAndItsSuccessorLinkToEachOther(t *testing.T) {
+	r, b := open(t)
+	for _, c := range []struct {
+		does, was string
+		retry     func(letter string)
+	}{
+		{"resumes", "resumed", func(letter string) { b.post("/console/do/resume-run", form{"id": letter}) }},
+		{"restarts", "restarted", func(letter string) { r.Post("/v2/workflows/dlq/restart/"+letter, nil, "").OK() }},
+		{"resumes", "resumed", func(letter string) { r.Post("/v2/dlq/retry?dlqIds="+letter, nil, "").OK() }},
+	} {
+		failed := failedRun(t, r, workflow.NewRunID())
+		c.retry(failed.letter)
+
+		successors := b.get("/console" + failed.page).all(`It was ` + c.was + ` as <a href="([^"]+)"`)
+		require.Len(t, successors, 1, c.was)
+		assert.Equal(t, []string{"/console" + failed.page}, b.get(successors[0]).all(`It `+c.does+` <a href="([^"]+)"`))
+		assert.Len(t, b.runs("original="+failed.key), 1)
+	}
+}
+
+func TestANonRetryableErrorIsShownAsOne(t *testing.T) {
+	r, b := open(t)
+	refusing := rig.NewReceiver(t, rig.Answer(489, rig.Header{"Upstash-NonRetryable-Error": "true"}, `{"message":"no price"}`))
+	refused := startRun(t, r, "refused", refusing.URL, rig.Header{})
+	rig.Await(t, "the failure", func() bool { return len(b.runs("state=failed")) == 1 })
+
+	v := b.get("/console" + refused.page)
+
+	assert.Contains(t, v.html, "The first step")
+	assert.Contains(t, v.html, "Threw a non-retryable error")
+	assert.NotContains(t, v.html, "Next step")
+	assert.NotContains(t, b.get("/console"+failedRun(t, r, "failed").page).html, "non-retryable")
 }

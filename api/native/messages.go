@@ -46,6 +46,14 @@ func reschedule(c *route.Call) error {
 	return c.OK(map[string]any{"messageId": id, "notBefore": due.UnixMilli()})
 }
 
+func resend(c *route.Call) error {
+	id, err := queue.ResendMessage(c.Ctx(), c.Caller, c.Param("id"))
+	if err != nil {
+		return err
+	}
+	return c.OK(map[string]string{"messageId": id})
+}
+
 func clearDedup(c *route.Call) error {
 	cleared, err := queue.ClearDedup(c.Ctx(), c.App, strings.TrimPrefix(c.Param("id"), "/"))
 	if err != nil {

@@ -2,11 +2,14 @@ package native_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
@@ -113,4 +116,56 @@ func TestClearingADedupIDFreesItForEveryEndpoint(t *testing.T) {
 
 	assert.Equal(t, rig.Object{"cleared": false}, r.Delete("/v1/deduplication/order/7").Object())
 	assert.Equal(t, []any{nil, nil, nil}, duplicates())
+}
+
+func TestAMoveAddsNoStateToTheLogs(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	id := r.Publish("http://127.0.0.1:1/hook", rig.Header{"Upstash-Delay": "1h"}, "")
+
+	r.Post("/v1/messages/"+id+"/reschedule", nil, `{"delay":"2h"}`).OK()
+
+	for _, query := range []string{"", "?messageId=" + id} {
+		assert.Equal(t, []any{"CREATED"}, rig.Column(r.Get("/v2/logs"+query).Items("logs"), "state"), query)
+	}
+}
+
+func TestAMessageIsSentAgainWithItsRealContent(t *testing.T) {
+	t.Parallel()
+	r, receiver := rig.New(t), rig.NewReceiver(t)
+	body := strings.Repeat("secret", queue.MaxInlineBody)
+	id := r.Publish(receiver.URL, rig.Header{
+		"Upstash-Forward-X-Key": "key", "Upstash-Redact-Fields": "body,header[X-Key]", "Upstash-Deduplication-Id": "once",
+	}, body)
+	receiver.Next()
+	rig.Await(t, "the delivery", func() bool { return len(r.Get("/v2/logs?state=DELIVERED").Items("logs")) == 1 })
+
+	copyID := r.Post("/v1/messages/"+id+"/resend", nil, "").Object()["messageId"]
+
+	again := receiver.Next()
+	assert.NotEqual(t, id, copyID)
+	assert.Equal(t, copyID, again.Header.Get("Upstash-Message-Id"))
+	assert.Equal(t, "key", again.Header.Get("X-Key"))
+	assert.Equal(t, body, string(again.Body))
+	assert.NotContains(t, fmt.Sprint(r.Get("/v2/logs").Items("logs")), "X-Key:[key]", "the copy is redacted too")
+}
+
+func TestOnlyAWholeMessageThatHasEndedIsSentAgain(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	resend := func(id string) *rig.Reply { return r.Post("/v1/messages/"+id+"/resend", nil, "") }
+	dead := r.Publish(rig.NewReceiver(t, rig.Status(500)).URL, rig.Header{"Upstash-Retries": "0"}, "")
+	r.AwaitDeadLetters(1)
+	id := r.Publish("http://127.0.0.1:1/hook", rig.Header{"Upstash-Delay": "1h"}, strings.Repeat("x", 2*queue.MaxInlineBody))
+
+	resend("msg_unknown").Refused(404, "not found")
+	resend(dead).Refused(409, "failed for good")
+	resend(id).Refused(409, "is waiting")
+
+	r.Delete("/v2/messages/" + id).OK()
+	r.Delete("/v2/messages/"+id).Refused(404, "not found")
+	m, err := queue.Get(t.Context(), r.App, id)
+	require.NoError(t, err)
+	require.NoError(t, r.App.Do(t.Context(), "UNLINK", queue.BlobKey(r.App, m.Blob)).Err())
+	resend(id).Refused(409, "has left the store")
 }

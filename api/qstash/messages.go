@@ -82,7 +82,10 @@ func readable(m *message.Message) bool {
 }
 
 func cancelMessage(c *route.Call) error {
-	if err := queue.CancelMessage(c.Ctx(), c.Caller, c.Param("id")); err != nil {
+	err := queue.CancelMessage(c.Ctx(), c.Caller, c.Param("id"))
+	if refusal, ok := errors.AsType[*apps.Error](err); ok && refusal.Kind == apps.Conflict {
+		return &apps.NotFoundError{Kind: "message", Name: c.Param("id")} // as QStash answers for one that has ended
+	} else if err != nil {
 		return err
 	}
 	return c.Reply(http.StatusAccepted, cancelledJSON{1})

@@ -44,7 +44,7 @@ func newRootCommand() *cobra.Command {
 	}
 	addGroup(root, "Run a server:", newServeCommand(), newDevCommand(), newInitCommand(), newHealthCommand(), newExportCommand(), newImportCommand(), newSalvageCommand())
 	addGroup(root, "Call a server, with QSTASH_URL and QSTASH_TOKEN:",
-		newPublishCommand(), newScheduleCommand(), newDLQCommand(), newLogsCommand(), newKeysCommand(), newMigrateCommand())
+		newPublishCommand(), newResendCommand(), newScheduleCommand(), newDLQCommand(), newLogsCommand(), newKeysCommand(), newMigrateCommand())
 	root.AddCommand(newListenCommand(), newDoctorCommand(), newVersionCommand())
 	return root
 }

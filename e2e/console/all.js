@@ -5,6 +5,7 @@ import "./dead-letters.test.js";
 import "./forms.test.js";
 import "./markup.test.js";
 import "./messages.test.js";
+import "./moves.test.js";
 import "./phone.test.js";
 import "./runs.test.js";
 import "./schedules.test.js";

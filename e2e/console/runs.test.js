@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { WorkflowNonRetryableError } from "@upstash/workflow";
 import { button, heading, link, noted, openSignedIn, visit } from "./support/browser.js";
 import { runUntilFailed } from "./support/runs.js";
 
@@ -29,8 +30,24 @@ describe("runs", () => {
     inStock = true;
     await button(page, "Resume").click();
     await noted(page, "Resumed as a new run");
-    await link(page, /^wfr_/).click();
     assert.deepEqual(await stepsUnder("Succeeded"), ["init", "charge", "ship"]);
     assert.equal(charges, 1);
+
+    await link(page, id).click();
+    await page.getByText("It was resumed as").getByRole("link").click();
+    await heading(page, "Succeeded").waitFor();
+  });
+
+  it("shows a step that threw a non-retryable error", async (t) => {
+    const id = await runUntilFailed(t, async (context) => {
+      await context.run("charge", () => "receipt");
+      await context.run("ship", () => Promise.reject(new WorkflowNonRetryableError("no address")));
+    });
+    const page = await openSignedIn(t);
+
+    await visit(page, `/runs?q=${id}`);
+    await link(page, id).click();
+
+    await page.locator(".run-step", { hasText: "The step after charge" }).getByText("Threw a non-retryable error").waitFor();
   });
 });

@@ -116,3 +116,14 @@ func TestAQueuedRetryComesBackWithItsBackoffAndItsTurn(t *testing.T) {
 	require.NoError(t, queue.RunNow(t.Context(), restored.App, ids[0]))
 	assert.Equal(t, ids[0], restored.ClaimOne().ID)
 }
+
+func TestAQueuedMessageThatWasMovedComesBackAtItsNewTime(t *testing.T) {
+	t.Parallel()
+	f := fixture.New(t)
+	id := f.Add(fixture.InQueue("q"))
+	due := must(queue.Reschedule(t.Context(), f.App, id, time.Time{}, time.Hour))
+
+	restored := f.CopyOf(nil)
+
+	assert.Equal(t, due, must(queue.Get(t.Context(), restored.App, id)).NotBefore)
+}

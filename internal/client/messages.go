@@ -86,6 +86,12 @@ func (c *Client) Publish(ctx context.Context, m Message) ([]Receipt, error) {
 	return answer, err
 }
 
+// Resend publishes a copy of a message that was delivered or cancelled.
+func (c *Client) Resend(ctx context.Context, id string) (receipt Receipt, err error) {
+	err = c.call(ctx, http.MethodPost, "/v1/messages/"+url.PathEscape(id)+"/resend", nil, &receipt)
+	return receipt, err
+}
+
 // Cancel stops messages, and returns how many had not yet ended.
 func (c *Client) Cancel(ctx context.Context, ids ...string) (int, error) {
 	var answer struct{ Cancelled int }

@@ -65,7 +65,7 @@ func RetryAll(ctx context.Context, caller *apps.Caller, letters []*message.DeadL
 	}
 	retries := make([]retry, len(letters))
 	for i, letter := range letters {
-		d := &message.Draft{Content: letter.Message.Content}
+		d := letter.Message.Replay()
 		if retries[i], d.Trace = (retry{letter, d}), caller.Trace; options.Edit != nil {
 			if err := options.Edit(d); err != nil {
 				return nil, err

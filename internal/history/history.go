@@ -23,6 +23,9 @@ type event struct {
 // Events returns a page of the history. With a filter on message ids, its cost
 // does not depend on how long the history is.
 func Events(ctx context.Context, app *apps.App, query queue.Query) (queue.Page[*message.Event], error) {
+	if len(query.Filter.States) == 0 {
+		query.Filter.States = message.States
+	}
 	expand := func(entries []redisx.Entry) ([]queue.Listed[*message.Event], error) {
 		return expandEvents(ctx, app, entries, query)
 	}

@@ -17,7 +17,11 @@ const (
 	StateCanceled        State = "CANCELED"
 )
 
-// States lists every State.
+// StateMoved is a change to a waiting message's due time. QStash has no such
+// state and its SDKs reject one, so only a message's timeline shows it.
+const StateMoved State = "MOVED"
+
+// States lists every State that a log can show.
 var States = []State{
 	StateCreated, StateActive, StateDelivered, StateError, StateRetry, StateFailed, StateCancelRequested, StateCanceled,
 }
@@ -45,5 +49,5 @@ type Event struct {
 	State       State
 	Message     *Message
 	Response    *Response // of a Delivered or Error step
-	NextAttempt time.Time // of a Created or Retry step
+	NextAttempt time.Time // of a Created, Moved or Retry step
 }

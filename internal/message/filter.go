@@ -12,6 +12,7 @@ import (
 // with OR, so the zero Filter selects everything.
 type Filter struct {
 	MessageIDs []string
+	ReplayOf   []string
 	URLs       []string
 	Schedules  []string
 	CallerIPs  []string
@@ -46,6 +47,7 @@ type Filter struct {
 func (f *Filter) Matches(m *Message) bool {
 	return allows(f.MessageIDs, m.ID) &&
 		(len(f.URLs) == 0 || allows(f.URLs, m.URL, m.RedactedURL())) &&
+		allows(f.ReplayOf, m.ReplayOf) &&
 		allows(f.Schedules, m.ScheduleID) &&
 		allows(f.CallerIPs, m.CallerIP) &&
 		allows(f.Groups, m.Group) &&

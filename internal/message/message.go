@@ -53,6 +53,9 @@ type Content struct {
 	// SourceDeadLetter is set on a failure callback's own message. See CompleteBody.
 	SourceDeadLetter string `msgpack:"D,omitempty"`
 
+	// ReplayOf is the id of the message that this one is a copy of: a dead letter's, or one sent again.
+	ReplayOf string `msgpack:"o,omitempty"`
+
 	// Run is set on a message that is part of a workflow run.
 	Run *RunLink `msgpack:"R,omitempty"`
 
@@ -181,6 +184,18 @@ type Message struct {
 // Attempts is how many a dead letter had.
 func (m *Message) Attempts() int {
 	return m.Retried + 1
+}
+
+// CanBeResent reports whether the message may be sent again. One that failed is replayed from its dead letter instead.
+func (m *Message) CanBeResent() bool {
+	return (m.Phase == Delivered || m.Phase == Cancelled) && !m.IsOwned() && m.Damage == ""
+}
+
+// Replay drafts a new message with the same content.
+func (m *Message) Replay() *Draft {
+	d := &Draft{Content: m.Content}
+	d.ReplayOf = m.ID
+	return d
 }
 
 // Phase is where a message is in its life.

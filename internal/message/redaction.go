@@ -5,6 +5,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -103,6 +104,14 @@ func (c Content) Redacted(key RedactionKey, body []byte) Content {
 		}
 	}
 	return c
+}
+
+// MasksRequest reports whether any of the request's URL, headers or body is shown as something else.
+func (c *Content) MasksRequest() bool {
+	r := c.Redaction
+	return c.RedactedURL() != c.URL ||
+		!maps.EqualFunc(r.RedactHeader("", c.Header), TextHeader(c.Header), slices.Equal) ||
+		(c.Blob != nil && (r.Body || len(r.Events) > 0)) || !bytes.Equal(r.RedactBody("", c.Body), c.Body)
 }
 
 // RedactionKey is an app's secret, without which a short value cannot be found by trying hashes.

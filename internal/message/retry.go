@@ -2,6 +2,7 @@ package message
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/duepost/duepost/internal/backoff"
@@ -16,4 +17,12 @@ func (m *Message) AfterFailure(response http.Header, now time.Time) (Verdict, ti
 		return GiveUp, wait
 	}
 	return TryAgain, wait
+}
+
+// statusNonRetryable, with its header, is how a receiver says "never again".
+const statusNonRetryable = 489
+
+// RefusesRetries reports whether the receiver asked not to be tried again.
+func (r *Response) RefusesRetries() bool {
+	return r.Status == statusNonRetryable && strings.EqualFold(r.Header.Get("Upstash-NonRetryable-Error"), "true")
 }

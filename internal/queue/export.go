@@ -109,7 +109,9 @@ func (v *View) item(moment time.Time) *Item {
 	created := redisx.EntryTime(r.firstEntry).UnixMilli()
 	item := &Item{ID: v.ID, Content: r.content, Created: created, Due: v.Due, Retried: v.Retried, HoldsUp: r.route.HoldsUp}
 
-	if hadTurn := v.LastEntry != r.firstEntry && v.Phase != message.Cancelled; hadTurn && r.route.Queue != "" {
+	// One that waits without the turn has only been moved.
+	hadTurn := v.LastEntry != r.firstEntry && v.Phase != message.Cancelled && (v.Phase != message.Waiting || v.HasTurn)
+	if hadTurn && r.route.Queue != "" {
 		item.HasTurn = v.Phase == message.Waiting && v.Retried > 0 && redisx.EntryTime(v.LastEntry).Before(moment)
 		if !item.HasTurn {
 			item.Due = min(item.Due, r.firstDue)

@@ -47,9 +47,61 @@ func CancelMessage(ctx context.Context, caller *apps.Caller, id string) error {
 	}
 	cancelled, err := Cancel(ctx, caller.App, id)
 	if err == nil && cancelled == 0 {
-		return &apps.NotFoundError{Kind: "message", Name: id}
+		return tooLate(ctx, caller.App, id)
 	}
 	return err
+}
+
+// standings complete a sentence about a message in each phase.
+var standings = map[message.Phase]string{
+	message.Waiting:    "is waiting for its next attempt",
+	message.InFlight:   "is in flight",
+	message.Cancelling: "has ended: it was cancelled",
+	message.Cancelled:  "has ended: it was cancelled",
+	message.Delivered:  "has ended: it was delivered",
+	message.Dead:       "has ended: it failed for good",
+}
+
+// tooLate says what has become of a message that could not be changed.
+func tooLate(ctx context.Context, app *apps.App, id string) error {
+	m, err := Get(ctx, app, id)
+	if err != nil {
+		return apps.Missing(err, "message", id)
+	}
+	return apps.Errorf(apps.Conflict, "message %s %s", id, standings[m.Phase])
+}
+
+// ResendMessage publishes a copy of a message that was delivered or cancelled, and returns the copy's id.
+func ResendMessage(ctx context.Context, caller *apps.Caller, id string) (string, error) {
+	if err := caller.Require(auth.Manage); err != nil {
+		return "", err
+	}
+	m, err := Get(ctx, caller.App, id)
+	switch {
+	case err != nil:
+		return "", apps.Missing(err, "message", id)
+	case m.IsOwned():
+		return "", apps.Errorf(apps.Conflict, "message %s is part of a workflow run, and cannot be sent by itself", id)
+	case m.Damage != "":
+		return "", apps.Errorf(apps.Conflict, "there is nothing left to send: %s", m.Damage)
+	case !m.CanBeResent():
+		return "", apps.Errorf(apps.Conflict, "only a delivered or cancelled message can be sent again, and %s %s", id, standings[m.Phase])
+	}
+	if m.Blob != nil {
+		if held, err := caller.App.Do(ctx, "EXISTS", BlobKey(caller.App, m.Blob)).Int(); err != nil {
+			return "", err
+		} else if held == 0 {
+			return "", apps.Errorf(apps.Conflict, "there is nothing left to send: the body of message %s has left the store", id)
+		}
+	}
+
+	d := m.Replay()
+	d.Trace = caller.Trace
+	receipts, err := Publish(ctx, caller.App, d)
+	if err != nil {
+		return "", err
+	}
+	return receipts[0].ID, nil
 }
 
 // A time before this is Unix seconds sent as milliseconds, and would run at once.
@@ -65,7 +117,7 @@ func RescheduleMessage(ctx context.Context, caller *apps.Caller, id string, at *
 		return due, apps.Errorf(apps.Invalid, "notBefore must be a Unix time in milliseconds, at most ten years away")
 	}
 	if due, err = Reschedule(ctx, caller.App, id, *cmp.Or(at, new(time.Time)), delay); errors.Is(err, ErrNotWaiting) {
-		return due, apps.Errorf(apps.Conflict, "message %s is in flight or has ended", id)
+		return due, tooLate(ctx, caller.App, id)
 	}
 	return due, apps.Missing(err, "message", id)
 }

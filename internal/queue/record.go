@@ -86,6 +86,7 @@ type View struct {
 	LostLeases int
 	DeadLetter string
 	Damage     string
+	HasTurn    bool // in its queue
 }
 
 // Message decodes the view.

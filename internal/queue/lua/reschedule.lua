@@ -20,8 +20,7 @@ return call.once(function(input)
     return { rejection = "not-waiting" }
   end
 
-  message.due = due_times.of(input)
-  messages.save(message)
+  due_times.change(message, due_times.of(input))
   if message.fetcher then
     message.fetcher.note_due(message, message.due)
   end

@@ -127,8 +127,7 @@ end
 local function bring_forward(message)
   if message.phase == "waiting" and message.due > call.now then
     local has_timer = timers.has(message)
-    message.due = call.now
-    messages.save(message)
+    due_times.change(message, call.now)
     if has_timer then
       timers.clear(message)
       due_times.place(message)

@@ -2,7 +2,9 @@
 
 local call = require("call")
 local fetchers = require("fetchers")
+local history = require("history")
 local lanes = require("lanes")
+local messages = require("messages")
 local ready = require("ready")
 local timers = require("timers")
 
@@ -17,6 +19,13 @@ end
 -- now, or the message would look that late.
 function due_times.of(wanted)
   return wanted.at and math.max(wanted.at, call.now) or due_times.after(wanted.delay or 0)
+end
+
+-- Gives a waiting message another due time, and leaves it where it is.
+function due_times.change(message, due)
+  message.due = due
+  messages.save(message)
+  history.log(message, "MOVED", nil, due)
 end
 
 -- Puts a waiting message where it will be taken from at its due time, which may be now.

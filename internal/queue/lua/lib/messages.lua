@@ -187,7 +187,8 @@ end
 
 -- Describes a message to Go, which decodes the record itself.
 function messages.view(m)
-  return { m.id, m.record, m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.dead_letter or "", m.damage or "" }
+  local dead_letter, found_damage, has_turn = m.dead_letter or "", m.damage or "", not not m.holds_queue
+  return { m.id, m.record, m.phase, m.due, m.last_entry, m.retried, m.lost_leases, dead_letter, found_damage, has_turn }
 end
 
 call.on_commit("state", function()
