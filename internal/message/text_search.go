@@ -15,7 +15,8 @@ import (
 
 var (
 	jsonEscapes = regexp.MustCompile(`(?:\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))+`)
-	wordOrRune  = regexp.MustCompile(`[a-z0-9]+|.`)
+	// A part is one other character, if any, with the ASCII letters and digits around it.
+	needlePart = regexp.MustCompile(`([a-z0-9]*)([^\x00-\x7f]?)([a-z0-9]*)`)
 )
 
 // TextMatcher returns a function that reports whether a body holds text, in any case
@@ -59,40 +60,45 @@ func unescape(text string) string {
 // needle is normalized text. Its parts rule out most bodies without the cost of normalizing them.
 type needle struct {
 	text string
-	// parts has the folded spellings of each ASCII word and each other character, longest first.
+	// parts has the folded spellings of each part, longest first.
 	parts [][][]byte
 }
 
 func newNeedle(text string) needle {
 	n := needle{text: text}
-	parts := wordOrRune.FindAllString(text, -1)
-	slices.SortStableFunc(parts, func(a, b string) int { return len(b) - len(a) })
+	parts := needlePart.FindAllStringSubmatch(text, -1)
+	slices.SortStableFunc(parts, func(a, b []string) int { return len(b[0]) - len(a[0]) })
 	for _, part := range parts {
-		if r, _ := utf8.DecodeRuneInString(part); unicode.IsGraphic(r) && r != ' ' && r != utf8.RuneError {
-			n.parts = append(n.parts, spellings(part, r))
+		if part[0] != "" && part[2] != string(utf8.RuneError) { // which stands for any invalid byte
+			n.parts = append(n.parts, spellings(part[1], part[2], part[3]))
 		}
 	}
 	return n
 }
 
-// spellings returns texts of which a body holds one if it holds part, which starts with first.
+// spellings returns texts of which a body holds one if it holds a part.
 // JSON encoders never escape an ASCII letter or digit, so such escapes are not looked for.
-func spellings(part string, first rune) (all [][]byte) {
-	var runes []rune
-	if first < utf8.RuneSelf && (unicode.IsLetter(first) || unicode.IsDigit(first)) {
-		all = append(all, foldBytes(nil, []byte(part)))
-		for _, r := range "\u0130\u212a" { // İ and the kelvin sign, whose lower case is ASCII
-			if strings.ContainsRune(part, unicode.ToLower(r)) {
-				runes = append(runes, r)
-			}
+func spellings(before, character, after string) (all [][]byte) {
+	add := func(before string, r rune, after string) {
+		escaped := []byte(before)
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
 		}
-	} else {
-		for r := first; !slices.Contains(runes, r); r = unicode.SimpleFold(r) {
-			runes = append(runes, r)
+		all = append(all, foldBytes(nil, []byte(before+string(r)+after)), foldBytes(nil, append(escaped, after...)))
+	}
+	if character == "" {
+		all = append(all, []byte(before))
+	}
+	for _, first := range character {
+		add(before, first, after)
+		for r := unicode.SimpleFold(first); r != first; r = unicode.SimpleFold(r) {
+			add(before, r, after)
 		}
 	}
-	for _, r := range runes {
-		all = append(all, foldBytes(nil, []byte(string(r))), foldBytes(nil, fmt.Appendf(nil, `\u%04x`, utf16.AppendRune(nil, r)[0])))
+	for _, r := range "\u0130\u212a" { // İ and the kelvin sign, whose lower case is ASCII
+		if strings.ContainsRune(before+after, unicode.ToLower(r)) {
+			add("", r, "")
+		}
 	}
 	return all
 }
