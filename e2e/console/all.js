@@ -3,10 +3,12 @@
 import "./curl.test.js";
 import "./dead-letters.test.js";
 import "./forms.test.js";
+import "./live.test.js";
 import "./markup.test.js";
 import "./messages.test.js";
 import "./moves.test.js";
 import "./phone.test.js";
 import "./runs.test.js";
 import "./schedules.test.js";
+import "./search.test.js";
 import "./session.test.js";

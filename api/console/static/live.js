@@ -83,7 +83,7 @@ function reasonToHold(fresh) {
   if (main.querySelector(":popover-open, dialog[open]")) return "a dialog is open";
   if (!getSelection().isCollapsed) return "text is selected";
 
-  const rowsOf = (root) => [...root.querySelectorAll("tbody tr")].map(identify).join("\n");
+  const rowsOf = (root) => [...root.querySelectorAll("tbody :is(tr, button)")].map(identify).join("\n");
   if (rowsOf(main) === rowsOf(fresh)) return "";
   if (main.querySelector("tbody :checked")) return "rows are ticked";
   if (main.querySelector("tbody :focus-visible")) return "a row has the focus";
