@@ -34,7 +34,7 @@ func decodeRun(reply redisx.Reply) (*Run, error) {
 
 // Get returns the run with a key, and its entries as of the same moment.
 func Get(ctx context.Context, app *apps.App, key string) (*Run, error) {
-	replies, err := app.Transaction(ctx, readRun(app, key), redisx.Command{"LRANGE", app.Key("run-log:" + key), 0, -1})
+	replies, err := app.Snapshot(ctx, readRun(app, key), redisx.Command{"LRANGE", app.Key("run-log:" + key), 0, -1})
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func runsWithoutEntries(ctx context.Context, app *apps.App, keys []string) ([]*R
 		for i, key := range page {
 			reads[i] = readRun(app, key)
 		}
-		replies, err := app.Transaction(ctx, reads...)
+		replies, err := app.Snapshot(ctx, reads...)
 		if err != nil {
 			return nil, err
 		}

@@ -37,7 +37,7 @@ func Export(ctx context.Context, app *apps.App, emit func(*Item) error) error {
 
 func exportValue(ctx context.Context, app *apps.App, name string, emit func(*Item) error) error {
 	key := Durable(app).Prefix() + name
-	replies, err := app.Transaction(ctx, redisx.Command{"TYPE", key}, redisx.Command{"PEXPIRETIME", key}, redisx.Command{"MGET", key})
+	replies, err := app.Snapshot(ctx, redisx.Command{"TYPE", key}, redisx.Command{"PEXPIRETIME", key}, redisx.Command{"MGET", key})
 	if err != nil {
 		return err
 	}

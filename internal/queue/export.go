@@ -78,7 +78,7 @@ func exportExpiring(ctx context.Context, app *apps.App, prefix, read string, emi
 		for _, key := range keys {
 			reads = append(reads, redisx.Command{read, key}, redisx.Command{"PEXPIRETIME", key})
 		}
-		replies, err := app.Transaction(ctx, reads...)
+		replies, err := app.Snapshot(ctx, reads...)
 		for i := 0; err == nil && i < len(keys); i++ {
 			value, _ := replies[2*i].Strings()
 			if expires, _ := replies[2*i+1].Int(); expires > 0 && len(value) > 0 {

@@ -68,7 +68,7 @@ func (k *Keyspace) ReadEntries(ctx context.Context, stream string, ids ...string
 			reads = append(reads, Command{"XRANGE", k.Key(stream), id, id})
 		}
 	}
-	replies, err := k.Transaction(ctx, reads...)
+	replies, err := k.Snapshot(ctx, reads...)
 	for _, reply := range replies {
 		found, _ := reply.Entries() // a transaction's replies have no errors
 		entries = append(entries, found...)

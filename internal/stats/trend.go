@@ -11,7 +11,7 @@ import (
 // Trend returns what happened in each of count periods of whole minutes, the
 // first beginning at start. The store keeps a day of them.
 func Trend(ctx context.Context, app *apps.App, start time.Time, period time.Duration, count int) ([]Counts, error) {
-	replies, err := app.Transaction(ctx, redisx.Command{"XRANGE", app.Key("tallies"), start.UnixMilli(), "+"}, redisx.Command{"HGETALL", app.Key("tally")})
+	replies, err := app.Snapshot(ctx, redisx.Command{"XRANGE", app.Key("tallies"), start.UnixMilli(), "+"}, redisx.Command{"HGETALL", app.Key("tally")})
 	if err != nil {
 		return nil, err
 	}
