@@ -78,6 +78,7 @@ linters:
           files:
             - "${base-path}/internal/kv/**"
             - "${base-path}/internal/limits/**"
+            - "${base-path}/internal/once/**"
             - "${base-path}/internal/topics/**"
             - "!$test"
           list-mode: lax
