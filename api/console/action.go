@@ -1,11 +1,15 @@
 package console
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 )
 
@@ -90,6 +94,14 @@ func perform(p *page) error {
 	return p.finish(p.next, a.done, err)
 }
 
+// withoutIndex drops the "item 0: " of an operation on a list, to which a dialog gives one item.
+func withoutIndex(err error, item string) error {
+	if err != nil && strings.HasPrefix(err.Error(), item+" 0: ") {
+		return cmp.Or(errors.Unwrap(err), err)
+	}
+	return err
+}
+
 // askAgain brings a refused dialog back as it was filled in. It stands on a page
 // of its own, since its row may have left the page that it was opened on.
 func (p *page) askAgain(a action, err error) error {
@@ -100,6 +112,9 @@ func (p *page) askAgain(a action, err error) error {
 	b.Inputs = slices.Clone(a.Inputs)
 	for i, in := range b.Inputs {
 		b.Inputs[i].Value = p.PostForm(in.Name)
+		if refusal, ok := errors.AsType[*apps.Error](err); ok && (refusal.Field == in.Name || strings.EqualFold(refusal.Field, in.Label)) {
+			err = withLabel(refusal, in.Label)
+		}
 	}
 	var status int
 	status, b.Problem = p.Explain(err)

@@ -1,7 +1,9 @@
 package console
 
 import (
-	"github.com/duepost/duepost/api/route"
+	"errors"
+
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/message"
@@ -61,7 +63,7 @@ func pinFlow(p *page, key string) error {
 	limits := message.Flow{Key: key}
 	for _, name := range []string{"parallelism", "rate", "period"} {
 		if err := limits.SetLimit(name, p.field(name)); err != nil && p.field(name) != "" {
-			return route.Invalid("%v", err)
+			return apps.InvalidField(name, errors.Unwrap(err))
 		}
 	}
 	return lanes.PinFlow(p.Ctx(), p.Caller, limits)

@@ -9,7 +9,8 @@ var pullActions = map[string]action{
 	"push": {
 		Label: "Push", Inputs: []input{{Name: "body", Label: "Body"}}, scope: auth.Queues, done: "The message is pushed.",
 		do: func(p *page, name string) error {
-			return errorOf(pull.Push(p.Ctx(), p.Caller, name, pull.Item{Body: []byte(p.PostForm("body")), NeedsQueue: true}))
+			_, err := pull.Push(p.Ctx(), p.Caller, name, pull.Item{Body: []byte(p.PostForm("body")), NeedsQueue: true})
+			return withoutIndex(err, "item")
 		},
 	},
 	"purge": {

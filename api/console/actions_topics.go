@@ -11,7 +11,8 @@ var topicActions = map[string]action{
 	"produce": {
 		Label: "Produce", Inputs: []input{{Name: "value", Label: "Value"}}, scope: auth.Queues, done: "The record is appended.",
 		do: func(p *page, topic string) error {
-			return topics.Produce(p.Ctx(), p.Caller, []topics.Record{{Position: topics.Position{Topic: topic}, Value: p.PostForm("value")}})
+			record := topics.Record{Position: topics.Position{Topic: topic}, Value: p.PostForm("value")}
+			return withoutIndex(topics.Produce(p.Ctx(), p.Caller, []topics.Record{record}), "record")
 		},
 	},
 	"remove-consumer": {

@@ -60,7 +60,7 @@ func listDeadLetters(p *page) error {
 // deadLetterQuery refuses the filter that the list would ignore, lest a job on "all that match" take everything.
 func (p *page) deadLetterQuery() (queue.Query, error) {
 	if p.field("text") != "" {
-		return queue.Query{}, route.Invalid("text: bodies are searched under Messages, with the state Failed")
+		return queue.Query{}, route.Invalid("Body text: bodies are searched under Messages, with the state Failed")
 	}
 	return p.query()
 }

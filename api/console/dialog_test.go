@@ -3,6 +3,7 @@ package console_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -45,4 +46,18 @@ func TestLongURLsThatDifferAtTheEndLookDifferent(t *testing.T) {
 		r.Publish(nowhere+strings.Repeat("/long", 100)+end, rig.Header{"Upstash-Delay": "1h"}, "")
 	}
 	require.ElementsMatch(t, []string{"one", "two"}, b.get("/console/messages").all(`…[/\w]*/(\w+)</a>`))
+}
+
+func TestADialogThatPublishesNamesTheDestination(t *testing.T) {
+	r, b := open(t)
+	furnish(t, r)
+	receiver := rig.NewReceiver(t, rig.Status(200)).URL
+	page := "/console/messages/" + r.Publish(receiver, nil, "")
+	destinationIn := func(page, action string) []string {
+		return b.get(page).all(`(?s)/do/` + action + `".*?class="object code">[^<\n]*(?:\nto )?([^<]*)<`)
+	}
+
+	assert.Equal(t, []string{nowhere}, destinationIn("/console/schedules/s", "run-schedule"))
+	require.Eventually(t, func() bool { return destinationIn(page, "resend") != nil }, time.Minute, 10*time.Millisecond)
+	assert.Equal(t, []string{receiver}, destinationIn(page, "resend"))
 }

@@ -31,6 +31,11 @@ var stateOptions = []stateOption{
 	{"cancelled", "Cancelled", []message.Phase{message.Cancelled, message.Cancelling}, nil},
 }
 
+// filterLabels are what the form calls its fields.
+var filterLabels = map[string]string{
+	"q": "Id or URL", "text": "Body text", "label": "Label", "state": "State", "status": "Status", "from": "From", "to": "To",
+}
+
 // linkedFilters have no field in the form: they come from links, and show as chips.
 var linkedFilters = []string{"host", "path", "error", "queue", "flow", "group", "schedule", "pull", "original"}
 
@@ -55,7 +60,7 @@ func (p *page) query() (queue.Query, error) {
 	read := func(name string, parse func(text string) error) {
 		if text := p.field(name); text != "" && err == nil {
 			if cause := parse(text); cause != nil {
-				err = route.Invalid("%s: %v", name, cause)
+				err = route.Invalid("%s: %v", filterLabels[name], cause)
 			}
 		}
 	}
@@ -131,7 +136,7 @@ func (*page) States() []stateOption { return stateOptions }
 
 // chip is a filter that a link has set.
 type chip struct {
-	Name, Value string
+	Name, Label, Value string
 }
 
 // Chips are the filters in force that have no field.
@@ -151,7 +156,7 @@ func (p *page) chipsOf(names []string) (chips []chip) {
 			}
 		}
 		if value != "" {
-			chips = append(chips, chip{name, value})
+			chips = append(chips, chip{name, cmp.Or(filterLabels[name], name), value})
 		}
 	}
 	return chips

@@ -61,11 +61,23 @@ func labelled(err error) error {
 	if !ok || refusal.Field == "" {
 		return err
 	}
-	renamed := *refusal
-	if i := slices.IndexFunc(formFields, func(f formField) bool { return refusal.Field == f.Name || refusal.Field == f.option }); i >= 0 {
-		renamed.Field = formFields[i].Label
-	} else if strings.Contains(refusal.Field, "-") { // an option that the form lacks
-		renamed.Field = "The URL group's defaults"
+	for _, f := range formFields {
+		if refusal.Field == f.Name || refusal.Field == f.option || strings.EqualFold(refusal.Field, f.Label) {
+			return withLabel(refusal, f.Label)
+		}
 	}
-	return &renamed
+	if strings.Contains(refusal.Field, "-") { // an option that the form lacks
+		return &apps.Error{Kind: refusal.Kind, Field: "The URL group's defaults", Reason: refusal.Reason}
+	}
+	return refusal
+}
+
+// withLabel names a refusal's field once: a reason may begin with the label, or with its last words.
+func withLabel(refusal *apps.Error, label string) error {
+	for words := strings.Fields(strings.ToLower(label)); len(words) > 0; words = words[1:] {
+		if reason, repeats := strings.CutPrefix(refusal.Reason, strings.Join(words, " ")+" "); repeats {
+			return &apps.Error{Kind: refusal.Kind, Field: label, Reason: reason}
+		}
+	}
+	return &apps.Error{Kind: refusal.Kind, Field: label, Reason: refusal.Reason}
 }

@@ -38,8 +38,8 @@ func TestEachFilterFindsItsMessages(t *testing.T) {
 func TestABadFilterNamesItsCause(t *testing.T) {
 	_, b := open(t)
 	for query, cause := range map[string]string{
-		"messages?state=lost": "is not a state", "messages?status=50": "503 or 5xx", "messages?from=noon": "from: ",
-		"messages?cursor=x": "cursor", "messages?cursor=scan_x": "cursor", "dead-letters?to=never": "to: ",
+		"messages?state=lost": "is not a state", "messages?status=50": "503 or 5xx", "messages?from=noon": "From: ",
+		"messages?cursor=x": "cursor", "messages?cursor=scan_x": "cursor", "dead-letters?to=never": "To: ",
 		"dead-letters/bulk?do=burn": "replay or delete", "dead-letters/bulk?do=delete&text=a": "under Messages",
 	} {
 		v := b.get("/console/" + query)

@@ -100,10 +100,17 @@ func (p *page) render(status int, name, title string, data any) {
 }
 
 func (p *page) takeCookie(name string, into *string) {
+	name = cookieFor(name, p.Here())
 	if text, err := p.Cookie(name); err == nil {
 		*into = text
 		p.setCookie(name, "", -time.Second)
 	}
+}
+
+// cookieFor names a cookie after the page that it is meant for, since all of a browser's tabs send it.
+func cookieFor(name, target string) string {
+	address, _ := url.Parse(target) // a request's own, or checked by local
+	return name + "-" + digest(path.Clean(address.Path), address.Query().Encode())
 }
 
 // finish goes on to another page, which says once how the work went.
@@ -113,7 +120,7 @@ func (p *page) finish(target, note string, err error) error {
 		name = problemCookie
 		_, note = p.Explain(err)
 	}
-	p.setCookie(name, shorten(300, note), time.Minute)
+	p.setCookie(cookieFor(name, p.console.local(target)), shorten(300, note), time.Minute)
 	p.Redirect(http.StatusSeeOther, target)
 	return nil
 }
@@ -175,13 +182,15 @@ type section struct {
 	Title, Path string
 	scope       auth.Scope
 	Current     bool
+	// form is a page of the section that is not under its path.
+	form string
 }
 
 var sections = []section{
 	{Title: "Overview", Path: root},
 	{Title: "Messages", Path: root + "/messages"},
 	{Title: "Dead letters", Path: root + "/dead-letters"},
-	{Title: "Schedules", Path: root + "/schedules"},
+	{Title: "Schedules", Path: root + "/schedules", form: root + "/new-schedule"},
 	{Title: "Workflow runs", Path: root + "/runs"},
 	{Title: "Queues", Path: root + "/queues"},
 	{Title: "Flow control", Path: root + "/flow-control"},
@@ -194,9 +203,10 @@ var sections = []section{
 
 // Sections are the parts of the console that the token can open.
 func (p *page) Sections() (open []section) {
+	here := p.Request.URL.Path
 	for _, s := range sections {
 		if p.Token.Can(auth.Read | s.scope) {
-			s.Current = p.Request.URL.Path == s.Path || (s.Path != root && strings.HasPrefix(p.Request.URL.Path, s.Path+"/"))
+			s.Current = here == s.Path || here == s.form || (s.Path != root && strings.HasPrefix(here, s.Path+"/"))
 			s.Path = p.console.local(s.Path)
 			open = append(open, s)
 		}

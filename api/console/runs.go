@@ -48,7 +48,7 @@ func newRunRow(run *workflow.Run) runRow {
 func listRuns(p *page) error {
 	phase := workflow.RunPhase(strings.ToLower(p.field("state")))
 	if _, known := runBadges[phase]; !known && phase != "" {
-		return route.Invalid("state: %.40q is not running, succeeded, failed or cancelled", phase)
+		return route.Invalid("State: %.40q is not running, succeeded, failed or cancelled", phase)
 	}
 	query := workflow.Query{OnlyLive: phase == workflow.Running, Cursor: p.field("cursor"), Count: rowsPerPage, Deadline: time.Now().Add(searchTime)}
 	query.Predecessor = p.field("original")

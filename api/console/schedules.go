@@ -51,8 +51,21 @@ func previewCron(p *page) error {
 type scheduleRow struct {
 	*schedules.Schedule
 	Timetable timetable
-	// Latest is a message of the last tick: one that went wrong, if any did.
+	// Latest is a message of the last run: one that went wrong, if any did.
 	Latest *message.Message
+}
+
+// Skipped reports whether the last tick published nothing, and Run now has not been used since.
+func (r scheduleRow) Skipped() bool {
+	return r.LastError != "" && (r.Latest == nil || r.Content.Damage != "" || !r.Latest.CreatedAt.After(r.LastTick))
+}
+
+// RanAt is the time of the run, or the skipped tick, that the row's badge describes.
+func (r scheduleRow) RanAt() time.Time {
+	if r.Latest == nil || r.Skipped() {
+		return r.LastTick
+	}
+	return r.Latest.CreatedAt
 }
 
 func listSchedules(p *page) error {

@@ -31,7 +31,7 @@ func TestAnActionNeitherReplacesNorRevivesAThing(t *testing.T) {
 		{"do/create-group", form{"group": "a b", "url": nowhere}, "URL group name"},
 		{"do/add-endpoint", form{"id": "g", "name": "first", "url": nowhere + "/other"}, `named "first" already`},
 		{"do/add-endpoint", form{"id": "g", "url": nowhere}, "this URL already"},
-		{"do/add-endpoint", form{"id": "g", "url": "ftp://127.0.0.1"}, "endpoint: "},
+		{"do/add-endpoint", form{"id": "g", "url": "ftp://127.0.0.1"}, "Endpoint: "},
 		{"do/add-endpoint", form{"id": "gone", "url": nowhere}, "URL group gone not found"},
 		{"do/pause-queue", form{"id": "gone"}, "queue gone not found"},
 		{"do/resume-queue", form{"id": "gone"}, "queue gone not found"},
