@@ -70,7 +70,7 @@ describe("forms", () => {
     const page = await openSlow(t, "/send");
     const sent = async () => new Set((await client.logs({ filter: { label } })).logs.map((event) => event.messageId));
     const send = async (body, click) => {
-      for (const [name, text] of Object.entries({ Destination: "http://127.0.0.1:1/", Delay: "1d", Label: label, Body: body })) {
+      for (const [name, text] of Object.entries({ Destination: "http://127.0.0.1:1/", Delay: "1d", Labels: label, Body: body })) {
         await field(page, name).fill(text);
       }
       await click(button(page, "Send"));

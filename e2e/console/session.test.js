@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import process from "node:process";
 import { describe, it } from "node:test";
+import { pluck } from "../sdk/support/assert.js";
 import { client } from "../sdk/support/client.js";
 import { button, heading, noted, openPage, openSignedIn, visit } from "./support/browser.js";
 import { startPlainServer } from "./support/plain-server.js";
@@ -21,7 +22,8 @@ describe("session", () => {
     await alerted(page, "This server has no such token.");
     await signIn(page, process.env.QSTASH_TOKEN);
     await page.getByRole("heading", { name: "Dead letters", level: 1 }).waitFor();
-    assert.equal(await page.evaluate("document.cookie"), "", "a script can read the session");
+    await page.waitForLoadState();
+    assert.equal(await page.evaluate("document.cookie"), "duepost-zone=UTC", "a script can read the session");
 
     await button(page, "Sign out").click();
     await button(page, "Sign in").waitFor();
@@ -37,7 +39,7 @@ describe("session", () => {
 
     await second.goto(process.env.CONSOLE_LINK);
     await alerted(second, "That link has been used");
-    assert.deepEqual(await second.context().cookies(), []);
+    assert.deepEqual(pluck(await second.context().cookies(), "name"), ["duepost-zone"]);
   });
 
   // Another port is the same site, so the browser does send the cookie.

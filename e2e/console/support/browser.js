@@ -25,7 +25,8 @@ after(() => browser.close());
  * dialog or a breach of the content security policy fails the test.
  */
 export async function openPage(t, options) {
-  const context = await browser.newContext({ baseURL: process.env.QSTASH_URL, ...options });
+  // In any other zone, the first page loads itself again.
+  const context = await browser.newContext({ baseURL: process.env.QSTASH_URL, timezoneId: "UTC", ...options });
   context.setDefaultTimeout(PATIENCE_MS);
   const page = await context.newPage();
 
