@@ -98,6 +98,8 @@ func (a *App) channel() string {
 // receive takes what the node's one subscription brings.
 func (s *Store) receive(channel, notice string) {
 	switch app := s.App(nameIn(channel)); {
+	case nameIn(channel) == serverName:
+		(*s.serverNotices.Load())(notice)
 	case app == nil:
 	case notice == redisx.Subscribed:
 		app.CheckOnce() // for the notices that it missed

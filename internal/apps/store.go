@@ -26,7 +26,7 @@ type Options struct {
 	// Stated and CacheStated stand in for what the servers hide.
 	Stated, CacheStated redisx.Stated
 	// Apps maps each app to the keys it gets if the store has none for it. Those
-	// left out are made at random. With no apps, all that the store holds are opened.
+	// left out are made at random. If it is nil, all that the store holds are opened.
 	Apps map[string]Keys
 	// CacheURL, if set, locates the instance that may evict. It is called on first use.
 	CacheURL func(context.Context) (string, error)
@@ -44,6 +44,9 @@ type Store struct {
 	shared      sync.Map // by *Shared
 	jobs        sync.Map // by Notice
 	jobSlots    sync.Map // by primary
+
+	server        *App
+	serverNotices atomic.Pointer[func(notice string)]
 
 	changing sync.Mutex // held throughout Add and Remove
 	mu       sync.RWMutex
@@ -72,11 +75,12 @@ func Open(ctx context.Context, options Options, libraries ...bundle.Library) (*S
 		cache:   cache{url: options.CacheURL, stated: options.CacheStated, outage: redisx.OutageLog{Log: options.Log.With("instance", "cache")}},
 	}
 	pool.OnFull, pool.OnNotice = func() { loop.Wake(s.Filling) }, s.receive
-	if len(options.Apps) == 0 {
+	s.server = newServer(s)
+	if options.Apps == nil {
 		options.Apps, err = s.discoverApps(ctx)
 	}
 	if err == nil {
-		err = s.Add(ctx, options.Apps)
+		err = s.add(ctx, options.Apps, s.server)
 	}
 	if err != nil {
 		return nil, errors.Join(err, pool.Close())
@@ -87,6 +91,11 @@ func Open(ctx context.Context, options Options, libraries ...bundle.Library) (*S
 // Add sets up apps, each with the keys it gets if the store has none for it, and has
 // this node serve them. Those that it serves already are left as they are.
 func (s *Store) Add(ctx context.Context, seeds map[string]Keys) error {
+	return s.add(ctx, seeds)
+}
+
+// add also sets up keyspaces that are not served as apps.
+func (s *Store) add(ctx context.Context, seeds map[string]Keys, others ...*App) error {
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	var added []*App
@@ -97,7 +106,7 @@ func (s *Store) Add(ctx context.Context, seeds map[string]Keys) error {
 			added, channels = append(added, app), append(channels, app.channel())
 		}
 	}
-	placed, err := byPrimary(ctx, added)
+	placed, err := byPrimary(ctx, slices.Concat(added, others))
 	if err != nil {
 		return fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
 	}
@@ -142,7 +151,9 @@ func (s *Store) discoverApps(ctx context.Context) (map[string]Keys, error) {
 		found[nameIn(key)] = Keys{}
 	}
 	if err == nil && len(keys) == 0 {
-		err = errors.New("the store holds no duepost data: check REDIS_URL or DATA_DIR")
+		if _, missing := s.server.Do(ctx, "HGET", s.server.Key("meta"), "format").Text(); missing != nil {
+			err = errors.New("the store holds no duepost data: check REDIS_URL or DATA_DIR")
+		}
 	}
 	return found, err
 }
@@ -199,11 +210,15 @@ func (s *Store) RunOnEach(ctx context.Context, script *redisx.Source, apps []*Ap
 	return s.pool.RunPipelined(ctx, script, calls)
 }
 
-// Probe proves that a key can be set, read and deleted on every primary that has an app.
+// Probe proves that a key can be set, read and deleted on every primary that has an app
+// or, with no apps, on the server's own.
 func (s *Store) Probe(ctx context.Context) error {
 	placed, err := s.AppsByPrimary(ctx)
 	if err != nil {
 		return err
+	}
+	if len(placed) == 0 {
+		placed[redisx.Server{}] = []*App{s.server}
 	}
 	for _, apps := range placed {
 		var ok bool

@@ -59,6 +59,9 @@ func (s *Storage) open(ctx context.Context, url string, settings config.Settings
 	for _, app := range settings.Tokens.Apps() {
 		options.Apps[app] = apps.Keys{JWT: signing.Keys(settings.SigningKeys[app]), Webhook: signing.Keys(settings.WebhookKeys[app])}
 	}
+	if len(options.Apps) == 0 {
+		options.Apps = nil // all that the store holds
+	}
 	switch {
 	case settings.CacheRedisURL != "":
 		options.CacheURL = func(context.Context) (string, error) { return settings.CacheRedisURL, nil }
