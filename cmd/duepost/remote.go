@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/duepost/duepost/internal/client"
+	"github.com/duepost/duepost/internal/terminal"
 )
 
 var errDeclined = errors.New("nothing was changed")
@@ -22,14 +23,31 @@ type remote struct {
 	api *client.Client
 }
 
+type remoteWork func(ctx context.Context, r remote, args []string) error
+
 // callsAPI makes run the work of command, and gives it --json.
-func callsAPI(command *cobra.Command, run func(ctx context.Context, r remote, args []string) error) *cobra.Command {
+func callsAPI(command *cobra.Command, run remoteWork) *cobra.Command {
+	return callsWith(client.FromEnvironment, command, run)
+}
+
+// callsAdminAPI is callsAPI with ADMIN_TOKEN.
+func callsAdminAPI(command *cobra.Command, run remoteWork) *cobra.Command {
+	return callsWith(client.AdminFromEnvironment, command, func(ctx context.Context, r remote, args []string) error {
+		err := run(ctx, r, args)
+		if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Text == "no such route" {
+			return fmt.Errorf("%s has no admin routes: set ADMIN_TOKEN on the server, and check QSTASH_URL", r.api.URL())
+		}
+		return err
+	})
+}
+
+func callsWith(connect func() (*client.Client, error), command *cobra.Command, run remoteWork) *cobra.Command {
 	asJSON := command.Flags().Bool("json", false, "print one JSON object a line")
 	if command.ValidArgsFunction == nil {
 		command.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	command.RunE = func(cmd *cobra.Command, args []string) error {
-		api, err := client.FromEnvironment()
+		api, err := connect()
 		if err != nil {
 			return err
 		}
@@ -70,23 +88,29 @@ func (c *consent) require(ctx context.Context, r remote, action string) error {
 	if c.given {
 		return nil
 	}
-	question := fmt.Sprintf("%s at %s?", action, r.api.URL())
+	answer, err := ask(ctx, fmt.Sprintf("%s at %s?", action, r.api.URL()), "[y/N]", "--yes")
+	if err != nil || strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") {
+		return err
+	}
+	return errDeclined
+}
+
+// ask reads a line from the terminal. Without one, it names the flag that gives the answer.
+func ask(ctx context.Context, question, prompt, flag string) (string, error) {
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
-		return fmt.Errorf("%s There is no terminal to ask on: add --yes to go ahead", question)
+		return "", fmt.Errorf("%s There is no terminal to ask on: add %s to go ahead", question, flag)
 	}
 
-	fmt.Fprintf(os.Stderr, "%s [y/N] ", question)
+	fmt.Fprintf(os.Stderr, "%s %s ", terminal.Line(question), prompt)
 	answers := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
-		answers <- strings.ToLower(strings.TrimSpace(line))
+		answers <- strings.TrimSpace(line)
 	}()
 	select {
 	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
+		return answer, nil
 	case <-ctx.Done():
+		return "", errDeclined
 	}
-	return errDeclined
 }

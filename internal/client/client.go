@@ -1,4 +1,4 @@
-// Package client calls the QStash v2 API, for the command line.
+// Package client calls the QStash v2 API and duepost's own, for the command line.
 package client
 
 import (
@@ -37,17 +37,27 @@ type Client struct {
 // FromEnvironment returns the client that QSTASH_URL and QSTASH_TOKEN describe,
 // in the environment or else in .env.
 func FromEnvironment() (*Client, error) {
+	return fromVariable("QSTASH_TOKEN", `a secret from "duepost token create" or the server's HTTP_TOKENS`)
+}
+
+// AdminFromEnvironment is FromEnvironment with ADMIN_TOKEN.
+func AdminFromEnvironment() (*Client, error) {
+	return fromVariable("ADMIN_TOKEN", "the server's ADMIN_TOKEN")
+}
+
+// fromVariable takes the token from the variable name, which should hold what is wanted.
+func fromVariable(name, wanted string) (*Client, error) {
 	address, urlErr := config.Variable("QSTASH_URL")
-	token, tokenErr := config.Variable("QSTASH_TOKEN")
+	token, tokenErr := config.Variable(name)
 	if err := cmp.Or(urlErr, tokenErr); err != nil {
 		return nil, err
 	}
 	if token == "" {
-		return nil, fmt.Errorf("QSTASH_TOKEN is not set: put a secret from the server's HTTP_TOKENS in the environment or in %s", config.File)
+		return nil, fmt.Errorf("%s is not set: put %s in the environment or in %s", name, wanted, config.File)
 	}
 	c, err := New(cmp.Or(address, DefaultURL), token)
 	if err != nil {
-		return nil, fmt.Errorf("QSTASH_URL and QSTASH_TOKEN: %w", err)
+		return nil, fmt.Errorf("QSTASH_URL and %s: %w", name, err)
 	}
 	return c, nil
 }

@@ -16,14 +16,14 @@ func pages[T any](ctx context.Context, c *Client, path string, filter url.Values
 	return func(yield func(T, error) bool) {
 		for query := filter; ; {
 			var page struct {
-				Logs, Messages, Schedules []T // a route has one of them
-				Cursor                    string
+				Logs, Messages, Schedules, Apps, Tokens, Entries []T // a route has one of them
+				Cursor                                           string
 			}
 			if err := c.call(ctx, http.MethodGet, path+"?"+query.Encode(), nil, &page); err != nil {
 				yield(*new(T), err)
 				return
 			}
-			for _, item := range slices.Concat(page.Logs, page.Messages, page.Schedules) {
+			for _, item := range slices.Concat(page.Logs, page.Messages, page.Schedules, page.Apps, page.Tokens, page.Entries) {
 				if !yield(item, nil) {
 					return
 				}
