@@ -20,8 +20,8 @@ import (
 	"github.com/duepost/duepost/api/redisrest"
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/api/workflows"
+	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
-	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/guard"
 	"github.com/duepost/duepost/internal/kv"
 	"github.com/duepost/duepost/internal/tracing"
@@ -41,7 +41,7 @@ func init() {
 // Options are what the server needs.
 type Options struct {
 	Store           *apps.Store
-	Tokens          auth.Keyring
+	Tokens          *admin.Registry
 	Guard           *guard.Guard
 	MaxBodyBytes    int64
 	RateLimit       int

@@ -22,22 +22,23 @@ const (
 	linkLifetime  = time.Hour
 )
 
-// sessions are one token's, kept where every node sees them.
-type sessions interface {
-	Start(ctx context.Context) (secret string, err error)
-	Has(ctx context.Context, secret string) (bool, error)
-	End(ctx context.Context, secret string) error
-}
-
 // sessionsOf alone knows where sessions are stored.
-func (c *console) sessionsOf(token *auth.Token) sessions {
-	return c.Gate.Store.App(token.App).Sessions(token.ID())
+func (c *console) sessionsOf(ctx context.Context, token *auth.Token) (apps.Sessions, error) {
+	if token.Can(auth.Admin) {
+		return c.Gate.Store.Server().Sessions(token.ID()), nil
+	}
+	app, err := c.Gate.Tokens.Served(ctx, token.App)
+	return app.Sessions(token.ID()), err
 }
 
 // The cookie holds a token's ID and a session's secret. So it is of no use to
 // the API, nor once the token is removed.
 func (p *page) startSession(token *auth.Token, next string) {
-	secret, err := p.console.sessionsOf(token).Start(p.Ctx())
+	var secret string
+	sessions, err := p.console.sessionsOf(p.Ctx(), token)
+	if err == nil {
+		secret, err = sessions.Start(p.Ctx())
+	}
 	if err != nil {
 		p.showSignIn(p.explainSession("You could not be signed in", err))
 		return
@@ -51,7 +52,7 @@ func (p *page) startSession(token *auth.Token, next string) {
 func (c *console) claimedSession(g *gin.Context) (token *auth.Token, secret string, ok bool) {
 	cookie, _ := g.Cookie(sessionCookie) // none is as bad as a wrong one
 	id, secret, _ := strings.Cut(cookie, ".")
-	token, ok = c.Gate.Tokens.WithID(id)
+	token, ok = c.Gate.Tokens.WithID(g.Request.Context(), id)
 	return token, secret, ok
 }
 
@@ -61,9 +62,14 @@ func (c *console) sessionToken(g *gin.Context) (*auth.Token, error) {
 	if !ok {
 		return nil, nil
 	}
-	if live, err := c.sessionsOf(token).Has(g.Request.Context(), secret); err != nil || !live {
+	sessions, err := c.sessionsOf(g.Request.Context(), token)
+	if err != nil {
 		return nil, err
 	}
+	if live, err := sessions.Has(g.Request.Context(), secret); err != nil || !live {
+		return nil, err
+	}
+	c.Gate.Tokens.NoteUse(token)
 	return token, nil
 }
 
@@ -72,8 +78,12 @@ func (p *page) endSession() error {
 	if !ok {
 		return nil
 	}
+	sessions, err := p.console.sessionsOf(p.Ctx(), token)
+	if err != nil {
+		return err
+	}
 	// Closing the tab straight after the click must not keep the session alive.
-	return p.console.sessionsOf(token).End(context.WithoutCancel(p.Ctx()), secret)
+	return sessions.End(context.WithoutCancel(p.Ctx()), secret)
 }
 
 // explainSession leaves out the API's advice on repeating a publish.
@@ -113,8 +123,10 @@ func (c *console) showSignIn(g *gin.Context) {
 
 func (c *console) signIn(g *gin.Context) {
 	p := c.visitor(g)
-	switch token, known := c.Gate.Tokens.Lookup(pastedSecret(g.PostForm("token"))); {
-	case !known:
+	switch token, err := c.Gate.Identify(g, pastedSecret(g.PostForm("token"))); {
+	case errors.Is(err, auth.ErrExpired):
+		p.showSignIn(http.StatusUnauthorized, "That token has expired.")
+	case err != nil:
 		p.showSignIn(http.StatusUnauthorized, "This server has no such token.")
 	case !token.Can(auth.Read):
 		p.showSignIn(http.StatusForbidden, "The console needs a token with the read scope.")

@@ -79,7 +79,7 @@ func consume(c *route.Call) error {
 	if err := cmp.Or(consumerErr, settingsErr, topicsErr, waitErr); err != nil {
 		return err
 	}
-	return topics.Consume(c.Ctx(), c.App, consumer, settings, all, wait, func(records []topics.Record) error {
+	return topics.Consume(c.WaitCtx(), c.App, consumer, settings, all, wait, func(records []topics.Record) error {
 		return sendWhole(c, renderRecords(records))
 	})
 }

@@ -45,7 +45,7 @@ func admit(gate *route.Gate, scopes auth.Scope, handler route.Handler, inputs []
 	return func(c *gin.Context) {
 		c.Set(route.StatusInErrors, true)
 		if user, password, isBasic := c.Request.BasicAuth(); isBasic {
-			if token, known := gate.Tokens.Lookup(password); known && token.App != user {
+			if token, known := gate.Tokens.Lookup(c.Request.Context(), password); known && token.App != user {
 				route.WriteError(c, http.StatusUnauthorized, "the user name must be that of the token's app")
 				return
 			}

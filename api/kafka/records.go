@@ -106,7 +106,7 @@ func fetch(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	records, err := topics.Fetch(c.Ctx(), c.App, from, wait)
+	records, err := topics.Fetch(c.WaitCtx(), c.App, from, wait)
 	if err != nil {
 		return err
 	}

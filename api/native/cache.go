@@ -62,7 +62,7 @@ func (t *tools) getCached(check *checker, in *getInput) action {
 
 	return func(c *route.Call) (any, error) {
 		var answer cachedAnswer
-		err := t.waiters.Try(c.Ctx(), c.App.Name()+":"+guardName(key), allowedWait(c, wait), func() (done bool, err error) {
+		err := t.waiters.Try(c.WaitCtx(), c.App.Name()+":"+guardName(key), allowedWait(c, wait), func() (done bool, err error) {
 			answer, err = lookUp(c, key, computeTime)
 			return answer.Status != "pending", err
 		})

@@ -40,7 +40,7 @@ func (t *tools) acquireLock(check *checker, in *acquireInput) action {
 			return nil, err
 		}
 		var fence int64
-		err := t.waiters.Try(c.Ctx(), c.App.Name()+":"+lock.Name, allowedWait(c, wait), func() (done bool, err error) {
+		err := t.waiters.Try(c.WaitCtx(), c.App.Name()+":"+lock.Name, allowedWait(c, wait), func() (done bool, err error) {
 			fence, err = limits.Acquire(c.Ctx(), c.App, lock, ttl)
 			return fence != 0, err
 		})

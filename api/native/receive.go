@@ -55,7 +55,7 @@ func receive(c *route.Call) error {
 		return check.err
 	}
 
-	claims, err := pull.Receive(c.Ctx(), c.App, queueName, count, visibility, wait)
+	claims, err := pull.Receive(c.WaitCtx(), c.App, queueName, count, visibility, wait)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -91,6 +92,8 @@ func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 		return statuses[refusal.Kind], err.Error()
 	}
 	switch {
+	case errors.Is(err, auth.ErrRevoked), errors.Is(err, auth.ErrExpired):
+		return http.StatusUnauthorized, err.Error()
 	case errors.Is(err, redisx.ErrNotFound), errors.Is(err, workflow.ErrRunEnded):
 		return http.StatusNotFound, err.Error()
 	case errors.Is(err, queue.ErrBadCursor):

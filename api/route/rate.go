@@ -1,6 +1,7 @@
 package route
 
 import (
+	"context"
 	"math"
 	"net/http"
 	"strconv"
@@ -24,7 +25,10 @@ type meter struct {
 func (g *Gate) limitRate(c *Call) error {
 	known, ok := g.meters.Load(c.Token)
 	if !ok {
-		known, _ = g.meters.LoadOrStore(c.Token, &meter{})
+		token := c.Token
+		if known, ok = g.meters.LoadOrStore(token, &meter{}); !ok {
+			context.AfterFunc(token.Lifetime(), func() { g.meters.Delete(token) })
+		}
 	}
 	m := known.(*meter)
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/budget"
@@ -23,7 +24,7 @@ const TokenParameter = "qstash_token"
 
 // Gate admits calls to handlers.
 type Gate struct {
-	Tokens       auth.Keyring
+	Tokens       *admin.Registry
 	Store        *apps.Store
 	Guard        *guard.Guard
 	MaxBodyBytes int64
@@ -31,9 +32,10 @@ type Gate struct {
 	RateLimit int
 	Log       *slog.Logger
 
-	meters     sync.Map // by token
-	bodies     *budget.Bodies
-	makeBodies sync.Once
+	meters      sync.Map // by token
+	wrongTokens wrongTokens
+	bodies      *budget.Bodies
+	makeBodies  sync.Once
 }
 
 // Call is a request, and the caller that operations are done for.
@@ -116,9 +118,9 @@ func (g *Gate) authenticate(c *gin.Context, scopes auth.Scope) (*Call, error) {
 	if secret == "" {
 		return nil, Errorf(http.StatusUnauthorized, "no token: send the header Authorization: Bearer <token>")
 	}
-	token, known := g.Tokens.Lookup(secret)
-	if !known {
-		return nil, Errorf(http.StatusUnauthorized, "invalid token")
+	token, err := g.Identify(c, secret)
+	if err != nil {
+		return nil, err
 	}
 	return g.Admit(c, token, scopes)
 }
@@ -127,9 +129,16 @@ func (g *Gate) authenticate(c *gin.Context, scopes auth.Scope) (*Call, error) {
 // check again; checking here refuses a call before its body is read.
 func (g *Gate) Admit(c *gin.Context, token *auth.Token, scopes auth.Scope) (*Call, error) {
 	call := &Call{Context: c, gate: g, Caller: &apps.Caller{
-		App: g.Store.App(token.App), Token: token, IP: c.ClientIP(), Trace: tracing.Carry(c.Request.Context()), Guard: g.Guard, MaxBodyBytes: g.MaxBodyBytes,
+		Store: g.Store, Token: token, IP: c.ClientIP(), Trace: tracing.Carry(c.Request.Context()), Guard: g.Guard, MaxBodyBytes: g.MaxBodyBytes,
 	}}
 	if err := call.Require(scopes); err != nil {
+		return nil, err
+	}
+	if token.Can(auth.Admin) {
+		return call, nil
+	}
+	var err error
+	if call.App, err = g.Tokens.Served(call.Ctx(), token.App); err != nil {
 		return nil, err
 	}
 	return call, g.limitRate(call)
@@ -137,7 +146,7 @@ func (g *Gate) Admit(c *gin.Context, token *auth.Token, scopes auth.Scope) (*Cal
 
 // Anonymous returns a call that has no token and no app.
 func (g *Gate) Anonymous(c *gin.Context) *Call {
-	return &Call{Context: c, gate: g, Caller: &apps.Caller{IP: c.ClientIP()}}
+	return &Call{Context: c, gate: g, Caller: &apps.Caller{Store: g.Store, IP: c.ClientIP()}}
 }
 
 // presentedSecret prefers the query's token: a webhook sender that uses it may

@@ -20,8 +20,8 @@ func newServeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if len(settings.Tokens.Apps()) == 0 {
-				return errors.New("HTTP_TOKENS is not set: run `duepost init` to write a .env, or `duepost dev` to try duepost out")
+			if len(settings.Tokens.Apps()) == 0 && settings.AdminToken.Token == nil {
+				return errors.New("HTTP_TOKENS is not set, nor is ADMIN_TOKEN: run `duepost init` to write a .env, or `duepost dev` to try duepost out")
 			}
 			n, err := node.Start(cmd.Context(), settings, newLogger(settings))
 			if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
@@ -14,7 +13,9 @@ import (
 // Caller is whoever asks for an operation, through the API or the console. It lasts
 // for one request, and App is the only data that it can reach.
 type Caller struct {
+	// App is nil for the admin, whose operations use Store.
 	App   *App
+	Store *Store
 	Token *auth.Token
 	IP    string
 	// Trace places what it publishes in the trace of its request.
@@ -70,9 +71,8 @@ func (c *Caller) ParseURL(text string) (string, error) {
 
 // HoldsToken reports whether text gives the caller's token away.
 func (c *Caller) HoldsToken(text string) bool {
-	secret := strings.TrimRight(c.Token.Secret(), "=")
 	decoded, _ := url.PathUnescape(text)
-	return strings.Contains(text, secret) || strings.Contains(decoded, secret)
+	return c.Token.IsIn(text) || c.Token.IsIn(decoded)
 }
 
 // RefuseTokenIn refuses URLs to deliver to that hold the caller's token.

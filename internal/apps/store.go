@@ -89,7 +89,8 @@ func Open(ctx context.Context, options Options, libraries ...bundle.Library) (*S
 }
 
 // Add sets up apps, each with the keys it gets if the store has none for it, and has
-// this node serve them. Those that it serves already are left as they are.
+// this node serve them. Those that it serves already are left as they are. A primary
+// that fails keeps only its own apps from being added.
 func (s *Store) Add(ctx context.Context, seeds map[string]Keys) error {
 	return s.add(ctx, seeds)
 }
@@ -99,11 +100,9 @@ func (s *Store) add(ctx context.Context, seeds map[string]Keys, others ...*App) 
 	s.changing.Lock()
 	defer s.changing.Unlock()
 	var added []*App
-	var channels []string
 	for _, name := range slices.Sorted(maps.Keys(seeds)) {
 		if s.App(name) == nil {
-			app := newApp(s, name, seeds[name])
-			added, channels = append(added, app), append(channels, app.channel())
+			added = append(added, newApp(s, name, seeds[name]))
 		}
 	}
 	placed, err := byPrimary(ctx, slices.Concat(added, others))
@@ -111,20 +110,25 @@ func (s *Store) add(ctx context.Context, seeds map[string]Keys, others ...*App) 
 		return fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
 	}
 	for primary, apps := range placed {
-		if err := s.start(ctx, primary, apps); err != nil {
-			return err
+		if failure := s.start(ctx, primary, apps); failure != nil {
+			err = failure
+		} else {
+			s.serve(ctx, slices.DeleteFunc(apps, func(a *App) bool { return slices.Contains(others, a) }))
 		}
 	}
+	return err
+}
 
+func (s *Store) serve(ctx context.Context, added []*App) {
+	channels := make([]string, len(added))
 	s.mu.Lock()
-	for _, app := range added {
-		s.apps[app.Name()] = app
+	for i, app := range added {
+		s.apps[app.Name()], channels[i] = app, app.channel()
 	}
 	s.sorted = slices.Concat(s.sorted, added)
 	slices.SortFunc(s.sorted, func(a, b *App) int { return strings.Compare(a.Name(), b.Name()) })
 	s.mu.Unlock()
 	s.pool.Subscribe(ctx, channels...)
-	return nil
 }
 
 // Remove has this node stop serving an app. Attempts that are open go on to their

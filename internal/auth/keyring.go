@@ -1,7 +1,6 @@
 package auth
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,15 +13,13 @@ const MaxTokens = 10_000
 // is empty.
 type Keyring struct {
 	tokens []*Token
-	// Keyed by hash, so that the time a lookup takes says nothing of a secret.
-	byHash map[[sha256.Size]byte]*Token
-	byID   map[string]*Token
+	byHash map[Hash]*Token
 }
 
 // ParseTokens reads comma-separated "app:secret[:scope+scope]" entries. An
 // error gives the entry's position and never quotes a secret.
 func ParseTokens(text string) (Keyring, error) {
-	ring := Keyring{byHash: map[[sha256.Size]byte]*Token{}, byID: map[string]*Token{}}
+	ring := Keyring{byHash: map[Hash]*Token{}}
 	for entry := range strings.SplitSeq(text, ",") {
 		if strings.TrimSpace(entry) == "" {
 			continue
@@ -42,11 +39,10 @@ func (k *Keyring) add(entry string) error {
 	if err != nil {
 		return err
 	}
-	hash := sha256.Sum256([]byte(token.Secret()))
-	if earlier, taken := k.byHash[hash]; taken {
+	if earlier, taken := k.byHash[token.hash]; taken {
 		return fmt.Errorf("has the same secret as entry %d", slices.Index(k.tokens, earlier)+1)
 	}
-	k.byHash[hash], k.byID[token.id] = token, token
+	k.byHash[token.hash] = token
 	k.tokens = append(k.tokens, token)
 	return nil
 }
@@ -59,17 +55,7 @@ func (k *Keyring) UnmarshalText(text []byte) (err error) {
 
 // Lookup returns the token that has secret.
 func (k Keyring) Lookup(secret string) (*Token, bool) {
-	if len(secret) > MaxSecretLength {
-		return nil, false
-	}
-	var onStack [MaxSecretLength]byte
-	token, found := k.byHash[sha256.Sum256(append(onStack[:0], secret...))]
-	return token, found
-}
-
-// WithID returns the token that has an ID.
-func (k Keyring) WithID(id string) (*Token, bool) {
-	token, found := k.byID[id]
+	token, found := k.byHash[HashOf(secret)]
 	return token, found
 }
 

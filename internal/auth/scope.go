@@ -10,7 +10,7 @@ import (
 )
 
 // Scope is a set of things a token may do.
-type Scope uint8
+type Scope uint16
 
 const (
 	// Publish allows sending messages.
@@ -27,6 +27,8 @@ const (
 	Queues
 	// Metrics allows reading every app's metrics.
 	Metrics
+	// Admin allows managing apps and tokens, and reaches no app's data. Only ADMIN_TOKEN has it.
+	Admin
 )
 
 // defaultScopes are those of a token that lists none.
@@ -34,7 +36,7 @@ const defaultScopes = Publish | Read | Manage | KV | Queues
 
 const validScopes = "publish, read, manage, kv, queues, metrics and hook=<URL group>"
 
-var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook", KV: "kv", Queues: "queues", Metrics: "metrics"}
+var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook", KV: "kv", Queues: "queues", Metrics: "metrics", Admin: "admin"}
 
 // String spells the set as HTTP_TOKENS does, such as "publish+read".
 func (s Scope) String() string {
@@ -45,6 +47,29 @@ func (s Scope) String() string {
 		}
 	}
 	return strings.Join(names, "+")
+}
+
+// ScopeNames spells the token's scopes as ParseScopes reads them.
+func (t *Token) ScopeNames() []string {
+	if t.Can(Hook) {
+		return []string{"hook=" + t.HookGroup}
+	}
+	return strings.Split(t.Scopes.String(), "+")
+}
+
+// scopeWord matches one of a list of scopes, whatever stands between them.
+var scopeWord = regexp.MustCompile(`[^\s,+=]*\s*=\s*[^\s,+]*|[^\s,+]+`)
+
+// ParseScopes reads scopes as a person lists them. An empty list means the default ones.
+func ParseScopes(list []string) (scopes Scope, hookGroup string, err error) {
+	if len(list) == 0 {
+		return defaultScopes, "", nil
+	}
+	words := scopeWord.FindAllString(strings.Join(list, ","), -1)
+	if scopes, hookGroup, err = parseScopes(strings.Join(words, "+")); errors.Is(err, errUnquotableScope) {
+		err = errors.New("unknown scope; the scopes are " + validScopes)
+	}
+	return scopes, hookGroup, err
 }
 
 // parseScopes reads "scope+scope" or "hook=group".
@@ -75,14 +100,16 @@ func parseScopes(text string) (scopes Scope, hookGroup string, err error) {
 // scope belongs may be a misplaced secret.
 var plainWord = regexp.MustCompile(`^[A-Za-z _-]{0,20}$`)
 
+var errUnquotableScope = errors.New("unknown scope after the second colon (a secret cannot hold one); the scopes are " + validScopes)
+
 func scopeNamed(name string) (Scope, error) {
 	for scope, known := range scopeNames {
-		if strings.EqualFold(name, known) {
+		if strings.EqualFold(name, known) && scope != Admin {
 			return scope, nil
 		}
 	}
 	if plainWord.MatchString(name) {
 		return 0, fmt.Errorf("unknown scope %q; the scopes are %s", name, validScopes)
 	}
-	return 0, fmt.Errorf("unknown scope after the second colon (a secret cannot hold one); the scopes are %s", validScopes)
+	return 0, errUnquotableScope
 }

@@ -2,14 +2,14 @@
 package auth
 
 import (
+	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/base64"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -19,15 +19,24 @@ const (
 	MaxSecretLength = 1024
 )
 
-// Token is one entry of HTTP_TOKENS. Printing or logging it shows no secret.
+// Token says who a caller is and what it may do. Printing or logging it shows no secret.
 type Token struct {
-	App    string
+	// App is empty for ADMIN_TOKEN.
+	App string
+	// Name is what the audit log calls it.
+	Name   string
 	Scopes Scope
 	// HookGroup is the URL group of a token with the Hook scope.
 	HookGroup string
+	// ExpiresAt is zero for a token that does not expire.
+	ExpiresAt time.Time
+	// FromEnvironment means that it is ADMIN_TOKEN or an entry of HTTP_TOKENS.
+	FromEnvironment bool
 
-	id     string
-	secret *string // a pointer, so that fmt prints an address whatever the verb
+	id       string
+	hash     Hash
+	lifetime context.Context
+	secret   *string // a pointer, so that fmt prints an address whatever the verb
 }
 
 // Can reports whether the token has every scope in scope.
@@ -38,7 +47,7 @@ func (t *Token) Can(scope Scope) bool {
 // ID returns a short, stable name for the token that is safe to show.
 func (t *Token) ID() string { return t.id }
 
-// Secret returns what a client presents.
+// Secret returns what a client presents. Only a token from the environment knows it.
 func (t *Token) Secret() string { return *t.secret }
 
 // String returns the token's app and ID.
@@ -78,8 +87,8 @@ func parseToken(entry string) (*Token, error) {
 		return nil, err
 	}
 
-	sum := sha256.Sum256([]byte(secret))
-	token := &Token{App: app, Scopes: defaultScopes, id: hex.EncodeToString(sum[:6]), secret: &secret}
+	token := fromEnvironment(secret)
+	token.App, token.Name, token.Scopes = app, "HTTP_TOKENS "+token.id, defaultScopes
 	if hasScopes {
 		var err error
 		if token.Scopes, token.HookGroup, err = parseScopes(scopes); err != nil {
@@ -87,6 +96,33 @@ func parseToken(entry string) (*Token, error) {
 		}
 	}
 	return token, nil
+}
+
+func fromEnvironment(secret string) *Token {
+	hash := HashOf(secret)
+	return &Token{FromEnvironment: true, id: hash.ID(), hash: hash, secret: &secret}
+}
+
+// AdminToken is the setting ADMIN_TOKEN. Its Token is nil if that is not set.
+type AdminToken struct {
+	Token *Token
+}
+
+// UnmarshalText reads the secret. An error never quotes it.
+func (a *AdminToken) UnmarshalText(text []byte) error {
+	secret := strings.TrimSpace(string(text))
+	switch {
+	case secret == "":
+		a.Token = nil
+	case len(secret) < MinSecretLength || len(secret) > MaxSecretLength:
+		return fmt.Errorf("must have %d to %d characters, not %d", MinSecretLength, MaxSecretLength, len(secret))
+	case strings.ContainsFunc(secret, unicode.IsControl) || strings.Contains(secret, ":"):
+		return errors.New("must be a secret alone, with no app, colon or line break")
+	default:
+		a.Token = fromEnvironment(secret)
+		a.Token.Name, a.Token.Scopes = "ADMIN_TOKEN", Admin
+	}
+	return nil
 }
 
 func checkSecret(secret string) error {

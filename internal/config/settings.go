@@ -27,7 +27,9 @@ type Settings struct {
 	// BaseURL is the public address, without a trailing slash. Unset, it
 	// follows from ListenAddr.
 	BaseURL string `env:"BASE_URL"`
-	// Tokens says who may call the API, and so which apps exist.
+	// AdminToken manages apps and tokens. Without it there are no admin routes.
+	AdminToken auth.AdminToken `env:"ADMIN_TOKEN"`
+	// Tokens lists apps and their tokens, besides those that the admin creates.
 	Tokens auth.Keyring `env:"HTTP_TOKENS"`
 	// SigningKeys seeds the keys of apps for which the store has none.
 	SigningKeys SigningKeys `env:"SIGNING_KEYS"`
@@ -96,6 +98,7 @@ func (s *Settings) tidy() map[string]error {
 	return map[string]error{
 		"LISTEN_ADDR":           checkListenAddr(s.ListenAddr),
 		"BASE_URL":              s.tidyBaseURL(),
+		"ADMIN_TOKEN":           s.checkAdminToken(),
 		"SIGNING_KEYS":          s.SigningKeys.checkApps(s.Tokens),
 		"WEBHOOK_KEYS":          s.WebhookKeys.checkApps(s.Tokens),
 		"API_RATE_LIMIT":        checkRange(s.APIRateLimit, 1, maxAPIRateLimit),
@@ -112,6 +115,16 @@ func (s *Settings) tidy() map[string]error {
 		"SHUTDOWN_GRACE":        checkRange(s.ShutdownGrace, 0, maxShutdownGrace),
 		"LOG_FORMAT":            s.tidyLogFormat(),
 	}
+}
+
+func (s *Settings) checkAdminToken() error {
+	if s.AdminToken.Token == nil {
+		return nil
+	}
+	if other, taken := s.Tokens.Lookup(s.AdminToken.Token.Secret()); taken {
+		return fmt.Errorf("is also the secret of the app %s in HTTP_TOKENS: give it one of its own", other.App)
+	}
+	return nil
 }
 
 func checkListenAddr(addr string) error {

@@ -1,9 +1,12 @@
 package limits
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
+
+	"github.com/duepost/duepost/internal/loop"
 )
 
 const (
@@ -23,13 +26,16 @@ type line struct {
 }
 
 // Try calls attempt at once and then, in the caller's turn, again and again until
-// it reports that it is done or wait has passed. Running out of time is no error.
+// it reports that it is done or wait has passed. Running out of time is no error,
+// but the end of ctx's loop.Interrupt is.
 func (l *WaitLines) Try(ctx context.Context, key string, wait time.Duration, attempt func() (done bool, err error)) error {
 	if done, err := attempt(); done || err != nil || wait == 0 {
 		return err
 	}
 	waiting, stop := context.WithTimeout(ctx, wait)
 	defer stop()
+	interrupt := loop.Interrupt(ctx)
+	defer context.AfterFunc(interrupt, stop)()
 
 	turn, leave := l.join(key)
 	defer leave()
@@ -37,7 +43,7 @@ func (l *WaitLines) Try(ctx context.Context, key string, wait time.Duration, att
 	case turn <- struct{}{}:
 		defer func() { <-turn }()
 	case <-waiting.Done():
-		return ctx.Err()
+		return cmp.Or(context.Cause(interrupt), ctx.Err())
 	}
 
 	for pause := firstPause; ; pause = min(2*pause, lastPause) {
@@ -47,7 +53,7 @@ func (l *WaitLines) Try(ctx context.Context, key string, wait time.Duration, att
 		select {
 		case <-time.After(pause):
 		case <-waiting.Done():
-			return ctx.Err()
+			return cmp.Or(context.Cause(interrupt), ctx.Err())
 		}
 	}
 }

@@ -73,7 +73,7 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 	})
 	n.server, err = api.NewServer(api.Options{
 		Store:           n.Store,
-		Tokens:          settings.Tokens,
+		Tokens:          n.Registry,
 		Guard:           destinations,
 		MaxBodyBytes:    int64(settings.MaxRequestBytes),
 		RateLimit:       settings.APIRateLimit,
@@ -110,6 +110,7 @@ func (n *Node) listen(ctx context.Context, settings config.Settings) (err error)
 // side by side, and the store goes last because both need it to finish.
 func (n *Node) Run(ctx context.Context) error {
 	running, ctx := errgroup.WithContext(ctx)
+	running.Go(func() error { n.Registry.Run(ctx); return nil })
 	running.Go(func() error { n.worker.Run(ctx); return nil })
 	running.Go(func() error { n.scheduler.Run(ctx); return nil })
 	running.Go(func() error {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"path/filepath"
 
+	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/embedded"
@@ -16,6 +17,9 @@ import (
 // Storage is the open store and, without REDIS_URL, the server behind it.
 type Storage struct {
 	Store    *apps.Store
+	Registry *admin.Registry
+	// everyApp opens all that the store holds, with a token or not.
+	everyApp bool
 	embedded *embedded.Server
 	release  func() error
 	cache    embeddedCache
@@ -34,16 +38,18 @@ func OpenStorage(ctx context.Context, settings config.Settings, log *slog.Logger
 }
 
 // BorrowStorage is OpenStorage for a command that may run beside a server: it
-// shares an embedded store that is already running.
+// shares an embedded store that is already running. If settings name no app, it opens all.
 func BorrowStorage(ctx context.Context, settings config.Settings, log *slog.Logger) (*Storage, error) {
+	s := &Storage{everyApp: len(settings.Tokens.Apps()) == 0}
 	if settings.RedisURL != "" {
-		return OpenStorage(ctx, settings, log)
+		return s.open(ctx, settings.RedisURL, settings, log)
 	}
 	loan, err := embedded.Borrow(ctx, embeddedOptions(settings, log))
 	if err != nil {
 		return nil, err
 	}
-	return (&Storage{release: loan.Return}).open(ctx, loan.URL, settings, log)
+	s.release = loan.Return
+	return s.open(ctx, loan.URL, settings, log)
 }
 
 func embeddedOptions(settings config.Settings, log *slog.Logger) embedded.Options {
@@ -59,8 +65,8 @@ func (s *Storage) open(ctx context.Context, url string, settings config.Settings
 	for _, app := range settings.Tokens.Apps() {
 		options.Apps[app] = apps.Keys{JWT: signing.Keys(settings.SigningKeys[app]), Webhook: signing.Keys(settings.WebhookKeys[app])}
 	}
-	if len(options.Apps) == 0 {
-		options.Apps = nil // all that the store holds
+	if s.everyApp {
+		options.Apps = nil
 	}
 	switch {
 	case settings.CacheRedisURL != "":
@@ -73,6 +79,9 @@ func (s *Storage) open(ctx context.Context, url string, settings config.Settings
 	}
 
 	s.Store, err = subjects.Open(ctx, options)
+	if err == nil {
+		s.Registry, err = admin.Open(ctx, s.Store, admin.Options{Tokens: settings.Tokens, Seeds: options.Apps, AdminToken: settings.AdminToken.Token, Log: log})
+	}
 	if err == nil && settings.CacheRedisURL != "" {
 		err = s.Store.CheckCache(ctx)
 	}

@@ -76,7 +76,8 @@ func (all *pollers) remove(p *poller) {
 	}
 }
 
-// Poll calls look, and again at each notice, until it finds something or its wait has passed.
+// Poll calls look, and again at each notice, until it finds something or its wait has
+// passed. It fails with the cause of ctx's loop.Interrupt, and never looks after that.
 func (k *Keyspace) Poll(ctx context.Context, poll LongPoll, look func() (found bool, err error)) error {
 	p := &poller{poll, make(chan struct{}, 1)}
 	k.pollers.add(p)
@@ -86,13 +87,17 @@ func (k *Keyspace) Poll(ctx context.Context, poll LongPoll, look func() (found b
 		}
 	}()
 
-	timeout := time.After(p.Wait)
-	for {
+	timeout, interrupt := time.After(p.Wait), loop.Interrupt(ctx)
+	for interrupt.Err() == nil {
 		if found, err := look(); found || err != nil || p.Wait == 0 {
 			return err
 		}
 		select {
 		case <-p.signal:
+			if interrupt.Err() != nil {
+				loop.Wake(p.signal) // so that it is passed on
+			}
+		case <-interrupt.Done():
 		case <-time.After(cmp.Or(p.Interval, pollInterval)):
 		case <-timeout:
 			return nil
@@ -102,6 +107,7 @@ func (k *Keyspace) Poll(ctx context.Context, poll LongPoll, look func() (found b
 			return ctx.Err()
 		}
 	}
+	return context.Cause(interrupt)
 }
 
 // EndPolls makes long polls answer now, so that a node can stop. Call it once.

@@ -4,6 +4,7 @@ package subjects
 import (
 	"context"
 
+	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/groups"
@@ -26,6 +27,6 @@ func Open(ctx context.Context, options apps.Options) (*apps.Store, error) {
 	return apps.Open(ctx, options,
 		queue.Library, lanes.Library, deadletters.Library, history.Library, stats.Library,
 		groups.Library, schedules.Library, pull.Library, workflow.Library,
-		topics.Library, kv.Library, limits.Library, once.Library,
+		topics.Library, kv.Library, limits.Library, once.Library, admin.Library,
 	)
 }

@@ -19,10 +19,17 @@ import (
 	"github.com/duepost/duepost/internal/testkit"
 )
 
+// AdminToken is every rig's ADMIN_TOKEN.
+const AdminToken = "the-admin-token-of-every-node-in-a-test"
+
 // Rig is a running node with one app of its own.
 type Rig struct {
 	*Client
 	App *apps.App
+	// Admin calls with ADMIN_TOKEN. Every node on a Redis serves the apps that it
+	// creates, so a test that creates any needs a Redis of its own.
+	Admin *Client
+	Store *apps.Store
 	// Stop stops the node gracefully. It is called anyway when the test ends.
 	Stop func()
 
@@ -33,12 +40,13 @@ type Rig struct {
 // Settings are environment variables that replace the rig's own.
 type Settings map[string]string
 
-// New starts a node. Its client uses the first of HTTP_TOKENS.
+// New starts a node. Its client uses the first of HTTP_TOKENS, or no token if that is empty.
 func New(t testing.TB, overrides ...Settings) *Rig {
 	t.Helper()
 	app := testkit.App(t)
 	environment := Settings{
 		"LISTEN_ADDR":        "127.0.0.1:0",
+		"ADMIN_TOKEN":        AdminToken,
 		"HTTP_TOKENS":        app + ":" + auth.GenerateSecret(app),
 		"REDIS_URL":          testkit.RedisURL(t),
 		"ALLOW_DESTINATIONS": "127.0.0.0/8",
@@ -66,9 +74,17 @@ func New(t testing.TB, overrides ...Settings) *Rig {
 	})
 	t.Cleanup(r.Stop)
 
-	token := settings.Tokens.Tokens()[0]
-	r.Client, r.App = newClient(t, n.BaseURL, token.Secret()), n.Store.App(token.App)
+	r.Client, r.Store = newClient(t, n.BaseURL, ""), n.Store
+	r.Admin = r.As(environment["ADMIN_TOKEN"])
+	if tokens := settings.Tokens.Tokens(); len(tokens) > 0 {
+		r.Token, r.App = tokens[0].Secret(), n.Store.App(tokens[0].App)
+	}
 	return r
+}
+
+// AdminCaller asks for operations as the admin.
+func (r *Rig) AdminCaller() *apps.Caller {
+	return &apps.Caller{Store: r.Store, Token: &auth.Token{Name: "ADMIN_TOKEN", Scopes: auth.Admin}, IP: "127.0.0.1"}
 }
 
 // Log is everything that the node has logged, debug lines included.
