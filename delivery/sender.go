@@ -2,6 +2,7 @@ package delivery
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -65,7 +66,7 @@ func (s *sender) record(ctx context.Context, claim *queue.Claim, outcome *messag
 		finish = s.owner.Finish
 	}
 	held, err := finish(ctx, s.app, claim.Lease, outcome)
-	for err != nil && loop.Sleep(ctx, storeRetry) {
+	for err != nil && !errors.Is(err, apps.ErrDeleted) && loop.Sleep(ctx, storeRetry) {
 		held, err = finish(ctx, s.app, claim.Lease, outcome)
 	}
 	if err == nil && s.log.Enabled(ctx, slog.LevelDebug) {
@@ -85,6 +86,9 @@ func (s *sender) renew(ctx context.Context) (time.Duration, error) {
 
 	next := time.Now().Add(renewInterval)
 	unwanted, err := queue.Renew(ctx, s.app, leases)
+	if errors.Is(err, apps.ErrDeleted) {
+		unwanted, err = leases, nil
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -24,7 +24,8 @@ local function count(text)
   return text and tonumber(text:match("^-?%d+$") or "") or nil
 end
 
-local meta = redis.pcall("HMGET", KEYS[1], "format", "had_replicas", "pending_bytes", "dead_bytes", "history_bytes")
+local meta = redis.pcall("HMGET", KEYS[1], "format", "had_replicas",
+  "pending_bytes", "dead_bytes", "history_bytes", "topics_bytes", "values_bytes")
 return cmsgpack.pack({
   now = clock[1] * 1000 + math.floor(clock[2] / 1000),
   format = count(meta[1]),
@@ -32,6 +33,8 @@ return cmsgpack.pack({
   pending_bytes = count(meta[3]),
   dead_bytes = count(meta[4]),
   history_bytes = count(meta[5]),
+  topics_bytes = count(meta[6]),
+  values_bytes = count(meta[7]),
   claim = first_entry("ready") and LONG_AGO or first_score("lane-visits"),
   timer = first_score("timers"),
   tick = first_score("ticks"),

@@ -21,11 +21,12 @@ func (s *Scheduler) applyLimits(ctx context.Context, primary *apps.Primary) (hea
 		if m.isAmongLargest(tenant) {
 			limit = ofLargest
 		}
+		limit = min(limit, max(app.QuotaLeft(), 0))
 		if s.states.Of(app).historyLimit.Store(limit); tenant.History > limit {
 			app.MarkActive()
 			s.history.After(app, 0)
 		}
-		app.LimitResponses(m.responseLimit(tenant, diskLeft))
+		app.LimitResponses(min(m.responseLimit(tenant, diskLeft), responseQuota(app)))
 		if app.BlockValues(valuesFull) && valuesFull != nil {
 			s.Log.Error("refusing writes to durable keys", "app", app.Name(), "reason", valuesFull)
 		}
@@ -34,6 +35,12 @@ func (s *Scheduler) applyLimits(ctx context.Context, primary *apps.Primary) (hea
 		blocked = blocked || reason != nil
 	}
 	return min(diskLeft, (primary.MaxMemory-primary.UsedMemory)/2), blocked
+}
+
+// responseQuota lets responses take an app to twice its quota, so that one that is full
+// of failing messages can still see why they fail.
+func responseQuota(app *apps.App) int64 {
+	return max(app.QuotaLeft()+app.Quotas().StoreBytes, 0)
 }
 
 // checkDisk returns the bytes above the reserve, or why there are none.

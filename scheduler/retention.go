@@ -9,6 +9,7 @@ import (
 	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/kv"
 	"github.com/duepost/duepost/internal/lanes"
+	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/topics"
@@ -53,7 +54,11 @@ func (s *Scheduler) startTrimming(app *apps.App, c *appCheck) {
 
 func (s *Scheduler) trimHistory(ctx context.Context, app *apps.App) (more bool, err error) {
 	defer app.CheckOnce() // for what it holds afterwards
-	return history.Trim(ctx, app, s.Retention.History, s.states.Of(app).historyLimit.Load())
+	maxAge := s.Retention.History
+	if app.Stopped() != nil {
+		maxAge = loop.Never // none of it expires, but it still gives way to other apps' messages
+	}
+	return history.Trim(ctx, app, maxAge, s.states.Of(app).historyLimit.Load())
 }
 
 func (s *Scheduler) trimDeadLetters(ctx context.Context, app *apps.App) (more bool, err error) {

@@ -54,6 +54,8 @@ type appCheck struct {
 	PendingBytes int64 `msgpack:"pending_bytes"`
 	DeadBytes    int64 `msgpack:"dead_bytes"`
 	HistoryBytes int64 `msgpack:"history_bytes"`
+	TopicsBytes  int64 `msgpack:"topics_bytes"`
+	ValuesBytes  int64 `msgpack:"values_bytes"`
 
 	NextClaim      int64 `msgpack:"claim"`
 	NextTimer      int64 `msgpack:"timer"`
@@ -190,7 +192,11 @@ func (s *Scheduler) checkApps(ctx context.Context, sh *shard, primary *apps.Prim
 
 // startJobs tells each job when the app next has work for it.
 func (s *Scheduler) startJobs(app *apps.App, c *appCheck, contact time.Duration) {
-	s.states.Of(app).usage.Store(&apps.Usage{Pending: c.PendingBytes, Dead: c.DeadBytes, History: c.HistoryBytes})
+	usage := apps.Usage{Pending: c.PendingBytes, Dead: c.DeadBytes, Topics: c.TopicsBytes, Values: c.ValuesBytes, History: c.HistoryBytes}
+	s.states.Of(app).usage.Store(&usage)
+	if app.NoteUsage(usage); app.Stopped() != nil {
+		return
+	}
 	if c.Format != redisx.Format {
 		app.Expect(apps.Timer, 0) // any script reports that, and sets a lost app up again
 	}

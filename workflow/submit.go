@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -91,9 +92,15 @@ func Replace(ctx context.Context, app *apps.App, deadLetterID string, d *Draft) 
 }
 
 func startRuns(ctx context.Context, app *apps.App, drafts []*Draft, replaces string) ([]Receipt, error) {
-	// A run that replaces a failed one takes over its memory.
-	if err := app.PublishesBlocked(); len(drafts) == 0 || (err != nil && replaces == "") {
-		return nil, err
+	if len(drafts) == 0 {
+		return nil, nil
+	}
+	if replaces == "" { // a run that replaces a failed one takes over its memory
+		done, err := app.Admit(ctx, len(drafts), func() int { return estimateBytes(drafts) })
+		if err != nil && !repeatsTrigger(ctx, app, drafts) {
+			return nil, err
+		}
+		defer done()
 	}
 	request := &runRequest{Op: "start", Replaces: replaces, Specs: make([]runSpec, len(drafts))}
 	for i, d := range drafts {
@@ -104,6 +111,25 @@ func startRuns(ctx context.Context, app *apps.App, drafts []*Draft, replaces str
 	}
 	result, err := advance(ctx, app, request)
 	return result.Receipts, err
+}
+
+func estimateBytes(drafts []*Draft) (bytes int) {
+	for _, d := range drafts {
+		bytes += 2 * queue.EstimateBytes(&d.Delivery) // the run, and its first delivery
+		for i := range d.Entries {
+			bytes += len(d.Entries[i].Data.Inline)
+		}
+	}
+	return bytes
+}
+
+// repeatsTrigger reports whether an SDK is repeating the trigger of a run that has been accepted.
+func repeatsTrigger(ctx context.Context, app *apps.App, drafts []*Draft) bool {
+	if len(drafts) != 1 || !drafts[0].BySDK || errors.Is(app.StoreBlocked(), redisx.ErrUnavailable) {
+		return false
+	}
+	run, err := Live(ctx, app, drafts[0].ID)
+	return err == nil && run.UnknownSDK
 }
 
 // StepDraft is a step on its way into its run. With a Call, a Child or an

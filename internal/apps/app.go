@@ -2,6 +2,7 @@ package apps
 
 import (
 	"context"
+	"errors"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,8 @@ type App struct {
 	// checkUntil is when the app stops being active, in Unix milliseconds, or zero.
 	checkUntil atomic.Int64
 	removed    atomic.Bool
+	suspended  atomic.Bool
+	quota      quotaState
 }
 
 func appPrefix(name string) string {
@@ -33,11 +36,17 @@ func appPrefix(name string) string {
 
 func newApp(s *Store, name string, seedKeys Keys) *App {
 	a := &App{Keyspace: s.pool.Keyspace(name, appPrefix(name)), store: s, seedKeys: seedKeys.orRandom()}
+	standing := s.standingOf(name)
+	a.Incarnation, a.quota.turn = standing.Incarnation, make(chan struct{}, 1)
+	a.setStanding(standing)
 	a.CheckOnce()
 	a.responseBytes.Store(math.MaxInt64)
 	a.OnEmpty = func(ctx context.Context) error {
-		s.log.Error("the store has lost this app's data: its messages and schedules are gone; going on with the signing keys known at start", "app", name)
-		return a.setUp(ctx)
+		err := a.setUp(ctx)
+		if !errors.Is(err, ErrDeleted) {
+			s.log.Error("the store has lost this app's data: its messages and schedules are gone; going on with the signing keys known at start", "app", name)
+		}
+		return err
 	}
 	return a
 }

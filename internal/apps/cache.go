@@ -137,8 +137,12 @@ func cachePrefix(app string) string {
 	return "duepost-cache:{" + app + "}:"
 }
 
-// CacheKey is the whole key on the cache for a name.
+// CacheKey is the whole key on the cache for a name. No script guards the cache, so
+// the incarnation keeps a deleted app's late write from a later app.
 func (a *App) CacheKey(name string) string {
+	if a.Incarnation != "" {
+		name = a.Incarnation + ":" + name
+	}
 	return cachePrefix(a.Name()) + name
 }
 
@@ -151,4 +155,34 @@ func (a *App) OnCache(ctx context.Context, work func(context.Context, *redisx.Co
 	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
 	defer cancel()
 	return a.store.cache.classify(work(ctx, client))
+}
+
+// EraseCache removes the app's keys from the evicting instance, if there is one.
+func (r Remains) EraseCache(ctx context.Context) error {
+	if r.app.store.cache.url == nil {
+		return nil
+	}
+	for cursor := "0"; ; {
+		err := r.app.OnCache(ctx, func(ctx context.Context, client *redisx.Conn) error {
+			primary, err := client.Primary(ctx, r.app.CacheKey(""))
+			if err != nil {
+				return err
+			}
+			page, err := primary.Do(ctx, "SCAN", cursor, "MATCH", cachePrefix(r.app.Name())+"*", "COUNT", redisx.ScriptLimit.Count).Strings()
+			if err != nil {
+				return err
+			}
+			if cursor = page[0]; len(page) == 1 {
+				return nil
+			}
+			unlink := redisx.Command{"UNLINK"}
+			for _, key := range page[1:] {
+				unlink = append(unlink, key)
+			}
+			return client.Do(ctx, unlink...).Err()
+		})
+		if err != nil || cursor == "0" {
+			return err
+		}
+	}
 }

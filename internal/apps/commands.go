@@ -44,7 +44,7 @@ var NoticeCommands = redisx.Commands{"PUBLISH": "key 1", "SUBSCRIBE": "key"}
 // CacheCommands are all that the cache must allow.
 func CacheCommands() redisx.Commands {
 	commands := redisx.Commands{"SCRIPT LOAD": "return"}
-	for name := range strings.FieldsSeq(`INFO MULTI EXEC DISCARD SCAN EVALSHA DEL EXISTS TTL PTTL EXPIRE PEXPIRE
+	for name := range strings.FieldsSeq(`INFO MULTI EXEC DISCARD SCAN EVALSHA DEL UNLINK EXISTS TTL PTTL EXPIRE PEXPIRE
 		GET MGET GETDEL GETEX STRLEN SET SETEX INCR INCRBY DECR DECRBY HGET HGETALL HKEYS HLEN HSTRLEN HSET HINCRBY HDEL
 		ZCARD ZCOUNT ZLEXCOUNT ZSCORE ZRANK ZREVRANK ZRANGE ZADD ZINCRBY ZREM`) {
 		commands[name] = NeededCommands[name]

@@ -31,10 +31,15 @@ const (
 // Job is background work that is done for each app when it falls due.
 type Job = loop.Job[*App]
 
-// NewJob returns a job whose rounds take turns with others on the app's primary, so
+// NewJob returns a job that leaves a suspended app alone. Its next check finds the work again.
+func NewJob(round func(context.Context, *App) (time.Duration, error)) *Job {
+	return NewJobEvenIfSuspended(whileServed(round))
+}
+
+// NewJobEvenIfSuspended returns a job whose rounds take turns with others on the app's primary, so
 // a primary that hangs holds up only its own apps. A round that has begun is left to
 // finish, since abandoning a call would lose its reply.
-func NewJob(round func(context.Context, *App) (time.Duration, error)) *Job {
+func NewJobEvenIfSuspended(round func(context.Context, *App) (time.Duration, error)) *Job {
 	return loop.NewJob(func(ctx context.Context, a *App) (time.Duration, error) {
 		if a.Removed() {
 			return loop.Never, nil

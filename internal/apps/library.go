@@ -16,12 +16,14 @@ var luaFiles embed.FS
 var Library = bundle.Library{Files: luaFiles}
 
 var (
-	endSessionScript   = redisx.Script{Name: "end_session", Confirmed: true}
-	hasSessionScript   = redisx.Script{Name: "has_session"}
-	probeScript        = redisx.Script{Name: "probe"}
-	readKeysScript     = redisx.Script{Name: "read_keys"}
-	replaceKeysScript  = redisx.Script{Name: "replace_keys"}
-	rotateKeysScript   = redisx.Script{Name: "rotate_keys", Confirmed: true}
-	setUpAppScript     = redisx.Script{Name: "set_up_app"}
-	startSessionScript = redisx.Script{Name: "start_session"}
+	endSessionScript    = redisx.Script{Name: "end_session", Confirmed: true}
+	eraseAppScript      = redisx.Script{Name: "erase_app", Confirmed: true}
+	grantMessagesScript = redisx.Script{Name: "grant_messages"}
+	hasSessionScript    = redisx.Script{Name: "has_session"}
+	probeScript         = redisx.Script{Name: "probe"}
+	readKeysScript      = redisx.Script{Name: "read_keys"}
+	replaceKeysScript   = redisx.Script{Name: "replace_keys"}
+	rotateKeysScript    = redisx.Script{Name: "rotate_keys", Confirmed: true}
+	setUpAppScript      = redisx.Script{Name: "set_up_app"}
+	startSessionScript  = redisx.Script{Name: "start_session"}
 )

@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,9 +29,16 @@ type Primary struct {
 
 // Usage estimates the bytes that an app holds.
 type Usage struct {
-	Pending int64
-	Dead    int64
-	History int64
+	Pending int64 `json:"pending"`
+	Dead    int64 `json:"dead"`
+	Topics  int64 `json:"topics"`
+	Values  int64 `json:"values"`
+	History int64 `json:"history"`
+}
+
+// Counted is what counts against the quota StoreBytes. History gives way instead.
+func (u Usage) Counted() int64 {
+	return u.Pending + u.Dead + u.Topics + u.Values
 }
 
 // AppUsage is an app on a Primary.
@@ -76,12 +84,12 @@ func (p *Primary) SetApps(apps []*App, usageOf func(*App) Usage) {
 
 // Usage returns what the app holds.
 func (a *App) Usage(ctx context.Context) (Usage, error) {
-	counts, err := a.Do(ctx, "HMGET", a.Key("meta"), "pending_bytes", "dead_bytes", "history_bytes").Strings()
+	counts, err := a.Do(ctx, "HMGET", a.Key("meta"), "pending_bytes", "dead_bytes", "topics_bytes", "values_bytes", "history_bytes").Strings()
 	if err != nil {
 		return Usage{}, err
 	}
 	count := func(i int) int64 { bytes, _ := strconv.ParseInt(counts[i], 10, 64); return bytes } // zero if it is absent
-	return Usage{count(0), count(1), count(2)}, nil
+	return Usage{count(0), count(1), count(2), count(3), count(4)}, nil
 }
 
 // checkSafe repeats the checks of start-up, as a failover or an operator can
@@ -109,6 +117,11 @@ func (a *App) BlockPublishes(reason error) (changed bool) {
 
 // PublishesBlocked says why the app may add no messages, if so.
 func (a *App) PublishesBlocked() error {
+	return cmp.Or(a.StoreBlocked(), a.overQuota())
+}
+
+// StoreBlocked is PublishesBlocked, leaving the app's quota aside.
+func (a *App) StoreBlocked() error {
 	err := a.publishBlock.get()
 	if err != nil {
 		a.CheckOnce() // it may hold less by now
@@ -123,7 +136,7 @@ func (a *App) BlockValues(reason error) (changed bool) {
 
 // ValuesBlocked says why the app may add no durable keys, limits or locks, if so.
 func (a *App) ValuesBlocked() error {
-	return a.valuesBlock.get()
+	return cmp.Or(a.valuesBlock.get(), a.overQuota())
 }
 
 type latestError struct {

@@ -64,10 +64,12 @@ func (s *Store) setUpAll(ctx context.Context, apps []*App, info redisx.Info) err
 	for i, app := range apps {
 		var found setUpResult
 		packed, err := replies[i].Text()
-		if err != nil || redisx.Decode(packed, &found) != nil || found.Format > redisx.Format {
+		if err != nil || redisx.Decode(packed, &found) != nil || found.Format > redisx.Format || found.Occupant != nil {
 			found, err = app.setUpWith(ctx, replicas) // alone, it is sent again or its error is explained
+		} else if found.Created {
+			err = app.confirmCreation(ctx)
 		}
-		if errors.Is(err, redisx.ErrDamaged) {
+		if errors.Is(err, redisx.ErrDamaged) || errors.Is(err, ErrDeleted) {
 			continue // the other apps start
 		} else if err != nil {
 			return fmt.Errorf("setting up app %s (the store must be Valkey, or Redis 7.0 or later): %w", app.Name(), err)
@@ -78,19 +80,23 @@ func (s *Store) setUpAll(ctx context.Context, apps []*App, info redisx.Info) err
 }
 
 type setUpInput struct {
-	Keys     StoredKeys `msgpack:"keys"`
-	Replicas *bool      `msgpack:"replicas"`
+	Keys        StoredKeys `msgpack:"keys"`
+	Replicas    *bool      `msgpack:"replicas"`
+	Incarnation string     `msgpack:"incarnation,omitempty"`
 }
 
 type setUpResult struct {
 	Format      int  `msgpack:"format"`
 	HadReplicas bool `msgpack:"had_replicas"`
+	Created     bool `msgpack:"created"`
+	// Occupant is the incarnation whose data or seal is in the way, if any.
+	Occupant *string `msgpack:"occupant"`
 }
 
 func (a *App) setUpInput(replicas *bool) setUpInput {
 	keys := a.seedKeys.stored()
 	keys.Redaction = message.RedactionKey(signing.NewKey())
-	return setUpInput{keys, replicas}
+	return setUpInput{keys, replicas, a.Incarnation}
 }
 
 func (a *App) setUp(ctx context.Context) error {
@@ -99,7 +105,21 @@ func (a *App) setUp(ctx context.Context) error {
 }
 
 func (a *App) setUpWith(ctx context.Context, replicas *bool) (found setUpResult, err error) {
-	if err = a.RunScript(ctx, setUpAppScript, a.setUpInput(replicas), &found); found.Format > redisx.Format {
+	if a.Removed() {
+		return found, ErrDeleted
+	}
+	if err = a.confirm(ctx); err == nil {
+		err = a.RunScript(ctx, setUpAppScript, a.setUpInput(replicas), &found)
+	}
+	switch {
+	case err != nil:
+	case found.Occupant != nil:
+		if err = a.takeOver(ctx, *found.Occupant); err == nil {
+			return a.setUpWith(ctx, replicas)
+		}
+	case found.Created:
+		err = a.confirmCreation(ctx)
+	case found.Format > redisx.Format:
 		err = fmt.Errorf("its data is in format %d and this duepost reads up to format %d: upgrade duepost", found.Format, redisx.Format)
 	}
 	return found, err

@@ -8,6 +8,9 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
+// keyOverheadBytes is Redis's own cost for a key, with its place in the index.
+const keyOverheadBytes = 200
+
 // Durable returns the app's durable keys.
 func Durable(app *apps.App) Space {
 	return durableSpace{app}
@@ -30,11 +33,15 @@ func (d durableSpace) Run(ctx context.Context, operations []Operation) (results 
 	s := readValuesScript
 	if slices.ContainsFunc(operations, func(o Operation) bool { return !o.Reads }) {
 		s = writeValuesScript
+		bytes := 0
 		for _, operation := range operations {
+			bytes += len(operation.Writes) * keyOverheadBytes
 			for _, arg := range operation.Args {
-				d.app.NoteWrite(len(arg))
+				bytes += len(arg)
 			}
 		}
+		d.app.NoteWrite(bytes)
+		defer d.app.CountValues(ctx, bytes)
 	}
 	err = d.app.RunScript(ctx, s, operationsInput{operations, MaxReplyBytes}, &results)
 	return results, err

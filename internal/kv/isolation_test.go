@@ -106,7 +106,7 @@ func (w *world) outside(t tester, space kv.Space) map[string]string {
 		keys, err := instance.FindKeys(ctx, "*")
 		require.NoError(t, err)
 		for _, key := range keys {
-			if strings.HasPrefix(key, space.Prefix()) || strings.Contains(key, "}:reply:") || key == "duepost:{"+caller+"}:kv-index" {
+			if strings.HasPrefix(key, space.Prefix()) || strings.Contains(key, "}:reply:") || strings.HasPrefix(key, "duepost:{"+caller+"}:kv-") || key == "duepost:{"+caller+"}:meta" {
 				continue
 			}
 			dump, expiry := redisx.Client(instance).Dump(ctx, key), redisx.Client(instance).PExpireTime(ctx, key)

@@ -11,7 +11,7 @@ import (
 var luaFiles embed.FS
 
 // Library is this package's Lua.
-var Library = bundle.Library{Files: luaFiles}
+var Library = bundle.Library{Files: luaFiles, Constants: map[string]int{"KEY_OVERHEAD_BYTES": keyOverheadBytes}}
 
 var (
 	readValuesScript  = redisx.Script{Name: "read_values"}

@@ -25,6 +25,9 @@ func Receive(ctx context.Context, app *apps.App, queueName string, count int, vi
 	token := rand.Text()[:16] + "." + queueName
 	input := map[string]any{"queue": queueName, "count": count, "lease": token, "lease_ms": redisx.CeilMilliseconds(visibility)}
 	err := app.Poll(ctx, redisx.LongPoll{Notices: []string{pullNotice + queueName}, Wait: wait, Competes: true}, func() (bool, error) {
+		if err := app.Stopped(); err != nil {
+			return false, err
+		}
 		for len(claims) == 0 { // again, if all that came were damaged
 			var views []queue.View
 			if err := app.RunScript(ctx, receiveScript, input, &views); err != nil || len(views) == 0 {

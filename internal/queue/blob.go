@@ -54,14 +54,14 @@ func DetachBodies(ctx context.Context, app *apps.App, full WhenFull, contents ..
 // Upload stores body as a blob, which lapses unless a script soon holds it.
 func Upload(ctx context.Context, app *apps.App, body []byte, full WhenFull) (*message.Blob, error) {
 	blob := &message.Blob{ID: message.NewID(""), Size: len(body)}
-	wasRefused := app.PublishesBlocked() != nil
+	wasRefused := app.StoreBlocked() != nil
 	done, err := app.AwaitTransit(ctx, blob.Size)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
 	// Those that went first may have filled the store.
-	if refusal := app.PublishesBlocked(); refusal != nil && !wasRefused && full == RefuseWhenFull {
+	if refusal := app.StoreBlocked(); refusal != nil && !wasRefused && full == RefuseWhenFull {
 		return nil, refusal
 	}
 

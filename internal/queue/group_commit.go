@@ -31,7 +31,7 @@ func commitBatch[In, Out any](a *apps.App, s redisx.Script, items []In) ([]Out, 
 	var capacity Capacity
 	inbox := InboxOf(a.Store())
 	// A reply that the replicas fail to confirm is dropped, and claims must not go with it.
-	if !a.AwaitsReplicas(s) && !a.Removed() {
+	if !a.AwaitsReplicas(s) && a.Stopped() == nil {
 		capacity = inbox.reserveSpare()
 	}
 	// A batch serves many callers, so it outlives any one's context.

@@ -25,9 +25,11 @@ func Publish(ctx context.Context, app *apps.App, drafts ...*message.Draft) ([]me
 	if len(drafts) == 0 {
 		return nil, nil
 	}
-	if err := app.PublishesBlocked(); err != nil {
+	done, err := Admit(ctx, app, drafts)
+	if err != nil {
 		return nil, err
 	}
+	defer done()
 	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
 	defer cancel()
 
@@ -49,6 +51,28 @@ func Publish(ctx context.Context, app *apps.App, drafts ...*message.Draft) ([]me
 		receipts[i] = message.Receipt{ID: id, Deduplicated: id != encoded[i].ID}
 	}
 	return receipts, nil
+}
+
+// Admit is apps.App.Admit for drafts.
+func Admit(ctx context.Context, app *apps.App, drafts []*message.Draft) (done func(), err error) {
+	return app.Admit(ctx, len(drafts), func() (bytes int) {
+		for _, d := range drafts {
+			bytes += EstimateBytes(&d.Content)
+		}
+		return bytes
+	})
+}
+
+// EstimateBytes is about what a message will hold in the store, without encoding it.
+func EstimateBytes(c *message.Content) int {
+	const overhead = 400 // Redis's own, the state and the rest of the record
+	bytes := overhead + len(c.URL) + len(c.Body)
+	for name, values := range c.Header {
+		for _, value := range values {
+			bytes += len(name) + len(value)
+		}
+	}
+	return bytes
 }
 
 // ClearDedup lets the next message with a deduplication id through, and reports

@@ -11,6 +11,9 @@ import (
 type Keyspace struct {
 	// MinReplicas must confirm the writes of a confirmed script.
 	MinReplicas int
+	// Incarnation, if set, must be the one in the keyspace's meta. To a script, one that
+	// has another is empty.
+	Incarnation string
 	// OnEmpty sets the keyspace up again if a script finds that Redis has lost it.
 	OnEmpty func(context.Context) error
 

@@ -75,7 +75,7 @@ func (k *Keyspace) runOnce(ctx context.Context, s Script, input any, results ...
 
 	var reply string
 	var err error
-	if args := []any{Encode(input), caller.id, caller.calls}; k.AwaitsReplicas(s) {
+	if args := []any{Encode(input), caller.id, caller.calls, k.Incarnation}; k.AwaitsReplicas(s) {
 		reply, err = k.pool.RunReplicated(ctx, k.MinReplicas, source, k.scriptKeys, args...)
 	} else {
 		reply, err = k.pool.Run(ctx, source, k.scriptKeys, args...)

@@ -35,9 +35,6 @@ func run(ctx context.Context, app *apps.App, s *Schedule) (ids []string, err err
 	if s.Content.Damage != "" {
 		return nil, fmt.Errorf("%w: schedule %s cannot be run", redisx.ErrDamaged, s.ID)
 	}
-	if err := app.PublishesBlocked(); err != nil {
-		return nil, err
-	}
 	var group *groups.Group
 	if s.Content.Group != "" {
 		if group, err = groups.Find(ctx, app, s.Content.Group); err != nil {
@@ -48,6 +45,11 @@ func run(ctx context.Context, app *apps.App, s *Schedule) (ids []string, err err
 	if err != nil {
 		return nil, err
 	}
+	done, err := queue.Admit(ctx, app, drafts)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	encoded, _, err := queue.Prepare(ctx, app, drafts, queue.RefuseWhenFull)
 	if err != nil {
 		return nil, err

@@ -65,6 +65,10 @@ func (h *Histogram) read(field string, value int64) {
 	}
 }
 
+func (t *Counts) unfinished() int64 {
+	return t.Published - t.Delivered - t.DeadLettered - t.RunRequestsFailed - t.Cancelled
+}
+
 // Add adds other to these counts, a number of times that may be negative.
 func (t *Counts) Add(other *Counts, times int64) {
 	others := other.byName()
@@ -127,6 +131,6 @@ func Totals(ctx context.Context, app *apps.App) (Counts, Backlog, error) {
 		LiveRuns:    read.LiveRuns,
 		OldestAge:   time.Duration(read.OldestAge) * time.Millisecond,
 	}
-	b.Due = max(t.Published-t.Delivered-t.DeadLettered-t.RunRequestsFailed-t.Cancelled-b.Delayed-b.InFlight, 0)
+	b.Due = max(t.unfinished()-b.Delayed-b.InFlight, 0)
 	return t, b, err
 }

@@ -14,7 +14,7 @@ import (
 var luaFiles embed.FS
 
 // Library is this package's Lua.
-var Library = bundle.Library{Files: luaFiles, Constants: map[string]int{"MAX_TOPICS": maxTopics, "MAX_INSTANCES": maxInstances, "MAX_OFFSETS": maxOffsets}}
+var Library = bundle.Library{Files: luaFiles, Constants: map[string]int{"RECORD_OVERHEAD_BYTES": recordOverheadBytes, "MAX_TOPICS": maxTopics, "MAX_INSTANCES": maxInstances, "MAX_OFFSETS": maxOffsets}}
 
 var (
 	commitOffsetsScript = redisx.Script{Name: "commit_offsets"}

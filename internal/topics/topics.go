@@ -11,7 +11,11 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
-const topicNotice = "topic:"
+const (
+	topicNotice = "topic:"
+	// recordOverheadBytes is Redis's own cost for a record.
+	recordOverheadBytes = 40
+)
 
 // Topic is an event topic as lua/lib/topics.lua stores it.
 type Topic struct {
@@ -40,14 +44,20 @@ func Produce(ctx context.Context, caller *apps.Caller, records []Record) error {
 		}
 	}
 	app := caller.App
-	if err := cmp.Or(app.PublishesBlocked(), app.ValuesBlocked()); err != nil || len(records) == 0 {
-		return err
+	if len(records) == 0 {
+		return nil
 	}
-	input := make([]producedRecord, len(records))
+	input, bytes := make([]producedRecord, len(records)), 0
 	for i := range records {
 		input[i] = producedRecord{Topic: records[i].Topic, Record: redisx.Encode(&records[i]), Timestamp: records[i].Timestamp}
-		app.NoteWrite(len(input[i].Record))
+		bytes += len(input[i].Record)
 	}
+	done, err := app.Admit(ctx, len(records), func() int { return bytes + len(records)*recordOverheadBytes })
+	defer done()
+	if err := cmp.Or(err, app.ValuesBlocked()); err != nil {
+		return err
+	}
+	app.NoteWrite(bytes)
 	receipts, err := produce(ctx, app, input)
 	for i, receipt := range receipts {
 		records[i].Offset, records[i].Timestamp = receipt[0], receipt[1]
@@ -104,6 +114,9 @@ func (r *topicResult) err() error {
 }
 
 func readRecords(ctx context.Context, app *apps.App, s redisx.Script, input any) (records []Record, busy bool, err error) {
+	if err := app.Stopped(); err != nil { // since a long poll began
+		return nil, false, err
+	}
 	var result topicResult
 	if err := app.RunScript(ctx, s, input, &result); err != nil {
 		return nil, false, err

@@ -1,20 +1,28 @@
 #!lua flags=allow-oom
 -- Gives an app its format version and keys, unless it has them.
 --
--- Input   {keys = {jwt, webhook, redaction}, replicas}. replicas is true to remember
---         that the app's primary has had replicas, false to forget it, or absent.
--- Result  {format, had_replicas}
+-- Input   {keys = {jwt, webhook, redaction}, replicas, incarnation}. replicas is true to
+--         remember that the app's primary has had replicas, false to forget it, or absent.
+-- Result  {format, had_replicas, created}, or {occupant}: the incarnation that is being
+--         deleted here, or another whose data is here
 
 local call = require("call")
 local keys = require("keys")
 
 local input = cmsgpack.unpack(ARGV[1])
+local sealed = redis.call("GET", call.key("deleted"))
+local owner = input.incarnation and redis.call("HGET", call.meta, "incarnation")
+if sealed or (owner and owner ~= input.incarnation) then
+  return cmsgpack.pack({ occupant = sealed or owner })
+elseif input.incarnation then
+  redis.call("HSETNX", call.meta, "incarnation", input.incarnation)
+end
 keys.write_all("HSETNX", input.keys)
-redis.call("HSETNX", call.meta, "format", call.FORMAT)
+local created = redis.call("HSETNX", call.meta, "format", call.FORMAT) == 1
 if input.replicas then
   redis.call("HSETNX", call.meta, "had_replicas", 1)
 elseif input.replicas == false then
   redis.call("HDEL", call.meta, "had_replicas")
 end
 local found = redis.call("HMGET", call.meta, "format", "had_replicas")
-return cmsgpack.pack({ format = tonumber(found[1]), had_replicas = found[2] ~= false })
+return cmsgpack.pack({ format = tonumber(found[1]), had_replicas = found[2] ~= false, created = created })

@@ -10,6 +10,7 @@
 local call = require("call")
 local commands = require("commands")
 local upstash = require("upstash")
+local value_sizes = require("value_sizes")
 
 local key_values = { index_key = call.key("kv-index") }
 
@@ -26,6 +27,7 @@ end
 local function note_write(key, lifetime)
   local exists = redis.call("EXISTS", key) == 1
   call.write(exists and "SADD" or "SREM", key_values.index_key, key:sub(prefix_length + 1))
+  value_sizes.update(key:sub(prefix_length + 1))
   if exists and lifetime then
     call.write("PEXPIRE", key, lifetime, "NX")
   end

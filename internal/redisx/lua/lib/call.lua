@@ -7,6 +7,7 @@
 -- ARGV[1]  the input, in MessagePack; so is the result
 -- ARGV[2]  the caller, who has one call open at a time
 -- ARGV[3]  that caller's count of its calls
+-- ARGV[4]  the incarnation that the call is for, or "" for whichever is there
 
 local undo = require("undo")
 
@@ -101,8 +102,9 @@ local function run_and_commit(main)
 end
 
 local function check_format()
-  local format = tonumber(redis.call("HGET", call.meta, "format"))
-  if not format then
+  local found = redis.call("HMGET", call.meta, "format", "incarnation")
+  local format, incarnation = tonumber(found[1]), ARGV[4] or ""
+  if not format or (incarnation ~= "" and incarnation ~= found[2]) then
     error({ err = "EMPTY the store holds nothing for this app" })
   elseif format > FORMAT then
     error({ err = "NEWER the store holds data in format " .. format })

@@ -1,9 +1,10 @@
 -- Event topics: one stream each, in which offset n is entry n-1.
 --
--- topics         a hash of {first, next, bytes, largest, latest, oldest} by name.
+-- topics         a hash of {first, next, bytes, largest, latest, oldest, counted} by name.
 --                first is the oldest offset kept and next the one to be written;
 --                largest is a record's size, latest a timestamp, and oldest the
---                time at which first was written.
+--                time at which first was written. counted is how many of its bytes
+--                are in the app's usage.
 -- topic:<name>   entries of: written, latest (timestamp so far), timestamp, record
 
 local call = require("call")
@@ -11,7 +12,7 @@ local call = require("call")
 local TOPICS = call.key("topics")
 local READ_BYTES, READ_COUNT = 4 * 1024 * 1024, 500
 
-local topics = { key = TOPICS, RECORD_OVERHEAD_BYTES = 40 }
+local topics = { key = TOPICS, RECORD_OVERHEAD_BYTES = constants.RECORD_OVERHEAD_BYTES }
 
 -- Returns a topic. One that does not exist is empty, and has missing set.
 function topics.get(name)
@@ -21,7 +22,8 @@ function topics.get(name)
 end
 
 function topics.save(name, topic)
-  topic.missing = nil
+  call.count(call.meta, "topics_bytes", topic.bytes - (topic.counted or 0))
+  topic.missing, topic.counted = nil, topic.bytes
   call.write("HSET", TOPICS, name, cmsgpack.pack(topic))
 end
 
