@@ -32,7 +32,7 @@ type input struct {
 	Optional          bool
 	// Time makes it a date picker in the page's zone, which page.parseTime reads.
 	Time bool
-	// Value is what was typed into a dialog that was refused.
+	// Value is what it starts with, such as what was typed into a dialog that was refused.
 	Value string
 }
 
@@ -57,6 +57,17 @@ func named(object string, b *button) *button {
 func warning(text string, b *button) *button {
 	if b != nil {
 		b.Warning = text
+	}
+	return b
+}
+
+// filled gives a dialog's inputs their values, in order.
+func filled(values []string, b *button) *button {
+	if b != nil {
+		b.Inputs = slices.Clone(b.Inputs)
+		for i, value := range values {
+			b.Inputs[i].Value = value
+		}
 	}
 	return b
 }

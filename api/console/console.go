@@ -49,7 +49,7 @@ func Mount(engine gin.IRouter, options Options) Fallback {
 	pages := engine.Group(root, c.protect, c.readForm)
 	get := func(path string, scope auth.Scope, h handler) { pages.GET(path, c.require(scope, h)) }
 	post := func(path string, scope auth.Scope, h handler) {
-		pages.POST(path, c.require(scope, func(p *page) error { return p.submit(p.App.Keyspace, h) }))
+		pages.POST(path, c.require(scope, func(p *page) error { return p.submit(p.keyspace(), h) }))
 	}
 
 	pages.GET("/static/:file", func(g *gin.Context) { http.ServeFileFS(g.Writer, g.Request, static, "static/"+g.Param("file")) })
@@ -58,7 +58,7 @@ func Mount(engine gin.IRouter, options Options) Fallback {
 	pages.GET("/enter", c.enter)
 	pages.POST("/sign-out", c.signOut)
 
-	get("", auth.Read, showOverview)
+	get("", auth.Read|auth.Admin, showHome)
 	get("/messages", auth.Read, searchMessages)
 	get("/messages/:id", auth.Read, showMessage)
 	get("/messages/:id/body", auth.Read, downloadBody)
@@ -88,8 +88,22 @@ func Mount(engine gin.IRouter, options Options) Fallback {
 	get("/keys", auth.Manage, showKeys)
 	post("/keys", auth.Manage, revealKeys)
 
-	post("/do/:action", auth.Read, perform) // each action has a scope of its own
+	get("/admin/apps", auth.Admin, listApps)
+	get("/admin/apps/:app", auth.Admin, showApp)
+	get("/admin/apps/:app/new-token", auth.Admin, showTokenForm)
+	post("/admin/apps/:app/new-token", auth.Admin, createToken)
+	get("/admin/apps/:app/tokens/:id", auth.Admin, showToken)
+
+	post("/do/:action", auth.Read|auth.Admin, perform) // each action has a scope of its own
 	return c.fallback
+}
+
+func showHome(p *page) error {
+	if !p.IsAdmin() {
+		return showOverview(p)
+	}
+	p.Redirect(http.StatusSeeOther, appsPath)
+	return nil
 }
 
 // protect refuses changes that another site asks for, and keeps pages from running anything but our own script.
@@ -138,6 +152,10 @@ func (c *console) require(scope auth.Scope, handle handler) gin.HandlerFunc {
 			return
 		}
 		p.Token = token
+		if token.Can(auth.Admin) && scope&auth.Admin == 0 {
+			p.showError(http.StatusForbidden, "This page is an app's, and ADMIN_TOKEN opens none. Sign in with one of that app's tokens.")
+			return
+		}
 		call, err := c.Gate.Admit(g, token, scope)
 		if err == nil {
 			p.Call = call

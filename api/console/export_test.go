@@ -1,8 +1,9 @@
 package console
 
 var (
-	Actions = actions
-	Span    = span
+	Actions      = actions
+	AdminActions = appActions
+	Span         = span
 )
 
 const AppliedAtOnce = appliedAtOnce

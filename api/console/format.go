@@ -36,6 +36,7 @@ var formats = template.FuncMap{
 	"readable":  readable,
 	"uniqueID":  rand.Text,
 	"pick":      pick,
+	"filled":    filled,
 	"named":     named,
 	"warning":   warning,
 }

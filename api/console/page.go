@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"html/template"
 	"io/fs"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 const (
@@ -30,7 +32,7 @@ const (
 )
 
 // formPages are left as they were sent. Every other page is live.
-var formPages = []string{"bulk", "keys", "schedule-form", "send", "sign-in"}
+var formPages = []string{"bulk", "keys", "schedule-form", "send", "sign-in", "token", "token-form"}
 
 //go:embed templates
 var templateFiles embed.FS
@@ -178,6 +180,17 @@ func (p *page) CanManage() bool { return p.Token.Can(auth.Manage) }
 // CanPublish reports whether the token may send a message.
 func (p *page) CanPublish() bool { return p.Token.Can(auth.Publish) }
 
+// IsAdmin reports whether the session is ADMIN_TOKEN's, which has no app.
+func (p *page) IsAdmin() bool { return p.Token.Can(auth.Admin) }
+
+// keyspace is where the results of the session's forms are kept.
+func (p *page) keyspace() *redisx.Keyspace {
+	if p.IsAdmin() {
+		return p.Store.Server().Keyspace
+	}
+	return p.App.Keyspace
+}
+
 type section struct {
 	Title, Path string
 	scope       auth.Scope
@@ -199,13 +212,15 @@ var sections = []section{
 	{Title: "Topics", Path: root + "/topics"},
 	{Title: "Signing keys", Path: root + "/keys", scope: auth.Manage},
 	{Title: "Send a test", Path: root + "/send", scope: auth.Publish},
+	{Title: "Apps", Path: appsPath, scope: auth.Admin},
+	{Title: "Audit log", Path: root + "/admin/audit", scope: auth.Admin},
 }
 
 // Sections are the parts of the console that the token can open.
 func (p *page) Sections() (open []section) {
 	here := p.Request.URL.Path
 	for _, s := range sections {
-		if p.Token.Can(auth.Read | s.scope) {
+		if p.Token.Can(cmp.Or(s.scope, auth.Read)) {
 			s.Current = here == s.Path || here == s.form || (s.Path != root && strings.HasPrefix(here, s.Path+"/"))
 			s.Path = p.console.local(s.Path)
 			open = append(open, s)

@@ -128,16 +128,16 @@ func (c *console) signIn(g *gin.Context) {
 		p.showSignIn(http.StatusUnauthorized, "That token has expired.")
 	case err != nil:
 		p.showSignIn(http.StatusUnauthorized, "This server has no such token.")
-	case !token.Can(auth.Read):
+	case !token.Can(auth.Read) && !token.Can(auth.Admin):
 		p.showSignIn(http.StatusForbidden, "The console needs a token with the read scope.")
 	default:
 		p.startSession(token, g.PostForm("next"))
 	}
 }
 
-// pastedSecret also takes the whole line that `duepost dev` prints, and a whole entry of HTTP_TOKENS.
+// pastedSecret also takes a whole line that `duepost dev` prints, and a whole entry of HTTP_TOKENS.
 func pastedSecret(text string) string {
-	text = strings.TrimPrefix(strings.TrimSpace(text), "QSTASH_TOKEN=")
+	text = strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(text), "QSTASH_TOKEN="), "ADMIN_TOKEN=")
 	if parts := strings.Split(text, ":"); len(parts) > 1 {
 		return parts[1]
 	}

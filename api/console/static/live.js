@@ -33,9 +33,9 @@ export async function load(url) {
   } catch {
     throw new Error("the server does not answer");
   }
-  if (response.redirected) {
-    location.reload();
-    throw new Error("the session has ended");
+  if (response.redirected || response.status === 403) {
+    location.reload(); // to sign in, or to read why
+    throw new Error("the session is refused");
   }
   if (!response.ok) throw new Error(response.status === 404 ? "what it shows no longer exists" : `the server answers with status ${response.status}`);
   return new DOMParser().parseFromString(html, "text/html");
