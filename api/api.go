@@ -12,6 +12,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	adminapi "github.com/duepost/duepost/api/admin"
 	"github.com/duepost/duepost/api/console"
 	"github.com/duepost/duepost/api/kafka"
 	"github.com/duepost/duepost/api/metrics"
@@ -75,6 +76,9 @@ func NewServer(options Options) (*http.Server, error) {
 	runs := workflows.Mount(engine.Group("/v2"), gate, options.BaseURL)
 	qstash.Mount(engine.Group("/v2"), gate, runs, options.MaxOpenRequests)
 	native.Mount(engine.Group("/v1"), gate)
+	if options.Tokens.HasAdmin() {
+		adminapi.Mount(engine.Group("/v1/admin"), gate)
+	}
 	kafka.Mount(engine.Group("/kafka"), gate)
 	redisrest.Mount(engine.Group("/redis"), gate, kv.Durable)
 	redisrest.Mount(engine.Group("/cache"), gate, kv.Cache)

@@ -67,6 +67,10 @@ var routesByScope = map[string][]string{
 		"POST /v1/queues/q/hand-back", "POST /v1/queues/q/purge", "DELETE /v1/queues/q",
 		"POST /kafka/produce", "POST /kafka/consume/g/i", "POST /kafka/commit/g/i", "POST /kafka/delete-consumer/g/i",
 	},
+	"admin": {
+		"POST /v1/admin/apps", "GET /v1/admin/apps", "GET /v1/admin/apps/a", "PATCH /v1/admin/apps/a", "DELETE /v1/admin/apps/a",
+		"POST /v1/admin/apps/a/tokens", "GET /v1/admin/apps/a/tokens", "DELETE /v1/admin/apps/a/tokens/t",
+	},
 	"metrics+read": {"GET /metrics"},
 	"queues+read": {
 		"GET /v1/queues", "GET /v1/queues/q",
@@ -83,6 +87,7 @@ func TestEveryRouteNeedsItsScope(t *testing.T) {
 		tokens = append(tokens, fmt.Sprintf("%s:%s:%s", app, secrets[scope], scope))
 	}
 	r := rig.New(t, rig.Settings{"HTTP_TOKENS": strings.Join(tokens, ",")})
+	secrets["admin"] = r.Admin.Token
 
 	for scopes, calls := range routesByScope {
 		needed := strings.Split(scopes, "+")
@@ -100,6 +105,30 @@ func TestEveryRouteNeedsItsScope(t *testing.T) {
 	}
 	r.As(secrets["read"]).Post("/v2/publish/g", nil, "").Refused(403, "publish")
 	r.As(secrets["manage"]).Post("/v2/publish/g", nil, "").Refused(403, "publish")
+	r.Admin.Post("/v2/publish/g", nil, "").Refused(403, "publish")
+}
+
+func TestNoCreatedTokenReachesAnAdminRoute(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Settings{"REDIS_URL": testkit.StartRedis(t).URL()})
+	r.Admin.Post("/v1/admin/apps", nil, `{"name": "a"}`).OK()
+	token := r.Admin.Post("/v1/admin/apps/a/tokens", nil, `{"name": "all", "scopes": ["publish", "read", "manage", "kv", "queues", "metrics"]}`).Object()
+
+	for _, call := range routesByScope["admin"] {
+		method, path, _ := strings.Cut(call, " ")
+		r.As(token["secret"].(string)).Do(method, path, nil, "").Refused(403, "admin")
+	}
+}
+
+func TestThereAreNoAdminRoutesWithoutAnAdminToken(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, rig.Settings{"ADMIN_TOKEN": ""})
+
+	for _, call := range routesByScope["admin"] {
+		method, path, _ := strings.Cut(call, " ")
+		r.Do(method, path, nil, "").Refused(404, "no such route")
+		r.As("").Do(method, path, nil, "").Refused(404, "no such route")
+	}
 }
 
 func TestATokenPastItsRateIsRefusedForAMoment(t *testing.T) {

@@ -38,8 +38,12 @@ func TestEveryRouteRefusesWhatItDoesNotKnow(t *testing.T) {
 				continue
 			}
 			walked++
+			caller := r.Client
+			if strings.HasPrefix(pattern, "/v1/admin/") {
+				caller = r.Admin
+			}
 			refuses := func(query, body string) {
-				reply := r.Do(method, path+query, nil, body)
+				reply := caller.Do(method, path+query, nil, body)
 				assert.Equal(t, 400, reply.Status, "%s%s %s", operation, query, body)
 				assert.Contains(t, string(reply.Body), "colour", "%s%s %s", operation, query, body)
 			}

@@ -6,7 +6,8 @@ info:
     Scheduled HTTP delivery. `/v2` speaks the QStash and Upstash Workflow protocols, `/redis` and `/cache` the Upstash
     Redis REST protocol, and `/kafka` the Upstash Kafka REST protocol; `/v1` and the `Duepost-*` headers are duepost's own.
 
-    - Each operation names the token scope that it needs in `x-scope`.
+    - Each operation names the token scope that it needs in `x-scope`. Only ADMIN_TOKEN has `admin`, and a server without
+      that setting has no routes under `/v1/admin`.
     - A path parameter marked `x-slashes` may hold slashes, unescaped.
     - Routing ignores a trailing slash. An unknown path is a 404 and a wrong method a 405, both as an `Error`.
     - A query parameter or JSON field that an operation does not take is a 400 that names it.
@@ -545,8 +546,64 @@ components:
       properties:
         error: {type: string, minLength: 1, description: "The cause, in words."}
         status: {type: integer, description: The response's status again.}
+    AppName: {type: string, pattern: "^[A-Za-z0-9._-]{1,64}$"}
+    QuotaChanges:
+      description: A quota that is left out stays as it is, and one that is null or 0 is removed. Null removes both.
+      type: object
+      nullable: true
+      additionalProperties: false
+      properties:
+        messagesPerSecond: {type: integer, minimum: 0, nullable: true}
+        storeBytes:
+          nullable: true
+          oneOf: [{type: integer, format: int64, minimum: 0}, {type: string, example: 64MiB}]
+    App:
+      type: object
+      additionalProperties: false
+      required: [name, state, fromEnvironment, quotas]
+      properties:
+        name: {$ref: "#/components/schemas/AppName"}
+        state: {type: string, enum: [active, suspended, deleting]}
+        createdAt: {$ref: "#/components/schemas/Time"}
+        fromEnvironment: {type: boolean, description: HTTP_TOKENS names it.}
+        quotas:
+          description: Those that it has.
+          type: object
+          additionalProperties: false
+          properties:
+            messagesPerSecond: {type: integer, minimum: 1}
+            storeBytes: {type: integer, format: int64, minimum: 1}
+        usage:
+          description: What it sends and holds.
+          type: object
+          additionalProperties: false
+          required: [messagesPerSecond, storeBytes]
+          properties:
+            messagesPerSecond: {type: number, minimum: 0}
+            storeBytes: {type: integer, format: int64, minimum: 0}
+    Scopes:
+      description: Any of publish, read, manage, kv, queues and metrics, or else `hook=<URL group>` alone.
+      type: array
+      minItems: 1
+      items: {type: string}
+    Token:
+      type: object
+      additionalProperties: false
+      required: [id, app, name, scopes, fromEnvironment]
+      properties: &token
+        id: {type: string}
+        app: {$ref: "#/components/schemas/AppName"}
+        name: {type: string}
+        scopes: {$ref: "#/components/schemas/Scopes"}
+        createdAt: {$ref: "#/components/schemas/Time"}
+        expiresAt: {$ref: "#/components/schemas/Time"}
+        lastUsedAt: {$ref: "#/components/schemas/Time"}
+        fromEnvironment: {type: boolean, description: It is in HTTP_TOKENS.}
 
   responses:
+    App:
+      description: The app.
+      content: {application/json: {schema: {$ref: "#/components/schemas/App"}}}
     Done:
       description: Done.
       content: {application/json: {schema: {type: object, additionalProperties: false}}}
@@ -1918,6 +1975,137 @@ paths:
                     - $ref: "#/components/schemas/Error"
                     - {type: object, additionalProperties: false, description: From cache/delete.}
 
+  /v1/admin/apps:
+    get:
+      <<: &admin {tags: [Apps and tokens], x-scope: admin}
+      operationId: listApps
+      summary: List apps, by name
+      parameters: &adminPage
+        - {name: count, in: query, schema: {type: integer, minimum: 1, default: 100}, description: Anything above 1000 counts as 1000.}
+        - *cursor
+      responses:
+        <<: [*gated, *missing]
+        "200":
+          description: A page of apps.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [apps]
+                properties:
+                  apps: {type: array, items: {$ref: "#/components/schemas/App"}}
+                  cursor: {$ref: "#/components/schemas/Cursor"}
+    post:
+      <<: *admin
+      operationId: createApp
+      summary: Create an app
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [name]
+              properties:
+                name: {$ref: "#/components/schemas/AppName"}
+                quotas: {$ref: "#/components/schemas/QuotaChanges"}
+      responses:
+        <<: [*gatedWithBody, *missing, *atLimit]
+        "200": {$ref: "#/components/responses/App"}
+        "409": {description: "The app exists, or is still being deleted.", content: *error}
+  /v1/admin/apps/{app}:
+    parameters:
+      - &appInPath {name: app, in: path, required: true, schema: {$ref: "#/components/schemas/AppName"}}
+    get:
+      <<: *admin
+      operationId: getApp
+      summary: Read an app
+      responses: {<<: [*gated, *missing], "200": {$ref: "#/components/responses/App"}}
+    patch:
+      <<: *admin
+      operationId: updateApp
+      summary: Change an app's quotas, or suspend or resume it
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                quotas: {$ref: "#/components/schemas/QuotaChanges"}
+                suspended: {type: boolean}
+      responses:
+        <<: [*gatedWithBody, *missing, *atLimit]
+        "200": {$ref: "#/components/responses/App"}
+        "409": &beingDeleted {description: The app is being deleted., content: *error}
+    delete:
+      <<: *admin
+      operationId: deleteApp
+      summary: Delete an app with its tokens and all its data
+      description: The data is removed in the background. Until it is gone, the app is listed as `deleting`.
+      responses:
+        <<: [*done, *gated, *missing]
+        "409": &inEnvironment {description: HTTP_TOKENS sets it., content: *error}
+  /v1/admin/apps/{app}/tokens:
+    parameters: [*appInPath]
+    get:
+      <<: *admin
+      operationId: listTokens
+      summary: List an app's tokens, without their secrets
+      parameters: *adminPage
+      responses:
+        <<: [*gated, *missing]
+        "200":
+          description: A page of tokens.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [tokens]
+                properties:
+                  tokens: {type: array, items: {$ref: "#/components/schemas/Token"}}
+                  cursor: {$ref: "#/components/schemas/Cursor"}
+    post:
+      <<: *admin
+      operationId: createToken
+      summary: Create a token
+      description: Without `scopes` it has publish, read, manage, kv and queues. Without `expiresIn` it never expires.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [name]
+              properties:
+                name: {type: string, minLength: 1}
+                scopes: {$ref: "#/components/schemas/Scopes"}
+                expiresIn: *duration
+      responses:
+        <<: [*gatedWithBody, *missing, *atLimit]
+        "200":
+          description: The token, with the secret that no other answer has.
+          headers: *uncached
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [id, app, name, scopes, fromEnvironment, secret]
+                properties: {<<: *token, secret: {type: string}}
+        "409": *beingDeleted
+  /v1/admin/apps/{app}/tokens/{id}:
+    parameters: [*appInPath, {$ref: "#/components/parameters/Id"}]
+    delete:
+      <<: *admin
+      operationId: revokeToken
+      summary: Revoke a token
+      responses: {<<: [*done, *gated, *missing], "409": *inEnvironment}
   /v1/queues:
     get:
       operationId: listPullQueues

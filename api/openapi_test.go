@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/api"
+	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
@@ -57,6 +58,7 @@ func servingRoute(mounted []string, operation string) string {
 // out. The server hides its engine, but gin announces each route in debug mode.
 func mountedRoutes(t *testing.T) (routes []string) {
 	parameter := regexp.MustCompile(`([:*])\w+`)
+	tokens := admin.Of(rig.New(t).Store) // has an admin token, and so the admin routes
 	gin.SetMode(gin.DebugMode)
 	gin.DebugPrintFunc = func(string, ...any) {}
 	gin.DebugPrintRouteFunc = func(method, path, _ string, _ int) {
@@ -69,7 +71,7 @@ func mountedRoutes(t *testing.T) (routes []string) {
 		gin.DebugPrintFunc, gin.DebugPrintRouteFunc = nil, nil
 	}()
 
-	_, err := api.NewServer(api.Options{Log: slog.New(slog.DiscardHandler)})
+	_, err := api.NewServer(api.Options{Tokens: tokens, Log: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	return routes
 }

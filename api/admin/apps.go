@@ -1,0 +1,83 @@
+package admin
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/internal/admin"
+)
+
+type appJSON struct {
+	Name            string      `json:"name"`
+	State           admin.State `json:"state"`
+	CreatedAt       int64       `json:"createdAt,omitempty"`
+	FromEnvironment bool        `json:"fromEnvironment"`
+	Quotas          quotasJSON  `json:"quotas"`
+}
+
+type quotasJSON struct {
+	MessagesPerSecond int64 `json:"messagesPerSecond,omitempty"`
+	StoreBytes        int64 `json:"storeBytes,omitempty"`
+}
+
+func renderApp(_ *route.Call, app admin.App) (appJSON, error) {
+	return appJSON{app.Name, app.State, unixMilli(app.CreatedAt), app.FromEnvironment, quotasJSON(app.Quotas)}, nil
+}
+
+func createApp(c *route.Call) error {
+	var in struct {
+		Name   string          `json:"name"`
+		Quotas json.RawMessage `json:"quotas"`
+	}
+	if err := c.BindBody(&in); err != nil {
+		return err
+	}
+	given, err := readQuotas(in.Quotas)
+	if err != nil {
+		return err
+	}
+	none := new(int64)
+	quotas := admin.Quotas{MessagesPerSecond: *cmp.Or(given.MessagesPerSecond, none), StoreBytes: *cmp.Or(given.StoreBytes, none)}
+	app, err := admin.CreateApp(c.Ctx(), c.Caller, in.Name, quotas)
+	return route.One(c, app, err, renderApp)
+}
+
+func listApps(c *route.Call) error {
+	all, err := admin.ListApps(c.Ctx(), c.Caller)
+	if err != nil {
+		return err
+	}
+	page, err := pageOf(c, all, func(app admin.App) string { return app.Name })
+	if err != nil {
+		return err
+	}
+	return route.StreamPage(c, "apps", page, renderApp)
+}
+
+func getApp(c *route.Call) error {
+	app, err := admin.GetApp(c.Ctx(), c.Caller, c.Param("app"))
+	return route.One(c, app, err, renderApp)
+}
+
+func updateApp(c *route.Call) error {
+	var in struct {
+		Quotas    json.RawMessage `json:"quotas"`
+		Suspended *bool           `json:"suspended"`
+	}
+	if err := c.BindBody(&in); err != nil {
+		return err
+	}
+	changes, err := readQuotas(in.Quotas)
+	if err != nil {
+		return err
+	}
+	changes.Suspended = in.Suspended
+	app, err := admin.UpdateApp(c.Ctx(), c.Caller, c.Param("app"), changes)
+	return route.One(c, app, err, renderApp)
+}
+
+func deleteApp(c *route.Call) error {
+	_, err := admin.DeleteApp(c.Ctx(), c.Caller, c.Param("app"))
+	return c.Done(err)
+}
