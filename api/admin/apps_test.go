@@ -103,7 +103,7 @@ func TestBadInputForAnAppNamesItsFieldAndChangesNothing(t *testing.T) {
 	admin.Get(appsPath+"?count=0").Refused(400, "count")
 	admin.Get(appsPath+"?cursor=shop").Refused(400, "cursor")
 
-	assert.ElementsMatch(t, []any{r.App.Name, "shop"}, walk(t, admin, appsPath, "apps", "name"))
+	assert.ElementsMatch(t, []any{r.App.Name(), "shop"}, walk(t, admin, appsPath, "apps", "name"))
 	assert.Equal(t, "active", admin.Get(appsPath + "/shop").Object()["state"])
 }
 
@@ -123,7 +123,7 @@ func TestAnUnknownAppIsNotFound(t *testing.T) {
 func TestListsComeInPages(t *testing.T) {
 	t.Parallel()
 	r, admin := withShop(t)
-	names, ids := []any{r.App.Name, "shop"}, []any{}
+	names, ids := []any{r.App.Name(), "shop"}, []any{}
 	for i := range 5 {
 		names = append(names, admin.Post(appsPath, nil, fmt.Sprintf(`{"name": "app-%d"}`, i)).Object()["name"])
 		ids = append(ids, admin.Post(appsPath+"/shop/tokens", nil, fmt.Sprintf(`{"name": "token-%d"}`, i)).Object()["id"])
@@ -136,7 +136,7 @@ func TestListsComeInPages(t *testing.T) {
 func TestWhatTheEnvironmentSetsIsMarkedAndStays(t *testing.T) {
 	t.Parallel()
 	r, admin := onOwnRedis(t)
-	path := appsPath + "/" + r.App.Name
+	path := appsPath + "/" + r.App.Name()
 
 	tokens := admin.Get(path + "/tokens").Items("tokens")
 
@@ -145,6 +145,6 @@ func TestWhatTheEnvironmentSetsIsMarkedAndStays(t *testing.T) {
 	assert.Equal(t, true, admin.Get(path).Object()["fromEnvironment"])
 	admin.Delete(path+"/tokens/"+tokens[0]["id"].(string)).Refused(409, "HTTP_TOKENS")
 	admin.Delete(path).Refused(409, "HTTP_TOKENS")
-	admin.Post(appsPath, nil, fmt.Sprintf(`{"name": %q}`, r.App.Name)).Refused(409, r.App.Name)
+	admin.Post(appsPath, nil, fmt.Sprintf(`{"name": %q}`, r.App.Name())).Refused(409, r.App.Name())
 	r.Get("/v2/queues").OK()
 }

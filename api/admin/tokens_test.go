@@ -32,7 +32,7 @@ func TestATokenWorksAtOnceAndUntilItIsRevoked(t *testing.T) {
 	assert.Equal(t, []any{"checkout"}, rig.Column(list.Items("tokens"), "name"))
 	assert.NotContains(t, string(list.Body)+r.Log(), secret)
 
-	admin.Delete(appsPath+"/"+r.App.Name+"/tokens/"+id).Refused(404, "not found")
+	admin.Delete(appsPath+"/"+r.App.Name()+"/tokens/"+id).Refused(404, "not found")
 	admin.Delete(tokensPath + "/" + id).OK()
 	rig.Await(t, "a refusal", func() bool { return shop.Get("/v2/queues").Status == 401 })
 	assert.Empty(t, admin.Get(tokensPath).Items("tokens"))
