@@ -574,13 +574,19 @@ components:
             messagesPerSecond: {type: integer, minimum: 1}
             storeBytes: {type: integer, format: int64, minimum: 1}
         usage:
-          description: What it sends and holds.
+          description: What it sends and holds. Left out while that cannot be read.
           type: object
           additionalProperties: false
-          required: [messagesPerSecond, storeBytes]
+          required: [messagesPerSecond, storeBytes, bytes, waiting, deadLetters]
           properties:
-            messagesPerSecond: {type: number, minimum: 0}
-            storeBytes: {type: integer, format: int64, minimum: 0}
+            messagesPerSecond: {type: number, description: Accepted on average since the start of the previous minute.}
+            storeBytes: {type: integer, format: int64, description: "What counts against the quota: all of `bytes` but the history."}
+            bytes:
+              type: object
+              additionalProperties: false
+              properties: {pending: &bytesHeld {type: integer, format: int64}, dead: *bytesHeld, topics: *bytesHeld, values: *bytesHeld, history: *bytesHeld}
+            waiting: {$ref: "#/components/schemas/Count"}
+            deadLetters: {$ref: "#/components/schemas/Count"}
     Scopes:
       description: Any of publish, read, manage, kv, queues and metrics, or else `hook=<URL group>` alone.
       type: array

@@ -3,9 +3,11 @@ package admin
 import (
 	"cmp"
 	"encoding/json"
+	"sync"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/admin"
+	"github.com/duepost/duepost/internal/stats"
 )
 
 type appJSON struct {
@@ -14,6 +16,8 @@ type appJSON struct {
 	CreatedAt       int64       `json:"createdAt,omitempty"`
 	FromEnvironment bool        `json:"fromEnvironment"`
 	Quotas          quotasJSON  `json:"quotas"`
+	// Usage is nil if it cannot be read, which must not hide the app or the others.
+	Usage *stats.Usage `json:"usage,omitempty"`
 }
 
 type quotasJSON struct {
@@ -21,8 +25,26 @@ type quotasJSON struct {
 	StoreBytes        int64 `json:"storeBytes,omitempty"`
 }
 
-func renderApp(_ *route.Call, app admin.App) (appJSON, error) {
-	return appJSON{app.Name, app.State, unixMilli(app.CreatedAt), app.FromEnvironment, quotasJSON(app.Quotas)}, nil
+func renderApp(c *route.Call, app admin.App) (appJSON, error) {
+	return describeApps(c, app)[0], nil
+}
+
+// describeApps reads the apps together, so that a primary that is down delays a list only once.
+func describeApps(c *route.Call, list ...admin.App) []appJSON {
+	described := make([]appJSON, len(list))
+	var reading sync.WaitGroup
+	for i, app := range list {
+		described[i] = appJSON{Name: app.Name, State: app.State, CreatedAt: unixMilli(app.CreatedAt), FromEnvironment: app.FromEnvironment, Quotas: quotasJSON(app.Quotas)}
+		if served := c.Store.App(app.Name); served != nil {
+			reading.Go(func() {
+				if usage, err := stats.ReadUsage(c.Ctx(), served); err == nil {
+					described[i].Usage = &usage
+				}
+			})
+		}
+	}
+	reading.Wait()
+	return described
 }
 
 func createApp(c *route.Call) error {
@@ -52,7 +74,10 @@ func listApps(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	return route.StreamPage(c, "apps", page, renderApp)
+	return c.OK(struct {
+		Apps   []appJSON `json:"apps"`
+		Cursor string    `json:"cursor,omitempty"`
+	}{describeApps(c, page.Items...), page.Cursor})
 }
 
 func getApp(c *route.Call) error {

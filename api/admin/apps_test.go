@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -56,6 +57,22 @@ func TestAnAppIsCreatedOnceAndDeleted(t *testing.T) {
 
 	admin.Delete(appsPath + "/shop").OK()
 	rig.Await(t, "the app to go", func() bool { return admin.Get(appsPath+"/shop").Status == 404 })
+}
+
+func TestAnAppIsListedWithWhatItHolds(t *testing.T) {
+	t.Parallel()
+	r, admin := withShop(t)
+	shop := r.As(admin.Post(tokensPath, nil, `{"name": "ci"}`).Object()["secret"].(string))
+
+	shop.Publish(rig.NewReceiver(t).URL, rig.Header{"Upstash-Delay": "1h"}, strings.Repeat("x", 5000))
+
+	usage := map[any]rig.Object{}
+	for _, app := range admin.Get(appsPath).Items("apps") {
+		usage[app["name"]] = app["usage"].(rig.Object)
+	}
+	assert.EqualValues(t, 1, usage["shop"]["waiting"])
+	assert.Greater(t, usage["shop"]["storeBytes"], 5000.0)
+	assert.Zero(t, usage[r.App.Name()]["storeBytes"])
 }
 
 func TestAPatchChangesOnlyWhatItNames(t *testing.T) {

@@ -162,7 +162,10 @@ func newAppDeleteCommand() *cobra.Command {
 }
 
 func describeRate(a client.App) string {
-	used := humanize.FtoaWithDigits(a.Usage.MessagesPerSecond, 1)
+	used := "-"
+	if a.Usage != nil {
+		used = humanize.FtoaWithDigits(a.Usage.MessagesPerSecond, 1)
+	}
 	if quota := a.Quotas.MessagesPerSecond; quota != nil {
 		return used + " of " + strconv.FormatInt(*quota, 10)
 	}
@@ -170,7 +173,10 @@ func describeRate(a client.App) string {
 }
 
 func describeStored(a client.App) string {
-	used := config.ByteSize(a.Usage.StoreBytes).String()
+	used := "-"
+	if a.Usage != nil {
+		used = config.ByteSize(a.Usage.StoreBytes).String()
+	}
 	if quota := a.Quotas.StoreBytes; quota != nil {
 		return used + " of " + config.ByteSize(*quota).String()
 	}

@@ -19,7 +19,11 @@ type App struct {
 	CreatedAt       int64
 	FromEnvironment bool
 	Quotas          Quotas
-	Usage           struct{ MessagesPerSecond, StoreBytes float64 }
+	// Usage is nil if the server cannot read it.
+	Usage *struct {
+		MessagesPerSecond float64
+		StoreBytes        int64
+	}
 
 	// Raw is the app as the API gave it.
 	Raw json.RawMessage `json:"-"`
