@@ -14,6 +14,8 @@ import (
 func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *apps.App) error {
 	r := reporter{out, prometheus.Labels{"app": app.Name()}}
 	r.gauge("app_accepting", "0 while the app's publishes are refused.", oneIf(app.PublishesBlocked() == nil))
+	r.gauge("app_suspended", "1 while the app is suspended.", oneIf(app.Stopped() != nil))
+	reportQuotas(r, app)
 
 	counts, backlog, err := stats.Totals(ctx, app)
 	if err != nil {
@@ -43,8 +45,23 @@ func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *apps.App)
 	if err != nil {
 		return err
 	}
-	r.gauges("app_bytes", "An estimate of the memory that the app holds.", "kind", map[string]int64{"pending": usage.Pending, "dead": usage.Dead, "history": usage.History})
+	r.gauges("app_bytes", "An estimate of the memory that the app holds.", "kind", map[string]int64{
+		"pending": usage.Pending, "dead": usage.Dead, "topics": usage.Topics, "values": usage.Values, "history": usage.History,
+	})
 	return nil
+}
+
+func reportQuotas(ofApp reporter, app *apps.App) {
+	report := func(quota string, limit, refusals int64) {
+		if limit > 0 {
+			r := reporter{ofApp.out, prometheus.Labels{"app": app.Name(), "quota": quota}}
+			r.gauge("app_quota", "The app's quota.", float64(limit))
+			r.counter("app_quota_refusals_total", "Requests to add messages that this node refused under the quota.", refusals)
+		}
+	}
+	quotas, refusals := app.Quotas(), app.QuotaRefusals()
+	report("messages_per_second", quotas.MessagesPerSecond, refusals.MessagesPerSecond)
+	report("store_bytes", quotas.StoreBytes, refusals.StoreBytes)
 }
 
 func reportServer(out chan<- prometheus.Metric, v apps.ServerStats) {

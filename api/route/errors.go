@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -80,6 +81,9 @@ func (g *Gate) fail(c *gin.Context, err error) {
 	if status == http.StatusServiceUnavailable {
 		c.Header("Retry-After", "1")
 	}
+	if refusal, ok := errors.AsType[*apps.RateError](err); ok && refusal.CanFit() {
+		setRateHeaders(c, refusal.Limit, time.Now().Add(time.Second))
+	}
 	WriteError(c, status, text)
 }
 
@@ -96,6 +100,8 @@ func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 		return http.StatusUnauthorized, err.Error()
 	case errors.Is(err, redisx.ErrNotFound), errors.Is(err, workflow.ErrRunEnded):
 		return http.StatusNotFound, err.Error()
+	case errors.As(err, new(*apps.RateError)):
+		return http.StatusTooManyRequests, err.Error()
 	case errors.Is(err, queue.ErrBadCursor):
 		return http.StatusBadRequest, err.Error()
 	case errors.Is(err, topics.ErrOutOfRange):

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gin-gonic/gin"
+
 	"github.com/duepost/duepost/internal/limits"
 )
 
@@ -47,10 +49,14 @@ func (g *Gate) limitRate(c *Call) error {
 		m.refusedUntil.Store(until)
 	}
 
-	// These names make the SDKs raise their burst error rather than the daily one.
-	c.Header("Burst-RateLimit-Limit", strconv.Itoa(g.RateLimit))
-	c.Header("Burst-RateLimit-Remaining", "0")
-	c.Header("Burst-RateLimit-Reset", strconv.Itoa(int(math.Ceil(float64(until)/1000))))
-	c.Header("Retry-After", "1")
+	setRateHeaders(c.Context, int64(g.RateLimit), time.UnixMilli(until))
 	return Errorf(http.StatusTooManyRequests, "this token has passed API_RATE_LIMIT, %d requests a second", g.RateLimit)
+}
+
+// setRateHeaders uses the names that make the SDKs raise their burst error rather than the daily one.
+func setRateHeaders(c *gin.Context, limit int64, until time.Time) {
+	c.Header("Burst-RateLimit-Limit", strconv.FormatInt(limit, 10))
+	c.Header("Burst-RateLimit-Remaining", "0")
+	c.Header("Burst-RateLimit-Reset", strconv.Itoa(int(math.Ceil(float64(until.UnixMilli())/1000))))
+	c.Header("Retry-After", "1")
 }

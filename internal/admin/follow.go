@@ -19,12 +19,13 @@ const (
 	changesPerPage = 128
 )
 
-// Run follows the registry, and records when tokens are used, until ctx ends. While
-// the registry cannot be read the node goes on with the copy that it has.
+// Run follows the registry, records when tokens are used and carries out deletions, until
+// ctx ends. While the registry cannot be read the node goes on with the copy that it has.
 func (r *Registry) Run(ctx context.Context) {
-	var recording sync.WaitGroup
-	recording.Go(func() { r.recordUse(ctx) })
-	defer recording.Wait()
+	var background sync.WaitGroup
+	background.Go(func() { r.recordUse(ctx) })
+	background.Go(func() { r.runDeletions(ctx) })
+	defer background.Wait()
 
 	noticed := make(chan struct{}, 1)
 	r.store.OnServerNotice(ctx, func(string) { loop.Wake(noticed) })
@@ -147,6 +148,7 @@ func (r *Registry) serve(ctx context.Context) error {
 		}
 		if app.State == Active || app.State == Suspended {
 			seeds[name] = r.options.Seeds[name]
+			r.store.SetStanding(name, apps.Standing{Incarnation: app.Incarnation, Suspended: app.State == Suspended, Quotas: apps.Quotas(app.Quotas)})
 		}
 	}
 	err := r.store.Add(ctx, seeds)

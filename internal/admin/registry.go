@@ -70,6 +70,7 @@ func Open(ctx context.Context, store *apps.Store, options Options) (*Registry, e
 		unserved: map[string]bool{}, served: map[string]string{},
 	}
 	r.refreshing.work, r.serving.work = r.refresh, r.serve
+	store.ConfirmWith(r.exists)
 	for _, name := range options.Tokens.Apps() {
 		r.setApp(name, App{})
 	}
