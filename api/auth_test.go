@@ -52,7 +52,7 @@ var routesByScope = map[string][]string{
 		"POST /v2/workflows/dlq/callback/1-0", "DELETE /v2/workflows/dlq/callback/1-0",
 		"GET /v2/keys", "POST /v2/keys/rotate", "POST /v2/rotate",
 		"POST /v1/messages/m/reschedule", "POST /v1/messages/m/resend",
-		"DELETE /v1/deduplication/d", "GET /v1/webhook-secret", "POST /v1/webhook-keys/rotate",
+		"DELETE /v1/deduplication/d", "GET /v1/webhook-secret", "POST /v1/webhook-keys/rotate", "GET /v1/audit",
 	},
 	"kv": {
 		"POST /v1/limit", "POST /v1/lock/acquire", "POST /v1/lock/extend", "POST /v1/lock/release",
@@ -69,7 +69,7 @@ var routesByScope = map[string][]string{
 	},
 	"admin": {
 		"POST /v1/admin/apps", "GET /v1/admin/apps", "GET /v1/admin/apps/a", "PATCH /v1/admin/apps/a", "DELETE /v1/admin/apps/a",
-		"POST /v1/admin/apps/a/tokens", "GET /v1/admin/apps/a/tokens", "DELETE /v1/admin/apps/a/tokens/t",
+		"POST /v1/admin/apps/a/tokens", "GET /v1/admin/apps/a/tokens", "DELETE /v1/admin/apps/a/tokens/t", "GET /v1/admin/audit",
 	},
 	"metrics+read": {"GET /metrics"},
 	"queues+read": {

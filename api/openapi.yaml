@@ -72,6 +72,24 @@ components:
     Base64: {type: string, format: byte}
     Strings: {type: array, items: {type: string}}
     Headers: {type: object, additionalProperties: {$ref: "#/components/schemas/Strings"}}
+    AuditEntry:
+      type: object
+      additionalProperties: false
+      required: [time, app, token, tokenId, action, target, ip, via]
+      properties:
+        id: {type: string, description: Absent while its repeats are still being counted.}
+        time: {$ref: "#/components/schemas/Time"}
+        app: {type: string}
+        token: {type: string, description: "The token's name or, for a command that opens the store, the user who ran it."}
+        tokenId: {type: string}
+        action: {type: string, example: schedule.delete}
+        target: {type: string, maxLength: 300, description: "An id or a name, or a bulk call's filter."}
+        ip: {type: string}
+        via: {type: string, enum: [api, console, command]}
+        count: {type: integer, minimum: 0, description: How many things a bulk call affected.}
+        unconfirmed: {type: boolean, description: "The call failed, and may have taken effect."}
+        repeats: {type: integer, minimum: 1, description: How many calls the entry stands for. Its target is the first one's.}
+        until: {$ref: "#/components/schemas/Time"}
     Cursor:
       type: string
       minLength: 1
@@ -2112,6 +2130,46 @@ paths:
       operationId: revokeToken
       summary: Revoke a token
       responses: {<<: [*done, *gated, *missing], "409": *inEnvironment}
+  /v1/audit:
+    get:
+      operationId: listAudit
+      summary: Read the app's audit log, newest first
+      description: The first page also has the repeats that are still being counted. A search for a rare action can give a short page with a cursor.
+      tags: [Audit log]
+      x-scope: manage
+      parameters:
+        - &auditAction {name: action, in: query, schema: *strings, description: "Actions such as `schedule.delete`, or subjects such as `schedule`."}
+        - &auditFrom {name: fromDate, in: query, schema: *time}
+        - &auditTo {name: toDate, in: query, schema: *time}
+        - &auditCount {name: count, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+        - *cursor
+      responses:
+        <<: *gated
+        "200": &auditPage
+          description: A page of entries.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [entries]
+                properties:
+                  entries: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+                  cursor: {$ref: "#/components/schemas/Cursor"}
+  /v1/admin/audit:
+    get:
+      operationId: listAllAudit
+      summary: Read every app's audit log, newest first
+      tags: [Audit log]
+      x-scope: admin
+      parameters:
+        - {name: app, in: query, schema: *text, description: "Only the entries of apps that have, or had, this name."}
+        - *auditAction
+        - *auditFrom
+        - *auditTo
+        - *auditCount
+        - *cursor
+      responses: {<<: [*gated, *missing], "200": *auditPage}
   /v1/queues:
     get:
       operationId: listPullQueues

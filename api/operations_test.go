@@ -39,6 +39,10 @@ func TestEveryOperationChecksItsOwnScope(t *testing.T) {
 		lanes.CreateQueue(ctx, c, "q"), lanes.ChangeQueue(ctx, c, "q", lanes.QueueSettings{}),
 		lanes.PauseFlow(ctx, c, "k", true), lanes.ResetFlowRate(ctx, c, "k"), lanes.PinFlow(ctx, c, message.Flow{}), lanes.UnpinFlow(ctx, c, "k", true, true),
 		errorOf(pull.Push(ctx, c, "q")), errorOf(pull.Purge(ctx, c, "q")), pull.Delete(ctx, c, "q"),
+		errorOf(queue.CancelMessages(ctx, c, 1, nil)), errorOf(queue.CancelMessagesMatching(ctx, c, 1, message.Filter{})), queue.RunMessageNow(ctx, c, "id"),
+		errorOf(queue.ClearDeduplication(ctx, c, "id")), errorOf(apps.RevealWebhookKeys(ctx, c, "")), errorOf(apps.ReadAudit(ctx, c, apps.AuditQuery{})),
+		errorOf(workflow.CancelRuns(ctx, c, nil, workflow.Query{}, 1)), errorOf(workflow.RetryRuns(ctx, c, nil, nil, workflow.Resume, nil)),
+		workflow.ResendCallback(ctx, c, &message.DeadLetter{}), workflow.CancelCallback(ctx, c, &workflow.Run{}),
 		topics.Produce(ctx, c, nil), topics.RemoveConsumer(ctx, c, topics.Consumer{}), workflow.CancelRun(ctx, c, "id"),
 	} {
 		assert.ErrorContains(t, err, "this token lacks the", "operation %d", i)

@@ -3,16 +3,19 @@ package workflow
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
 )
 
 // CancelRun cancels the latest run with an id. It may be repeated, and a workflow's own code may ask for it.
-func CancelRun(ctx context.Context, caller *apps.Caller, id string) error {
+func CancelRun(ctx context.Context, caller *apps.Caller, id string) (err error) {
+	defer caller.Audit(ctx, "run.cancel", id, &err)
 	if err := caller.Require(auth.Publish | auth.Manage); err != nil {
 		return err
 	}
@@ -24,7 +27,8 @@ func CancelRun(ctx context.Context, caller *apps.Caller, id string) error {
 }
 
 // CancelRunWithKey cancels one run, and never a later one with the same id.
-func CancelRunWithKey(ctx context.Context, caller *apps.Caller, key string) error {
+func CancelRunWithKey(ctx context.Context, caller *apps.Caller, key string) (err error) {
+	defer caller.Audit(ctx, "run.cancel", key, &err)
 	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}
@@ -35,12 +39,46 @@ func CancelRunWithKey(ctx context.Context, caller *apps.Caller, key string) erro
 	return apps.Missing(err, "workflow run", key)
 }
 
+// CancelRuns cancels up to limit of the live runs that query finds, and returns how many.
+func CancelRuns(ctx context.Context, caller *apps.Caller, selection message.Selection, query Query, limit int) (int, error) {
+	if err := caller.Require(auth.Manage); err != nil {
+		return 0, err
+	}
+	query.OnlyLive = true
+	return caller.AuditBulk(ctx, "run.cancel", selection, func() (cancelled int, err error) {
+		for more := true; more && cancelled < limit; more = query.Cursor != "" {
+			page, err := List(ctx, caller.App, query)
+			if err != nil {
+				return cancelled, err
+			}
+			// Oldest first, so that a run is not woken by the cancelling of its child.
+			for _, run := range slices.Backward(page.Items) {
+				wasLive, err := Cancel(ctx, caller.App, run.Key)
+				if err != nil && !errors.Is(err, redisx.ErrNotFound) {
+					return cancelled, err
+				} else if wasLive {
+					cancelled++
+				}
+				if cancelled == limit {
+					break
+				}
+			}
+			query.Cursor = page.Cursor
+		}
+		return cancelled, nil
+	})
+}
+
 // Successor drafts the run that takes a failed one's place: it is Resume or Restart.
 type Successor func(failed *Run) *Draft
+
+// retryAction is what the audit log calls the start of a successor.
+const retryAction = "run.retry"
 
 // RetryRun starts a successor in place of a failed run's dead letter, and returns its id.
 // edit, if set, changes its settings first.
 func RetryRun(ctx context.Context, caller *apps.Caller, letterID string, succeed Successor, edit func(*Draft) error) (id string, receipt Receipt, err error) {
+	defer caller.Audit(ctx, retryAction, letterID, &err)
 	if err := caller.Require(auth.Manage); err != nil {
 		return "", receipt, err
 	}
@@ -61,6 +99,59 @@ func RetryRun(ctx context.Context, caller *apps.Caller, letterID string, succeed
 	}
 	receipt, err = Replace(ctx, caller.App, letter.ID, run)
 	return run.ID, receipt, err
+}
+
+// Retried is a run that has taken a failed one's place.
+type Retried struct {
+	ID string
+	Receipt
+}
+
+// RetryRuns is RetryRun for many, in order. It passes over letters that someone else has got to first.
+func RetryRuns(ctx context.Context, caller *apps.Caller, selection message.Selection, letterIDs []string, succeed Successor, edit func(*Draft) error) (runs []Retried, err error) {
+	if err := caller.Require(auth.Manage); err != nil {
+		return nil, err
+	}
+	_, err = caller.AuditBulk(ctx, retryAction, selection, func() (int, error) {
+		for _, letterID := range letterIDs {
+			if id, receipt, err := RetryRun(ctx, caller, letterID, succeed, edit); err == nil {
+				runs = append(runs, Retried{id, receipt})
+			} else if !errors.Is(err, redisx.ErrNotFound) {
+				return len(runs), err
+			}
+		}
+		return len(runs), nil
+	})
+	return runs, err
+}
+
+// ResendCallback is CallBackAgain for a caller, and for the run of a dead letter.
+func ResendCallback(ctx context.Context, caller *apps.Caller, letter *message.DeadLetter) (err error) {
+	defer caller.Audit(ctx, "run.resend-callback", letter.ID, &err)
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
+	run, err := RunOf(ctx, caller.App, letter)
+	if err != nil {
+		return err
+	}
+	return CallBackAgain(ctx, caller.App, run, letter)
+}
+
+// CancelCallback cancels a failed run's failure callback, which must be in progress.
+func CancelCallback(ctx context.Context, caller *apps.Caller, run *Run) (err error) {
+	defer caller.Audit(ctx, "run.cancel-callback", run.ID, &err)
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
+	cancelled := 0
+	if run.Callback != nil {
+		cancelled, err = queue.Cancel(ctx, caller.App, run.Callback.MessageID)
+	}
+	if err == nil && cancelled == 0 {
+		return apps.Errorf(apps.Invalid, "the run has no failure callback in progress")
+	}
+	return err
 }
 
 // RedactedResponse is queue.Redacted for a response to m.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/deadletters"
+	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/stats"
 )
@@ -28,22 +29,24 @@ type bulk struct {
 	Next, Back        string
 	Counting, Working bool
 
-	do    func(p *page, ids []string) (done int, err error)
+	do    func(p *page, selection message.Selection, ids []string) (done int, err error)
 	ids   []string
 	query queue.Query
 }
 
 var bulkJobs = map[string]bulk{
-	"replay": {Verb: "Replay", Past: "Replayed", do: func(p *page, ids []string) (int, error) {
+	"replay": {Verb: "Replay", Past: "Replayed", do: func(p *page, selection message.Selection, ids []string) (int, error) {
 		letters, err := deadletters.GetAll(p.Ctx(), p.App, ids...)
 		if err != nil {
 			return 0, err
 		}
-		replayed, err := deadletters.RetryAll(p.Ctx(), p.Caller, letters, p.asTheyWere())
+		options := p.asTheyWere()
+		options.Selection = selection
+		replayed, err := deadletters.RetryAll(p.Ctx(), p.Caller, letters, options)
 		return len(replayed), err
 	}},
-	"delete": {Verb: "Delete", Past: "Deleted", do: func(p *page, ids []string) (int, error) {
-		return deadletters.Delete(p.Ctx(), p.Caller, ids...)
+	"delete": {Verb: "Delete", Past: "Deleted", do: func(p *page, selection message.Selection, ids []string) (int, error) {
+		return deadletters.DeleteSelected(p.Ctx(), p.Caller, selection, ids)
 	}},
 }
 
@@ -132,6 +135,7 @@ func applyBulk(p *page) error {
 }
 
 func (b *bulk) apply(p *page) (cursor string, err error) {
+	selection := message.SelectionOf(b.ids)
 	if !b.isSelection(p) {
 		if b.query.Filter.To.IsZero() {
 			return "", route.Invalid("the job was not confirmed")
@@ -141,9 +145,9 @@ func (b *bulk) apply(p *page) (cursor string, err error) {
 		if err != nil {
 			return "", err
 		}
-		b.ids, cursor = deadletters.IDs(letters.Items), letters.Cursor
+		b.ids, cursor, selection = deadletters.IDs(letters.Items), letters.Cursor, b.query.Filter.Selection()
 	}
-	done, err := b.do(p, b.ids)
+	done, err := b.do(p, selection, b.ids)
 	b.Count += int64(done)
 	return cursor, err
 }

@@ -87,7 +87,9 @@ func Mount(engine gin.IRouter, options Options) Fallback {
 	get("/topics", auth.Read, listTopics)
 	get("/keys", auth.Manage, showKeys)
 	post("/keys", auth.Manage, revealKeys)
+	get("/audit", auth.Manage, listAudit)
 
+	get("/admin/audit", auth.Admin, listAudit)
 	get("/admin/apps", auth.Admin, listApps)
 	get("/admin/apps/:app", auth.Admin, showApp)
 	get("/admin/apps/:app/new-token", auth.Admin, showTokenForm)

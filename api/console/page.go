@@ -211,6 +211,7 @@ var sections = []section{
 	{Title: "Pull queues", Path: root + "/pull-queues"},
 	{Title: "Topics", Path: root + "/topics"},
 	{Title: "Signing keys", Path: root + "/keys", scope: auth.Manage},
+	{Title: "Audit log", Path: root + "/audit", scope: auth.Manage},
 	{Title: "Send a test", Path: root + "/send", scope: auth.Publish},
 	{Title: "Apps", Path: appsPath, scope: auth.Admin},
 	{Title: "Audit log", Path: root + "/admin/audit", scope: auth.Admin},

@@ -55,7 +55,7 @@ func resend(c *route.Call) error {
 }
 
 func clearDedup(c *route.Call) error {
-	cleared, err := queue.ClearDedup(c.Ctx(), c.App, strings.TrimPrefix(c.Param("id"), "/"))
+	cleared, err := queue.ClearDeduplication(c.Ctx(), c.Caller, strings.TrimPrefix(c.Param("id"), "/"))
 	if err != nil {
 		return err
 	}

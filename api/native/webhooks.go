@@ -12,7 +12,7 @@ func getWebhookSecret(c *route.Call) error {
 	if err != nil {
 		return route.Invalid("url: %v", err)
 	}
-	keys, err := apps.RevealKeys(c.Ctx(), c.Caller)
+	keys, err := apps.RevealWebhookKeys(c.Ctx(), c.Caller, url.Text)
 	if err != nil {
 		return err
 	}

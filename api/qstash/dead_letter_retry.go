@@ -35,7 +35,9 @@ func (p *publisher) retryDeadLetters(c *route.Call) error {
 	if len(unknown) > 0 {
 		return apps.Missing(redisx.ErrNotFound, "dead letter", unknown[0])
 	}
-	ids, err := deadletters.RetryAll(c.Ctx(), c.Caller, page.Items, p.retryOptions(c))
+	options := p.retryOptions(c)
+	options.Selection = s.described()
+	ids, err := deadletters.RetryAll(c.Ctx(), c.Caller, page.Items, options)
 	if err != nil {
 		return err
 	}

@@ -107,7 +107,7 @@ func deleteDeadLetters(c *route.Call) error {
 		}
 		s.ids, reply.Cursor = deadletters.IDs(page.Items), page.Cursor
 	}
-	if reply.Deleted, err = deadletters.Delete(c.Ctx(), c.Caller, s.ids...); err != nil {
+	if reply.Deleted, err = deadletters.DeleteSelected(c.Ctx(), c.Caller, s.described(), s.ids); err != nil {
 		return err
 	}
 	return c.OK(reply)

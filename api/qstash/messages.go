@@ -98,9 +98,9 @@ func cancelMessages(c *route.Call) error {
 	}
 	var reply cancelledJSON
 	if s.byID {
-		reply.Cancelled, err = queue.CancelUpTo(c.Ctx(), c.App, CancelLimit(s.count), s.ids)
+		reply.Cancelled, err = queue.CancelMessages(c.Ctx(), c.Caller, CancelLimit(s.count), s.ids)
 	} else {
-		reply.Cancelled, err = queue.CancelMatchingUpTo(c.Ctx(), c.App, CancelLimit(s.count), s.filter)
+		reply.Cancelled, err = queue.CancelMessagesMatching(c.Ctx(), c.Caller, CancelLimit(s.count), s.filter)
 	}
 	if err != nil {
 		return err
@@ -110,14 +110,8 @@ func cancelMessages(c *route.Call) error {
 
 func runMessageNow(c *route.Call) error {
 	id := c.Param("id")
-	m, err := queue.Get(c.Ctx(), c.App, id)
-	if err != nil {
-		return apps.Missing(err, "message", id)
-	}
-	if m.Queue != "" {
-		return route.Invalid("message %s is in queue %s, which decides when it runs", id, m.Queue)
-	}
-	if err = queue.RunNow(c.Ctx(), c.App, id); errors.Is(err, queue.ErrNotWaiting) {
+	err := queue.RunMessageNow(c.Ctx(), c.Caller, id)
+	if errors.Is(err, queue.ErrNotWaiting) {
 		return route.Errorf(http.StatusNotFound, "message %s is not waiting out a delay or a backoff", id)
 	}
 	return c.Done(err)

@@ -158,6 +158,14 @@ func SetFilter(f *message.Filter, name string, values []string) (err error) {
 	return err
 }
 
+// described is the selection as the audit log has it.
+func (s *selection) described() message.Selection {
+	if s.byID {
+		return message.SelectionOf(s.ids)
+	}
+	return s.filter.Selection()
+}
+
 func (s *selection) query() queue.Query {
 	return queue.Query{Filter: s.filter, Order: s.order, Cursor: s.cursor, Count: s.count}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/guard"
+	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/tracing"
 )
 
@@ -129,7 +130,7 @@ func (g *Gate) authenticate(c *gin.Context, scopes auth.Scope) (*Call, error) {
 // check again; checking here refuses a call before its body is read.
 func (g *Gate) Admit(c *gin.Context, token *auth.Token, scopes auth.Scope) (*Call, error) {
 	call := &Call{Context: c, gate: g, Caller: &apps.Caller{
-		Store: g.Store, Token: token, IP: c.ClientIP(), Trace: tracing.Carry(c.Request.Context()), Guard: g.Guard, MaxBodyBytes: g.MaxBodyBytes,
+		Store: g.Store, Token: token, IP: c.ClientIP(), Via: viaOf(c), Trace: tracing.Carry(c.Request.Context()), Guard: g.Guard, MaxBodyBytes: g.MaxBodyBytes,
 	}}
 	if err := call.Require(scopes); err != nil {
 		return nil, err
@@ -142,6 +143,17 @@ func (g *Gate) Admit(c *gin.Context, token *auth.Token, scopes auth.Scope) (*Cal
 		return nil, err
 	}
 	return call, g.limitRate(call)
+}
+
+// viaOf takes the command line's word for what it is.
+func viaOf(c *gin.Context) apps.Via {
+	switch {
+	case strings.HasPrefix(c.FullPath(), "/console"):
+		return apps.ViaConsole
+	case c.Request.UserAgent() == message.CommandUserAgent:
+		return apps.ViaCommand
+	}
+	return apps.ViaAPI
 }
 
 // Anonymous returns a call that has no token and no app.

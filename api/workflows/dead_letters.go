@@ -41,12 +41,27 @@ func readFailure(c *route.Call, id string) (f failure, err error) {
 	return f, apps.Missing(err, "workflow dead letter", id)
 }
 
+// failures are a page of failed runs, and how they were chosen.
+type failures struct {
+	queue.Page[failure]
+	selection message.Selection
+}
+
+func (f failures) letterIDs() []string {
+	ids := make([]string, len(f.Items))
+	for i, item := range f.Items {
+		ids[i] = item.letter.ID
+	}
+	return ids
+}
+
 // selectFailures returns a page of what the call selects. An id that names nothing is an error if strict.
-func selectFailures(c *route.Call, order queue.Order, strict bool) (page queue.Page[failure], err error) {
+func selectFailures(c *route.Call, order queue.Order, strict bool) (page failures, err error) {
 	s, err := deadLetterSelector.read(c)
 	if err != nil {
 		return page, err
 	}
+	page.selection = s.described()
 	if s.byID {
 		for _, id := range s.ids {
 			if f, err := readFailure(c, id); err == nil {
@@ -137,7 +152,7 @@ func (*Protocol) ListDeadLetters(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	return route.StreamPage(c, "messages", page, renderFailure)
+	return route.StreamPage(c, "messages", page.Page, renderFailure)
 }
 
 func getDeadLetter(c *route.Call) error {
@@ -148,7 +163,7 @@ func getDeadLetter(c *route.Call) error {
 func deleteDeadLetter(c *route.Call) error {
 	f, err := readFailure(c, c.Param("id"))
 	if err == nil {
-		_, err = deadletters.Delete(c.Ctx(), c.Caller, f.letter.ID)
+		_, err = deadletters.DeleteSelected(c.Ctx(), c.Caller, message.Selection{f.letter.ID}, []string{f.letter.ID})
 	}
 	return c.Done(err)
 }
@@ -158,11 +173,7 @@ func deleteDeadLetters(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	ids := make([]string, len(page.Items))
-	for i, f := range page.Items {
-		ids[i] = f.letter.ID
-	}
-	deleted, err := deadletters.Delete(c.Ctx(), c.Caller, ids...)
+	deleted, err := deadletters.DeleteSelected(c.Ctx(), c.Caller, page.selection.With("workflow", "true"), page.letterIDs())
 	if err != nil {
 		return err
 	}
@@ -175,10 +186,7 @@ func deleteDeadLetters(c *route.Call) error {
 func callBackAgain(c *route.Call) error {
 	f, err := readFailure(c, c.Param("id"))
 	if err == nil {
-		f.run, err = workflow.RunOf(c.Ctx(), c.App, f.letter)
-	}
-	if err == nil {
-		err = workflow.CallBackAgain(c.Ctx(), c.App, f.run, f.letter)
+		err = workflow.ResendCallback(c.Ctx(), c.Caller, f.letter)
 	}
 	if errors.Is(err, workflow.ErrNoCallback) {
 		return route.Invalid("only a failure callback that has failed or been cancelled can be sent again")
@@ -190,12 +198,8 @@ func callBackAgain(c *route.Call) error {
 
 func cancelCallback(c *route.Call) error {
 	f, err := readFailure(c, c.Param("id"))
-	cancelled := 0
-	if err == nil && f.run.Callback != nil {
-		cancelled, err = queue.Cancel(c.Ctx(), c.App, f.run.Callback.MessageID)
-	}
-	if err == nil && cancelled == 0 {
-		return route.Invalid("the run has no failure callback in progress")
+	if err == nil {
+		err = workflow.CancelCallback(c.Ctx(), c.Caller, f.run)
 	}
 	return c.Done(err)
 }

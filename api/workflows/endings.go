@@ -1,13 +1,9 @@
 package workflows
 
 import (
-	"errors"
-	"slices"
-
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/apps"
-	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -53,26 +49,12 @@ func cancelRuns(c *route.Call) error {
 	if err != nil {
 		return err
 	}
-	cancelled, limit := 0, qstash.CancelLimit(s.count)
-	query := workflow.Query{IDs: s.ids, OnlyLive: true, Matches: s.matches, Count: maxCount}
-	for more := !s.selectsNothing(); more && cancelled < limit; more = query.Cursor != "" {
-		page, err := workflow.List(c.Ctx(), c.App, query)
-		if err != nil {
+	cancelled := 0
+	if !s.selectsNothing() {
+		query := workflow.Query{IDs: s.ids, Matches: s.matches, Count: maxCount}
+		if cancelled, err = workflow.CancelRuns(c.Ctx(), c.Caller, s.described(), query, qstash.CancelLimit(s.count)); err != nil {
 			return err
 		}
-		// Oldest first, so that a run is not woken by the cancelling of its child.
-		for _, run := range slices.Backward(page.Items) {
-			wasLive, err := workflow.Cancel(c.Ctx(), c.App, run.Key)
-			if err != nil && !errors.Is(err, redisx.ErrNotFound) {
-				return err
-			} else if wasLive {
-				cancelled++
-			}
-			if cancelled == limit {
-				break
-			}
-		}
-		query.Cursor = page.Cursor
 	}
 	return c.OK(map[string]int{"cancelled": cancelled})
 }

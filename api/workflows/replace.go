@@ -1,22 +1,23 @@
 package workflows
 
 import (
-	"errors"
-
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
-	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/workflow"
 )
 
-// replace starts a successor, with the call's options overriding the run's own.
-func (p *Protocol) replace(c *route.Call, letterID string, succeed workflow.Successor) (runJSON, workflow.Receipt, error) {
+// overriding lets the call's options override a successor's own.
+func (p *Protocol) overriding(c *route.Call) func(*workflow.Draft) error {
 	options := c.Request.Header.Clone()
 	for _, name := range message.BodyHeaders {
 		options.Del(name) // it describes this call's body
 	}
-	id, receipt, err := workflow.RetryRun(c.Ctx(), c.Caller, letterID, succeed, func(run *workflow.Draft) error { return p.applyOptions(c, options, run) })
+	return func(run *workflow.Draft) error { return p.applyOptions(c, options.Clone(), run) }
+}
+
+func (p *Protocol) replace(c *route.Call, letterID string, succeed workflow.Successor) (runJSON, workflow.Receipt, error) {
+	id, receipt, err := workflow.RetryRun(c.Ctx(), c.Caller, letterID, succeed, p.overriding(c))
 	return runJSON{ID: id, Created: receipt.RunCreated}, receipt, err
 }
 
@@ -42,16 +43,16 @@ func (p *Protocol) replaceMany(succeed workflow.Successor) route.Handler {
 		if err != nil {
 			return err
 		}
+		runs, err := workflow.RetryRuns(c.Ctx(), c.Caller, page.selection, page.letterIDs(), succeed, p.overriding(c))
+		if err != nil {
+			return err
+		}
 		reply := struct {
 			Runs   []runJSON `json:"workflowRuns"`
 			Cursor string    `json:"cursor,omitempty"`
 		}{[]runJSON{}, page.Cursor}
-		for _, f := range page.Items {
-			if run, _, err := p.replace(c, f.letter.ID, succeed); err == nil {
-				reply.Runs = append(reply.Runs, run)
-			} else if !errors.Is(err, redisx.ErrNotFound) { // or someone else got to it first
-				return err
-			}
+		for _, run := range runs {
+			reply.Runs = append(reply.Runs, runJSON{ID: run.ID, Created: run.RunCreated})
 		}
 		return c.OK(reply)
 	}

@@ -116,6 +116,16 @@ func oneOf(texts []string, names map[workflow.RunPhase]string) (chosen []string,
 	return chosen, nil
 }
 
+// described is the selection as the audit log has it.
+func (s *selection) described() message.Selection {
+	described := s.delivery.Selection().WithURLs("workflowUrl", s.urls...).With("run", slices.Concat(s.runIDs, s.runs)...).
+		With("createdAt", s.created...).With("state", s.states...).With("failureFunctionState", s.callbacks...)
+	if s.byID {
+		return append(message.SelectionOf(s.ids), described...)
+	}
+	return described
+}
+
 func (s *selection) selectsNothing() bool {
 	return s.byID && len(s.ids) == 0
 }

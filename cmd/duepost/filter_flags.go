@@ -36,11 +36,16 @@ type filterFlags struct {
 }
 
 func (f *filterFlags) addTo(command *cobra.Command, own ...filterFlag) {
+	f.addOnly(command, append(own, sharedFilterFlags...)...)
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("schedule", completeScheduleIDs))
+}
+
+// addOnly is addTo for a list that is not of messages.
+func (f *filterFlags) addOnly(command *cobra.Command, flags ...filterFlag) {
 	f.byParameter = map[string]*[]string{}
-	for _, flag := range append(own, sharedFilterFlags...) {
+	for _, flag := range flags {
 		f.byParameter[flag.parameter] = command.Flags().StringArray(flag.name, nil, flag.usage)
 	}
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("schedule", completeScheduleIDs))
 }
 
 var (

@@ -111,6 +111,7 @@ func CreateApp(ctx context.Context, caller *apps.Caller, name string, quotas Quo
 	if err = cmp.Or(err, apps.InvalidField("name", checkAppName(name)), quotas.check()); err != nil {
 		return App{}, err
 	}
+	defer audit(ctx, caller, name, apps.AuditAppCreate, AppChanges{MessagesPerSecond: &quotas.MessagesPerSecond, StoreBytes: &quotas.StoreBytes}.auditTarget(name), &err)
 	app := App{Name: name, CreatedAt: now(), State: Active, Quotas: quotas, Incarnation: rand.Text(), Registered: true}
 	return app, r.change(ctx, func(changed records) error {
 		if alike := r.appsLike(name); len(alike) > 0 && alike[0].State == Deleting {
@@ -146,6 +147,7 @@ func ListApps(ctx context.Context, caller *apps.Caller) ([]App, error) {
 
 // UpdateApp sets an app's quotas, and suspends or resumes it.
 func UpdateApp(ctx context.Context, caller *apps.Caller, name string, changes AppChanges) (app App, err error) {
+	defer func() { audit(ctx, caller, app.Name, "app.update", changes.auditTarget(app.Name), &err) }()
 	r, err := registryFor(caller)
 	if err != nil {
 		return App{}, err
@@ -169,6 +171,7 @@ func UpdateApp(ctx context.Context, caller *apps.Caller, name string, changes Ap
 // DeleteApp revokes an app's tokens and marks it as being deleted, so that no node
 // serves it. Its data is removed in the background, and then FinishDeletion frees its name.
 func DeleteApp(ctx context.Context, caller *apps.Caller, name string) (app App, err error) {
+	defer func() { audit(ctx, caller, app.Name, apps.AuditAppDelete, app.Name, &err) }()
 	r, err := registryFor(caller)
 	if err != nil {
 		return App{}, err

@@ -91,7 +91,11 @@ func CreateToken(ctx context.Context, caller *apps.Caller, appName string, wante
 		}
 		return nil
 	})
+	if err == nil {
+		err = caller.Store.AuditSecret(ctx, caller, token.App, "token.create", token.auditTarget())
+	}
 	if err != nil {
+		audit(ctx, caller, token.App, "token.create", token.auditTarget(), &err) // it may exist, though nobody has its secret
 		return Token{}, "", err
 	}
 	return token, secret, nil
@@ -111,6 +115,8 @@ func ListTokens(ctx context.Context, caller *apps.Caller, appName string) ([]Tok
 // RevokeToken ends a token, with its console sessions and its open waits.
 func RevokeToken(ctx context.Context, caller *apps.Caller, appName, id string) (err error) {
 	id = strings.ToLower(strings.TrimSpace(id))
+	var revoked Token
+	defer func() { audit(ctx, caller, revoked.App, "token.revoke", revoked.auditTarget(), &err) }()
 	r, err := registryFor(caller)
 	if err != nil {
 		return err
@@ -126,6 +132,7 @@ func RevokeToken(ctx context.Context, caller *apps.Caller, appName, id string) (
 		case e.FromEnvironment:
 			return apps.Errorf(apps.Conflict, "the token %s is set by the environment: take it out of HTTP_TOKENS and restart every node", id)
 		}
+		revoked = r.entry(id).Token
 		changed.removeToken(id)
 		return nil
 	})

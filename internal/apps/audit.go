@@ -1,10 +1,15 @@
 package apps
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
+	"os/user"
+	"strconv"
 	"time"
 
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 )
@@ -54,14 +59,40 @@ func (e AuditEntry) Time() time.Time { return time.UnixMilli(e.At) }
 // Audit records an operation on the caller's app, unless *err says that it changed
 // nothing. An operation defers it.
 func (c *Caller) Audit(ctx context.Context, action, target string, err *error) {
-	c.App.store.Audit(ctx, c, c.App.Name(), action, target, err)
+	if c.isToAudit(*err) {
+		c.App.store.Audit(ctx, c, c.App.Name(), action, target, err)
+	}
 }
 
 // Audit is Caller.Audit for the admin or a command, who name the app that they act on.
 func (s *Store) Audit(ctx context.Context, caller *Caller, app, action, target string, err *error) {
-	if *err == nil || mayHaveActed(*err) {
+	if caller.isToAudit(*err) {
 		s.keepAudit(ctx, caller.auditWrite(app, action, target), *err)
 	}
+}
+
+// AuditBulk does work on many things, and records it as one entry, with the count
+// that it returns. The operations that work calls record nothing themselves.
+func (c *Caller) AuditBulk(ctx context.Context, action string, selection message.Selection, work func() (int, error)) (int, error) {
+	c.inBulk = true
+	count, err := work()
+	c.inBulk = false
+	if err == nil || count > 0 || mayHaveActed(err) {
+		w := c.auditWrite(c.App.Name(), action, selection.String())
+		w.Entry.Count = &count
+		c.App.store.keepAudit(ctx, w, err)
+	}
+	return count, err
+}
+
+// CommandCaller returns the caller for a command that opens the store itself. It
+// has no token, and goes by the name of the user who runs it.
+func (s *Store) CommandCaller() *Caller {
+	name := "uid " + strconv.Itoa(os.Getuid())
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	return &Caller{Store: s, Token: &auth.Token{Name: name, Scopes: auth.Admin}, Via: ViaCommand}
 }
 
 // AuditSecret records an operation on the caller's app that is about to reveal a
@@ -75,14 +106,21 @@ func (s *Store) AuditSecret(ctx context.Context, caller *Caller, app, action, ta
 	return s.writeAudit(ctx, caller.auditWrite(app, action, target))
 }
 
+func (c *Caller) isToAudit(outcome error) bool {
+	return !c.inBulk && (outcome == nil || mayHaveActed(outcome))
+}
+
 // mayHaveActed is false for a refusal.
 func mayHaveActed(err error) bool {
 	return errors.Is(err, redisx.ErrUnavailable) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
 func (c *Caller) auditWrite(app, action, target string) *auditWrite {
+	if c.Token.ID() != "" && c.HoldsToken(target) {
+		target = "(withheld, as it holds the token)"
+	}
 	w := &auditWrite{Payer: c.Token.App, Allowance: AuditAllowance, made: time.Now(), Entry: AuditEntry{
-		App: app, TokenID: c.Token.ID(), Action: action, Target: message.Summary(target), IP: c.IP, Via: ViaAPI,
+		App: app, Token: c.Token.Name, TokenID: c.Token.ID(), Action: action, Target: message.Summary(target), IP: c.IP, Via: cmp.Or(c.Via, ViaAPI),
 	}}
 	if c.App == nil {
 		w.Payer, w.Allowance = serverName, adminAuditAllowance

@@ -71,13 +71,13 @@ var unwritten Shared[unwrittenAudits]
 
 // keepAudit writes the entry of an operation that has ended, now or as soon as it can.
 func (s *Store) keepAudit(ctx context.Context, w *auditWrite, failure error) {
-	w.Entry.Unconfirmed = failure != nil
+	w.Entry.Unconfirmed = mayHaveActed(failure)
 	u := unwritten.Of(s)
 	u.mu.Lock()
 	isBehind := len(u.writes) > 0
 	u.mu.Unlock()
 	// A caller does not wait a second time for a store that is away.
-	if !isBehind && !mayHaveActed(failure) && s.writeAudit(context.WithoutCancel(ctx), w) == nil {
+	if !isBehind && !w.Entry.Unconfirmed && s.writeAudit(context.WithoutCancel(ctx), w) == nil {
 		return
 	}
 

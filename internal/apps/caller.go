@@ -18,6 +18,8 @@ type Caller struct {
 	Store *Store
 	Token *auth.Token
 	IP    string
+	// Via is how it came, for the audit log.
+	Via Via
 	// Trace places what it publishes in the trace of its request.
 	Trace map[string]string
 
@@ -25,6 +27,8 @@ type Caller struct {
 	MaxBodyBytes int64
 
 	redactionKey message.RedactionKey
+	// inBulk means that the operation under way has one audit entry for all its parts.
+	inBulk bool
 }
 
 // Require refuses a caller whose token has none of scopes.
@@ -106,7 +110,19 @@ func (c *Caller) RedactionKey(ctx context.Context) (_ message.RedactionKey, err 
 
 // RevealKeys returns the app's signing keys.
 func RevealKeys(ctx context.Context, caller *Caller) (Keys, error) {
+	return revealKeys(ctx, caller, "keys.reveal", string(JWTKeys))
+}
+
+// RevealWebhookKeys is RevealKeys for a caller who is to be given one URL's secret.
+func RevealWebhookKeys(ctx context.Context, caller *Caller, url string) (Keys, error) {
+	return revealKeys(ctx, caller, "webhook-secret.reveal", message.BareURL(url))
+}
+
+func revealKeys(ctx context.Context, caller *Caller, action, target string) (Keys, error) {
 	if err := caller.Require(auth.Manage); err != nil {
+		return Keys{}, err
+	}
+	if err := caller.AuditSecret(ctx, action, target); err != nil {
 		return Keys{}, err
 	}
 	return caller.App.Keys(ctx)
@@ -115,6 +131,10 @@ func RevealKeys(ctx context.Context, caller *Caller) (Keys, error) {
 // RotateKeys rotates one kind of the app's signing keys, and returns them all.
 func RotateKeys(ctx context.Context, caller *Caller, kind KeyKind) (Keys, error) {
 	if err := caller.Require(auth.Manage); err != nil {
+		return Keys{}, err
+	}
+	// First, as a rotation whose keys were then withheld would be asked for again.
+	if err := caller.AuditSecret(ctx, "keys.rotate", string(kind)); err != nil {
 		return Keys{}, err
 	}
 	return caller.App.RotateKeys(ctx, kind)

@@ -169,6 +169,7 @@ func (s *Store) EndPolls() {
 
 // Close drops the connections. Calls still open fail.
 func (s *Store) Close() error {
+	s.finishAudits()
 	return errors.Join(s.pool.Close(), s.cache.close())
 }
 

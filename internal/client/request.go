@@ -115,6 +115,9 @@ func (c *Client) doOnce(ctx context.Context, r request, output any) error {
 	}
 	maps.Copy(outgoing.Header, r.header)
 	outgoing.Header.Set("Authorization", "Bearer "+c.token)
+	if r.header.Get("User-Agent") == "" {
+		outgoing.Header.Set("User-Agent", message.CommandUserAgent)
+	}
 
 	response, err := c.http.Do(outgoing)
 	if failure, ok := errors.AsType[*url.Error](err); ok {

@@ -79,6 +79,15 @@ func withMessages(ctx context.Context, app *apps.App, entries []redisx.Entry) ([
 
 // Delete removes dead letters, and returns how many existed.
 func Delete(ctx context.Context, caller *apps.Caller, ids ...string) (int, error) {
+	return DeleteSelected(ctx, caller, message.SelectionOf(ids), ids)
+}
+
+// DeleteSelected is Delete for ids that a selection has led to.
+func DeleteSelected(ctx context.Context, caller *apps.Caller, selection message.Selection, ids []string) (int, error) {
+	return caller.AuditBulk(ctx, "dead-letter.delete", selection, func() (int, error) { return remove(ctx, caller, ids...) })
+}
+
+func remove(ctx context.Context, caller *apps.Caller, ids ...string) (int, error) {
 	if err := caller.Require(auth.Manage); err != nil {
 		return 0, err
 	}
@@ -87,8 +96,9 @@ func Delete(ctx context.Context, caller *apps.Caller, ids ...string) (int, error
 }
 
 // DeleteOne removes a dead letter that must exist.
-func DeleteOne(ctx context.Context, caller *apps.Caller, id string) error {
-	deleted, err := Delete(ctx, caller, id)
+func DeleteOne(ctx context.Context, caller *apps.Caller, id string) (err error) {
+	defer caller.Audit(ctx, "dead-letter.delete", id, &err)
+	deleted, err := remove(ctx, caller, id)
 	if err == nil && deleted == 0 {
 		return &apps.NotFoundError{Kind: "dead letter", Name: id}
 	}

@@ -24,6 +24,8 @@ type RetryOptions struct {
 	Edit func(*message.Draft) error
 	// Resume takes a workflow run's step, which cannot be sent by itself, and returns the new message's id.
 	Resume func(letterID string) (string, error)
+	// Selection is how the letters were chosen, for the audit log.
+	Selection message.Selection
 }
 
 // retry is a dead letter, and the draft to publish in its place.
@@ -51,6 +53,7 @@ func RetryOne(ctx context.Context, caller *apps.Caller, id string, options Retry
 	if m := letter.Message; m.Damage != "" && m.URL == "" && m.PullQueue == "" && !m.IsOwned() {
 		return "", apps.Errorf(apps.Conflict, "there is nothing left to send: %s", m.Damage)
 	}
+	options.Selection = message.Selection{id}
 	ids, err := RetryAll(ctx, caller, []*message.DeadLetter{letter}, options)
 	if len(ids) == 0 {
 		return "", apps.Missing(cmp.Or(err, redisx.ErrNotFound), "dead letter", id)
@@ -63,6 +66,14 @@ func RetryAll(ctx context.Context, caller *apps.Caller, letters []*message.DeadL
 	if err := caller.Require(auth.Manage); err != nil {
 		return nil, err
 	}
+	_, err = caller.AuditBulk(ctx, "dead-letter.replay", options.Selection, func() (int, error) {
+		ids, err = retryAll(ctx, caller, letters, options)
+		return len(ids), err
+	})
+	return ids, err
+}
+
+func retryAll(ctx context.Context, caller *apps.Caller, letters []*message.DeadLetter, options RetryOptions) (ids []string, err error) {
 	retries := make([]retry, len(letters))
 	for i, letter := range letters {
 		d := letter.Message.Replay()

@@ -92,8 +92,17 @@ func update(ctx context.Context, caller *apps.Caller, name string, change func(*
 	return missing(Update(ctx, caller.App, name, change), name)
 }
 
+func auditTarget(group string, endpoints ...Endpoint) string {
+	named := make([]string, len(endpoints))
+	for i, e := range endpoints {
+		named[i] = cmp.Or(message.BareURL(e.URL), e.Name)
+	}
+	return message.Selection{group}.With("endpoints", named...).String()
+}
+
 // Delete removes a group if it exists.
-func Delete(ctx context.Context, caller *apps.Caller, name string) error {
+func Delete(ctx context.Context, caller *apps.Caller, name string) (err error) {
+	defer caller.Audit(ctx, "group.delete", name, &err)
 	return update(ctx, caller, name, func(g *Group) error {
 		g.Endpoints, g.Defaults = nil, nil
 		return nil
@@ -102,7 +111,8 @@ func Delete(ctx context.Context, caller *apps.Caller, name string) error {
 
 // SetDefaults replaces the options that every publish to a group starts from. The API,
 // in whose form they are stored, has checked them.
-func SetDefaults(ctx context.Context, caller *apps.Caller, name string, defaults http.Header, create bool) error {
+func SetDefaults(ctx context.Context, caller *apps.Caller, name string, defaults http.Header, create bool) (err error) {
+	defer caller.Audit(ctx, "group.set-defaults", name, &err)
 	return update(ctx, caller, name, func(g *Group) error {
 		if !g.Exists() && !create {
 			return redisx.ErrNotFound
@@ -113,7 +123,8 @@ func SetDefaults(ctx context.Context, caller *apps.Caller, name string, defaults
 }
 
 // AddEndpoints adds all the endpoints or none, creating the group if need be.
-func AddEndpoints(ctx context.Context, caller *apps.Caller, name string, endpoints ...Endpoint) error {
+func AddEndpoints(ctx context.Context, caller *apps.Caller, name string, endpoints ...Endpoint) (err error) {
+	defer caller.Audit(ctx, "group.add-endpoints", auditTarget(name, endpoints...), &err)
 	return changeEndpoints(ctx, caller, name, endpoints, func(g *Group, e Endpoint) error {
 		err := e.check(caller)
 		g.Add(e)
@@ -130,7 +141,8 @@ func (e *Endpoint) check(caller *apps.Caller) (err error) {
 }
 
 // Create makes a group whose name must not be in use.
-func Create(ctx context.Context, caller *apps.Caller, name string, first Endpoint) error {
+func Create(ctx context.Context, caller *apps.Caller, name string, first Endpoint) (err error) {
+	defer caller.Audit(ctx, "group.add-endpoints", auditTarget(name, first), &err)
 	return update(ctx, caller, name, func(g *Group) error {
 		if g.Exists() {
 			return apps.Errorf(apps.Conflict, "there is a %s %s already", Kind, name)
@@ -140,7 +152,8 @@ func Create(ctx context.Context, caller *apps.Caller, name string, first Endpoin
 }
 
 // AddNewEndpoint adds an endpoint to a group that must exist, and replaces none.
-func AddNewEndpoint(ctx context.Context, caller *apps.Caller, name string, endpoint Endpoint) error {
+func AddNewEndpoint(ctx context.Context, caller *apps.Caller, name string, endpoint Endpoint) (err error) {
+	defer caller.Audit(ctx, "group.add-endpoints", auditTarget(name, endpoint), &err)
 	return update(ctx, caller, name, func(g *Group) error {
 		if !g.Exists() {
 			return redisx.ErrNotFound
@@ -165,7 +178,8 @@ func (g *Group) addNew(caller *apps.Caller, e Endpoint) error {
 
 // RemoveEndpoints removes endpoints by URL or by name. It also takes a redacted URL,
 // if that tells the endpoint from the others.
-func RemoveEndpoints(ctx context.Context, caller *apps.Caller, name string, endpoints ...Endpoint) error {
+func RemoveEndpoints(ctx context.Context, caller *apps.Caller, name string, endpoints ...Endpoint) (err error) {
+	defer caller.Audit(ctx, "group.remove-endpoints", auditTarget(name, endpoints...), &err)
 	return changeEndpoints(ctx, caller, name, endpoints, func(g *Group, e Endpoint) error {
 		if e == (Endpoint{}) {
 			return errors.New("give its url or its name")

@@ -53,12 +53,16 @@ func ListFlows(ctx context.Context, app *apps.App, search string) ([]*FlowState,
 
 // PauseFlow holds a key's messages back, or lets them go again.
 func PauseFlow(ctx context.Context, caller *apps.Caller, key string, paused bool) error {
-	return configureFlow(ctx, caller, key, Fields{"paused": paused})
+	action := "flow-control.resume"
+	if paused {
+		action = "flow-control.pause"
+	}
+	return configureFlow(ctx, caller, action, key, Fields{"paused": paused})
 }
 
 // ResetFlowRate ends a key's current period.
 func ResetFlowRate(ctx context.Context, caller *apps.Caller, key string) error {
-	return configureFlow(ctx, caller, key, Fields{"window": false})
+	return configureFlow(ctx, caller, "flow-control.reset", key, Fields{"window": false})
 }
 
 // PinFlow sets the limits that are not zero, and keeps messages from changing
@@ -87,7 +91,7 @@ func PinFlow(ctx context.Context, caller *apps.Caller, limits message.Flow) erro
 	if limits.Period != 0 {
 		fields["period"], fields["rate_pinned"] = redisx.CeilMilliseconds(limits.Period), true
 	}
-	return configureFlow(ctx, caller, limits.Key, fields)
+	return configureFlow(ctx, caller, "flow-control.pin", limits.Key, fields)
 }
 
 // UnpinFlow lets the next message set the chosen limits again.
@@ -99,10 +103,11 @@ func UnpinFlow(ctx context.Context, caller *apps.Caller, key string, parallelism
 	if rate {
 		fields["rate_pinned"] = false
 	}
-	return configureFlow(ctx, caller, key, fields)
+	return configureFlow(ctx, caller, "flow-control.unpin", key, fields)
 }
 
-func configureFlow(ctx context.Context, caller *apps.Caller, key string, fields Fields) error {
+func configureFlow(ctx context.Context, caller *apps.Caller, action, key string, fields Fields) (err error) {
+	defer caller.Audit(ctx, action, key, &err)
 	if err := cmp.Or(caller.Require(auth.Manage), apps.InvalidField("flow control key", message.CheckKey(key))); err != nil {
 		return err
 	}

@@ -54,6 +54,17 @@ type QueueSettings struct {
 	Paused      *bool
 }
 
+// action is what the audit log calls the change.
+func (s QueueSettings) action() string {
+	switch {
+	case s.Paused == nil || s.Parallelism != nil:
+		return "queue.put"
+	case *s.Paused:
+		return "queue.pause"
+	}
+	return "queue.resume"
+}
+
 // ConfigureQueue changes a queue, creating it if need be.
 func ConfigureQueue(ctx context.Context, caller *apps.Caller, name string, settings QueueSettings) error {
 	return configureQueue(ctx, caller, name, settings, nil)
@@ -73,7 +84,8 @@ func ChangeQueue(ctx context.Context, caller *apps.Caller, name string, settings
 	return apps.Missing(configureQueue(ctx, caller, name, settings, new(true)), "queue", name)
 }
 
-func configureQueue(ctx context.Context, caller *apps.Caller, name string, settings QueueSettings, exists *bool) error {
+func configureQueue(ctx context.Context, caller *apps.Caller, name string, settings QueueSettings, exists *bool) (err error) {
+	defer caller.Audit(ctx, settings.action(), name, &err)
 	if err := cmp.Or(caller.Require(auth.Manage), apps.CheckName("queue", name)); err != nil {
 		return err
 	}
@@ -91,7 +103,8 @@ func configureQueue(ctx context.Context, caller *apps.Caller, name string, setti
 }
 
 // DeleteQueue cancels a queue's messages and removes it, if it exists.
-func DeleteQueue(ctx context.Context, caller *apps.Caller, name string) error {
+func DeleteQueue(ctx context.Context, caller *apps.Caller, name string) (err error) {
+	defer caller.Audit(ctx, "queue.delete", name, &err)
 	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}

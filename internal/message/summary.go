@@ -10,6 +10,9 @@ import (
 // MaxSummaryBytes is the longest that a Summary is.
 const MaxSummaryBytes = 300
 
+// CommandUserAgent is how the command line names itself to the API, for the audit log.
+const CommandUserAgent = "duepost-command"
+
 var urlInText = regexp.MustCompile(`://\S*`)
 
 // Summary makes text fit for the audit log: short, valid, and with its URLs bare.

@@ -112,11 +112,14 @@ func Purge(ctx context.Context, caller *apps.Caller, name string) (int, error) {
 	if err := checkAccess(caller, name); err != nil {
 		return 0, err
 	}
-	return queue.CancelMatching(ctx, caller.App, message.Filter{PullQueues: []string{name}})
+	return caller.AuditBulk(ctx, "pull-queue.purge", message.Selection{name}, func() (int, error) {
+		return queue.CancelMatching(ctx, caller.App, message.Filter{PullQueues: []string{name}})
+	})
 }
 
 // Delete cancels a pull queue's messages and removes it, if it exists.
-func Delete(ctx context.Context, caller *apps.Caller, name string) error {
+func Delete(ctx context.Context, caller *apps.Caller, name string) (err error) {
+	defer caller.Audit(ctx, "pull-queue.delete", name, &err)
 	if err := checkAccess(caller, name); err != nil {
 		return err
 	}

@@ -41,7 +41,8 @@ func CheckContent(caller *apps.Caller, c *message.Content) error {
 }
 
 // CancelMessage cancels a message that is waiting or in flight.
-func CancelMessage(ctx context.Context, caller *apps.Caller, id string) error {
+func CancelMessage(ctx context.Context, caller *apps.Caller, id string) (err error) {
+	defer caller.Audit(ctx, "message.cancel", id, &err)
 	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}
@@ -50,6 +51,22 @@ func CancelMessage(ctx context.Context, caller *apps.Caller, id string) error {
 		return tooLate(ctx, caller.App, id)
 	}
 	return err
+}
+
+// CancelMessages cancels up to limit of the messages with these ids, and returns how many.
+func CancelMessages(ctx context.Context, caller *apps.Caller, limit int, ids []string) (int, error) {
+	if err := caller.Require(auth.Manage); err != nil {
+		return 0, err
+	}
+	return caller.AuditBulk(ctx, "message.cancel", message.SelectionOf(ids), func() (int, error) { return CancelUpTo(ctx, caller.App, limit, ids) })
+}
+
+// CancelMessagesMatching is CancelMessages for those that filter selects.
+func CancelMessagesMatching(ctx context.Context, caller *apps.Caller, limit int, filter message.Filter) (int, error) {
+	if err := caller.Require(auth.Manage); err != nil {
+		return 0, err
+	}
+	return caller.AuditBulk(ctx, "message.cancel", filter.Selection(), func() (int, error) { return CancelMatchingUpTo(ctx, caller.App, limit, filter) })
 }
 
 // standings complete a sentence about a message in each phase.
@@ -72,7 +89,8 @@ func tooLate(ctx context.Context, app *apps.App, id string) error {
 }
 
 // ResendMessage publishes a copy of a message that was delivered or cancelled, and returns the copy's id.
-func ResendMessage(ctx context.Context, caller *apps.Caller, id string) (string, error) {
+func ResendMessage(ctx context.Context, caller *apps.Caller, id string) (_ string, err error) {
+	defer caller.Audit(ctx, "message.resend", id, &err)
 	if err := caller.Require(auth.Manage); err != nil {
 		return "", err
 	}
@@ -110,6 +128,7 @@ var earliestDueTime = time.Date(2001, time.January, 1, 0, 0, 0, 0, time.UTC)
 // RescheduleMessage makes a waiting message fall due at a time or, with none, after
 // a delay. It returns the new due time.
 func RescheduleMessage(ctx context.Context, caller *apps.Caller, id string, at *time.Time, delay time.Duration) (due time.Time, err error) {
+	defer caller.Audit(ctx, "message.reschedule", id, &err)
 	if err := caller.Require(auth.Manage); err != nil {
 		return due, err
 	}
@@ -120,6 +139,31 @@ func RescheduleMessage(ctx context.Context, caller *apps.Caller, id string, at *
 		return due, tooLate(ctx, caller.App, id)
 	}
 	return due, apps.Missing(err, "message", id)
+}
+
+// RunMessageNow ends a message's delay or backoff. One without is ErrNotWaiting.
+func RunMessageNow(ctx context.Context, caller *apps.Caller, id string) (err error) {
+	defer caller.Audit(ctx, "message.reschedule", id, &err)
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
+	m, err := Get(ctx, caller.App, id)
+	if err != nil {
+		return apps.Missing(err, "message", id)
+	}
+	if m.Queue != "" {
+		return apps.Errorf(apps.Invalid, "message %s is in queue %s, which decides when it runs", id, m.Queue)
+	}
+	return RunNow(ctx, caller.App, id)
+}
+
+// ClearDeduplication is ClearDedup for a caller.
+func ClearDeduplication(ctx context.Context, caller *apps.Caller, id string) (wasInUse bool, err error) {
+	defer caller.Audit(ctx, "deduplication.clear", id, &err)
+	if err := caller.Require(auth.Manage); err != nil {
+		return false, err
+	}
+	return ClearDedup(ctx, caller.App, id)
 }
 
 // Redacted is the one way from stored content to a caller. It loads the body, and

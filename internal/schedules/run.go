@@ -15,7 +15,8 @@ import (
 
 // Run publishes a schedule's messages at once, without its delay and even if it
 // is paused, and returns their ids. Its ticks stay as they are.
-func Run(ctx context.Context, caller *apps.Caller, id string) ([]string, error) {
+func Run(ctx context.Context, caller *apps.Caller, id string) (_ []string, err error) {
+	defer caller.Audit(ctx, "schedule.run", id, &err)
 	if err := caller.Require(auth.Manage); err != nil {
 		return nil, err
 	}

@@ -85,7 +85,8 @@ func Put(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause P
 	return putIf(ctx, caller, id, plan, pause, conditions{})
 }
 
-func putIf(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause Pausing, when conditions) error {
+func putIf(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause Pausing, when conditions) (err error) {
+	defer caller.Audit(ctx, "schedule.put", id, &err)
 	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}
@@ -148,7 +149,8 @@ func nextTick(ctx context.Context, app *apps.App, expression string) (now, next 
 }
 
 // Pause drops a schedule's ticks until it is resumed.
-func Pause(ctx context.Context, caller *apps.Caller, id string) error {
+func Pause(ctx context.Context, caller *apps.Caller, id string) (err error) {
+	defer caller.Audit(ctx, "schedule.pause", id, &err)
 	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}
@@ -156,7 +158,8 @@ func Pause(ctx context.Context, caller *apps.Caller, id string) error {
 }
 
 // Resume lets a paused schedule fire again, from its next tick.
-func Resume(ctx context.Context, caller *apps.Caller, id string) error {
+func Resume(ctx context.Context, caller *apps.Caller, id string) (err error) {
+	defer caller.Audit(ctx, "schedule.resume", id, &err)
 	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}
@@ -187,7 +190,8 @@ func resume(ctx context.Context, app *apps.App, schedule *Schedule) error {
 }
 
 // Delete removes a schedule if it exists.
-func Delete(ctx context.Context, caller *apps.Caller, id string) error {
+func Delete(ctx context.Context, caller *apps.Caller, id string) (err error) {
+	defer caller.Audit(ctx, "schedule.delete", id, &err)
 	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}

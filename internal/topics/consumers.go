@@ -102,11 +102,12 @@ func Commit(ctx context.Context, app *apps.App, c Consumer, offsets []Position) 
 }
 
 // RemoveConsumer frees an instance's topics, committing first if it does so by itself.
-func RemoveConsumer(ctx context.Context, caller *apps.Caller, c Consumer) error {
+func RemoveConsumer(ctx context.Context, caller *apps.Caller, c Consumer) (err error) {
+	defer caller.Audit(ctx, "consumer.remove", c.Group+"/"+c.Instance, &err)
 	if err := cmp.Or(caller.Require(auth.Queues), c.Check()); err != nil {
 		return err
 	}
-	_, err := whenNotBusy(ctx, caller.App, commitOffsetsScript, commitInput{Consumer: c, Leave: true})
+	_, err = whenNotBusy(ctx, caller.App, commitOffsetsScript, commitInput{Consumer: c, Leave: true})
 	return err
 }
 
