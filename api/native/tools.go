@@ -109,6 +109,9 @@ func (t *tools) batch(c *route.Call) error {
 	c.Set(waitUntilKey, time.Now().Add(maxWait))
 	answers, bytes := make([]any, len(actions)), 0
 	for i, run := range actions {
+		if err := c.TokenEnded(); err != nil { // during an earlier call's wait
+			return err
+		}
 		answer, err := run(c)
 		if cached, ok := answer.(cachedAnswer); ok {
 			if bytes += len(cached.Value); bytes > maxReplyBytes && len(cached.Value) > 0 {

@@ -66,7 +66,7 @@ func (c *Call) readBody(limit int64) ([]byte, error) {
 
 	body, err := c.upload.memory.ReadAll(c.Ctx(), c.upload, int(limit), length >= 0, app)
 	if err == nil {
-		return body, c.upload.control.SetReadDeadline(time.Time{})
+		return body, cmp.Or(c.TokenEnded(), c.upload.control.SetReadDeadline(time.Time{})) // a slow body may outlast its token
 	}
 	c.release()
 	if errors.Is(err, budget.ErrFull) {

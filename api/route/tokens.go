@@ -52,6 +52,14 @@ func tokenEnded(token *auth.Token) error {
 	return nil
 }
 
+// TokenEnded says why the caller's token has stopped working since it was admitted, if it has.
+func (c *Call) TokenEnded() error {
+	if c.Token == nil {
+		return nil
+	}
+	return tokenEnded(c.Token)
+}
+
 // WaitCtx is Ctx for an operation that waits, such as a long poll. The wait ends
 // when the caller's token does.
 func (c *Call) WaitCtx() context.Context {

@@ -72,7 +72,11 @@ func (s *Store) cacheConn(ctx context.Context) (*redisx.Conn, error) {
 // its address or database number.
 func (s *Store) checkFitForCache(ctx context.Context, client *redisx.Conn) error {
 	checked := map[[2]redisx.Server]bool{}
-	for _, app := range s.Apps() {
+	users := s.Apps()
+	if len(users) == 0 {
+		users = []*App{s.server} // which stands in for the apps to come
+	}
+	for _, app := range users {
 		primary, err := client.Primary(ctx, app.CacheKey(""))
 		if err != nil {
 			return s.cache.classify(err)
