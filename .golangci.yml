@@ -44,6 +44,7 @@ linters:
             - { pkg: github.com/duepost/duepost/delivery, desc: *layers }
         subjects:
           files:
+            - "${base-path}/internal/admin/**"
             - "${base-path}/internal/deadletters/**"
             - "${base-path}/internal/groups/**"
             - "${base-path}/internal/history/**"
