@@ -142,6 +142,10 @@ func (g *Gate) Admit(c *gin.Context, token *auth.Token, scopes auth.Scope) (*Cal
 	if call.App, err = g.Tokens.Served(call.Ctx(), token.App); err != nil {
 		return nil, err
 	}
+	// A scraper's token has to belong to some app, but reports on them all.
+	if err := call.App.Stopped(); err != nil && token.Scopes&scopes&auth.Metrics == 0 {
+		return nil, err
+	}
 	return call, g.limitRate(call)
 }
 

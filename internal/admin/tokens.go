@@ -1,7 +1,9 @@
 package admin
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -86,7 +88,7 @@ func CreateToken(ctx context.Context, caller *apps.Caller, appName string, wante
 		}
 		changed.putToken(token)
 		if !app.Registered {
-			app.Registered = true
+			app.Registered, app.Incarnation = true, cmp.Or(app.Incarnation, rand.Text())
 			changed.putApp(app)
 		}
 		return nil
