@@ -148,6 +148,7 @@ func (w *auditWalk) settings() {
 	for _, verb := range []string{"pause", "resume"} {
 		w.expect("schedule."+verb+" s", "POST /v2/schedules/s/"+verb, "")
 		w.expect("schedule."+verb+" s", "PATCH /v2/schedules/s/"+verb, "")
+		w.expect("schedule."+verb+" s", "POST /v2/Schedules/s/"+verb, "")
 		w.expect("queue."+verb+" q", "POST /v2/queues/q/"+verb, "")
 		w.expect("flow-control."+verb+" k", "POST /v2/flowControl/k/"+verb, "")
 	}
