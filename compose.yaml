@@ -55,9 +55,11 @@ services:
     pull_policy: never
     env_file: .env
     environment:
-      HTTP_TOKENS: ${HTTP_TOKENS:?run duepost init, as docs/deploy.md shows}
-      SIGNING_KEYS: ${SIGNING_KEYS:?run duepost init, as docs/deploy.md shows}
-      WEBHOOK_KEYS: ${WEBHOOK_KEYS:?run duepost init, as docs/deploy.md shows}
+      # duepost needs one of the first two, and says so. A restore brings the rest.
+      ADMIN_TOKEN: ${ADMIN_TOKEN:-}
+      HTTP_TOKENS: ${HTTP_TOKENS:-}
+      SIGNING_KEYS: ${SIGNING_KEYS:-}
+      WEBHOOK_KEYS: ${WEBHOOK_KEYS:-}
       LISTEN_ADDR: ":8080"
       REDIS_URL: redis://:${STORE_PASSWORD}@store:6379
       CACHE_REDIS_URL: redis://:${CACHE_PASSWORD}@cache:6379

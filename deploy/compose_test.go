@@ -23,11 +23,12 @@ var (
 
 func TestComposeRefusesBadSettings(t *testing.T) {
 	s := newStack(t)
-	for _, name := range []string{"BASE_URL", "HTTP_TOKENS", "SIGNING_KEYS", "WEBHOOK_KEYS", "STORE_PASSWORD", "CACHE_PASSWORD"} {
+	for _, name := range []string{"BASE_URL", "STORE_PASSWORD", "CACHE_PASSWORD"} {
 		s.refuses(t, name+"= "+up, "required variable "+name+" is missing")
 	}
 	assert.Empty(t, s.run(t, "docker compose ps --all --quiet"))
 
+	s.refuses(t, "ADMIN_TOKEN= HTTP_TOKENS= docker compose run --rm --no-deps duepost serve", "HTTP_TOKENS")
 	s.refuses(t, "BASE_URL=https://localhost/duepost docker compose run --rm caddy", "BASE_URL must be https://")
 	s.refuses(t, "STORE_PASSWORD='not one word but six or seven' docker compose run --rm store", "STORE_PASSWORD")
 	s.refuses(t, "STORE_MAX_MEMORY=0 docker compose run --rm store", "STORE_MAX_MEMORY")
@@ -89,6 +90,7 @@ func (d *deployment) testServices(t *testing.T) {
 
 func (d *deployment) testSettings(t *testing.T) {
 	assert.Contains(t, d.inspect(t, "duepost", "{{.Config.Env}}"), "OTEL_SERVICE_NAME=from-the-file")
+	assert.Regexp(t, `ADMIN_TOKEN=\w{32}`, d.inspect(t, "duepost", "{{.Config.Env}}"))
 	assert.Equal(t, "70", d.inspect(t, "duepost", "{{json .Config.StopTimeout}}"), "ten seconds more than SHUTDOWN_GRACE")
 }
 

@@ -30,7 +30,7 @@ func newDevCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := printCredentials(cmd.Context(), cmd.OutOrStdout(), n, settings.Tokens.Preferring(auth.Publish|auth.Read|auth.Manage)); err != nil {
+			if err := printCredentials(cmd.Context(), cmd.OutOrStdout(), n, settings); err != nil {
 				return errors.Join(err, n.Close())
 			}
 			return n.Run(cmd.Context())
@@ -39,7 +39,8 @@ func newDevCommand() *cobra.Command {
 }
 
 // printCredentials asks the store for the keys, as they may have been rotated.
-func printCredentials(ctx context.Context, out io.Writer, n *node.Node, token *auth.Token) error {
+func printCredentials(ctx context.Context, out io.Writer, n *node.Node, settings config.Settings) error {
+	token := settings.Tokens.Preferring(auth.Publish | auth.Read | auth.Manage)
 	keys, err := n.Store.App(token.App).Keys(ctx)
 	if err != nil {
 		return err
@@ -56,8 +57,12 @@ UPSTASH_REDIS_REST_TOKEN=%[2]s
 
 Keys under /redis are kept. For ones that may be evicted, use %[1]s/cache
 
+Keep this for duepost app and duepost token, or to sign in to the console as the admin:
+
+ADMIN_TOKEN=%[6]s
+
 This link opens the console, once: %[1]s%[5]s
 
-`, n.BaseURL, token.Secret(), keys.JWT.Current, keys.JWT.Next, n.ConsoleLinks.New(token))
+`, n.BaseURL, token.Secret(), keys.JWT.Current, keys.JWT.Next, n.ConsoleLinks.New(token), settings.AdminToken.Token.Secret())
 	return err
 }

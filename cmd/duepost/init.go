@@ -9,8 +9,8 @@ import (
 	"github.com/duepost/duepost/internal/config"
 )
 
-const afterInit = `Wrote %s with a token and signing keys for the app %q, and passwords
-for the stores in compose.yaml.
+const afterInit = `Wrote %s with an admin token, a token and signing keys for the app %q,
+and passwords for the stores in compose.yaml.
 
 Next:
   1. Start the server in this directory: duepost serve
@@ -18,13 +18,15 @@ Next:
   2. Give clients the secret in HTTP_TOKENS (after the colon) as QSTASH_TOKEN.
   3. Give receivers the two keys in SIGNING_KEYS as QSTASH_CURRENT_SIGNING_KEY
      and QSTASH_NEXT_SIGNING_KEY.
+  4. Keep ADMIN_TOKEN for yourself: duepost app and duepost token use it to add
+     apps and tokens, and it signs in to the console.
 `
 
 func newInitCommand() *cobra.Command {
 	var app, baseURL string
 	command := &cobra.Command{
 		Use:   "init",
-		Short: "Write " + config.File + " with a fresh token, signing keys and store passwords",
+		Short: "Write " + config.File + " with fresh tokens, signing keys and store passwords",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			app = strings.TrimSpace(app)

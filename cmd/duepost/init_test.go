@@ -48,7 +48,7 @@ func TestInitWritesWhatComposeNeeds(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "https://duepost.example.com", written["BASE_URL"])
 	assert.NotEqual(t, written["STORE_PASSWORD"], written["CACHE_PASSWORD"])
-	for _, name := range []string{"STORE_PASSWORD", "CACHE_PASSWORD"} {
+	for _, name := range []string{"ADMIN_TOKEN", "STORE_PASSWORD", "CACHE_PASSWORD"} {
 		assert.Regexp(t, `^\w{26,}$`, written[name])
 		assert.NotContains(t, out, written[name])
 	}

@@ -15,8 +15,8 @@ const (
 	devFile = "dev.env"
 )
 
-// ForDev returns s made ready for a laptop: with a token for the app "dev" if
-// it has none, with signing keys for every app, and with loopback destinations
+// ForDev returns s made ready for a laptop: with an admin token, a token for the
+// app "dev" if it has none, signing keys for every app, and loopback destinations
 // allowed. What it makes is kept in s.DataDir and comes back at the next call.
 func ForDev(s Settings) (Settings, error) {
 	if err := os.MkdirAll(s.DataDir, 0o700); err != nil {
@@ -35,6 +35,9 @@ func ForDev(s Settings) (Settings, error) {
 	if err != nil {
 		return Settings{}, err
 	}
+	if s.AdminToken.Token == nil && kept.adminToken == "" {
+		kept.adminToken, kept.changed = newAdminToken(), true
+	}
 	if err := kept.supply(&s); err != nil {
 		return Settings{}, err
 	}
@@ -45,11 +48,11 @@ func ForDev(s Settings) (Settings, error) {
 	return s, nil
 }
 
-// OrDev returns s or, if it names no app and ForDev has made one in s.DataDir,
-// s with that app's secrets. It writes nothing, and suits a command that may run
+// OrDev returns s or, if it has no token of any kind and ForDev has made some in
+// s.DataDir, s with those. It writes nothing, and suits a command that may run
 // beside either serve or dev.
 func OrDev(s Settings) (Settings, error) {
-	if len(s.Tokens.Apps()) > 0 {
+	if len(s.Tokens.Apps()) > 0 || s.AdminToken.Token != nil {
 		return s, nil
 	}
 	kept, err := readDevSecrets(filepath.Join(s.DataDir, devFile))
@@ -61,10 +64,11 @@ func OrDev(s Settings) (Settings, error) {
 
 // devSecrets is everything ForDev has ever made in one directory.
 type devSecrets struct {
-	path    string
-	tokens  string
-	keys    SigningKeys
-	changed bool
+	path       string
+	adminToken string
+	tokens     string
+	keys       SigningKeys
+	changed    bool
 }
 
 func readDevSecrets(path string) (*devSecrets, error) {
@@ -72,7 +76,7 @@ func readDevSecrets(path string) (*devSecrets, error) {
 	if err != nil {
 		return nil, err
 	}
-	kept := &devSecrets{path: path, tokens: variables["HTTP_TOKENS"]}
+	kept := &devSecrets{path: path, adminToken: variables["ADMIN_TOKEN"], tokens: variables["HTTP_TOKENS"]}
 	if err := kept.keys.UnmarshalText([]byte(variables["SIGNING_KEYS"])); err != nil {
 		return nil, fmt.Errorf("%s: SIGNING_KEYS: %w", path, err)
 	}
@@ -81,6 +85,11 @@ func readDevSecrets(path string) (*devSecrets, error) {
 
 // supply gives s the secrets it lacks, making those that are not kept yet.
 func (d *devSecrets) supply(s *Settings) error {
+	if s.AdminToken.Token == nil {
+		if err := s.AdminToken.UnmarshalText([]byte(d.adminToken)); err != nil {
+			return fmt.Errorf("%s: ADMIN_TOKEN: %w", d.path, err)
+		}
+	}
 	if len(s.Tokens.Apps()) == 0 {
 		if d.tokens == "" {
 			d.tokens, d.changed = newTokenEntry(devApp), true
@@ -115,7 +124,7 @@ func (d *devSecrets) save() error {
 	if !d.changed {
 		return nil
 	}
-	if err := renameio.WriteFile(d.path, formatSecrets(d.tokens, d.keys), 0o600); err != nil {
+	if err := renameio.WriteFile(d.path, formatSecrets(d.adminToken, d.tokens, d.keys), 0o600); err != nil {
 		return fmt.Errorf("DATA_DIR: %w", err)
 	}
 	return nil

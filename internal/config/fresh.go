@@ -38,7 +38,7 @@ func WriteFresh(path, app, baseURL string) error {
 		baseURL = strings.ReplaceAll(settings.BaseURL, "$", "%24") // or it would be read as a variable
 	}
 	return createPrivate(path, fmt.Sprintf(freshFile,
-		formatSecrets(newTokenEntry(app), SigningKeys{app: newKeyPair()}),
+		formatSecrets(newAdminToken(), newTokenEntry(app), SigningKeys{app: newKeyPair()}),
 		SigningKeys{app: newKeyPair()}.format(), rand.Text(), rand.Text(), baseURL))
 }
 
@@ -62,15 +62,22 @@ func newTokenEntry(app string) string {
 	return app + ":" + auth.GenerateSecret(app)
 }
 
+func newAdminToken() string {
+	return "admin_" + rand.Text() + rand.Text()
+}
+
 // formatSecrets leaves the values unquoted, as generated ones can be, because
 // "docker run --env-file" would keep the quotes.
-func formatSecrets(tokens string, keys SigningKeys) []byte {
+func formatSecrets(adminToken, tokens string, keys SigningKeys) []byte {
 	return fmt.Appendf(nil, `# duepost's secrets. Keep this file out of version control.
+
+# Manages apps and their tokens. Give it to no client.
+ADMIN_TOKEN=%s
 
 # app:secret. Clients send the secret as QSTASH_TOKEN.
 HTTP_TOKENS=%s
 
 # app:current:next. Receivers verify with these two keys.
 SIGNING_KEYS=%s
-`, tokens, keys.format())
+`, adminToken, tokens, keys.format())
 }

@@ -37,6 +37,7 @@ func TestWriteFreshWritesPrivateSettingsOnce(t *testing.T) {
 	first, err := config.LoadFrom(nil, path)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"shop"}, first.Tokens.Apps())
+	assert.NotNil(t, first.AdminToken.Token)
 	assert.NotEqual(t, first.SigningKeys["shop"].Current, first.SigningKeys["shop"].Next)
 
 	assert.ErrorContains(t, config.WriteFresh(path, "blog", ""), "already exists")
@@ -52,6 +53,7 @@ func TestForDevMakesSecretsAndKeepsThem(t *testing.T) {
 
 	assert.Equal(t, []string{"dev"}, first.Tokens.Apps())
 	assert.NotEmpty(t, first.SigningKeys["dev"])
+	assert.NotNil(t, first.AdminToken.Token)
 	assertMode(t, 0o700, dir)
 	assertMode(t, 0o600, filepath.Join(dir, "dev.env"))
 
@@ -111,7 +113,7 @@ func TestForDevStartedManyTimesAtOnceAgrees(t *testing.T) {
 
 func TestForDevNamesADamagedFile(t *testing.T) {
 	t.Parallel()
-	for _, damaged := range []string{"hush", "HTTP_TOKENS=dev:hush", "SIGNING_KEYS=dev:hush"} {
+	for _, damaged := range []string{"hush", "HTTP_TOKENS=dev:hush", "SIGNING_KEYS=dev:hush", "ADMIN_TOKEN=hush"} {
 		dir := t.TempDir()
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "dev.env"), []byte(damaged), 0o600))
 
