@@ -16,12 +16,12 @@ func (r *Report) examineCache(ctx context.Context, site site, stores []apps.Exam
 	case site.settings.CacheRedisURL == "":
 		r.skip("CACHE_REDIS_URL is not set; an embedded store brings a cache of its own", cacheCheck)
 	default:
-		r.add(judgeCaches(ctx, site.settings, stores)...)
+		r.add(judgeCaches(ctx, site.settings, site.appNames(), stores)...)
 	}
 }
 
-func judgeCaches(ctx context.Context, settings *config.Settings, stores []apps.Examination) (findings Report) {
-	caches, err := apps.ExamineCache(ctx, settings.CacheRedisURL, settings.StatedOfCache(), settings.Tokens.Apps())
+func judgeCaches(ctx context.Context, settings *config.Settings, names []string, stores []apps.Examination) (findings Report) {
+	caches, err := apps.ExamineCache(ctx, settings.CacheRedisURL, settings.StatedOfCache(), names)
 	if err != nil {
 		return Report{cacheCheck.broken("CACHE_REDIS_URL: %v", err).fix("Start the cache, or correct CACHE_REDIS_URL.")}
 	}

@@ -18,11 +18,12 @@ type Options struct {
 // Examine makes every check that it can, and says why it could not make the rest.
 func Examine(ctx context.Context, options Options) Report {
 	var r Report
-	site := readSite()
+	site := readSite(ctx, options.Timeout)
 	site.noticeIfElsewhere(ctx, options.Timeout)
 	r.add(site.findings...)
 	stores := r.examineStore(ctx, site)
 	r.examineCache(ctx, site, stores)
 	r.examineServer(ctx, site, options)
+	r.examineApps(ctx, site, options.Timeout)
 	return r
 }

@@ -25,11 +25,15 @@ func (r *Report) examineServer(ctx context.Context, site site, options Options) 
 	}
 	r.add(judgeServerClock(asking, site.api))
 
+	if site.api == site.admin {
+		r.skip("needs an app's token in QSTASH_TOKEN", keysCheck, roundTripCheck)
+		return
+	}
 	keys, err := site.api.Keys(asking)
 	switch {
 	case client.Status(err) == http.StatusUnauthorized:
 		r.add(keysCheck.broken("the server does not know the token").
-			fix("Use a secret from the server's HTTP_TOKENS, without `app:` in front. A server reads its tokens only when it starts."))
+			fix("Use a secret from `duepost token create`, or from the server's HTTP_TOKENS without `app:` in front. A server reads HTTP_TOKENS only when it starts."))
 		r.skip("needs a token that the server knows", roundTripCheck)
 		return
 	case client.Status(err) == http.StatusForbidden:

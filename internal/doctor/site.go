@@ -21,15 +21,21 @@ const neededScopes = auth.Publish | auth.Read | auth.Manage | auth.Queues
 type site struct {
 	// settings are the server's. They are nil if this is not where it runs, or they are bad.
 	settings *config.Settings
-	// app is the one in settings that api calls as.
+	// app is the one in settings that api calls as, if it is one of them.
 	app string
 	// api is nil if there is no way to call the server.
-	api      *client.Client
-	findings Report
+	api *client.Client
+	// admin calls the server that is set up here with ADMIN_TOKEN, if there is one. It is
+	// also api if no app's token is known.
+	admin *client.Client
+	// apps are those that admin lists, unless appsError says why it could not.
+	apps      []client.App
+	appsError error
+	findings  Report
 }
 
 // readSite prefers the server in QSTASH_URL and QSTASH_TOKEN to the one that is set up here.
-func readSite() (s site) {
+func readSite(ctx context.Context, timeout time.Duration) (s site) {
 	settings, err := config.Load()
 	if err == nil {
 		settings, err = config.OrDev(settings)
@@ -42,28 +48,41 @@ func readSite() (s site) {
 		return s
 	}
 
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	local := config.LocalURL(settings.ListenAddr)
+	s.listApps(ctx, local, settings.AdminToken.Token)
+
 	// Load has just read the same file.
 	address, _ := config.Variable("QSTASH_URL")
 	secret, _ := config.Variable("QSTASH_TOKEN")
 	token, isOurs := settings.Tokens.Lookup(secret)
 	switch hasTokens := len(settings.Tokens.Apps()) > 0; {
 	case isOurs:
-		s.useSettings(settings, token, address)
-	case address != "" || secret != "":
-		s.useRemote(hasTokens)
+		s.useSettings(settings, token.App, "the app "+token.App)
+		s.connect(client.New(cmp.Or(address, local), secret))
+	case s.isIssued(ctx, secret):
+		s.useSettings(settings, "", "the app of QSTASH_TOKEN")
+		s.connect(client.New(cmp.Or(address, local), secret))
+	case secret != "" || address != "" && (hasTokens || s.admin == nil):
+		s.useRemote(hasTokens || s.admin != nil)
 	case hasTokens:
-		s.useSettings(settings, settings.Tokens.Preferring(neededScopes), "")
+		token = settings.Tokens.Preferring(neededScopes)
+		s.useSettings(settings, token.App, "the app "+token.App)
+		s.connect(client.New(local, token.Secret()))
+	case s.admin != nil:
+		s.useSettings(settings, "", "the admin")
+		s.api = s.admin
 	default:
-		s.findings.add(settingsCheck.broken("neither HTTP_TOKENS nor QSTASH_TOKEN is set").
+		s.findings.add(settingsCheck.broken("neither HTTP_TOKENS nor QSTASH_TOKEN is set, nor ADMIN_TOKEN").
 			fix("Run this where duepost runs, or set QSTASH_URL and QSTASH_TOKEN. To set a server up, run `duepost init`."))
 	}
 	return s
 }
 
-func (s *site) useSettings(settings config.Settings, token *auth.Token, address string) {
-	s.settings, s.app = &settings, token.App
-	s.findings.add(settingsCheck.ok("valid; calling the server as the app %s", s.app))
-	s.connect(client.New(cmp.Or(address, config.LocalURL(settings.ListenAddr)), token.Secret()))
+func (s *site) useSettings(settings config.Settings, app, caller string) {
+	s.settings, s.app = &settings, app
+	s.findings.add(settingsCheck.ok("valid; calling the server as %s", caller))
 
 	if file, err := os.Stat(config.File); err == nil && file.Mode()&0o004 != 0 {
 		s.findings.add(settingsCheck.warning("every user of this machine can read %s", config.File).fix("chmod 600 " + config.File))
@@ -75,7 +94,7 @@ func (s *site) useRemote(hasOtherTokens bool) {
 		return
 	}
 	if hasOtherTokens {
-		s.findings.add(settingsCheck.skipped("QSTASH_TOKEN is not in HTTP_TOKENS, so the settings here are taken to be another server's").
+		s.findings.add(settingsCheck.skipped("QSTASH_TOKEN is not a token of the server that is set up here, so the settings here are taken to be another server's").
 			fix("To examine this one, unset QSTASH_URL and QSTASH_TOKEN."))
 	} else {
 		s.findings.add(settingsCheck.skipped("only QSTASH_URL and QSTASH_TOKEN are known here").
@@ -91,7 +110,7 @@ func (s *site) noticeIfElsewhere(ctx context.Context, timeout time.Duration) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if _, err := askStore(ctx, s.settings); errors.Is(err, embedded.ErrNeverRan) && s.api.Health(ctx) == nil {
+	if _, err := askStore(ctx, s.settings, s.appNames()); errors.Is(err, embedded.ErrNeverRan) && s.api.Health(ctx) == nil {
 		s.findings = Report{settingsCheck.skipped("the server is healthy, but does not run from this directory").
 			fix("To check the settings and the store too, run this where duepost runs. Under Compose: docker compose exec duepost duepost doctor")}
 		s.settings = nil

@@ -33,7 +33,7 @@ func (r *Report) examineStore(ctx context.Context, site site) []apps.Examination
 		r.skip(noSettings, checksOfAnOpenStore...)
 		return nil
 	}
-	primaries, err := askStore(ctx, site.settings)
+	primaries, err := askStore(ctx, site.settings, site.appNames())
 	if err != nil {
 		r.add(unreachableStore(err, site.settings))
 		r.skip("needs the store", checksOfAnOpenStore...)
@@ -51,16 +51,16 @@ func (r *Report) examineStore(ctx context.Context, site site) []apps.Examination
 	return primaries
 }
 
-func askStore(ctx context.Context, settings *config.Settings) (_ []apps.Examination, err error) {
+func askStore(ctx context.Context, settings *config.Settings, names []string) (_ []apps.Examination, err error) {
 	if settings.RedisURL != "" {
-		return apps.Examine(ctx, settings.RedisURL, settings.StatedOfStore(), settings.Tokens.Apps())
+		return apps.Examine(ctx, settings.RedisURL, settings.StatedOfStore(), names)
 	}
 	loan, err := embedded.Attach(settings.DataDir)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, loan.Return()) }()
-	return apps.Examine(ctx, loan.URL, settings.StatedOfStore(), settings.Tokens.Apps())
+	return apps.Examine(ctx, loan.URL, settings.StatedOfStore(), names)
 }
 
 func unreachableStore(err error, settings *config.Settings) Finding {
