@@ -40,26 +40,11 @@ func chooseApps(available, only []string, source string) ([]string, error) {
 	return slices.Compact(chosen), nil
 }
 
-// withApps keeps the store open, and running, for the length of work. With no
-// names, work gets every app.
-func withApps(ctx context.Context, settings config.Settings, only []string, work func([]*apps.App) error) (err error) {
-	storage, err := node.BorrowStorage(ctx, settings, newLogger(settings))
+// withStore keeps the store open, and running, for the length of work.
+func withStore(ctx context.Context, settings config.Settings, everyApp bool, work func(*apps.Store) error) error {
+	storage, err := node.BorrowStorage(ctx, settings, everyApp, newLogger(settings))
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, storage.Close()) }()
-
-	var available []string
-	for _, app := range storage.Store.Apps() {
-		available = append(available, app.Name())
-	}
-	names, err := chooseApps(available, only, "the store")
-	if err != nil {
-		return err
-	}
-	apps := make([]*apps.App, len(names))
-	for i, name := range names {
-		apps[i] = storage.Store.App(name)
-	}
-	return work(apps)
+	return errors.Join(work(storage.Store), storage.Close())
 }

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/duepost/duepost/internal/apps"
-	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/backup"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/embedded"
@@ -23,7 +22,7 @@ func newExportCommand() *cobra.Command {
 	var only []string
 	command := &cobra.Command{
 		Use:   "export [FILE]",
-		Short: "Back up messages, dead letters, schedules, settings and keys",
+		Short: "Back up apps and their tokens, messages, schedules, settings and keys",
 		Long: "Back up every app to FILE, or to standard output if FILE is - or left out.\n" +
 			"It takes the same settings as serve, and works whether or not duepost is running.",
 		Args: cobra.MaximumNArgs(1),
@@ -43,19 +42,21 @@ func runExport(ctx context.Context, path string, only []string) error {
 	if path == standardStream && term.IsTerminal(int(os.Stdout.Fd())) {
 		return errors.New("an export is binary: name a FILE, or redirect standard output")
 	}
-	settings, err := config.Load()
+	settings, err := loadBackupSettings()
 	if err != nil {
 		return err
 	}
 	if err := requireSomethingToExport(settings); err != nil {
 		return err
 	}
-	settings.Tokens = auth.Keyring{} // so that every app in the store is opened, with a token or not
 
 	var summary backup.Summary
 	write := func(out io.Writer) error {
-		return withApps(ctx, settings, only, func(apps []*apps.App) (err error) {
-			summary, err = exportWithProgress(ctx, out, apps)
+		return withStore(ctx, settings, true, func(store *apps.Store) error {
+			chosen, err := appsToExport(store, only)
+			if err == nil {
+				summary, err = exportWithProgress(ctx, out, chosen)
+			}
 			return err
 		})
 	}
@@ -81,6 +82,22 @@ func requireSomethingToExport(settings config.Settings) error {
 		}
 	}
 	return nil
+}
+
+func appsToExport(store *apps.Store, only []string) ([]*apps.App, error) {
+	var available []string
+	for _, app := range store.Apps() {
+		available = append(available, app.Name())
+	}
+	if len(available) == 0 {
+		return nil, errors.New("the store has no apps, so there is nothing to export")
+	}
+	names, err := chooseApps(available, only, "the store")
+	chosen := make([]*apps.App, len(names))
+	for i, name := range names {
+		chosen[i] = store.App(name)
+	}
+	return chosen, err
 }
 
 func exportWithProgress(ctx context.Context, out io.Writer, apps []*apps.App) (backup.Summary, error) {

@@ -59,15 +59,17 @@ func runImport(ctx context.Context, path string, only []string, merge bool) erro
 	if err != nil {
 		return err
 	}
-	if err := requireTokens(names, settings.Tokens.Apps()); err != nil {
-		return err
+	if settings.AdminToken.Token == nil {
+		if err := requireTokens(names, settings.Tokens.Apps()); err != nil {
+			return err
+		}
 	}
 
 	var summary backup.Summary
-	err = withApps(ctx, settings, names, func(apps []*apps.App) (err error) {
+	err = withStore(ctx, settings, false, func(store *apps.Store) (err error) {
 		bar := newProgress("Importing", size)
 		defer bar.clear()
-		summary, err = archive.Import(ctx, apps, merge, bar)
+		summary, err = archive.Restore(ctx, store, names, merge, bar)
 		return err
 	})
 	if err == nil {
@@ -107,7 +109,7 @@ func requireTokens(apps, withTokens []string) error {
 	for _, app := range apps {
 		if !slices.Contains(withTokens, app) {
 			refusals = append(refusals, fmt.Errorf(
-				"app %q is in the export but has no token here: add %q to HTTP_TOKENS, or choose other apps with --app", app, app+":<token>"))
+				"app %q is in the export but has no token here: set ADMIN_TOKEN, add %q to HTTP_TOKENS, or choose other apps with --app", app, app+":<token>"))
 		}
 	}
 	return errors.Join(refusals...)

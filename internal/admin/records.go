@@ -68,7 +68,12 @@ func compareTokens(a, b Token) int {
 const (
 	appField   = "app:"
 	tokenField = "token:"
+	// reservedField marks a token that no import may add: it has been revoked, or in HTTP_TOKENS.
+	reservedField = "reserved:"
 )
+
+// reserved is the record of a reservedField.
+const reserved = "1"
 
 // records are encoded apps and tokens by field. An empty one has been removed.
 type records map[string]string
@@ -76,4 +81,4 @@ type records map[string]string
 func (r records) putApp(app App)        { r[appField+app.Name] = redisx.Encode(app) }
 func (r records) removeApp(name string) { r[appField+name] = "" }
 func (r records) putToken(token Token)  { r[tokenField+token.Hash.ID()] = redisx.Encode(token) }
-func (r records) removeToken(id string) { r[tokenField+id] = "" }
+func (r records) removeToken(id string) { r[tokenField+id], r[reservedField+id] = "", reserved }

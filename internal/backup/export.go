@@ -10,6 +10,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
 )
 
@@ -44,11 +45,16 @@ func writeApps(ctx context.Context, out io.Writer, apps []*apps.App) (Summary, e
 			return nil, err
 		}
 		counts := map[string]int{}
-		err := ExportApp(ctx, app, func(item *Item) error {
-			counts[item.Kind()]++
+		emit := func(item *Item) error {
+			counts[item.Kind()] += item.count()
 			return encoder.Encode(entry{Item: item})
-		})
-		if err != nil {
+		}
+		if registration := admin.Of(app.Store()).Export(app.Name()); registration != nil {
+			if err := emit(&Item{App: registration}); err != nil {
+				return nil, err
+			}
+		}
+		if err := ExportApp(ctx, app, emit); err != nil {
 			return nil, fmt.Errorf("exporting app %q: %w", app.Name(), err)
 		}
 		summary[app.Name()] = counts

@@ -9,15 +9,19 @@ import (
 	"slices"
 	"time"
 
+	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
 )
+
+const toResume = "What was stored so far stays; to resume, import again with --merge"
 
 // Archive is an export that has been read to its end and found whole.
 type Archive struct {
 	Time     time.Time // when the export began
 	Contents Summary
 
-	file io.ReadSeeker
+	file          io.ReadSeeker
+	registrations map[string]admin.Item
 }
 
 // Verify reads all of file. It copies the bytes of its main pass to progress.
@@ -34,21 +38,24 @@ func Verify(ctx context.Context, file io.ReadSeeker, progress io.Writer) (*Archi
 	if r, err = newReader(file, progress); err != nil {
 		return nil, err
 	}
-	contents := Summary{}
+	contents, registrations := Summary{}, map[string]admin.Item{}
 	err = r.eachApp(func(name string, items iter.Seq2[*Item, error]) error {
 		contents[name] = map[string]int{}
 		for item, err := range items {
 			if err := errors.Join(err, ctx.Err()); err != nil {
 				return err
 			}
-			contents[name][item.Kind()]++
+			contents[name][item.Kind()] += item.count()
+			if item.App != nil {
+				registrations[name] = *item.App
+			}
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Archive{Time: time.UnixMilli(r.header.Time), Contents: contents, file: file}, nil
+	return &Archive{Time: time.UnixMilli(r.header.Time), Contents: contents, file: file, registrations: registrations}, nil
 }
 
 // Import restores each of apps from the archive's app of the same name. Unless
@@ -72,7 +79,7 @@ func (a *Archive) Import(ctx context.Context, all []*apps.App, merge bool, progr
 			return nil
 		}
 		if err := ImportApp(ctx, all[i], items); err != nil {
-			return fmt.Errorf("importing app %q: %w\nWhat was stored so far stays; to resume, import again with --merge", name, err)
+			return fmt.Errorf("importing app %q: %w\n%s", name, err, toResume)
 		}
 		imported[name] = a.Contents[name]
 		return nil

@@ -54,6 +54,8 @@ type importer struct {
 
 func (i *importer) restore(ctx context.Context, item *Item) error {
 	switch {
+	case item.App != nil:
+		return nil // Restore has it from the archive
 	case item.Keys != nil:
 		return i.ImportKeys(ctx, item.Keys)
 	case item.Group != nil:

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/kv"
@@ -15,6 +16,8 @@ import (
 // the export format: add fields freely, but never reuse or retype a tag. Times
 // are Unix milliseconds.
 type Item struct {
+	// App comes first, unless neither the registry nor HTTP_TOKENS had the app.
+	App      *admin.Item         `msgpack:"app,omitempty"`
 	Keys     *apps.StoredKeys    `msgpack:"keys,omitempty"`
 	Group    *groups.Group       `msgpack:"group,omitempty"`
 	Lane     *lanes.Item         `msgpack:"lane,omitempty"`
@@ -30,9 +33,21 @@ type Item struct {
 	Message  *queue.Item     `msgpack:"message,omitempty"`
 }
 
+const tokensKind = "tokens"
+
+// count is how many of its kind the item holds.
+func (i *Item) count() int {
+	if i.App != nil {
+		return len(i.App.Tokens)
+	}
+	return 1
+}
+
 // Kind names what the item is, in the plural, for a summary.
 func (i *Item) Kind() string {
 	switch {
+	case i.App != nil:
+		return tokensKind
 	case i.Keys != nil:
 		return "key sets"
 	case i.Group != nil:

@@ -27,6 +27,17 @@ type Storage struct {
 
 // OpenStorage opens the store that settings describe.
 func OpenStorage(ctx context.Context, settings config.Settings, log *slog.Logger) (*Storage, error) {
+	s, err := startStorage(ctx, settings, log)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Registry.ReserveEnvironment(ctx); err != nil {
+		log.Warn("the tokens in HTTP_TOKENS could not be recorded, so until the next start an import could bring back one that is taken out", "error", err)
+	}
+	return s, nil
+}
+
+func startStorage(ctx context.Context, settings config.Settings, log *slog.Logger) (*Storage, error) {
 	if settings.RedisURL != "" {
 		return new(Storage).open(ctx, settings.RedisURL, settings, log)
 	}
@@ -38,9 +49,10 @@ func OpenStorage(ctx context.Context, settings config.Settings, log *slog.Logger
 }
 
 // BorrowStorage is OpenStorage for a command that may run beside a server: it
-// shares an embedded store that is already running. If settings name no app, it opens all.
-func BorrowStorage(ctx context.Context, settings config.Settings, log *slog.Logger) (*Storage, error) {
-	s := &Storage{everyApp: len(settings.Tokens.Apps()) == 0}
+// shares an embedded store that is already running. With everyApp it also opens
+// the apps that have data but are not served.
+func BorrowStorage(ctx context.Context, settings config.Settings, everyApp bool, log *slog.Logger) (*Storage, error) {
+	s := &Storage{everyApp: everyApp}
 	if settings.RedisURL != "" {
 		return s.open(ctx, settings.RedisURL, settings, log)
 	}
@@ -65,6 +77,7 @@ func (s *Storage) open(ctx context.Context, url string, settings config.Settings
 	for _, app := range settings.Tokens.Apps() {
 		options.Apps[app] = apps.Keys{JWT: signing.Keys(settings.SigningKeys[app]), Webhook: signing.Keys(settings.WebhookKeys[app])}
 	}
+	seeds := options.Apps
 	if s.everyApp {
 		options.Apps = nil
 	}
@@ -80,7 +93,7 @@ func (s *Storage) open(ctx context.Context, url string, settings config.Settings
 
 	s.Store, err = subjects.Open(ctx, options)
 	if err == nil {
-		s.Registry, err = admin.Open(ctx, s.Store, admin.Options{Tokens: settings.Tokens, Seeds: options.Apps, AdminToken: settings.AdminToken.Token, Log: log})
+		s.Registry, err = admin.Open(ctx, s.Store, admin.Options{Tokens: settings.Tokens, Seeds: seeds, AdminToken: settings.AdminToken.Token, Log: log})
 	}
 	if err == nil && settings.CacheRedisURL != "" {
 		err = s.Store.CheckCache(ctx)

@@ -1,0 +1,76 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+
+	"github.com/duepost/duepost/internal/admin"
+	"github.com/duepost/duepost/internal/apps"
+)
+
+// Restore is Import for apps that the store need not have yet: it registers them, and
+// gives them their tokens last, so that no client sees half of an app.
+func (a *Archive) Restore(ctx context.Context, store *apps.Store, names []string, merge bool, progress io.Writer) (Summary, error) {
+	registry, items := admin.Of(store), map[string]admin.Item{}
+	var refusals []error
+	for _, name := range names {
+		items[name], refusals = a.registrations[name], append(refusals, registry.CheckImport(name))
+	}
+	if err := errors.Join(refusals...); err != nil {
+		return nil, err
+	}
+	if !merge {
+		if err := requireEmptyNamed(ctx, store, names); err != nil {
+			return nil, err
+		}
+	}
+
+	// Before the data, so that a running node never sends a suspended app's messages.
+	if err := errors.Join(registry.ReserveEnvironment(ctx), registry.ImportApps(ctx, items)); err != nil {
+		return nil, err
+	}
+	all := make([]*apps.App, len(names))
+	for i, name := range names {
+		var err error
+		if all[i], err = registry.Served(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	summary, err := a.Import(ctx, all, true, progress)
+	if err != nil {
+		return nil, err
+	}
+
+	leftOut, err := registry.ImportTokens(ctx, items)
+	if err != nil {
+		return nil, fmt.Errorf("importing tokens: %w\n%s", err, toResume)
+	}
+	for name, count := range leftOut {
+		summary[name] = maps.Clone(summary[name])
+		summary[name][tokensKind] -= count
+		summary[name]["tokens left out"] = count
+	}
+	return summary, nil
+}
+
+// requireEmptyNamed also looks into apps that have data but are not served.
+func requireEmptyNamed(ctx context.Context, store *apps.Store, names []string) error {
+	unserved := map[string]apps.Keys{}
+	for _, name := range names {
+		if store.App(name) == nil {
+			unserved[name] = apps.Keys{}
+			defer store.Remove(ctx, name) // the registry opens it again, with its incarnation
+		}
+	}
+	if err := store.Add(ctx, unserved); err != nil {
+		return err
+	}
+	all := make([]*apps.App, len(names))
+	for i, name := range names {
+		all[i] = store.App(name)
+	}
+	return requireEmpty(ctx, all)
+}
