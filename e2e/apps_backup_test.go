@@ -243,11 +243,13 @@ func TestAppsOnAClusterWithTwoNodes(t *testing.T) {
 	export := duepost.Run(t, options, "export", "backup.gz")
 	outputOf(t, export)
 	assert.NotContains(t, export.Log(), deleted)
+	assert.Contains(t, one.admin(http.MethodGet, "/audit", ""), "app.export")
 	there := withAdminToken(t, nil)
 	outputOf(t, duepost.Run(t, there, "import", filepath.Join(options.Dir, "backup.gz")))
 	restored := serveManaged(t, there)
 	assert.Equal(t, http.StatusOK, restored.statusFor(tokens[0].Secret))
 	assert.Equal(t, http.StatusUnauthorized, restored.statusFor(leaked.Secret))
+	assert.Contains(t, restored.admin(http.MethodGet, "/audit", ""), "app.import")
 
 	other.admin(http.MethodPost, "/apps", `{"name":"`+deleted+`"}`)
 	status, _ := send(t, http.MethodGet, one.URL+"/v2/messages/"+waiting, "", bearer(other.issue(deleted, `{"name":"ci"}`).Secret))

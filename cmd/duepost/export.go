@@ -103,6 +103,9 @@ func appsToExport(store *apps.Store, only []string) ([]*apps.App, error) {
 func exportWithProgress(ctx context.Context, out io.Writer, apps []*apps.App) (backup.Summary, error) {
 	var estimate int64
 	for _, app := range apps {
+		if err := app.Store().AuditSecret(ctx, app.Store().CommandCaller(), app.Name(), "app.export", app.Name()); err != nil {
+			return nil, err
+		}
 		size, err := backup.AppSize(ctx, app)
 		if err != nil {
 			return nil, err

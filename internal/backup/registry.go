@@ -28,6 +28,11 @@ func (a *Archive) Restore(ctx context.Context, store *apps.Store, names []string
 		}
 	}
 
+	caller := store.CommandCaller()
+	for _, name := range names {
+		store.Audit(ctx, caller, name, "app.import", name, new(error)) // first, since one that fails keeps what it stored
+	}
+
 	// Before the data, so that a running node never sends a suspended app's messages.
 	if err := errors.Join(registry.ReserveEnvironment(ctx), registry.ImportApps(ctx, items)); err != nil {
 		return nil, err
