@@ -11,6 +11,7 @@ import (
 )
 
 func TestCLIAudit(t *testing.T) {
+	t.Parallel()
 	c, _ := newCLI(t)
 	c = c.with(duepost.Env{"ADMIN_TOKEN": ""})
 	c.run("keys", "show")
@@ -20,7 +21,7 @@ func TestCLIAudit(t *testing.T) {
 	assert.Regexp(t, `(?s)api +127.0.0.1 +deduplication.clear +\\x1b\[2J\n.*command +127.0.0.1 +keys.reveal`, table)
 	assert.NotContains(t, table, "\x1b")
 	entries := c.objects("audit", "--action", "keys", "--since", "1h")
-	require.Len(t, entries, 1)
+	require.Len(t, entries, 2, "dev printed the keys too")
 	assert.Equal(t, "keys.reveal", entries[0]["action"])
 	c.refused("ADMIN_TOKEN is not set", "audit", "--app", "shop")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/node"
@@ -41,6 +42,9 @@ func newDevCommand() *cobra.Command {
 // printCredentials asks the store for the keys, as they may have been rotated.
 func printCredentials(ctx context.Context, out io.Writer, n *node.Node, settings config.Settings) error {
 	token := settings.Tokens.Preferring(auth.Publish | auth.Read | auth.Manage)
+	if err := n.Store.AuditSecret(ctx, n.Store.CommandCaller(), token.App, "keys.reveal", string(apps.JWTKeys)); err != nil {
+		return err
+	}
 	keys, err := n.Store.App(token.App).Keys(ctx)
 	if err != nil {
 		return err
