@@ -109,7 +109,7 @@ func TestTheEndOfATokenEndsItsWaitsAndTakesNothing(t *testing.T) {
 	for path, body := range map[string]string{
 		"/v1/queues/jobs/receive": `{"wait":"20s"}`,
 		"/v1/lock/acquire":        `{"key":"k","wait":"20s"}`,
-		"/kafka/consume/g/i/news": `{"timeout":20000}`,
+		"/kafka/consume/g/i":      `{"topic":"news","timeout":20000}`,
 	} {
 		waits.Go(func() { assert.Equal(t, http.StatusUnauthorized, other.As(secret).Post(path, nil, body).Status, path) })
 	}
