@@ -81,7 +81,7 @@ func (g *Gate) fail(c *gin.Context, err error) {
 	if status == http.StatusServiceUnavailable {
 		c.Header("Retry-After", "1")
 	}
-	if refusal, ok := errors.AsType[*apps.RateError](err); ok && refusal.CanFit() {
+	if refusal, ok := errors.AsType[*apps.RateError](err); ok {
 		setRateHeaders(c, refusal.Limit, time.Now().Add(time.Second))
 	}
 	WriteError(c, status, text)

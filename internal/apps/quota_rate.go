@@ -24,13 +24,8 @@ type RateError struct {
 	Limit, Sent, Asked int64
 }
 
-// CanFit reports whether the same request could succeed later.
-func (e *RateError) CanFit() bool {
-	return e.Asked <= e.Limit
-}
-
 func (e *RateError) Error() string {
-	if !e.CanFit() {
+	if e.Asked > e.Limit {
 		return fmt.Sprintf("this request adds %d messages, and can never fit the app's quota messagesPerSecond, which is %d: send fewer at a time, or have the quota raised",
 			e.Asked, e.Limit)
 	}
