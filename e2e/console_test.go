@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/duepost"
 )
@@ -22,9 +23,11 @@ func TestConsole(t *testing.T) {
 	files, err := filepath.Glob("console/*.test.js")
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
-	server := duepost.Dev(t, duepost.Options{Env: duepost.Env{"REDIS_URL": testkit.ChosenRedisURL(t)}})
+	adminToken := auth.GenerateSecret("admin")
+	server := duepost.Dev(t, duepost.Options{Env: duepost.Env{"REDIS_URL": testkit.ChosenRedisURL(t), "ADMIN_TOKEN": adminToken}})
 
 	node := startNode(t, server.Env().With(duepost.Env{
+		"ADMIN_TOKEN":  adminToken,
 		"CHROMIUM":     findChromium(t),
 		"CONSOLE_LINK": server.AwaitLine(`.* (\S+/console/enter\S+)`)[1],
 		"HOME":         t.TempDir(),

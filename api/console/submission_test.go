@@ -28,13 +28,18 @@ import (
 var harmlessTwice = regexp.MustCompile(`/sign-(in|out)\b`)
 
 func TestEveryPostedRouteNeedsAOneTimeID(t *testing.T) {
-	_, b := open(t)
+	r, admin, _ := openAdmin(t)
+	owner := signIn(t, r, r.Token)
 	engine := gin.New()
 	console.Mount(engine, console.Options{})
 	posts := slices.DeleteFunc(engine.Routes(), func(r gin.RouteInfo) bool { return r.Method == http.MethodGet || harmlessTwice.MatchString(r.Path) })
 
 	require.NotEmpty(t, posts)
 	for _, route := range posts {
+		b := owner
+		if strings.HasPrefix(route.Path, "/console/admin/") {
+			b = admin
+		}
 		assert.Contains(t, b.do(route.Method, route.Path, "").problem(), "out of date", route.Path)
 	}
 }

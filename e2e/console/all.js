@@ -1,5 +1,6 @@
 // One process runs every file, so that they share a browser. console_test.go
 // expects them in this order, each with a suite named after the file.
+import "./admin.test.js";
 import "./curl.test.js";
 import "./dead-letters.test.js";
 import "./forms.test.js";
