@@ -71,6 +71,7 @@ linters:
             - github.com/duepost/duepost/internal/apps
             - github.com/duepost/duepost/internal/auth
             - github.com/duepost/duepost/internal/budget
+            - github.com/duepost/duepost/internal/database
             - github.com/duepost/duepost/internal/loop
             - github.com/duepost/duepost/internal/message
             - github.com/duepost/duepost/internal/redisx
@@ -99,6 +100,7 @@ linters:
           deny: [{ pkg: github.com/duepost/duepost, desc: *layers }]
           allow:
             - github.com/duepost/duepost/internal/auth
+            - github.com/duepost/duepost/internal/database
             - github.com/duepost/duepost/internal/loop
             - github.com/duepost/duepost/internal/message
             - github.com/duepost/duepost/internal/redisx
@@ -113,6 +115,18 @@ linters:
             - github.com/duepost/duepost/internal/budget
             - github.com/duepost/duepost/internal/loop
             - github.com/duepost/duepost/internal/redisx
+        database:
+          files:
+            - "${base-path}/internal/database/**"
+            - "!$test"
+          list-mode: lax
+          deny: [{ pkg: github.com/duepost/duepost, desc: *layers }]
+        sql:
+          files: ["$all", "!${base-path}/internal/database/**", "!${base-path}/internal/testkit/**", "!$test"]
+          deny:
+            - { pkg: database/sql, desc: &drivers only internal/database knows SQL }
+            - { pkg: github.com/jackc/pgx, desc: *drivers }
+            - { pkg: modernc.org/sqlite, desc: *drivers }
         redis:
           files: ["$all", "!${base-path}/internal/redisx/**", "!${base-path}/internal/embedded/**", "!${base-path}/internal/testkit/**", "!${base-path}/bench/**", "!$test"]
           deny:
