@@ -116,6 +116,9 @@ func mayHaveActed(err error) bool {
 }
 
 func (c *Caller) auditWrite(app, action, target string) *auditWrite {
+	if !isAuditAction(action) {
+		panic("the audit action " + action + " is missing from auditActions, so no filter could find it")
+	}
 	if c.Token.ID() != "" && c.HoldsToken(target) {
 		target = "(withheld, as it holds the token)"
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,13 +40,11 @@ type AuditPage struct {
 	Cursor  string
 }
 
-var actionPattern = regexp.MustCompile(`^[a-z-]{1,40}(\.[a-z-]{1,40})?$`)
-
 func (q *AuditQuery) check() error {
 	q.Actions = slices.Clone(q.Actions)
 	for i, action := range q.Actions {
-		if q.Actions[i] = strings.ToLower(strings.TrimSpace(action)); !actionPattern.MatchString(q.Actions[i]) {
-			return InvalidField("action", errors.New("write an action such as schedule.delete, or a subject such as schedule"))
+		if q.Actions[i] = strings.ToLower(strings.TrimSpace(action)); !isAuditAction(q.Actions[i]) && auditActions[q.Actions[i]] == nil {
+			return InvalidField("action", unknownAuditAction(action))
 		}
 	}
 	switch {

@@ -169,3 +169,28 @@ func TestWhileTheLogCannotBeWrittenSecretsAreWithheldAndEntriesWait(t *testing.T
 	require.Equal(t, []string{"perhaps", id}, targets(entries))
 	assert.Equal(t, []bool{true, false}, []bool{entries[0].Unconfirmed, entries[1].Unconfirmed})
 }
+
+func TestALaterAppHasAnAllowanceOfItsOwn(t *testing.T) {
+	t.Parallel()
+	f := fixture.New(t)
+	c := fixture.Caller(f.App)
+	c.Token.App = f.Name() // whose allowance is spent
+	for range apps.AuditAllowance {
+		record(t, c, "queue.put", "old")
+	}
+	f.Store().Audit(t.Context(), f.Store().CommandCaller(), f.Name(), apps.AuditAppDelete, "deleted", new(error))
+
+	for range 2 * apps.AuditFirsts {
+		record(t, c, "queue.delete", "new")
+	}
+
+	assert.Len(t, readAll(t, f.Store().CommandCaller(), apps.AuditQuery{App: f.Name(), Actions: []string{"queue.delete"}}), 2*apps.AuditFirsts)
+}
+
+func TestAnEntryMustHaveAKnownAction(t *testing.T) {
+	t.Parallel()
+	c := fixture.Caller(fixture.New(t).App)
+	for _, action := range []string{"schedule.deleted", "schedule"} {
+		assert.Panics(t, func() { record(t, c, action, "report") }, action)
+	}
+}

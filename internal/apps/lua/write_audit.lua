@@ -3,7 +3,7 @@
 --
 -- Input   {write = {entry, payer, allowance}, age, limits, hide_earlier}. age is how long ago
 --         it was done. With hide_earlier, the entry's app can read only from that many
---         milliseconds after it.
+--         milliseconds after it, and starts with a whole allowance.
 -- Result  true
 
 local audit = require("audit")
@@ -18,6 +18,7 @@ return (call.once(function(input)
     local since = call.key("audit:since:" .. entry.app)
     local time = math.max(entry.at + input.hide_earlier, tonumber(redis.call("GET", since)) or 0)
     redis.call("SET", since, time, "PX", limits.retention)
+    audit.renew_allowance(entry.app)
   end
   if audit.spend(entry, write.payer, write.allowance, limits) then
     audit.fold(entry, limits)

@@ -57,6 +57,10 @@ function audit.spend(entry, payer, allowance, limits)
   return (tonumber(spent[1]) or 0) > allowance and (tonumber(spent[2]) or 0) > limits.firsts
 end
 
+function audit.renew_allowance(payer)
+  redis.call("UNLINK", call.key("audit:spent:" .. payer))
+end
+
 function audit.fold(entry, limits)
   local ends = call.now - call.now % limits.period + limits.period
   local key = call.key("audit:folded:" .. entry.app)

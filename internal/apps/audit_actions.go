@@ -1,0 +1,41 @@
+package apps
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// auditActions are all that an entry may record and a filter may ask for, by subject.
+var auditActions = map[string][]string{
+	"app":            {"create", "update", "delete", "export", "import"},
+	"token":          {"create", "revoke"},
+	"keys":           {"reveal", "rotate"},
+	"webhook-secret": {"reveal"},
+	"message":        {"cancel", "reschedule", "resend"},
+	"dead-letter":    {"replay", "delete"},
+	"deduplication":  {"clear"},
+	"schedule":       {"put", "pause", "resume", "run", "delete"},
+	"queue":          {"put", "pause", "resume", "delete"},
+	"flow-control":   {"pause", "resume", "pin", "unpin", "reset"},
+	"group":          {"add-endpoints", "remove-endpoints", "set-defaults", "delete"},
+	"run":            {"cancel", "retry", "resend-callback", "cancel-callback"},
+	"pull-queue":     {"purge", "delete"},
+	"consumer":       {"remove"},
+}
+
+func isAuditAction(action string) bool {
+	subject, verb, _ := strings.Cut(action, ".")
+	return slices.Contains(auditActions[subject], verb)
+}
+
+func unknownAuditAction(action string) error {
+	var known []string
+	for _, subject := range slices.Sorted(maps.Keys(auditActions)) {
+		for _, verb := range auditActions[subject] {
+			known = append(known, subject+"."+verb)
+		}
+	}
+	return fmt.Errorf("%.40q is unknown: write a subject such as schedule, or one of %s", action, strings.Join(known, ", "))
+}
