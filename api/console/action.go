@@ -34,6 +34,16 @@ type input struct {
 	Time bool
 	// Value is what it starts with, such as what was typed into a dialog that was refused.
 	Value string
+	// Original is the value that filled gave it, which the form sends back for page.isEdited.
+	Original *string
+}
+
+const originalPrefix = "original."
+
+// isEdited reports whether an input differs from what its dialog opened with.
+func (p *page) isEdited(in input) bool {
+	original, known := p.GetPostForm(originalPrefix + in.Name)
+	return !known || p.field(in.Name) != original
 }
 
 // button is an action offered on one thing.
@@ -66,7 +76,7 @@ func filled(values []string, b *button) *button {
 	if b != nil {
 		b.Inputs = slices.Clone(b.Inputs)
 		for i, value := range values {
-			b.Inputs[i].Value = value
+			b.Inputs[i].Value, b.Inputs[i].Original = value, &value
 		}
 	}
 	return b
@@ -123,6 +133,9 @@ func (p *page) askAgain(a action, err error) error {
 	b.Inputs = slices.Clone(a.Inputs)
 	for i, in := range b.Inputs {
 		b.Inputs[i].Value = p.PostForm(in.Name)
+		if original, known := p.GetPostForm(originalPrefix + in.Name); known {
+			b.Inputs[i].Original = &original
+		}
 		if refusal, ok := errors.AsType[*apps.Error](err); ok && (refusal.Field == in.Name || strings.EqualFold(refusal.Field, in.Label)) {
 			err = withLabel(refusal, in.Label)
 		}

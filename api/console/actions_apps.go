@@ -29,7 +29,18 @@ var appActions = map[string]action{
 			if err != nil {
 				return err
 			}
-			return errorOf(admin.UpdateApp(p.Ctx(), p.Caller, name, admin.AppChanges{MessagesPerSecond: &quotas.MessagesPerSecond, StoreBytes: &quotas.StoreBytes}))
+			// Another admin may have changed the other one since the dialog was drawn.
+			var changes admin.AppChanges
+			if p.isEdited(rateInput) {
+				changes.MessagesPerSecond = &quotas.MessagesPerSecond
+			}
+			if p.isEdited(sizeInput) {
+				changes.StoreBytes = &quotas.StoreBytes
+			}
+			if changes == (admin.AppChanges{}) {
+				return nil
+			}
+			return errorOf(admin.UpdateApp(p.Ctx(), p.Caller, name, changes))
 		}),
 	},
 	"suspend-app": {

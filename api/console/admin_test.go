@@ -226,3 +226,25 @@ func TestNothingReachesALaterAdminToken(t *testing.T) {
 	assert.False(t, admits(t, r, b.sessionCookie()))
 	assert.NotEqual(t, secret, signIn(t, r, later).newToken(fields))
 }
+
+func TestAStaleDialogSavesOnlyTheQuotaThatWasEdited(t *testing.T) {
+	r, b, settings := openAdmin(t)
+	const rate, size = "quotas.messagesPerSecond", "quotas.storeBytes"
+	save := func(dialog view, typed string) view {
+		fields := form{}
+		for _, name := range []string{rate, size, "original." + rate, "original." + size} {
+			fields[name] = dialog.all(`name="` + name + `" value="(.*?)"`)[0]
+		}
+		fields[rate] = typed
+		return b.press(dialog, "set-quotas", fields)
+	}
+	stale := b.press(b.get(shopPage), "set-quotas", form{rate: "5", size: "1 MB"})
+	b.press(stale, "set-quotas", form{rate: "5", size: "2 MB"})
+
+	refused := save(stale, "lots")
+	require.NotEmpty(t, refused.problem())
+	require.Empty(t, save(refused, "7").problem())
+	require.Empty(t, save(stale, "5").problem())
+
+	assert.EqualValues(t, map[string]any{"messagesPerSecond": 7.0, "storeBytes": 2e6}, r.As(settings["ADMIN_TOKEN"]).Get("/v1/admin/apps/shop").Object()["quotas"])
+}
