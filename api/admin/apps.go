@@ -3,7 +3,6 @@ package admin
 import (
 	"cmp"
 	"encoding/json"
-	"sync"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/admin"
@@ -29,21 +28,13 @@ func renderApp(c *route.Call, app admin.App) (appJSON, error) {
 	return describeApps(c, app)[0], nil
 }
 
-// describeApps reads the apps together, so that a primary that is down delays a list only once.
 func describeApps(c *route.Call, list ...admin.App) []appJSON {
 	described := make([]appJSON, len(list))
-	var reading sync.WaitGroup
+	usages := stats.ReadUsages(c.Ctx(), c.Store, list)
 	for i, app := range list {
 		described[i] = appJSON{Name: app.Name, State: app.State, CreatedAt: unixMilli(app.CreatedAt), FromEnvironment: app.FromEnvironment, Quotas: quotasJSON(app.Quotas)}
-		if served := c.Store.App(app.Name); served != nil {
-			reading.Go(func() {
-				if usage, err := stats.ReadUsage(c.Ctx(), served); err == nil {
-					described[i].Usage = &usage
-				}
-			})
-		}
+		described[i].Usage = usages[i]
 	}
-	reading.Wait()
 	return described
 }
 

@@ -2,7 +2,6 @@ package console
 
 import (
 	"strings"
-	"sync"
 
 	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
@@ -39,21 +38,11 @@ func (p *page) appOfForm(id string) (string, error) {
 	return name, err
 }
 
-// withUsage reads the apps together, so that a primary that is down delays the page only once.
 func (p *page) withUsage(list ...admin.App) []appView {
 	views := make([]appView, len(list))
-	var reading sync.WaitGroup
-	for i, app := range list {
-		views[i].App = app
-		if served := p.Store.App(app.Name); served != nil {
-			reading.Go(func() {
-				if usage, err := stats.ReadUsage(p.Ctx(), served); err == nil {
-					views[i].Usage = &usage
-				}
-			})
-		}
+	for i, usage := range stats.ReadUsages(p.Ctx(), p.Store, list) {
+		views[i] = appView{App: list[i], Usage: usage}
 	}
-	reading.Wait()
 	return views
 }
 

@@ -2,8 +2,10 @@ package stats
 
 import (
 	"context"
+	"sync"
 	"time"
 
+	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/redisx"
 )
@@ -42,4 +44,22 @@ func ReadUsage(ctx context.Context, app *apps.App) (Usage, error) {
 		usage.MessagesPerSecond = float64(counts.Published-newCounts(pairs).Published) / time.Since(since).Seconds()
 	}
 	return usage, nil
+}
+
+// ReadUsages has nil for an app that this node does not serve or cannot read. It reads
+// the apps together, so that a primary that is down delays a list only once.
+func ReadUsages(ctx context.Context, store *apps.Store, list []admin.App) []*Usage {
+	usages := make([]*Usage, len(list))
+	var reading sync.WaitGroup
+	for i, app := range list {
+		if served := store.App(app.Name); served != nil {
+			reading.Go(func() {
+				if usage, err := ReadUsage(ctx, served); err == nil {
+					usages[i] = &usage
+				}
+			})
+		}
+	}
+	reading.Wait()
+	return usages
 }
