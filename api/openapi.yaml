@@ -602,7 +602,7 @@ components:
             bytes:
               type: object
               additionalProperties: false
-              properties: {pending: &bytesHeld {type: integer, format: int64}, dead: *bytesHeld, topics: *bytesHeld, values: *bytesHeld, history: *bytesHeld}
+              properties: {pending: &bytesHeld {type: integer, format: int64}, dead: *bytesHeld, topics: *bytesHeld, values: *bytesHeld, config: *bytesHeld, history: *bytesHeld}
             waiting: {$ref: "#/components/schemas/Count"}
             deadLetters: {$ref: "#/components/schemas/Count"}
     Scopes:

@@ -37,6 +37,18 @@ groups:
         annotations:
           summary: Publishes to {{ $labels.app }} are being refused.
 
+      # A write that does not fit is refused before the app holds all of its quota.
+      - alert: DuepostAppAtStoreQuota
+        expr: >-
+          sum by (app) (increase(duepost_app_quota_refusals_total{quota="store_bytes"}[5m])) > 0
+          or sum by (app) (max by (app, kind) (duepost_app_bytes{kind!="history"}))
+          >= max by (app) (duepost_app_quota{quota="store_bytes"})
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: The app {{ $labels.app }} is at its quota storeBytes.
+
       # The cache is meant to evict. The store never is.
       - alert: DuepostStoreEvicting
         expr: max by (shard) (increase(duepost_store_evictions_total{store="main"}[1h])) > 0

@@ -71,6 +71,28 @@ tests:
             exp_annotations: { summary: Publishes to shop are being refused. }
       - { alertname: DuepostRefusingPublishes, eval_time: 3m }
 
+  - name: an app that is full or refused under its quota gets a warning, and its history does not count
+    interval: 1m
+    input_series:
+      - { series: 'duepost_app_quota{app="full", quota="store_bytes", instance="a"}', values: 100x5 }
+      - { series: 'duepost_app_bytes{app="full", kind="pending", instance="a"}', values: 0 60x4 }
+      - { series: 'duepost_app_bytes{app="full", kind="config", instance="a"}', values: 40x5 }
+      - { series: 'duepost_app_quota_refusals_total{app="refused", quota="store_bytes", instance="a"}', values: 0 1x4 }
+      - { series: 'duepost_app_quota{app="blog", quota="store_bytes", instance="a"}', values: 100x5 }
+      - { series: 'duepost_app_bytes{app="blog", kind="pending", instance="a"}', values: 60x5 }
+      - { series: 'duepost_app_bytes{app="blog", kind="pending", instance="b"}', values: 60x5 }
+      - { series: 'duepost_app_bytes{app="blog", kind="history", instance="a"}', values: 40x5 }
+      - { series: 'duepost_app_quota_refusals_total{app="blog", quota="messages_per_second", instance="a"}', values: 0+9x5 }
+    alert_rule_test:
+      - { alertname: DuepostAppAtStoreQuota, eval_time: 1m }
+      - alertname: DuepostAppAtStoreQuota
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: warning, app: full }
+            exp_annotations: { summary: The app full is at its quota storeBytes. }
+          - exp_labels: { severity: warning, app: refused }
+            exp_annotations: { summary: The app refused is at its quota storeBytes. }
+
   - name: one eviction from the store is reported at once, and any number from the cache never
     interval: 1m
     input_series:

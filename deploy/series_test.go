@@ -2,6 +2,7 @@ package deploy_test
 
 import (
 	"encoding/json"
+	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
@@ -24,7 +26,11 @@ var (
 
 // A query for a series that does not exist is no error to Prometheus: its alert just never fires.
 func TestRulesDashboardAndManualMatchWhatIsServed(t *testing.T) {
-	metrics := string(rig.New(t).Get("/metrics").OK().Body)
+	r := rig.New(t, rig.Settings{"REDIS_URL": testkit.StartRedis(t).URL()})
+	// The series of quotas are served only for an app that has one.
+	r.Admin.Do(http.MethodPatch, "/v1/admin/apps/"+r.App.Name(), nil, `{"quotas": {"storeBytes": "64MiB"}}`).OK()
+	rig.Await(t, "the quota to apply", func() bool { return r.App.Quotas().StoreBytes > 0 })
+	metrics := string(r.Get("/metrics").OK().Body)
 	served := captures(seriesName, metrics)
 
 	for _, file := range []string{"alerts.yml", "grafana.json", monitoringPage} {

@@ -25,7 +25,7 @@ local function count(text)
 end
 
 local meta = redis.pcall("HMGET", KEYS[1], "format", "had_replicas",
-  "pending_bytes", "dead_bytes", "history_bytes", "topics_bytes", "values_bytes")
+  "pending_bytes", "dead_bytes", "history_bytes", "topics_bytes", "values_bytes", "config_bytes")
 return cmsgpack.pack({
   now = clock[1] * 1000 + math.floor(clock[2] / 1000),
   format = count(meta[1]),
@@ -35,6 +35,7 @@ return cmsgpack.pack({
   history_bytes = count(meta[5]),
   topics_bytes = count(meta[6]),
   values_bytes = count(meta[7]),
+  config_bytes = count(meta[8]),
   claim = first_entry("ready") and LONG_AGO or first_score("lane-visits"),
   timer = first_score("timers"),
   tick = first_score("ticks"),

@@ -56,6 +56,7 @@ type appCheck struct {
 	HistoryBytes int64 `msgpack:"history_bytes"`
 	TopicsBytes  int64 `msgpack:"topics_bytes"`
 	ValuesBytes  int64 `msgpack:"values_bytes"`
+	ConfigBytes  int64 `msgpack:"config_bytes"`
 
 	NextClaim      int64 `msgpack:"claim"`
 	NextTimer      int64 `msgpack:"timer"`
@@ -192,7 +193,7 @@ func (s *Scheduler) checkApps(ctx context.Context, sh *shard, primary *apps.Prim
 
 // startJobs tells each job when the app next has work for it.
 func (s *Scheduler) startJobs(app *apps.App, c *appCheck, contact time.Duration) {
-	usage := apps.Usage{Pending: c.PendingBytes, Dead: c.DeadBytes, Topics: c.TopicsBytes, Values: c.ValuesBytes, History: c.HistoryBytes}
+	usage := apps.Usage{Pending: c.PendingBytes, Dead: c.DeadBytes, Topics: c.TopicsBytes, Values: c.ValuesBytes, History: c.HistoryBytes, Config: c.ConfigBytes}
 	s.states.Of(app).usage.Store(&usage)
 	if app.NoteUsage(usage); app.Stopped() != nil {
 		return

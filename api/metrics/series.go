@@ -13,7 +13,7 @@ import (
 // Every label is bounded: apps are configured, and the rest are ours.
 func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *apps.App) error {
 	r := reporter{out, prometheus.Labels{"app": app.Name()}}
-	r.gauge("app_accepting", "0 while the app's publishes are refused.", oneIf(app.PublishesBlocked() == nil))
+	r.gauge("app_accepting", "0 while the app's publishes are refused for a cause other than its quotas.", oneIf(app.StoreBlocked() == nil))
 	r.gauge("app_suspended", "1 while the app is suspended.", oneIf(app.Stopped() != nil))
 	reportQuotas(r, app)
 
@@ -46,7 +46,7 @@ func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *apps.App)
 		return err
 	}
 	r.gauges("app_bytes", "An estimate of the memory that the app holds.", "kind", map[string]int64{
-		"pending": usage.Pending, "dead": usage.Dead, "topics": usage.Topics, "values": usage.Values, "history": usage.History,
+		"pending": usage.Pending, "dead": usage.Dead, "topics": usage.Topics, "values": usage.Values, "history": usage.History, "config": usage.Config,
 	})
 	return nil
 }
@@ -56,7 +56,7 @@ func reportQuotas(ofApp reporter, app *apps.App) {
 		if limit > 0 {
 			r := reporter{ofApp.out, prometheus.Labels{"app": app.Name(), "quota": quota}}
 			r.gauge("app_quota", "The app's quota.", float64(limit))
-			r.counter("app_quota_refusals_total", "Requests to add messages that this node refused under the quota.", refusals)
+			r.counter("app_quota_refusals_total", "Writes that this node refused under the quota.", refusals)
 		}
 	}
 	quotas, refusals := app.Quotas(), app.QuotaRefusals()

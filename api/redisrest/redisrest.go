@@ -4,6 +4,7 @@ package redisrest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -63,7 +64,7 @@ func serve(ctx context.Context, c *route.Call, session kv.Session) error {
 		results, aborted, err = session.Transaction(ctx, commands)
 	}
 	if aborted != nil {
-		return route.Invalid("%v", aborted)
+		return refusal(aborted, "")
 	} else if err != nil {
 		return err
 	}
@@ -85,9 +86,17 @@ func serveOne(ctx context.Context, c *route.Call, session kv.Session) error {
 		return err
 	}
 	if results[0].Err != nil {
-		return route.Invalid("%v%s", results[0].Err, queryArguments(c))
+		return refusal(results[0].Err, queryArguments(c))
 	}
 	return c.OK(render(c, results[0]))
+}
+
+// refusal makes a command's error a 400, unless it is the app's quota, which is a 503 everywhere.
+func refusal(err error, hint string) error {
+	if errors.As(err, new(apps.BytesError)) {
+		return err
+	}
+	return route.Invalid("%v%s", err, hint)
 }
 
 // queryArguments names the parameters that became arguments, which a caller may not have meant.

@@ -34,11 +34,12 @@ type Usage struct {
 	Topics  int64 `json:"topics"`
 	Values  int64 `json:"values"`
 	History int64 `json:"history"`
+	Config  int64 `json:"config"` // schedules and URL groups
 }
 
 // Counted is what counts against the quota StoreBytes. History gives way instead.
 func (u Usage) Counted() int64 {
-	return u.Pending + u.Dead + u.Topics + u.Values
+	return u.Pending + u.Dead + u.Topics + u.Values + u.Config
 }
 
 // AppUsage is an app on a Primary.
@@ -84,12 +85,12 @@ func (p *Primary) SetApps(apps []*App, usageOf func(*App) Usage) {
 
 // Usage returns what the app holds.
 func (a *App) Usage(ctx context.Context) (Usage, error) {
-	counts, err := a.Do(ctx, "HMGET", a.Key("meta"), "pending_bytes", "dead_bytes", "topics_bytes", "values_bytes", "history_bytes").Strings()
+	counts, err := a.Do(ctx, "HMGET", a.Key("meta"), "pending_bytes", "dead_bytes", "topics_bytes", "values_bytes", "history_bytes", "config_bytes").Strings()
 	if err != nil {
 		return Usage{}, err
 	}
 	count := func(i int) int64 { bytes, _ := strconv.ParseInt(counts[i], 10, 64); return bytes } // zero if it is absent
-	return Usage{count(0), count(1), count(2), count(3), count(4)}, nil
+	return Usage{count(0), count(1), count(2), count(3), count(4), count(5)}, nil
 }
 
 // checkSafe repeats the checks of start-up, as a failover or an operator can

@@ -47,7 +47,7 @@ func (a *App) setQuotas(quotas Quotas) {
 	a.CheckOnce()
 }
 
-// QuotaRefusals counts the requests to add messages that this node has refused, by quota.
+// QuotaRefusals counts the writes that this node has refused, by quota.
 func (a *App) QuotaRefusals() Quotas {
 	return Quotas{MessagesPerSecond: a.quota.rateRefusals.Load(), StoreBytes: a.quota.byteRefusals.Load()}
 }
@@ -63,7 +63,7 @@ func (a *App) Admit(ctx context.Context, messages int, size func() int) (done fu
 	bytes := int64(size())
 	err = a.inQuotaTurn(ctx, func(ctx context.Context) error {
 		if err := a.takeRoom(ctx, limits.StoreBytes, bytes); err != nil {
-			return err
+			return a.countRefusal(err)
 		}
 		if err := a.takeRate(ctx, limits.MessagesPerSecond, int64(messages)); err != nil {
 			return err

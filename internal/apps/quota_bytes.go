@@ -2,8 +2,10 @@ package apps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -23,15 +25,15 @@ type storeRoom struct {
 	ends         time.Time
 }
 
-// bytesError means that a write was refused under the quota storeBytes. It is
+// BytesError means that a write was refused under the quota storeBytes. It is
 // redisx.ErrFull, so what goes on in a full store goes on here too.
-type bytesError struct {
+type BytesError struct {
 	limit, held, asked int64
 }
 
-func (bytesError) Unwrap() error { return redisx.ErrFull }
+func (BytesError) Unwrap() error { return redisx.ErrFull }
 
-func (e bytesError) Error() string {
+func (e BytesError) Error() string {
 	size := func(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
 	text := fmt.Sprintf("over the app's quota storeBytes, which is %d (%s): it holds %d bytes (%s)", e.limit, size(e.limit), e.held, size(e.held))
 	if e.asked > e.limit {
@@ -39,7 +41,47 @@ func (e bytesError) Error() string {
 	} else if e.asked > 0 {
 		text += ", and this request adds " + size(e.asked)
 	}
-	return text + "; cancel or delete messages, dead letters or keys, or have the quota raised"
+	return text + "; cancel or delete messages, dead letters, schedules or keys, or have the quota raised"
+}
+
+// AdmitBytes lets a caller store something other than messages. replaced gives the size
+// of what it takes the place of, and is called only if it would not fit beside that. Call
+// done once it is stored, or has failed to be.
+func (a *App) AdmitBytes(ctx context.Context, bytes int, replaced func() int64) (done func(), err error) {
+	limit, growth := a.Quotas().StoreBytes, int64(bytes)
+	if limit == 0 {
+		return func() {}, nil
+	}
+	err = a.inQuotaTurn(ctx, func(ctx context.Context) error {
+		err := a.takeRoom(ctx, limit, growth)
+		if errors.As(err, new(BytesError)) {
+			if growth, err = max(growth-replaced(), 0), nil; growth > 0 {
+				err = a.takeRoom(ctx, limit, growth)
+			}
+		}
+		if err == nil {
+			a.quota.arriving.Add(growth)
+		}
+		return err
+	})
+	if err != nil {
+		return func() {}, a.countRefusal(err)
+	}
+	return func() { a.quota.arriving.Add(-growth) }, nil
+}
+
+// CountedSize reads one size from a hash of them. One that cannot be read frees no room.
+func (a *App) CountedSize(ctx context.Context, hash, name string) int64 {
+	text, _ := a.Do(ctx, "HGET", a.Key(hash), name).Text()
+	size, _ := strconv.ParseInt(text, 10, 64)
+	return size
+}
+
+func (a *App) countRefusal(err error) error {
+	if errors.As(err, new(BytesError)) {
+		a.quota.byteRefusals.Add(1)
+	}
+	return err
 }
 
 func (a *App) takeRoom(ctx context.Context, limit, bytes int64) error {
@@ -53,8 +95,7 @@ func (a *App) takeRoom(ctx context.Context, limit, bytes int64) error {
 			return err
 		}
 		if held+bytes > limit {
-			a.quota.byteRefusals.Add(1)
-			return bytesError{limit, held, bytes}
+			return BytesError{limit, held, bytes}
 		}
 	}
 	room.bytes -= bytes
@@ -109,5 +150,5 @@ func (a *App) overQuota() error {
 		return nil
 	}
 	a.CheckOnce() // it may hold less by now
-	return bytesError{limit: limit, held: held}
+	return BytesError{limit: limit, held: held}
 }

@@ -95,13 +95,16 @@ func TestTopicsAndDurableKeysCountAgainstTheBytesQuota(t *testing.T) {
 		require.NoError(t, run("HSET", "h", strconv.Itoa(i), value))
 	}
 	require.NoError(t, run("ZADD", "z", "1", "member"))
-	require.NoError(t, run("SET", "k0", value+value+value))
+	require.ErrorContains(t, run("SET", "k0", value+value+value), "storeBytes")
+	require.NoError(t, run("SET", "k0", value+value), "only what it adds to the old value counts")
 	require.ErrorContains(t, run("SET", "more", value), "storeBytes")
 	require.NoError(t, run("DEL", "k0", "k1", "k2", "k3", "h", "z"))
 	require.Zero(t, must(f.Usage(t.Context())))
 
 	caller := &apps.Caller{App: f.App, Token: &auth.Token{Scopes: auth.Queues}}
-	produce := func() error { return topics.Produce(t.Context(), caller, []topics.Record{{Position: topics.Position{Topic: "t"}, Value: value}}) }
+	produce := func() error {
+		return topics.Produce(t.Context(), caller, []topics.Record{{Position: topics.Position{Topic: "t"}, Value: value}})
+	}
 	for range 9 {
 		require.NoError(t, produce())
 	}

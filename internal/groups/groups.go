@@ -46,16 +46,20 @@ func List(ctx context.Context, app *apps.App) ([]*Group, error) {
 
 // Update applies change to a group, afresh if someone else changes it
 // meanwhile. A group exists for as long as it has endpoints or defaults, and one
-// that is damaged starts empty.
+// that is damaged starts empty. It is for restoring, so the app's quota does not refuse it.
 func Update(ctx context.Context, app *apps.App, name string, change func(*Group) error) error {
+	return apply(ctx, app, name, change, false)
+}
+
+func apply(ctx context.Context, app *apps.App, name string, change func(*Group) error, withinQuota bool) error {
 	for {
-		if err := swap(ctx, app, name, change); !errors.Is(err, redisx.ErrChanged) {
+		if err := swap(ctx, app, name, change, withinQuota); !errors.Is(err, redisx.ErrChanged) {
 			return err
 		}
 	}
 }
 
-func swap(ctx context.Context, app *apps.App, name string, change func(*Group) error) error {
+func swap(ctx context.Context, app *apps.App, name string, change func(*Group) error, withinQuota bool) error {
 	now, err := app.Now(ctx)
 	if err != nil {
 		return err
@@ -77,6 +81,13 @@ func swap(ctx context.Context, app *apps.App, name string, change func(*Group) e
 	}
 	if len(group.Endpoints) > message.MaxEndpoints || len(packed) > maxGroupBytes {
 		return fmt.Errorf("%w: a URL group may have %d endpoints, in %d bytes", redisx.ErrLimit, message.MaxEndpoints, maxGroupBytes)
+	}
+	if withinQuota {
+		done, err := app.AdmitBytes(ctx, len(packed), func() int64 { return int64(len(old)) })
+		if err != nil {
+			return err
+		}
+		defer done()
 	}
 	return app.RunRejectable(ctx, swapGroupScript, map[string]any{"name": name, "old": old, "new": packed, "limit": message.MaxGroups}, reasons)
 }

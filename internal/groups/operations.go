@@ -89,7 +89,7 @@ func update(ctx context.Context, caller *apps.Caller, name string, change func(*
 	if err := cmp.Or(caller.Require(auth.Manage), checkName(name)); err != nil {
 		return err
 	}
-	return missing(Update(ctx, caller.App, name, change), name)
+	return missing(apply(ctx, caller.App, name, change, true), name)
 }
 
 func auditTarget(group string, endpoints ...Endpoint) string {

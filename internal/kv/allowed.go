@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -133,7 +134,7 @@ func (s Session) permit(access Access) error {
 	}
 	if access == Write {
 		if refusal := s.Space.Blocked(); refusal != nil {
-			return failf("OOM %v", refusal)
+			return fmt.Errorf("OOM %w", refusal)
 		}
 	}
 	return nil
@@ -167,7 +168,7 @@ func (s Session) confine(command *Command, args []string) step {
 	if command.Name == "ZINCRBY" && analyticsKey.MatchString(args[0]) {
 		operation.Lifetime = analyticsLifetime.Milliseconds()
 	}
-	return step{operations: []Operation{operation}}
+	return step{operations: []Operation{operation}, adds: command.Access == Write}
 }
 
 func (s Session) prefixed(keys []string) []string {

@@ -22,6 +22,8 @@ func (cacheSpace) Evicts() bool { return true }
 
 func (cacheSpace) Blocked() error { return nil }
 
+func (cacheSpace) Admit(context.Context, *Operation) (func(), error) { return func() {}, nil }
+
 func (c cacheSpace) Run(ctx context.Context, operations []Operation) (results []any, err error) {
 	err = c.app.OnCache(ctx, func(ctx context.Context, client *redisx.Conn) error {
 		input := redisx.Encode(operationsInput{operations, MaxReplyBytes})

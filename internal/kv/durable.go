@@ -3,6 +3,7 @@ package kv
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/redisx"
@@ -29,16 +30,34 @@ func (durableSpace) Evicts() bool { return false }
 
 func (d durableSpace) Blocked() error { return d.app.ValuesBlocked() }
 
+func (d durableSpace) Admit(ctx context.Context, operation *Operation) (done func(), err error) {
+	return d.app.AdmitBytes(ctx, operation.estimateBytes(), func() int64 {
+		if len(operation.Args) == 0 || operation.Args[0] != "SET" {
+			return 0
+		}
+		return d.app.CountedSize(ctx, "kv-sizes", strings.TrimPrefix(operation.Args[1], d.Prefix()))
+	})
+}
+
+// estimateBytes is about the most that an operation can add.
+func (o *Operation) estimateBytes() int {
+	bytes := len(o.Writes) * keyOverheadBytes
+	for _, arg := range o.Args {
+		bytes += len(arg)
+	}
+	for _, value := range o.Named {
+		bytes += sizeOf(value)
+	}
+	return bytes
+}
+
 func (d durableSpace) Run(ctx context.Context, operations []Operation) (results []any, err error) {
 	s := readValuesScript
 	if slices.ContainsFunc(operations, func(o Operation) bool { return !o.Reads }) {
 		s = writeValuesScript
 		bytes := 0
-		for _, operation := range operations {
-			bytes += len(operation.Writes) * keyOverheadBytes
-			for _, arg := range operation.Args {
-				bytes += len(arg)
-			}
+		for i := range operations {
+			bytes += operations[i].estimateBytes()
 		}
 		d.app.NoteWrite(bytes)
 		defer d.app.CountValues(ctx, bytes)

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/duepost/duepost/internal/apps"
 )
 
 // Limits on one request.
@@ -28,6 +30,8 @@ type Space interface {
 	Evicts() bool
 	// Blocked says why nothing may be added now, if so.
 	Blocked() error
+	// Admit takes room for an operation that adds data, until done is called.
+	Admit(ctx context.Context, operation *Operation) (done func(), err error)
 	// Run runs operations as one step, and returns a result for each.
 	Run(ctx context.Context, operations []Operation) ([]any, error)
 	// Scan returns one page of the names that match a pattern, without the prefix.
@@ -70,6 +74,8 @@ type step struct {
 	finish     func(replies []any) (any, error)
 	alone      func(context.Context) (any, error)
 	err        error
+	// adds means that it has one operation, which may add data.
+	adds bool
 }
 
 func refuse(format string, args ...any) step {
@@ -79,12 +85,23 @@ func refuse(format string, args ...any) step {
 // Pipeline runs commands in order. One that is refused fails alone. Unless one
 // lists keys, they take one round trip. The error is the store's.
 func (s Session) Pipeline(ctx context.Context, commands [][]string) ([]Result, error) {
-	return s.run(ctx, s.prepareAll(commands))
+	steps := s.prepareAll(commands)
+	done, err := s.admit(ctx, steps)
+	defer done()
+	if err != nil {
+		return nil, err
+	}
+	return s.run(ctx, steps)
 }
 
 // Transaction runs commands as one step, or none of them if any is refused.
 func (s Session) Transaction(ctx context.Context, commands [][]string) (results []Result, refusal, err error) {
 	steps := s.prepareAll(commands)
+	done, err := s.admit(ctx, steps)
+	defer done()
+	if err != nil {
+		return nil, nil, err
+	}
 	for i, next := range steps {
 		if next.alone != nil {
 			next.err = fmt.Errorf("ERR %s cannot be part of a transaction", strings.ToUpper(commands[i][0]))
@@ -106,6 +123,30 @@ func (s Session) prepareAll(commands [][]string) []step {
 		}
 	}
 	return steps
+}
+
+// admit refuses each step that would take the app past its quota, after those before it.
+func (s Session) admit(ctx context.Context, steps []step) (done func(), err error) {
+	var admitted []func()
+	done = func() {
+		for _, release := range admitted {
+			release()
+		}
+	}
+	for i := range steps {
+		if !steps[i].adds {
+			continue
+		}
+		switch release, err := s.Space.Admit(ctx, &steps[i].operations[0]); {
+		case errors.As(err, new(apps.BytesError)):
+			steps[i] = refuse("OOM %w", err)
+		case err != nil:
+			return done, err
+		default:
+			admitted = append(admitted, release)
+		}
+	}
+	return done, nil
 }
 
 // run takes the steps in as few round trips as it can. Each trip's replies are

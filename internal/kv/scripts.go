@@ -121,7 +121,7 @@ func (s Session) script(command string, args []string) step {
 	if !operation.Reads {
 		operation.Writes = operation.Keys[:1]
 	}
-	return step{operations: []Operation{operation}}
+	return step{operations: []Operation{operation}, adds: known.access == Write}
 }
 
 func (k *standIn) parse(args []string) (keys []string, named map[string]any, err error) {

@@ -97,7 +97,7 @@ func putIf(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause
 	app := caller.App
 	if err := cmp.Or(
 		apps.InvalidField("id", message.CheckName(id)), apps.InvalidField("cron", badCron),
-		queue.CheckContent(caller, &plan.Content), app.PublishesBlocked(),
+		queue.CheckContent(caller, &plan.Content), app.StoreBlocked(),
 	); err != nil {
 		return err
 	}
@@ -106,6 +106,11 @@ func putIf(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause
 	if err != nil {
 		return err
 	}
+	done, err := app.AdmitBytes(ctx, estimateBytes(id, plan), func() int64 { return app.CountedSize(ctx, "config-sizes", "schedule:"+id) })
+	if err != nil {
+		return err
+	}
+	defer done()
 	if err := queue.DetachBodies(ctx, app, queue.RefuseWhenFull, &plan.Content); err != nil {
 		return err
 	}
@@ -116,11 +121,23 @@ func putIf(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause
 	return queue.NameMissing(put(ctx, app, item, pause == KeepPause, when), when.Queue)
 }
 
+// estimateBytes is about what a schedule holds in the store, wherever its body is.
+func estimateBytes(id string, plan Plan) int {
+	const overhead = 400 // Redis's own, and the state
+	bytes := overhead + 4*len(id) + len(plan.Content.Body)
+	if blob := plan.Content.Blob; blob != nil {
+		bytes += blob.Size
+	}
+	plan.Content.Body, plan.Content.Blob = nil, nil
+	return bytes + len(redisx.Encode(&plan))
+}
+
 func put(ctx context.Context, app *apps.App, s *Item, keepsPause bool, when conditions) error {
 	defer app.MarkActive() // in case the notice is lost
 	input := map[string]any{
 		"id": s.ID, "version": message.NewID(""), "cron": s.Plan.Cron, "plan": redisx.Encode(&s.Plan),
 		"created": s.Created, "limit": message.MaxSchedules, "keeps_pause": keepsPause, "only_new": when.OnlyNew,
+		"bytes": estimateBytes(s.ID, s.Plan),
 	}
 	if when.Replaces != "" {
 		input["replaces"] = when.Replaces

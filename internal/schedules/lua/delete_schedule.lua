@@ -7,12 +7,14 @@
 local blobs = require("blobs")
 local call = require("call")
 local schedules = require("schedules")
+local usage = require("usage")
 
 return call.once(function(id)
   local state = schedules.get(id)
   if not state then
     return false
   end
+  usage.set_config("schedule:" .. id, 0)
   call.write("ZREM", schedules.ticks_key, id)
   call.write("HDEL", schedules.plans_key, id)
   call.write("HDEL", schedules.states_key, id)

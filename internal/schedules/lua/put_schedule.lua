@@ -1,7 +1,7 @@
 #!lua
 -- Creates or replaces a schedule. Replacing one neither loses nor repeats a tick.
 --
--- Input   {id, version, cron, plan, blob, created, next_tick, limit,
+-- Input   {id, version, cron, plan, blob, bytes, created, next_tick, limit,
 --         keeps_pause, only_new, replaces, needs_queue}; with no next_tick it is
 --         paused, and replaces is the version that it must have had
 -- Result  a rejection, or nil
@@ -11,6 +11,7 @@ local call = require("call")
 local notify = require("notify")
 local queues = require("queues")
 local schedules = require("schedules")
+local usage = require("usage")
 
 return call.once(function(new)
   local old = schedules.get(new.id)
@@ -22,11 +23,11 @@ return call.once(function(new)
     return "no-queue"
   elseif not old and redis.call("HLEN", schedules.plans_key) >= new.limit then
     return "too-many-schedules"
+  elseif new.blob and not blobs.exists(new.blob) then
+    return "body-missing"
   end
+  usage.set_config("schedule:" .. new.id, new.bytes)
   if new.blob then
-    if not blobs.exists(new.blob) then
-      return "body-missing"
-    end
     blobs.hold(new.blob)
   end
   if old and old.blob then
