@@ -105,21 +105,38 @@ func spanOf(ctx context.Context, app *apps.App, query Query) (span, error) {
 	return span{start: strconv.FormatInt(newest, 10), end: oldest}, err
 }
 
-// pager fills a page with items in the order they are offered.
-type pager[T any] struct {
+// Pager fills a page with items in the order they are offered, wherever they are kept.
+type Pager[T any] struct {
 	Page[T]
-	left  span
-	count int
-	bytes int
+	query    Query
+	left     span
+	bytes    int
+	examined int
 }
 
-// offer takes what belongs on the page, and reports whether the page is full.
-func (p *pager[T]) offer(items []Listed[T]) bool {
+// NewPager starts a page at the query's cursor.
+func NewPager[T any](ctx context.Context, app *apps.App, query Query) (*Pager[T], error) {
+	left, err := spanOf(ctx, app, query)
+	return &Pager[T]{query: query, left: left}, err
+}
+
+// Range returns what is left to read, as XRANGE takes it: each end is inclusive, and
+// is an entry's id or only its milliseconds.
+func (p *Pager[T]) Range() (oldest, newest string) {
+	if p.query.Order == OldestFirst {
+		return p.left.start, strconv.FormatInt(p.left.end, 10)
+	}
+	return strconv.FormatInt(p.left.end, 10), p.left.start
+}
+
+// Offer takes what belongs on the page, and reports whether the page is full.
+func (p *Pager[T]) Offer(items []Listed[T]) bool {
+	p.examined += max(len(items), 1)
 	for _, next := range items {
 		if !next.Matches || (next.Entry == p.left.start && next.Index < p.left.skip) {
 			continue
 		}
-		if len(p.Items) == p.count || p.bytes >= maxPageBytes {
+		if len(p.Items) == p.query.Count || p.bytes >= maxPageBytes {
 			p.Cursor = span{next.Entry, next.Index, p.left.end}.cursor()
 			return true
 		}
@@ -128,41 +145,45 @@ func (p *pager[T]) offer(items []Listed[T]) bool {
 	return false
 }
 
+// StopsBefore ends the page ahead of an entry, if its search has made progress and gone on long enough.
+func (p *Pager[T]) StopsBefore(entry string) bool {
+	if p.examined == 0 || entry == p.left.start || (p.examined < MaxExamined && !IsPast(p.query.Deadline)) {
+		return false
+	}
+	p.Cursor = span{entry, 0, p.left.end}.cursor()
+	return true
+}
+
 // ReadPage pages through a stream whose entries expand into items.
 func ReadPage[T any](ctx context.Context, a *apps.App, stream string, query Query, expand func([]redisx.Entry) ([]Listed[T], error)) (Page[T], error) {
-	left, err := spanOf(ctx, a, query)
+	p, err := NewPager[T](ctx, a, query)
 	if err != nil {
 		return Page[T]{}, err
 	}
-	p := pager[T]{left: left, count: query.Count}
 	read := "XREVRANGE"
 	if query.Order == OldestFirst {
 		read = "XRANGE"
 	}
 
-	for examined := 0; ; {
-		entries, err := a.Do(ctx, read, a.Key(stream), p.left.start, left.end, "COUNT", entriesPerRead+1).Entries()
+	for start := p.left.start; ; {
+		entries, err := a.Do(ctx, read, a.Key(stream), start, p.left.end, "COUNT", entriesPerRead+1).Entries()
 		if err != nil {
 			return Page[T]{}, err
 		}
-		unread := entries
-		for _, run := range splitBySize(entries[:min(len(entries), entriesPerRead)]) {
-			items, err := expand(run)
-			if err != nil || p.offer(items) {
-				return p.Page, err
-			}
-			if unread = unread[len(run):]; len(unread) == 0 {
-				break
-			}
-			p.left.start, p.left.skip = unread[0].ID, 0
-			if examined += max(len(items), len(run)); examined >= MaxExamined || IsPast(query.Deadline) {
-				p.Cursor = p.left.cursor()
+		for _, run := range SplitBySize(entries[:min(len(entries), entriesPerRead)]) {
+			if p.StopsBefore(run[0].ID) {
 				return p.Page, nil
 			}
+			items, err := expand(run)
+			if err != nil || p.Offer(items) {
+				return p.Page, err
+			}
+			p.examined += max(len(run)-max(len(items), 1), 0)
 		}
-		if len(unread) == 0 {
+		if len(entries) <= entriesPerRead {
 			return p.Page, nil
 		}
+		start = entries[entriesPerRead].ID
 	}
 }
 
@@ -171,8 +192,8 @@ func CursorTime(cursor string) time.Time {
 	return redisx.EntryTime(cursor)
 }
 
-// splitBySize keeps a short page from paying for all that large entries hold.
-func splitBySize(entries []redisx.Entry) [][]redisx.Entry {
+// SplitBySize keeps a short page from paying for all that large entries hold.
+func SplitBySize(entries []redisx.Entry) [][]redisx.Entry {
 	var runs [][]redisx.Entry
 	first, bytes := 0, 0
 	for i, entry := range entries {
@@ -216,7 +237,7 @@ func PageOf[T any](ctx context.Context, app *apps.App, entries []redisx.Entry, q
 	slices.SortFunc(entries, func(a, b redisx.Entry) int { return inOrder(a.ID, b.ID) })
 
 	items, err := expand(entries)
-	p := pager[T]{left: left, count: query.Count}
-	p.offer(items)
+	p := Pager[T]{left: left, query: query}
+	p.Offer(items)
 	return p.Page, err
 }
