@@ -179,7 +179,7 @@ func (s *Scheduler) checkApps(ctx context.Context, sh *shard, primary *apps.Prim
 			contact := sh.noteContact(time.Now())
 			if check := new(appCheck); app.Readable("the check of", app.Name(), packed, check) {
 				s.startJobs(app, check, contact)
-				if check.Format == redisx.Format && !check.HadReplicas {
+				if check.Format == s.Store.Format() && !check.HadReplicas {
 					primary.RememberReplicas(ctx, app)
 				}
 			}
@@ -198,7 +198,7 @@ func (s *Scheduler) startJobs(app *apps.App, c *appCheck, contact time.Duration)
 	if app.NoteUsage(usage); app.Stopped() != nil {
 		return
 	}
-	if c.Format != redisx.Format {
+	if c.Format != s.Store.Format() {
 		app.Expect(apps.Timer, 0) // any script reports that, and sets a lost app up again
 	}
 	claim, timer, tick := c.until(c.NextClaim), c.until(c.NextTimer), c.until(c.NextTick)

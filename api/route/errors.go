@@ -12,6 +12,7 @@ import (
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/database"
 	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -116,6 +117,10 @@ func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 		return http.StatusInternalServerError, redisx.ErrDamaged.Error() + ": the server's log has the cause"
 	case errors.Is(err, redisx.ErrFull), errors.Is(err, apps.ErrUnsafe), errors.Is(err, apps.ErrNoCache):
 		return http.StatusServiceUnavailable, err.Error()
+	case errors.Is(err, database.ErrUnavailable), errors.Is(err, database.ErrFull):
+		g.Log.Warn("a request needed the database", "method", c.Request.Method, "route", c.FullPath(), "error", err)
+		return http.StatusServiceUnavailable,
+			"the database, which has the history and the dead letters, is unavailable or full: repeat the request later; publishing and delivery go on"
 	case errors.Is(err, redisx.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return http.StatusServiceUnavailable,
 			"the store is unavailable, and a write may or may not have happened: repeat the request, with a deduplication id if it publishes"

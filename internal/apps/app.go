@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -17,6 +18,8 @@ type App struct {
 	store    *Store
 	seedKeys Keys
 	locals   sync.Map
+	// databaseName is what the set-up found in the store.
+	databaseName atomic.Pointer[string]
 
 	// While set, these say why the app may add no messages, or no keys and values.
 	publishBlock, valuesBlock latestError
@@ -42,7 +45,7 @@ func newApp(s *Store, name string, seedKeys Keys) *App {
 	a.CheckOnce()
 	a.responseBytes.Store(math.MaxInt64)
 	a.OnEmpty = func(ctx context.Context) error {
-		err := a.setUp(ctx)
+		err := cmp.Or(s.restoreBinding(ctx), a.setUp(ctx))
 		if !errors.Is(err, ErrDeleted) {
 			s.log.Error("the store has lost this app's data: its messages and schedules are gone; going on with the signing keys known at start", "app", name)
 		}

@@ -79,9 +79,9 @@ func TestTheCommandsTriedAtStartAreThoseInTheSources(t *testing.T) {
 	}
 
 	ofStore := commandsIn(t, known, storeSources(t)...)
-	// WAIT is tried apart, the next two are optional, and BGREWRITEAOF is for the embedded store.
+	// WAIT is tried apart, the next four are optional, and BGREWRITEAOF is for the embedded store.
 	// The last three are commands of callers' that duepost answers itself.
-	for _, name := range []string{"WAIT", "CONFIG GET", "SLOWLOG", "BGREWRITEAOF", "KEYS", "PING", "SCRIPT"} {
+	for _, name := range []string{"WAIT", "CONFIG GET", "PUBSUB", "PUBSUB NUMSUB", "SLOWLOG", "BGREWRITEAOF", "KEYS", "PING", "SCRIPT"} {
 		delete(ofStore, name)
 	}
 	tried := maps.Clone(apps.NeededCommands)

@@ -18,7 +18,7 @@ import (
 
 // serve is an app as a new node sees it. The node hears of no change, but can ask which incarnation is current.
 func serve(t *testing.T, name string, standing apps.Standing, current func() string) *fixture.Fixture {
-	store := must(subjects.Open(t.Context(), apps.Options{URL: testkit.RedisURL(t), Apps: map[string]apps.Keys{}, Log: slog.New(slog.DiscardHandler)}))
+	store := must(subjects.Open(t.Context(), apps.Options{URL: testkit.RedisURL(t), Database: apps.DatabaseOptions{URL: testkit.DatabaseOf(t, testkit.RedisURL(t))}, Apps: map[string]apps.Keys{}, Log: slog.New(slog.DiscardHandler)}))
 	t.Cleanup(func() { require.NoError(t, store.Close()) })
 	store.ConfirmWith(func(_ context.Context, _, incarnation string) (bool, error) { return incarnation == current(), nil })
 	store.SetStanding(name, standing)

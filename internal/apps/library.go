@@ -16,6 +16,7 @@ var luaFiles embed.FS
 var Library = bundle.Library{Files: luaFiles}
 
 var (
+	bindDatabaseScript  = redisx.Script{Name: "bind_database"}
 	endSessionScript    = redisx.Script{Name: "end_session", Confirmed: true}
 	eraseAppScript      = redisx.Script{Name: "erase_app", Confirmed: true}
 	grantMessagesScript = redisx.Script{Name: "grant_messages"}
@@ -24,6 +25,7 @@ var (
 	readKeysScript      = redisx.Script{Name: "read_keys"}
 	replaceKeysScript   = redisx.Script{Name: "replace_keys"}
 	rotateKeysScript    = redisx.Script{Name: "rotate_keys", Confirmed: true}
+	setFormatScript     = redisx.Script{Name: "set_format"}
 	setUpAppScript      = redisx.Script{Name: "set_up_app"}
 	startSessionScript  = redisx.Script{Name: "start_session"}
 )

@@ -1,6 +1,9 @@
 package apps
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 const (
 	// serverName is the hash tag of the server's keyspace. No app's name has an @.
@@ -13,7 +16,7 @@ func newServer(s *Store) *App {
 	server := &App{Keyspace: s.pool.Keyspace(serverName, serverPrefix), store: s, seedKeys: Keys{}.orRandom()}
 	server.OnEmpty = func(ctx context.Context) error {
 		s.log.Error("the store has lost the server's own data: the audit log, and the apps and tokens that HTTP_TOKENS does not list, are gone")
-		return server.setUp(ctx)
+		return cmp.Or(s.restoreBinding(ctx), server.setUp(ctx))
 	}
 	return server
 }

@@ -21,24 +21,28 @@ const (
 	pipelinesAtOnce   = 2 // so that one is being written while Redis runs the other
 )
 
-// start refuses a primary that could lose messages, and sets up the apps on it.
-func (s *Store) start(ctx context.Context, primary redisx.Server, apps []*App) error {
-	info, err := s.awaitLoaded(ctx, primary)
-	var denied DeniedCommands
-	if err == nil {
+// checkPrimary refuses a primary that could lose messages, or that denies commands on an app's keys.
+func (s *Store) checkPrimary(ctx context.Context, primary redisx.Server, app string) (info redisx.Info, denied DeniedCommands, err error) {
+	if info, err = s.awaitLoaded(ctx, primary); err == nil {
 		info = info.Or(s.stated)
-		denied, err = TryCommands(ctx, primary, apps[0].Name())
+		denied, err = TryCommands(ctx, primary, app)
 	}
 	if err != nil {
-		return fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
+		return info, denied, fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
 	}
-	checkCommands := func(minReplicas int) error {
-		if err := denied.Check(minReplicas); err != nil {
-			return fmt.Errorf("REDIS_URL: %w", err)
-		}
-		return nil
+	return info, denied, errors.Join(checkCommands(denied, MinReplicas(s.minReplicas, info.HasReplicas())), info.CheckDurable(s.allowNoAOF), info.CheckSized())
+}
+
+func checkCommands(denied DeniedCommands, minReplicas int) error {
+	if err := denied.Check(minReplicas); err != nil {
+		return fmt.Errorf("REDIS_URL: %w", err)
 	}
-	err = errors.Join(checkCommands(MinReplicas(s.minReplicas, info.HasReplicas())), info.CheckDurable(s.allowNoAOF), info.CheckSized())
+	return nil
+}
+
+// start checks a primary, and sets up the apps on it.
+func (s *Store) start(ctx context.Context, primary redisx.Server, apps []*App) error {
+	info, denied, err := s.checkPrimary(ctx, primary, apps[0].Name())
 	if err != nil {
 		return err
 	}
@@ -55,7 +59,7 @@ func (s *Store) start(ctx context.Context, primary redisx.Server, apps []*App) e
 		return err
 	}
 	// This counts replicas that are down, too.
-	return checkCommands(slices.MaxFunc(apps, func(a, b *App) int { return a.MinReplicas - b.MinReplicas }).MinReplicas)
+	return checkCommands(denied, slices.MaxFunc(apps, func(a, b *App) int { return a.MinReplicas - b.MinReplicas }).MinReplicas)
 }
 
 func (s *Store) setUpAll(ctx context.Context, apps []*App, info redisx.Info) error {
@@ -64,7 +68,7 @@ func (s *Store) setUpAll(ctx context.Context, apps []*App, info redisx.Info) err
 	for i, app := range apps {
 		var found setUpResult
 		packed, err := replies[i].Text()
-		if err != nil || redisx.Decode(packed, &found) != nil || found.Format > redisx.Format || found.Occupant != nil {
+		if err != nil || redisx.Decode(packed, &found) != nil || found.Format > s.Format() || found.Occupant != nil {
 			found, err = app.setUpWith(ctx, replicas) // alone, it is sent again or its error is explained
 		} else if found.Created {
 			err = app.confirmCreation(ctx)
@@ -74,6 +78,7 @@ func (s *Store) setUpAll(ctx context.Context, apps []*App, info redisx.Info) err
 		} else if err != nil {
 			return fmt.Errorf("setting up app %s (the store must be Valkey, or Redis 7.0 or later): %w", app.Name(), err)
 		}
+		app.noteDatabaseName(found)
 		app.MinReplicas = MinReplicas(s.minReplicas, found.HadReplicas || info.HasReplicas())
 	}
 	return nil
@@ -83,12 +88,16 @@ type setUpInput struct {
 	Keys        StoredKeys `msgpack:"keys"`
 	Replicas    *bool      `msgpack:"replicas"`
 	Incarnation string     `msgpack:"incarnation,omitempty"`
+	Format      int        `msgpack:"format"`
+	// DatabaseName is the name that the app had before the store lost its data.
+	DatabaseName *string `msgpack:"database_name"`
 }
 
 type setUpResult struct {
-	Format      int  `msgpack:"format"`
-	HadReplicas bool `msgpack:"had_replicas"`
-	Created     bool `msgpack:"created"`
+	Format       int     `msgpack:"format"`
+	HadReplicas  bool    `msgpack:"had_replicas"`
+	Created      bool    `msgpack:"created"`
+	DatabaseName *string `msgpack:"database_name"`
 	// Occupant is the incarnation whose data or seal is in the way, if any.
 	Occupant *string `msgpack:"occupant"`
 }
@@ -96,11 +105,18 @@ type setUpResult struct {
 func (a *App) setUpInput(replicas *bool) setUpInput {
 	keys := a.seedKeys.stored()
 	keys.Redaction = message.RedactionKey(signing.NewKey())
-	return setUpInput{keys, replicas, a.Incarnation}
+	return setUpInput{keys, replicas, a.Incarnation, a.store.Format(), a.databaseName.Load()}
+}
+
+func (a *App) noteDatabaseName(found setUpResult) {
+	if found.DatabaseName != nil {
+		a.databaseName.Store(found.DatabaseName)
+	}
 }
 
 func (a *App) setUp(ctx context.Context) error {
-	_, err := a.setUpWith(ctx, nil)
+	found, err := a.setUpWith(ctx, nil)
+	a.noteDatabaseName(found)
 	return err
 }
 
@@ -119,8 +135,10 @@ func (a *App) setUpWith(ctx context.Context, replicas *bool) (found setUpResult,
 		}
 	case found.Created:
 		err = a.confirmCreation(ctx)
-	case found.Format > redisx.Format:
-		err = fmt.Errorf("its data is in format %d and this duepost reads up to format %d: upgrade duepost", found.Format, redisx.Format)
+	case found.Format > redisx.FormatWithDatabase:
+		err = fmt.Errorf("its data is in format %d and this duepost reads up to format %d: upgrade duepost", found.Format, redisx.FormatWithDatabase)
+	case found.Format > a.store.Format():
+		err = errors.New("its history and dead letters are in a database: set DATABASE_URL or, if that is lost for good, run `duepost database reset`")
 	}
 	return found, err
 }

@@ -30,6 +30,7 @@ type Options struct {
 	Apps map[string]Keys
 	// CacheURL, if set, locates the instance that may evict. It is called on first use.
 	CacheURL func(context.Context) (string, error)
+	Database DatabaseOptions
 	Log      *slog.Logger
 }
 
@@ -41,6 +42,7 @@ type Store struct {
 	stated      redisx.Stated
 	log         *slog.Logger
 	cache       cache
+	attachment  attachment
 	shared      sync.Map // by *Shared
 	jobs        sync.Map // by Notice
 	jobSlots    sync.Map // by primary
@@ -64,7 +66,11 @@ func Open(ctx context.Context, options Options, libraries ...bundle.Library) (*S
 	if err != nil {
 		return nil, fmt.Errorf("REDIS_URL: %w", err)
 	}
-	pool, err := redisx.NewPool(client, options.Log, append(libraries, Library)...)
+	newest := redisx.Format
+	if options.Database.URL != "" || options.Database.Unchecked {
+		newest = redisx.FormatWithDatabase
+	}
+	pool, err := redisx.NewPool(client, options.Log, newest, append(libraries, Library)...)
 	if err != nil {
 		return nil, errors.Join(err, client.Close())
 	}
@@ -76,16 +82,29 @@ func Open(ctx context.Context, options Options, libraries ...bundle.Library) (*S
 	}
 	pool.OnFull, pool.OnNotice = func() { loop.Wake(s.Filling) }, s.receive
 	s.server = newServer(s)
-	if options.Apps == nil {
-		options.Apps, err = s.discoverApps(ctx)
-	}
-	if err == nil {
-		err = s.add(ctx, options.Apps, s.server)
-	}
-	if err != nil {
-		return nil, errors.Join(err, pool.Close())
+	if err := s.open(ctx, options); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+func (s *Store) open(ctx context.Context, options Options) error {
+	primary, err := s.server.Primary(ctx)
+	if err != nil {
+		return fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
+	}
+	if _, _, err := s.checkPrimary(ctx, primary, serverName); err != nil || options.Database.Unchecked {
+		return err
+	}
+	if options.Apps == nil {
+		if options.Apps, err = s.discoverApps(ctx); err != nil {
+			return err
+		}
+	}
+	if err := s.attach(ctx, options.Database, slices.Collect(maps.Keys(options.Apps))); err != nil {
+		return err
+	}
+	return s.add(ctx, options.Apps, s.server)
 }
 
 // Add sets up apps, each with the keys it gets if the store has none for it, and has
@@ -149,12 +168,12 @@ func (s *Store) Remove(ctx context.Context, name string) {
 }
 
 func (s *Store) discoverApps(ctx context.Context) (map[string]Keys, error) {
-	keys, err := s.pool.FindKeys(ctx, appPrefix("*")+"meta")
+	names, err := s.storedApps(ctx)
 	found := map[string]Keys{}
-	for _, key := range keys {
-		found[nameIn(key)] = Keys{}
+	for _, name := range names {
+		found[name] = Keys{}
 	}
-	if err == nil && len(keys) == 0 {
+	if err == nil && len(names) == 0 {
 		if _, missing := s.server.Do(ctx, "HGET", s.server.Key("meta"), "format").Text(); missing != nil {
 			err = errors.New("the store holds no duepost data: check REDIS_URL or DATA_DIR")
 		}
@@ -170,7 +189,11 @@ func (s *Store) EndPolls() {
 // Close drops the connections. Calls still open fail.
 func (s *Store) Close() error {
 	s.finishAudits()
-	return errors.Join(s.pool.Close(), s.cache.close())
+	err := errors.Join(s.pool.Close(), s.cache.close())
+	if s.Database() != nil {
+		err = errors.Join(err, s.Database().Close())
+	}
+	return err
 }
 
 // App returns the app with a name, or nil if this node does not serve it.

@@ -46,12 +46,12 @@ func TestWorkGoesOnAfterTheStoreLosesItsDataAndScripts(t *testing.T) {
 func TestDataInANewerFormatIsRefused(t *testing.T) {
 	t.Parallel()
 	f := fixture.New(t)
-	require.NoError(t, f.Redis().HSet(t.Context(), f.Key("meta"), "format", redisx.Format+1).Err())
+	require.NoError(t, f.Redis().HSet(t.Context(), f.Key("meta"), "format", redisx.FormatWithDatabase+1).Err())
 
 	_, err := queue.Publish(t.Context(), f.App, fixture.Draft())
 	assert.ErrorContains(t, err, "NEWER")
 
-	_, err = subjects.Open(t.Context(), apps.Options{URL: testkit.RedisURL(t), Apps: map[string]apps.Keys{f.Name(): {}}, Log: slog.Default()})
+	_, err = subjects.Open(t.Context(), apps.Options{URL: testkit.RedisURL(t), Database: apps.DatabaseOptions{URL: testkit.DatabaseOf(t, testkit.RedisURL(t))}, Apps: map[string]apps.Keys{f.Name(): {}}, Log: slog.Default()})
 	assert.ErrorContains(t, err, "upgrade duepost")
 }
 

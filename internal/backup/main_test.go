@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 
 // openApp returns an app with no worker or scheduler, so nothing is ever dialled.
 func openApp(t *testing.T, url, name string, keys apps.Keys) *apps.App {
-	s, err := subjects.Open(t.Context(), apps.Options{URL: url, Apps: map[string]apps.Keys{name: keys}, Log: slog.New(slog.DiscardHandler)})
+	s, err := subjects.Open(t.Context(), apps.Options{URL: url, Database: apps.DatabaseOptions{URL: testkit.DatabaseOf(t, url)}, Apps: map[string]apps.Keys{name: keys}, Log: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, s.Close()) })
 	return s.App(name)

@@ -44,7 +44,9 @@ type Settings struct {
 	RedisAllowNoAOF bool `env:"REDIS_ALLOW_NO_AOF" envDefault:"false" want:"true or false"`
 	// RedisMinReplicas must confirm a publish; nil leaves the choice to the store.
 	RedisMinReplicas *int `env:"REDIS_MIN_REPLICAS" want:"a whole number"`
-	// DataDir holds the embedded store's files and the secrets ForDev makes.
+	// DatabaseURL is as the operator set it, and may hold a password. Use Database.
+	DatabaseURL string `env:"DATABASE_URL"`
+	// DataDir holds the embedded store's files, its default database and the secrets ForDev makes.
 	DataDir string `env:"DATA_DIR" envDefault:"./data"`
 	// StoreMaxMemory limits the embedded store, where zero leaves the choice to it,
 	// and any other that reports no limit.
@@ -104,6 +106,7 @@ func (s *Settings) tidy() map[string]error {
 		"API_RATE_LIMIT":        checkRange(s.APIRateLimit, 1, maxAPIRateLimit),
 		"REDIS_URL":             checkRedisURL(s.RedisURL),
 		"REDIS_MIN_REPLICAS":    s.checkMinReplicas(),
+		"DATABASE_URL":          s.tidyDatabaseURL(),
 		"CACHE_REDIS_URL":       checkRedisURL(s.CacheRedisURL),
 		"CACHE_MAX_MEMORY":      checkRange(s.CacheMaxMemory, minStoreMemory, maxStoreMemory),
 		"TOPIC_MAX_BYTES":       checkRange(s.TopicMaxBytes, minRequestBytes, maxStoreMemory),

@@ -24,6 +24,7 @@ type DB struct {
 	// which would slow the compiling of every package that imports this one.
 	engine engine
 	log    *slog.Logger
+	guard  func(context.Context) (owner string, err error)
 
 	migrating chan struct{} // a lock that a caller can give up waiting for
 	migrated  atomic.Bool
@@ -93,8 +94,16 @@ func (db *DB) ID(ctx context.Context) (id string, err error) {
 	return id, err
 }
 
-// run calls use on a migrated database, within a time limit, and classifies its error.
+// run is runUnguarded, if the guard allows it.
 func (db *DB) run(ctx context.Context, timeout time.Duration, use func(context.Context) error) error {
+	if _, err := db.askGuard(ctx); err != nil {
+		return err
+	}
+	return db.runUnguarded(ctx, timeout, use)
+}
+
+// runUnguarded calls use on a migrated database, within a time limit, and classifies its error.
+func (db *DB) runUnguarded(ctx context.Context, timeout time.Duration, use func(context.Context) error) error {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := db.migrate(limited)

@@ -89,13 +89,20 @@ func (tx *Tx) Delete(c *Collection, keys ...string) error {
 }
 
 func (db *DB) transact(ctx context.Context, app string, write func(*Tx) error) error {
-	return db.run(ctx, writeTimeout, func(ctx context.Context) error {
+	owner, err := db.askGuard(ctx)
+	if err != nil {
+		return err
+	}
+	return db.runUnguarded(ctx, writeTimeout, func(ctx context.Context) error {
 		sqlTx, err := db.engine.writers().BeginTx(ctx, nil)
 		if err != nil {
 			return err
 		}
 		defer sqlTx.Rollback() //nolint:errcheck // there is nothing to undo after a commit or a lost connection
 		if err := db.engine.lockApp(ctx, sqlTx, app); err != nil {
+			return err
+		}
+		if err := db.checkOwner(ctx, sqlTx, owner); err != nil {
 			return err
 		}
 		tx := &Tx{ctx: ctx, db: db, sql: sqlTx, app: app, states: map[string]*state{}}

@@ -20,9 +20,11 @@ type Storage struct {
 	Registry *admin.Registry
 	// everyApp opens all that the store holds, with a token or not.
 	everyApp bool
-	embedded *embedded.Server
-	release  func() error
-	cache    embeddedCache
+	// isCommand leaves it to a server to give a store with data its database.
+	isCommand bool
+	embedded  *embedded.Server
+	release   func() error
+	cache     embeddedCache
 }
 
 // OpenStorage opens the store that settings describe.
@@ -52,7 +54,7 @@ func startStorage(ctx context.Context, settings config.Settings, log *slog.Logge
 // shares an embedded store that is already running. With everyApp it also opens
 // the apps that have data but are not served.
 func BorrowStorage(ctx context.Context, settings config.Settings, everyApp bool, log *slog.Logger) (*Storage, error) {
-	s := &Storage{everyApp: everyApp}
+	s := &Storage{everyApp: everyApp, isCommand: true}
 	if settings.RedisURL != "" {
 		return s.open(ctx, settings.RedisURL, settings, log)
 	}
@@ -72,7 +74,8 @@ func (s *Storage) open(ctx context.Context, url string, settings config.Settings
 	options := apps.Options{
 		URL: url, AllowNoAOF: settings.RedisAllowNoAOF, MinReplicas: settings.MinReplicas(),
 		Stated: settings.StatedOfStore(), CacheStated: settings.StatedOfCache(),
-		Apps: map[string]apps.Keys{}, Log: log,
+		Database: apps.DatabaseOptions{URL: settings.Database(), IsPrivate: settings.HasDefaultDatabase(), KeepFormat: s.isCommand},
+		Apps:     map[string]apps.Keys{}, Log: log,
 	}
 	for _, app := range settings.Tokens.Apps() {
 		options.Apps[app] = apps.Keys{JWT: signing.Keys(settings.SigningKeys[app]), Webhook: signing.Keys(settings.WebhookKeys[app])}

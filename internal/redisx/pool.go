@@ -31,8 +31,9 @@ type Pool struct {
 }
 
 // NewPool returns a pool that runs the scripts of libraries, and closes conn with itself.
-func NewPool(conn *Conn, log *slog.Logger, libraries ...bundle.Library) (*Pool, error) {
-	sources, err := bundle.Scripts(append([]bundle.Library{library}, libraries...))
+// They refuse a keyspace whose format is above newestFormat.
+func NewPool(conn *Conn, log *slog.Logger, newestFormat int, libraries ...bundle.Library) (*Pool, error) {
+	sources, err := bundle.Scripts(append([]bundle.Library{library(newestFormat)}, libraries...))
 	p := &Pool{Conn: conn, log: log, scripts: map[string]*Source{}, outage: OutageLog{Log: log}, pollsEnded: make(chan struct{})}
 	for name, source := range sources {
 		p.scripts[name] = NewSource(source)

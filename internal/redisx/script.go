@@ -13,13 +13,19 @@ import (
 	"github.com/duepost/duepost/internal/redisx/bundle"
 )
 
-// Format is the version of the stored data.
-const Format = 1
+const (
+	// Format is the version of the stored data.
+	Format = 1
+	// FormatWithDatabase marks a keyspace, not its records: part of its data is elsewhere.
+	FormatWithDatabase = 2
+)
 
 //go:embed lua
 var luaFiles embed.FS
 
-var library = bundle.Library{Files: luaFiles, Constants: map[string]int{"FORMAT": Format}}
+func library(newestFormat int) bundle.Library {
+	return bundle.Library{Files: luaFiles, Constants: map[string]int{"FORMAT": Format, "FORMAT_WITH_DATABASE": FormatWithDatabase, "NEWEST_FORMAT": newestFormat}}
+}
 
 // ScriptLimit bounds the work of one script, and so how long it holds Redis.
 var ScriptLimit = batch.Size{Count: 128, Bytes: 256 << 10}

@@ -64,6 +64,7 @@ type suite struct{ tests *testing.M }
 
 func (s suite) Run() int {
 	code := s.tests.Run()
+	dropStoreDatabases()
 	if shared.stop == nil {
 		return code
 	}
@@ -94,6 +95,7 @@ func RedisURL(t testing.TB) string {
 		}
 	})
 	require.NoError(t, shared.err, "start the shared Redis")
+	storeDatabases.shared.Store(shared.url, true)
 	return shared.url
 }
 
@@ -133,6 +135,7 @@ func startLocal(primaries int) (url string, stop func() error, err error) {
 	stop = func() (err error) {
 		for _, server := range servers {
 			server.kill()
+			forgetDatabaseOf(server.addr)
 			err = errors.Join(err, os.RemoveAll(server.dir))
 		}
 		return err

@@ -34,6 +34,7 @@ func startPrivate(t testing.TB, server *process, options *redis.Options) *Redis 
 	t.Cleanup(func() {
 		_ = client.Close() // the test may have closed it
 		server.kill()
+		forgetDatabaseOf(server.addr)
 	})
 	return &Redis{t: t, process: server, client: client}
 }
@@ -77,6 +78,7 @@ func (r *Redis) Thaw() {
 func (r *Redis) StartReplica() *Redis {
 	r.t.Helper()
 	replica := StartRedis(r.t, "--replicaof", loopback, portOf(r.Addr()))
+	storeDatabases.primary.Store(replica.Addr(), r.Addr())
 	r.awaitReplica(replica)
 	return replica
 }

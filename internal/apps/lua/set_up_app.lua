@@ -1,10 +1,11 @@
 #!lua flags=allow-oom
 -- Gives an app its format version and keys, unless it has them.
 --
--- Input   {keys = {jwt, webhook, redaction}, replicas, incarnation}. replicas is true to
+-- Input   {keys = {jwt, webhook, redaction}, replicas, incarnation, format, database_name}.
+--         A lower format is raised. replicas is true to
 --         remember that the app's primary has had replicas, false to forget it, or absent.
--- Result  {format, had_replicas, created}, or {occupant}: the incarnation that is being
---         deleted here, or another whose data is here
+-- Result  {format, had_replicas, created, database_name}, or {occupant}: the incarnation that
+--         is being deleted here, or another whose data is here
 
 local call = require("call")
 local keys = require("keys")
@@ -18,11 +19,24 @@ elseif input.incarnation then
   redis.call("HSETNX", call.meta, "incarnation", input.incarnation)
 end
 keys.write_all("HSETNX", input.keys)
-local created = redis.call("HSETNX", call.meta, "format", call.FORMAT) == 1
+local created = redis.call("HSETNX", call.meta, "format", input.format) == 1
+if input.format == constants.FORMAT_WITH_DATABASE then
+  local format, incarnation = unpack(redis.call("HMGET", call.meta, "format", "incarnation"))
+  if tonumber(format) == call.FORMAT then
+    redis.call("HSET", call.meta, "format", input.format)
+  end
+  local name = call.meta:match("{(.-)}") .. (incarnation and "/" .. incarnation or "")
+  redis.call("HSETNX", call.meta, "database_name", input.database_name or name)
+end
 if input.replicas then
   redis.call("HSETNX", call.meta, "had_replicas", 1)
 elseif input.replicas == false then
   redis.call("HDEL", call.meta, "had_replicas")
 end
-local found = redis.call("HMGET", call.meta, "format", "had_replicas")
-return cmsgpack.pack({ format = tonumber(found[1]), had_replicas = found[2] ~= false, created = created })
+local found = redis.call("HMGET", call.meta, "format", "had_replicas", "database_name")
+return cmsgpack.pack({
+  format = tonumber(found[1]),
+  had_replicas = found[2] ~= false,
+  created = created,
+  database_name = found[3] or nil,
+})

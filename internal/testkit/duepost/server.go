@@ -16,6 +16,8 @@ import (
 
 	"github.com/joho/godotenv"
 	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/testkit"
 )
 
 var listeningLine = regexp.MustCompile(`"msg":"listening".*?"address":"([^"]+)"`)
@@ -44,6 +46,9 @@ func (o Options) withDefaults(t testing.TB) Options {
 		secret := func(use string) [sha256.Size]byte { return sha256.Sum256([]byte(use + o.App)) }
 		defaults["HTTP_TOKENS"] = fmt.Sprintf("%s:%x", o.App, secret("token"))
 		defaults["SIGNING_KEYS"] = fmt.Sprintf("%s:sig_%x:sig_%x", o.App, secret("current"), secret("next"))
+	}
+	if url := o.Env["REDIS_URL"]; url != "" && testkit.HasDatabase(url) {
+		defaults["DATABASE_URL"] = testkit.DatabaseOf(t, url)
 	}
 	o.Env = defaults.With(o.Env)
 	return o

@@ -37,7 +37,9 @@ type Rig struct {
 	log lockedBuffer
 }
 
-// Settings are environment variables that replace the rig's own.
+// Settings are environment variables that replace the rig's own. A node gets the database
+// that goes with its store. One that is given a DATABASE_URL, such as "none", and no
+// REDIS_URL gets a store of its own, as the shared one accepts only its own database.
 type Settings map[string]string
 
 // New starts a node. Its client uses the first of HTTP_TOKENS, or no token if that is empty.
@@ -48,12 +50,21 @@ func New(t testing.TB, overrides ...Settings) *Rig {
 		"LISTEN_ADDR":        "127.0.0.1:0",
 		"ADMIN_TOKEN":        AdminToken,
 		"HTTP_TOKENS":        app + ":" + auth.GenerateSecret(app),
-		"REDIS_URL":          testkit.RedisURL(t),
 		"ALLOW_DESTINATIONS": "127.0.0.0/8",
 		"SHUTDOWN_GRACE":     "10ms",
 	}
 	for _, override := range overrides {
 		maps.Copy(environment, override)
+	}
+	_, hasStore := environment["REDIS_URL"]
+	_, hasDatabase := environment["DATABASE_URL"]
+	if !hasStore && hasDatabase {
+		environment["REDIS_URL"] = testkit.StartRedis(t).URL()
+	} else if !hasStore {
+		environment["REDIS_URL"] = testkit.RedisURL(t)
+	}
+	if !hasDatabase && environment["REDIS_URL"] != "" {
+		environment["DATABASE_URL"] = testkit.DatabaseOf(t, environment["REDIS_URL"])
 	}
 	settings, err := config.LoadFrom(environment, "")
 	require.NoError(t, err)

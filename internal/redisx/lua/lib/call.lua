@@ -25,6 +25,7 @@ local clock = redis.call("TIME")
 
 local call = {
   FORMAT = FORMAT,
+  has_database = false, -- known inside call.query and call.once
   meta = KEYS[1],
   now = clock[1] * 1000 + math.floor(clock[2] / 1000),
 }
@@ -106,9 +107,10 @@ local function check_format()
   local format, incarnation = tonumber(found[1]), ARGV[4] or ""
   if not format or (incarnation ~= "" and incarnation ~= found[2]) then
     error({ err = "EMPTY the store holds nothing for this app" })
-  elseif format > FORMAT then
+  elseif format > constants.NEWEST_FORMAT then
     error({ err = "NEWER the store holds data in format " .. format })
   end
+  call.has_database = format == constants.FORMAT_WITH_DATABASE
 end
 
 -- Runs a script that only reads, or whose writes are harmless to repeat.
