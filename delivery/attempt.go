@@ -29,7 +29,7 @@ type Owner struct {
 // attempt makes one request for a claimed message, judges the answer, and drafts
 // the callbacks that it calls for.
 func (s *sender) attempt(ctx context.Context, claim *queue.Claim) *message.Outcome {
-	body, err := queue.Body(ctx, s.app, &claim.Content)
+	body, err := queue.HeldBody(ctx, s.app, &claim.Content)
 	isMissing := errors.Is(err, redisx.ErrNotFound)
 	send := func(body []byte) *message.Outcome {
 		switch {

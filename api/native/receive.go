@@ -33,7 +33,7 @@ type receivedJSON struct {
 }
 
 func renderReceived(c *route.Call, claim queue.Claim) (receivedJSON, error) {
-	body, err := queue.Body(c.Ctx(), c.App, &claim.Content)
+	body, err := queue.HeldBody(c.Ctx(), c.App, &claim.Content)
 	return receivedJSON{claim.ID, claim.ID + "." + claim.Lease.Token, string(body), claim.Retried, claim.CreatedAt.UnixMilli()}, err
 }
 

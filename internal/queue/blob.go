@@ -78,18 +78,32 @@ func sameSlice(a, b []byte) bool {
 	return len(a) > 0 && len(a) == len(b) && &a[0] == &b[0]
 }
 
-// Body returns content's body, fetching it if it is a blob.
+// Body returns content's body. If that is a blob, it comes from the store or else the database.
 func Body(ctx context.Context, app *apps.App, content *message.Content) ([]byte, error) {
+	body, err := HeldBody(ctx, app, content)
+	if errors.Is(err, redisx.ErrNotFound) {
+		body, err = blobInDatabase(ctx, app, content.Blob)
+		body = content.CompleteBody(body)
+	}
+	return body, err
+}
+
+// HeldBody is Body for a message that the store holds. It never waits for the database.
+func HeldBody(ctx context.Context, app *apps.App, content *message.Content) ([]byte, error) {
 	if content.Blob == nil {
 		return content.CompleteBody(content.Body), nil
 	}
-	done, err := app.AwaitTransit(ctx, content.Blob.Size)
+	body, err := blobInStore(ctx, app, content.Blob)
+	return content.CompleteBody(body), err
+}
+
+func blobInStore(ctx context.Context, app *apps.App, blob *message.Blob) ([]byte, error) {
+	done, err := app.AwaitTransit(ctx, blob.Size)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	body, err := app.Bytes(ctx, BlobKey(app, content.Blob))
-	return content.CompleteBody(body), err
+	return app.Bytes(ctx, BlobKey(app, blob))
 }
 
 // BlobKey is the key of a blob's bytes.
