@@ -11,72 +11,6 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
-// List returns a page of dead letters. The filter's dates apply to when
-// they failed.
-func List(ctx context.Context, app *apps.App, query queue.Query) (queue.Page[*message.DeadLetter], error) {
-	return queue.ReadPage(ctx, app, "dead", query, func(entries []redisx.Entry) ([]queue.Listed[*message.DeadLetter], error) {
-		letters, err := withMessages(ctx, app, entries)
-		items := make([]queue.Listed[*message.DeadLetter], len(letters))
-		for i, letter := range letters {
-			items[i] = queue.Listed[*message.DeadLetter]{
-				Item: letter, Entry: letter.ID, Bytes: letter.Message.BodySize(), Matches: query.Filter.MatchesDeadLetter(letter),
-			}
-		}
-		return items, err
-	})
-}
-
-// Get returns one dead letter.
-func Get(ctx context.Context, app *apps.App, id string) (*message.DeadLetter, error) {
-	letters, err := GetAll(ctx, app, id)
-	if err != nil {
-		return nil, err
-	}
-	if len(letters) == 0 {
-		return nil, redisx.ErrNotFound
-	}
-	return letters[0], nil
-}
-
-// GetAll returns those of the dead letters that exist, in the order asked for.
-func GetAll(ctx context.Context, app *apps.App, ids ...string) ([]*message.DeadLetter, error) {
-	var all []*message.DeadLetter
-	for page := range slices.Chunk(ids, redisx.ScriptLimit.Count) {
-		entries, err := app.ReadEntries(ctx, "dead", page...)
-		if err != nil {
-			return nil, err
-		}
-		letters, err := withMessages(ctx, app, entries)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, letters...)
-	}
-	return all, nil
-}
-
-// withMessages joins entries with their messages, leaving out any removed meanwhile.
-func withMessages(ctx context.Context, app *apps.App, entries []redisx.Entry) ([]*message.DeadLetter, error) {
-	ids := make([]string, len(entries))
-	for i, entry := range entries {
-		ids[i] = entry.Field("id")
-	}
-	found, err := queue.GetAll(ctx, app, ids)
-	if err != nil {
-		return nil, err
-	}
-
-	var letters []*message.DeadLetter
-	for i, entry := range entries {
-		letter := &message.DeadLetter{ID: entry.ID, Message: found[ids[i]]}
-		letter.Response = queue.ResponseOf(entry.Field("response"))
-		if letter.Message != nil {
-			letters = append(letters, letter)
-		}
-	}
-	return letters, nil
-}
-
 // Delete removes dead letters, and returns how many existed.
 func Delete(ctx context.Context, caller *apps.Caller, ids ...string) (int, error) {
 	return DeleteSelected(ctx, caller, message.SelectionOf(ids), ids)
@@ -91,8 +25,7 @@ func remove(ctx context.Context, caller *apps.Caller, ids ...string) (int, error
 	if err := caller.Require(auth.Manage); err != nil {
 		return 0, err
 	}
-	wellFormed := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !redisx.IsEntryID(id) })
-	return caller.App.CountInPages(ctx, deleteDeadLettersScript, wellFormed)
+	return removeAll(ctx, caller.App, removalsByID(ids))
 }
 
 // DeleteOne removes a dead letter that must exist.
@@ -105,21 +38,104 @@ func DeleteOne(ctx context.Context, caller *apps.Caller, id string) (err error) 
 	return err
 }
 
-// IDs returns the ids of letters.
-func IDs(letters []*message.DeadLetter) []string {
-	ids := make([]string, len(letters))
-	for i, letter := range letters {
-		ids[i] = letter.ID
-	}
-	return ids
-}
-
 // Purge removes one page of dead letters for retention, and returns the next page's cursor.
 func Purge(ctx context.Context, app *apps.App, query queue.Query) (deleted int, cursor string, err error) {
 	page, err := List(ctx, app, query)
 	if err != nil {
 		return 0, "", err
 	}
-	deleted, err = app.CountInPages(ctx, deleteDeadLettersScript, IDs(page.Items))
+	deleted, err = removeAll(ctx, app, removalsOf(page.Items))
 	return deleted, page.Cursor, err
+}
+
+// Erase removes dead letters, and returns once the database has deleted them and their bodies.
+func Erase(ctx context.Context, app *apps.App, ids []string) error {
+	if _, err := removeAll(ctx, app, removalsByID(ids)); err != nil || app.Database() == nil {
+		return err
+	}
+	for more := len(ids) > 0; more; {
+		var err error
+		if more, err = (&move{app: app, force: true, grace: tombstoneGrace}).run(ctx); err != nil {
+			return err
+		}
+		if waiting, err := awaitsDeletion(ctx, app, ids); err != nil || !waiting {
+			return err
+		} else if !more {
+			return apps.Errorf(apps.Conflict, "an export is running, and still needs these dead letters: erase again when it has ended")
+		}
+	}
+	return nil
+}
+
+func awaitsDeletion(ctx context.Context, app *apps.App, ids []string) (bool, error) {
+	var reads []redisx.Command
+	for _, id := range ids {
+		reads = append(reads, redisx.Command{"ZSCORE", app.Key("tombstones"), id})
+	}
+	replies, err := app.Snapshot(ctx, reads...)
+	return slices.ContainsFunc(replies, func(r redisx.Reply) bool { return r != (redisx.Reply{}) }), err
+}
+
+// Removal names a letter to a script that removes it, as dead_letters.remove takes it.
+type Removal struct {
+	Letter string `msgpack:"letter"`
+	Copy   *Copy  `msgpack:"copy,omitempty"`
+}
+
+// Copy tells a script of a letter that was read from the database.
+type Copy struct {
+	ReadAt  int64  `msgpack:"read_at"`
+	Message string `msgpack:"message"`
+	Run     string `msgpack:"run,omitempty"`
+}
+
+// ReadAgain is a script's answer to a Removal whose letter has moved, or was read too long ago.
+const ReadAgain redisx.Rejection = "read-again"
+
+// RemovalOf returns the Removal of a letter that has been read.
+func RemovalOf(letter *message.DeadLetter) Removal {
+	removal := Removal{Letter: letter.ID}
+	if letter.Moved {
+		removal.Copy = &Copy{ReadAt: letter.ReadAt, Message: letter.Message.ID}
+		if run := letter.Message.Run; run != nil {
+			removal.Copy.Run = run.Key
+		}
+	}
+	return removal
+}
+
+func removalsByID(ids []string) (removals []Removal) {
+	for _, id := range wellFormed(ids) {
+		removals = append(removals, Removal{Letter: id})
+	}
+	return removals
+}
+
+func removalsOf(letters []*message.DeadLetter) []Removal {
+	removals := make([]Removal, len(letters))
+	for i, letter := range letters {
+		removals[i] = RemovalOf(letter)
+	}
+	return removals
+}
+
+func removeAll(ctx context.Context, app *apps.App, removals []Removal) (deleted int, err error) {
+	for page := range slices.Chunk(removals, redisx.ScriptLimit.Count) {
+		for len(page) > 0 {
+			var result struct {
+				Deleted   int      `msgpack:"deleted"`
+				ReadAgain []string `msgpack:"read_again"`
+			}
+			if err := app.RunScript(ctx, deleteDeadLettersScript, page, &result); err != nil {
+				return deleted, err
+			}
+			deleted += result.Deleted
+			letters, err := GetAll(ctx, app, result.ReadAgain...)
+			if err != nil {
+				return deleted, err
+			}
+			page = removalsOf(letters)
+		}
+	}
+	return deleted, nil
 }

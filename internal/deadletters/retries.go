@@ -11,7 +11,6 @@ import (
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/redisx/batch"
 )
 
 // retryGrowth is what a retry may add to its message in a full store: enough
@@ -36,8 +35,8 @@ type retry struct {
 
 // retryRequest is an item of lua/retry_dead_letters.lua.
 type retryRequest struct {
-	Letter string             `msgpack:"letter"`
-	Draft  queue.EncodedDraft `msgpack:"draft"`
+	Removal `msgpack:",inline"`
+	Draft   queue.EncodedDraft `msgpack:"draft"`
 }
 
 // RetryOne publishes a dead letter's message anew and removes the letter, as one
@@ -109,29 +108,33 @@ func republish(ctx context.Context, app *apps.App, retries []retry) (ids []strin
 	if err := checkRetries(app, retries); err != nil {
 		return nil, err
 	}
-	var page []retryRequest
-	var total batch.Size
-	for i, retry := range retries {
-		drafts, size, err := queue.Prepare(ctx, app, []*message.Draft{retry.draft}, queue.ForceWhenFull)
-		if err != nil {
-			return ids, err
+	for len(retries) > 0 && err == nil {
+		count, bytes := 0, 0
+		for count < min(len(retries), redisx.ScriptLimit.Count) && bytes < redisx.ScriptLimit.Bytes {
+			count, bytes = count+1, bytes+retries[count].size()
 		}
-		page = append(page, retryRequest{retry.letter.ID, drafts[0]})
-		total.Count, total.Bytes = total.Count+size.Count, total.Bytes+size.Bytes
-		if i == len(retries)-1 || total.Count >= redisx.ScriptLimit.Count || total.Bytes >= redisx.ScriptLimit.Bytes {
-			app.NoteWrite(total.Bytes)
-			stored, err := retryPage(ctx, app, page)
-			if ids = append(ids, stored...); err != nil {
-				return ids, err
-			}
-			page, total = nil, batch.Size{}
+		for page := retries[:count]; len(page) > 0 && err == nil; {
+			var stored []string
+			stored, page, err = retryPage(ctx, app, page)
+			ids = append(ids, stored...)
 		}
+		retries = retries[count:]
 	}
-	return ids, nil
+	return ids, err
+}
+
+// size is about what a retry sends to the store.
+func (r retry) size() int {
+	bytes := queue.EstimateBytes(&r.draft.Content)
+	if r.letter.Moved && r.draft.Blob != nil {
+		bytes += r.draft.Blob.Size
+	}
+	return bytes
 }
 
 // checkRetries lets retries into a full store, which they help to empty, unless
-// their options make them larger than the dead letters they replace.
+// their options make them larger than the dead letters they replace. A letter in the
+// database frees nothing, so its retry needs room as a publish does.
 func checkRetries(app *apps.App, retries []retry) error {
 	blocked := app.PublishesBlocked()
 	if !errors.Is(blocked, redisx.ErrFull) {
@@ -139,24 +142,85 @@ func checkRetries(app *apps.App, retries []retry) error {
 	}
 	for _, retry := range retries {
 		freed := len(redisx.Encode(&retry.letter.Message.Content)) + retry.letter.Response.Size()
-		if len(redisx.Encode(&retry.draft.Content)) > freed+retryGrowth {
+		if retry.letter.Moved || len(redisx.Encode(&retry.draft.Content)) > freed+retryGrowth {
 			return blocked
 		}
 	}
 	return nil
 }
 
-func retryPage(ctx context.Context, app *apps.App, page []retryRequest) (ids []string, err error) {
+// retryPage runs the script once, and returns the retries that are left for another run.
+func retryPage(ctx context.Context, app *apps.App, page []retry) (ids []string, left []retry, err error) {
+	done, err := findRoom(ctx, app, page)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer done()
+
+	requests, bytes := make([]retryRequest, len(page)), 0
+	for i, retry := range page {
+		if retry.letter.Moved {
+			if err := queue.RestoreBlob(ctx, app, retry.draft.Blob); err != nil && !errors.Is(err, redisx.ErrNotFound) {
+				return nil, nil, err
+			}
+		}
+		drafts, size, err := queue.Prepare(ctx, app, []*message.Draft{retry.draft}, queue.ForceWhenFull)
+		if err != nil {
+			return nil, nil, err
+		}
+		requests[i], bytes = retryRequest{RemovalOf(retry.letter), drafts[0]}, bytes+size.Bytes
+	}
+	app.NoteWrite(bytes)
+
 	var rejections []redisx.Rejection
-	if err := app.RunScript(ctx, retryDeadLettersScript, page, &rejections); err != nil {
-		return nil, err
+	if err := app.RunScript(ctx, retryDeadLettersScript, requests, &rejections); err != nil {
+		return nil, nil, err
 	}
 	for i, rejection := range rejections {
-		if reason := queue.Reasons.Err(rejection); reason == nil {
-			ids = append(ids, page[i].Draft.ID)
+		if rejection == ReadAgain {
+			left, readErr := readAgain(ctx, app, page[i:])
+			return ids, left, cmp.Or(err, readErr)
+		} else if reason := queue.Reasons.Err(rejection); reason == nil {
+			ids = append(ids, requests[i].Draft.ID)
 		} else if !errors.Is(reason, redisx.ErrNotFound) {
 			err = cmp.Or(err, reason)
 		}
 	}
-	return ids, err
+	return ids, nil, err
+}
+
+// findRoom admits what the retries of letters from the database add to the store.
+func findRoom(ctx context.Context, app *apps.App, page []retry) (done func(), err error) {
+	bytes := 0
+	for _, retry := range page {
+		if retry.letter.Moved {
+			bytes += retry.size()
+		}
+	}
+	if bytes == 0 {
+		return func() {}, nil
+	}
+	return app.Admit(ctx, 0, func() int { return bytes })
+}
+
+// readAgain returns the retries whose letters still exist. The script has stopped at the
+// first, which is also left out if its body is nowhere, or it would do so for ever.
+func readAgain(ctx context.Context, app *apps.App, retries []retry) (left []retry, err error) {
+	ids := make([]string, len(retries))
+	for i, r := range retries {
+		ids[i] = r.letter.ID
+	}
+	if err := queue.RestoreBlob(ctx, app, retries[0].draft.Blob); errors.Is(err, redisx.ErrNotFound) {
+		ids, retries = ids[1:], retries[1:]
+	} else if err != nil {
+		return nil, err
+	}
+	letters, err := GetAll(ctx, app, ids...)
+	found := byKey(letters)
+	for _, r := range retries {
+		if letter := found[queue.LetterKey(r.letter.ID)]; letter != nil {
+			left = append(left, retry{letter, r.draft})
+		}
+	}
+	return left, err
 }

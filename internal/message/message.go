@@ -226,4 +226,9 @@ type DeadLetter struct {
 	ID       string
 	Message  *Message
 	Response Response
+
+	// Moved says that it was read from the database. ReadAt is then the store's mark of
+	// that moment, by which a script can tell that it has not been removed since.
+	Moved  bool
+	ReadAt int64
 }

@@ -18,9 +18,6 @@ const BlobCollection = "blobs"
 // blobHolders are the collections whose documents name blobs, the one that expires first.
 var blobHolders = []string{"history", DeadLetterCollection, "runs"}
 
-// DeadLetterCollection has a document for each dead letter that has left the store.
-const DeadLetterCollection = "dead-letters"
-
 const blobsPerSweep = 128
 
 // BlobTerm is the term that a document must have for as long as it needs a blob.

@@ -1,22 +1,24 @@
 #!lua flags=allow-oom
--- Input   [dead letter id]
--- Result  how many existed
+-- Input   [{letter, copy}], as dead_letters.remove takes them
+-- Result  {deleted, read_again}: how many existed, and the ids that must be read first
 
 local call = require("call")
 local dead_letters = require("dead_letters")
 
 local plugins = require("plugins.dead_letter_deleted")
 
-return call.once(function(ids)
-  local deleted = 0
-  for _, id in ipairs(ids) do
-    local message = dead_letters.remove(id)
+return call.once(function(removals)
+  local deleted, read_again = 0, {}
+  for _, removal in ipairs(removals) do
+    local message, rejection = dead_letters.remove(removal.letter, removal.copy)
     if message then
       for _, on_deleted in ipairs(plugins) do
         on_deleted(message)
       end
       deleted = deleted + 1
+    elseif rejection == "read-again" then
+      read_again[#read_again + 1] = removal.letter
     end
   end
-  return deleted
+  return { deleted = deleted, read_again = read_again }
 end)

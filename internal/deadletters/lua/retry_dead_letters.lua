@@ -1,9 +1,10 @@
 #!lua flags=allow-oom
--- Publishes drafts in the place of dead letters. It runs in a full store, since
--- each message takes the memory of the one that it replaces.
+-- Publishes drafts in the place of dead letters. It runs in a full store, since a
+-- message takes the memory of a letter there; the caller finds room for the others.
 --
--- Input   [{letter, draft}]
--- Result  for each a rejection, or "" if the draft was stored
+-- Input   [{letter, copy, draft}]
+-- Result  for each a rejection, or "" if the draft was stored. They end at the first
+--         "read-again", so that the messages keep their order.
 
 local accept = require("accept")
 local call = require("call")
@@ -12,18 +13,23 @@ local dead_letters = require("dead_letters")
 local function retry(request)
   local drafts = { request.draft }
   local rejection = accept.rejection(drafts)
-  if rejection == "body-missing" or not (rejection or dead_letters.replace(request.letter)) then
-    return "not-found" -- a dead letter's body goes only after the letter
-  elseif not rejection then
+  if rejection then
+    return rejection == "body-missing" and "read-again" or rejection -- a body leaves with its letter
+  end
+  local message, refusal = dead_letters.replace(request.letter, request.copy)
+  if message then
     accept.all(drafts)
   end
-  return rejection or ""
+  return refusal or ""
 end
 
 return call.once(function(requests)
   local rejections = {}
   for i, request in ipairs(requests) do
     rejections[i] = retry(request)
+    if rejections[i] == "read-again" then
+      break
+    end
   end
   return rejections
 end)

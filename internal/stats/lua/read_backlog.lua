@@ -44,7 +44,7 @@ return call.query(function()
     timers = redis.call("ZCOUNT", timers.key, call.now + 1, "+inf"),
     leases = redis.call("ZCARD", leases.key),
     pulled = redis.call("ZCARD", pulls.held_key),
-    dead_letters = redis.call("XLEN", dead_letters.key),
+    dead_letters = dead_letters.count(),
     live_runs = redis.call("ZCARD", runs.live_key),
     oldest_age = call.now - oldest_due(),
   }

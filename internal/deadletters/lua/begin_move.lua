@@ -1,0 +1,97 @@
+#!lua flags=allow-oom
+-- Reads a page of the dead letters that are to move to the database. From here on,
+-- removing one leaves a tombstone. The first page also has the deferred letters that
+-- are due, and the tombstones whose documents can be deleted.
+--
+-- Input   {token, force, after, documents}: force disregards the lock, after is the
+--         last page's, and documents is how many the database has
+-- Result  {letters = [{id, response, view}], tombstones, after, more, epoch}, or
+--         {busy} if another node is at it
+
+local bulk = require("bulk")
+local call = require("call")
+local dead_letters = require("dead_letters")
+local history = require("history")
+local locks = require("locks")
+local messages = require("messages")
+local moves = require("letter_moves")
+
+local LOCK_MS = 5000
+local MAX_LETTERS, MAX_BYTES, ENTRIES_PER_READ = 128, 256 * 1024, 16
+local MAX_TOMBSTONES = 1024
+
+local letters, bytes = {}, 0
+
+local function is_full()
+  return #letters >= MAX_LETTERS or bytes >= MAX_BYTES
+end
+
+local function add(entry)
+  local _, id, _, response = unpack(entry[2])
+  local message = messages.expect(id)
+  letters[#letters + 1] = { id = entry[1], response = response, view = messages.view(message) }
+  bytes = bytes + #message.record + #response
+end
+
+local function add_deferred()
+  for _, id in ipairs(bulk.due(moves.deferred_key, MAX_LETTERS)) do
+    local entry = dead_letters.entry(id)
+    if not entry then
+      call.write("ZREM", moves.deferred_key, id)
+    elseif not is_full() then
+      add(entry)
+    end
+  end
+end
+
+-- Returns the id of the last that it added, or after.
+local function add_new(after)
+  while not is_full() do
+    local entries = redis.call("XRANGE", dead_letters.key, "(" .. after, "+", "COUNT", ENTRIES_PER_READ)
+    local ids = {}
+    for i, entry in ipairs(entries) do
+      ids[i] = entry[2][2]
+    end
+    messages.load(ids)
+    for _, entry in ipairs(entries) do
+      add(entry)
+      after = entry[1]
+    end
+    if #entries < ENTRIES_PER_READ then
+      break
+    end
+  end
+  return after
+end
+
+-- A running export still reads the letters that have been removed since it began.
+local function due_tombstones()
+  local export = locks.holder(locks.key("export"))
+  return bulk.due(dead_letters.tombstones_key, MAX_TOMBSTONES, export and history.time_of(export) - 1 or "+inf")
+end
+
+return call.once(function(input)
+  local holder = locks.holder(moves.lock_key)
+  if holder and holder ~= input.token and not input.force then
+    return { busy = true }
+  end
+  local tombstones = {}
+  if not input.after then
+    tombstones = due_tombstones()
+    add_deferred()
+  end
+  local from = input.after or redis.call("HGET", call.meta, "dead_passed") or "0-0"
+  local after = add_new(from)
+
+  if after ~= from and not dead_letters.has_reached("dead_taken", after) then
+    if call.write("HSETNX", call.meta, "dead_taken", after) == 1 then
+      call.write("HSET", call.meta, "dead_moved", input.documents) -- none, unless the store was lost
+    end
+    call.write("HSET", call.meta, "dead_taken", after)
+  end
+  if #letters + #tombstones > 0 then
+    call.write("SET", moves.lock_key, input.token, "PX", LOCK_MS)
+  end
+  local epoch = dead_letters.number("dead_epoch")
+  return { letters = letters, tombstones = tombstones, after = after, more = is_full(), epoch = epoch }
+end)

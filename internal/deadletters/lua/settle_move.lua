@@ -1,0 +1,95 @@
+#!lua flags=allow-oom
+-- Follows a transaction that has written dead letters to the database, and deleted
+-- those with tombstones. It may come late, or after another node's for the same letters.
+--
+-- Input   {letters = [{id, written, note}], tombstones, epoch, grace, release}: grace is
+--         how long a spent tombstone stays, and release is the lock's token
+-- Result  whether there are more spent tombstones to drop
+
+local bulk = require("bulk")
+local call = require("call")
+local dead_letters = require("dead_letters")
+local history = require("history")
+local locks = require("locks")
+local messages = require("messages")
+local moves = require("letter_moves")
+
+-- Each is given a letter's message and its owner's note, and returns false to keep it in the store.
+local plugins = require("plugins.dead_letter_moving")
+
+local MIN_DEFERRAL_MS, MAX_DEFERRAL_MS = 1000, 3600 * 1000
+local MAX_FORGOTTEN = 256
+
+local function set_mark(field, mark)
+  call.write("HSET", call.meta, field, string.format("%.0f", mark))
+end
+
+local function may_move(letter, message)
+  for _, allows in ipairs(letter.written and letter.note and plugins or {}) do
+    if not allows(message, letter.note) then
+      return false
+    end
+  end
+  return letter.written
+end
+
+local function settle(letters)
+  local entries, ids, last = {}, {}, nil
+  for i, letter in ipairs(letters) do
+    entries[i] = dead_letters.entry(letter.id)
+    ids[#ids + 1] = entries[i] and entries[i][2][2] or nil
+  end
+  messages.load(ids)
+  local has_deferred = redis.call("EXISTS", moves.deferred_key) == 1
+  for i, letter in ipairs(letters) do
+    if entries[i] and may_move(letter, messages.expect(entries[i][2][2])) then
+      dead_letters.move(entries[i])
+      if has_deferred then
+        call.write("ZREM", moves.deferred_key, letter.id)
+      end
+    elseif entries[i] then
+      local age = call.now - history.time_of(letter.id)
+      call.write("ZADD", moves.deferred_key, call.now + math.min(math.max(age, MIN_DEFERRAL_MS), MAX_DEFERRAL_MS), letter.id)
+    end
+    last = letter.id
+  end
+  if last and not dead_letters.has_reached("dead_passed", last) then
+    call.write("HSET", call.meta, "dead_passed", last)
+  end
+end
+
+local function spend(tombstones)
+  if #tombstones == 0 then
+    return
+  end
+  local mark = math.max(call.now, dead_letters.number("dead_spent") + 1)
+  set_mark("dead_spent", mark)
+  for _, id in ipairs(tombstones) do
+    if call.write("ZREM", dead_letters.tombstones_key, id) == 1 then
+      call.write("ZADD", dead_letters.spent_key, mark, id)
+    end
+  end
+end
+
+local function forget(grace)
+  local ids = bulk.due(dead_letters.spent_key, MAX_FORGOTTEN, grace > 0 and call.now - grace or "+inf")
+  if #ids > 0 then
+    set_mark("dead_forgotten", tonumber(redis.call("ZSCORE", dead_letters.spent_key, ids[#ids])))
+  end
+  for _, id in ipairs(ids) do
+    call.write("ZREM", dead_letters.spent_key, id)
+  end
+  return #ids == MAX_FORGOTTEN
+end
+
+return call.once(function(input)
+  if input.epoch == dead_letters.number("dead_epoch") then
+    settle(input.letters or {})
+    spend(input.tombstones or {})
+  end
+  local more = forget(input.grace)
+  if input.release then
+    locks.extend(moves.lock_key, input.release, 0)
+  end
+  return more
+end)
