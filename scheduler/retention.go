@@ -35,6 +35,7 @@ type Retention struct {
 
 // startTrimming has the app drop what a check shows that it no longer keeps.
 func (s *Scheduler) startTrimming(app *apps.App, c *appCheck) {
+	s.startCopying(app, c)
 	if c.isOlder(c.OldestHistory, s.Retention.History) {
 		s.history.After(app, 0)
 	}
@@ -58,7 +59,7 @@ func (s *Scheduler) trimHistory(ctx context.Context, app *apps.App) (more bool, 
 	if app.Stopped() != nil {
 		maxAge = loop.Never // none of it expires, but it still gives way to other apps' messages
 	}
-	return history.Trim(ctx, app, maxAge, s.states.Of(app).historyLimit.Load())
+	return history.Trim(ctx, app, maxAge, s.tailLimit(app))
 }
 
 func (s *Scheduler) trimDeadLetters(ctx context.Context, app *apps.App) (more bool, err error) {

@@ -7,6 +7,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"math"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -25,6 +27,10 @@ import (
 type Options struct {
 	Store     *apps.Store
 	Retention Retention
+	// CopyDelay is the longest that history waits to be copied to the database. Zero means DefaultCopyDelay.
+	CopyDelay time.Duration
+	// Keepers save in the database what subjects have retired to the history.
+	Keepers []history.Keeper
 	// FreeDisk, if set, reads the bytes left on the store's disk.
 	FreeDisk func() (int64, error)
 	Log      *slog.Logger
@@ -39,6 +45,10 @@ type Scheduler struct {
 	jobs                                                        []*apps.Job
 	reaping, history, topics, deadLetters, lanes, expiredValues *apps.Job
 
+	// copying is not among the jobs, since it waits for the database.
+	copying   *apps.Job
+	copyTurns chan struct{}
+
 	mu     sync.Mutex
 	shards map[redisx.Server]*shard
 }
@@ -50,6 +60,7 @@ type appState struct {
 	// reapAsOf is a time of the store's by which every live worker had renewed.
 	reapAsOf     atomic.Int64
 	valuesCursor string
+	copy         copyState
 }
 
 func newAppState(*apps.App) *appState {
@@ -62,6 +73,8 @@ func newAppState(*apps.App) *appState {
 // New returns a scheduler for the apps that are in the store, now or later.
 func New(options Options) *Scheduler {
 	s := &Scheduler{Options: options, states: apps.Local[*appState]{New: newAppState}}
+	s.CopyDelay = cmp.Or(s.CopyDelay, DefaultCopyDelay)
+	s.copying, s.copyTurns = loop.NewJob(s.copyHistory), make(chan struct{}, copiesAtOnce)
 	s.sweeps = loop.NewJob(s.sweep)
 	s.Store.OnNotice(apps.Timer, s.addJob(queue.PromoteTimers))
 	s.Store.OnNotice(apps.Tick, s.addJob(s.fireSchedules))
@@ -97,6 +110,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { s.sweeps.Run(ctx) })
+	running.Go(func() { s.copying.Run(ctx) })
 	for _, job := range s.jobs {
 		running.Go(func() { job.Run(ctx) })
 	}

@@ -1,4 +1,5 @@
-// Package history reads and trims the log of what has happened to messages.
+// Package history is the log of what has happened to messages. Its newest part, the tail,
+// is a stream in the store. With a database, the rest is copied there as blocks.
 package history
 
 import (
@@ -14,4 +15,7 @@ var luaFiles embed.FS
 // Library is this package's Lua.
 var Library = bundle.Library{Files: luaFiles}
 
-var trimHistoryScript = redisx.Script{Name: "trim_history"}
+var (
+	markCopiedScript  = redisx.Script{Name: "mark_copied"}
+	trimHistoryScript = redisx.Script{Name: "trim_history"}
+)

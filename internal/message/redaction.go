@@ -53,10 +53,20 @@ func (r Redaction) RedactBody(key RedactionKey, body []byte) []byte {
 		return body
 	case r.Body:
 		return []byte(key.StandIn(body))
-	case bytes.HasPrefix(body, []byte(`{"status":`)) || bytes.HasPrefix(body, []byte(`{"dlqId":`)):
+	case mayBeReport(body):
 		body = withoutReportedPassword(body)
 	}
 	return []byte(r.RedactText(string(body)))
+}
+
+// ShowsAsItIs reports, quickly, that RedactBody would surely leave body as it is.
+func (r Redaction) ShowsAsItIs(body []byte) bool {
+	return !r.Body && len(r.Events) == 0 && !bytes.Contains(body, []byte("hooks")) && (!mayBeReport(body) || !reportedURL.Match(body))
+}
+
+// mayBeReport reports whether body starts as a callback's does.
+func mayBeReport(body []byte) bool {
+	return bytes.HasPrefix(body, []byte(`{"status":`)) || bytes.HasPrefix(body, []byte(`{"dlqId":`))
 }
 
 // RedactHeader returns header as it may be shown.

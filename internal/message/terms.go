@@ -111,6 +111,18 @@ func (f *Filter) EventTerms() [][]string {
 	return anyOf(stateTerm, f.States)
 }
 
+// BlobTerm is the term that a document must have for as long as it needs a blob.
+func BlobTerm(id string) string {
+	return "blob:" + id
+}
+
+// AddBlob adds a blob's term.
+func (s *TermSet) AddBlob(blob *Blob) {
+	if term := BlobTerm(blob.ID); !slices.Contains(s.List, term) {
+		s.List = append(s.List, term)
+	}
+}
+
 // Terms returns the terms of a dead letter, for Filter.Terms and Filter.StepTerms.
 func (l *DeadLetter) Terms() []string {
 	var s TermSet

@@ -13,7 +13,7 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
-// Get returns a message for as long as the store knows it, in any phase.
+// Get returns a message for as long as the store or the history knows it, in any phase.
 func Get(ctx context.Context, app *apps.App, id string) (*message.Message, error) {
 	found, err := GetAll(ctx, app, []string{id})
 	if err != nil {
@@ -25,8 +25,19 @@ func Get(ctx context.Context, app *apps.App, id string) (*message.Message, error
 	return found[id], nil
 }
 
-// GetAll returns, by id, those of the messages that exist.
+// GetAll returns, by id, those of the messages that exist. If only the database
+// fails, those that the store holds come with the error.
 func GetAll(ctx context.Context, app *apps.App, ids []string) (map[string]*message.Message, error) {
+	found, err := GetHeld(ctx, app, ids...)
+	if err != nil {
+		return nil, err
+	}
+	return found, addEnded(ctx, app, ids, found)
+}
+
+// GetHeld is GetAll for the messages that the store holds, which all unfinished ones
+// are among. It never waits for the database.
+func GetHeld(ctx context.Context, app *apps.App, ids ...string) (map[string]*message.Message, error) {
 	views, err := Views(ctx, app, ids)
 	if err != nil {
 		return nil, err
@@ -38,7 +49,7 @@ func GetAll(ctx context.Context, app *apps.App, ids []string) (map[string]*messa
 	return found, nil
 }
 
-// Views returns those of the messages that exist, without decoding them.
+// Views returns those of the messages that the store holds, without decoding them.
 func Views(ctx context.Context, app *apps.App, ids []string) ([]View, error) {
 	var all []View
 	for page := range slices.Chunk(ids, redisx.ScriptLimit.Count) {

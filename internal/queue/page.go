@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -222,22 +221,4 @@ func HistoryTime(ctx context.Context, app *apps.App) (time.Time, error) {
 		return now, err
 	}
 	return time.UnixMilli(max(now.UnixMilli(), redisx.EntryTime(history.LastID).UnixMilli())), nil
-}
-
-// PageOf is ReadPage for some entries of a stream, which the caller has found in any order.
-func PageOf[T any](ctx context.Context, app *apps.App, entries []redisx.Entry, query Query, expand func([]redisx.Entry) ([]Listed[T], error)) (Page[T], error) {
-	left, err := spanOf(ctx, app, query)
-	if err != nil {
-		return Page[T]{}, err
-	}
-	inOrder := func(a, b string) int { return query.Order.direction() * redisx.CompareEntryIDs(a, b) }
-	entries = slices.DeleteFunc(entries, func(entry redisx.Entry) bool {
-		return !query.Filter.Covers(redisx.EntryTime(entry.ID)) || (query.Cursor != "" && inOrder(entry.ID, left.start) < 0)
-	})
-	slices.SortFunc(entries, func(a, b redisx.Entry) int { return inOrder(a.ID, b.ID) })
-
-	items, err := expand(entries)
-	p := Pager[T]{left: left, query: query}
-	p.Offer(items)
-	return p.Page, err
 }

@@ -3,11 +3,13 @@ package stats
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/database"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 )
@@ -39,6 +41,9 @@ func ListFailing(ctx context.Context, app *apps.App) ([]Failing, error) {
 	}
 
 	found, err := queue.GetAll(ctx, app, slices.Collect(maps.Keys(byMessage)))
+	if errors.Is(err, database.ErrUnavailable) {
+		err = nil // those that are still being retried are in the store, and matter most
+	}
 	var all []Failing
 	for id, m := range found {
 		f := byMessage[id]

@@ -1,13 +1,14 @@
 #!lua flags=allow-oom
 -- Drops the oldest history, with the messages that only it still needed, until
--- what is left is young enough and small enough. What has happened since a
--- running export began is kept for it.
+-- what is left is young enough, small enough, and not yet in the database. What
+-- has happened since a running export began is kept for it.
 --
 -- Input   {max_age, max_bytes}
 -- Result  whether there is more to drop
 
 local blobs = require("blobs")
 local call = require("call")
+local copied = require("copied")
 local damage = require("damage")
 local history = require("history")
 local locks = require("locks")
@@ -53,13 +54,15 @@ return call.once(function(bounds)
   local excess = usage.of("history") - bounds.max_bytes
   local export = locks.holder(locks.key("export"))
   local kept_from = export and history.time_of(export) or math.huge
+  local mark = copied.mark()
   local length, work = redis.call("XLEN", history.key), 0
 
   while work < WORK_PER_RUN do
     local dropped = 0
     for _, entry in ipairs(redis.call("XRANGE", history.key, "-", "+", "COUNT", ENTRIES_PER_READ)) do
       local time = history.time_of(entry[1])
-      if time >= kept_from or (excess <= 0 and time > call.now - bounds.max_age) then
+      local is_copied = copied.covers(mark, entry[1])
+      if time >= kept_from or (not is_copied and excess <= 0 and time > call.now - bounds.max_age) then
         break
       end
       local effort, freed = drop(entry)

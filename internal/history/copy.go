@@ -1,0 +1,219 @@
+package history
+
+import (
+	"context"
+	"crypto/sha1"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/blocks"
+	"github.com/duepost/duepost/internal/database"
+	"github.com/duepost/duepost/internal/limits"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+const (
+	// BatchBytes is how much of the tail, as the store counts it, is worth a transaction.
+	BatchBytes = 2 << 20
+	// batchEvents bounds a batch of entries that count for little, as their messages still wait.
+	batchEvents = 4096
+
+	// The lock only spares other nodes the work. The database's position decides who has copied.
+	copyLock         = "history-copy"
+	copyLockLifetime = 5 * time.Second
+)
+
+// A Keeper saves what its subject has retired with history.retire_other, which the
+// trim is going to delete. It is given all subjects' items, and reads the store. The
+// write that it returns, if any, is part of the batch's transaction.
+type Keeper func(ctx context.Context, app *apps.App, retired []map[string]any) (write func(*database.Tx) error, err error)
+
+// position is the last entry that the database has. The digest of its events tells
+// it from another entry that was given the same id after the store lost writes.
+type position struct {
+	Entry      string `msgpack:"entry"`
+	Digest     string `msgpack:"digest"`
+	Reconciled bool   `msgpack:"reconciled"`
+}
+
+func (p position) String() string {
+	return p.Entry + " " + p.Digest
+}
+
+func positionAt(entry redisx.Entry) position {
+	return position{Entry: entry.ID, Digest: fmt.Sprintf("%x", sha1.Sum([]byte(entry.Field("events"))))} // the one digest that scripts have
+}
+
+type copier struct {
+	app     *apps.App
+	blocks  *database.Collection
+	keepers []Keeper
+}
+
+// Copy moves one batch of the tail to the database, after which Trim drops it. It
+// reports whether it moved any, and whether more is waiting. Any number of nodes may call it.
+func Copy(ctx context.Context, app *apps.App, keepers ...Keeper) (copied, more bool, err error) {
+	c := copier{app, blocks.Of(app), keepers}
+	if c.blocks == nil {
+		return false, false, nil
+	}
+	if copied, more, err = c.copy(ctx); errors.Is(err, database.ErrMoved) {
+		return false, true, nil
+	}
+	return copied, more, err
+}
+
+func (c *copier) copy(ctx context.Context) (copied, more bool, err error) {
+	usage, err := c.blocks.Usage(ctx)
+	if err != nil {
+		return false, false, err
+	}
+	var from position
+	from.Entry, from.Digest, _ = strings.Cut(usage.Position, " ")
+	last := blocks.PlaceOf(from.Entry)
+
+	first, mark, err := readTail(ctx, c.app, last.Next(), blocks.End, queue.OldestFirst, 1)
+	switch {
+	case err != nil:
+		return false, false, err
+	case last.After(mark):
+		return true, true, c.catchUp(ctx, from)
+	case len(first) == 0:
+		return false, false, nil
+	}
+
+	lock := limits.Lock{Name: copyLock, Token: message.NewID("")}
+	if holder, err := limits.Share(ctx, c.app, lock, copyLockLifetime); err != nil || holder != lock.Token {
+		return false, false, err
+	}
+	defer func() { _, _ = limits.Release(context.WithoutCancel(ctx), c.app, lock) }() // or it lapses
+
+	b, more, err := c.read(ctx, last, blocks.End, true)
+	if err != nil || len(b.entries) == 0 {
+		return false, more, err
+	}
+	to := positionAt(b.entries[len(b.entries)-1])
+	if err := c.write(ctx, b, usage.Position, to, nil); err != nil {
+		return false, false, err
+	}
+	_, err = c.mark(ctx, to) // if the store has lost writes, the next call sees to that
+	return true, more, err
+}
+
+func (c *copier) mark(ctx context.Context, at position) (isMarked bool, err error) {
+	err = c.app.RunScript(ctx, markCopiedScript, at, &isMarked)
+	return isMarked, err
+}
+
+// batch is some entries in a row.
+type batch struct {
+	entries []redisx.Entry
+	steps   []step
+	// kept are items that the database has already, and that are written again.
+	kept []blocks.Item
+}
+
+// read returns the entries after one place and up to another or, if it is bounded, a batch of them.
+func (c *copier) read(ctx context.Context, after, newest blocks.Place, isBounded bool) (b *batch, more bool, err error) {
+	b = new(batch)
+	for bytes, count, next := 0, 16, after.Next(); ; {
+		entries, mark, err := readTail(ctx, c.app, next, newest, queue.OldestFirst, count)
+		if err != nil {
+			return nil, false, err
+		} else if after.After(mark) {
+			return new(batch), true, nil // a failover has just taken the mark back
+		}
+		for _, entry := range entries {
+			if isBounded && (bytes >= BatchBytes || len(b.steps) >= batchEvents) {
+				return b, true, nil
+			}
+			size, _ := strconv.Atoi(entry.Field("bytes"))
+			bytes, next = bytes+max(size, len(entry.Field("events")), 1), blocks.PlaceOf(entry.ID).Next()
+			b.entries, b.steps = append(b.entries, entry), append(b.steps, stepsOf(entry.ID, eventsOf(c.app, entry))...)
+		}
+		if len(entries) < count {
+			return b, false, nil
+		}
+		// As many as would fill the batch, if they are like those so far.
+		fit := min(BatchBytes*len(b.entries)/bytes, batchEvents*len(b.entries)/max(len(b.steps), 1))
+		count = min(max(fit-len(b.entries), 0)+2, redisx.ScriptLimit.Count)
+	}
+}
+
+// write puts a batch in the database in place of some blocks, with all that must outlast its entries.
+func (c *copier) write(ctx context.Context, b *batch, from string, to position, replaced []string) error {
+	items, err := c.itemsOf(ctx, b.steps)
+	if err != nil {
+		return err
+	}
+	var writes []func(*database.Tx) error
+	retired := c.retiredIn(b.entries)
+	for _, keep := range c.keepers {
+		if write, err := keep(ctx, c.app, retired); err != nil {
+			return err
+		} else if write != nil {
+			writes = append(writes, write)
+		}
+	}
+	var blobs []*message.Blob
+	for i := range items {
+		if items[i].Ends() {
+			blobs = append(blobs, items[i].Message.Blob)
+		}
+	}
+	docs := blocks.Pack(blocks.PlaceOf(to.Entry), append(b.kept, items...))
+
+	return c.blocks.Write(ctx, from, to.String(), func(tx *database.Tx) error {
+		for _, write := range writes {
+			if err := write(tx); err != nil {
+				return err
+			}
+		}
+		if err := tx.Delete(c.blocks, replaced...); err != nil {
+			return err
+		}
+		if err := queue.CopyBlobs(ctx, c.app, tx, blobs...); err != nil {
+			return err
+		}
+		return tx.Put(c.blocks, docs...)
+	})
+}
+
+// itemsOf groups steps by message. It leaves out those of a message that the store has lost, as readers do.
+func (c *copier) itemsOf(ctx context.Context, steps []step) ([]blocks.Item, error) {
+	byMessage := make(map[string][]blocks.Step, len(steps)/2)
+	for _, s := range steps {
+		byMessage[s.messageID] = append(byMessage[s.messageID], s.Step)
+	}
+	views, err := queue.Views(ctx, c.app, slices.Sorted(maps.Keys(byMessage)))
+	items := make([]blocks.Item, len(views))
+	for i := range views {
+		items[i] = blocks.Item{Message: views[i].Message(), Steps: byMessage[views[i].ID]}
+	}
+	return items, err
+}
+
+// retiredIn returns what subjects have retired, as opposed to messages.
+func (c *copier) retiredIn(entries []redisx.Entry) (others []map[string]any) {
+	if len(c.keepers) == 0 {
+		return nil
+	}
+	for _, entry := range entries {
+		var retired []any
+		c.app.Readable("history entry", entry.ID, entry.Field("retired"), &retired)
+		for _, item := range retired {
+			if fields, isOther := item.(map[string]any); isOther {
+				others = append(others, fields)
+			}
+		}
+	}
+	return others
+}

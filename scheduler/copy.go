@@ -1,0 +1,111 @@
+package scheduler
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/history"
+	"github.com/duepost/duepost/internal/loop"
+)
+
+const (
+	// DefaultCopyDelay gathers enough of a quiet app's history to be worth a transaction.
+	DefaultCopyDelay = 3 * time.Second
+	// copiesAtOnce is apart from other jobs' turns, which a database that hangs must not use up.
+	copiesAtOnce = 4
+	// copyPatience is how long a copy may take before the tail gives way to the memory limits.
+	copyPatience = 5 * time.Second
+	copyTimeout  = time.Minute
+	// eagerFor is how long a copier whose delay is shorter than a sweep goes on looking by itself.
+	eagerFor = 2 * loop.Poll
+)
+
+// copyState is how copying an app's history is going on this node.
+type copyState struct {
+	wasStarted, isFailing atomic.Bool
+	// busySince is when the current round began, in Unix milliseconds, or zero.
+	busySince  atomic.Int64
+	lastCopied time.Time
+}
+
+func (c *copyState) isKeepingUp() bool {
+	since := c.busySince.Load()
+	return !c.isFailing.Load() && (since == 0 || time.Since(time.UnixMilli(since)) < copyPatience)
+}
+
+// startCopying has the app's tail copied once it is large or old enough. The first
+// round is at once, as the store may not know how much the database has.
+func (s *Scheduler) startCopying(app *apps.App, c *appCheck) {
+	if app.Database() == nil {
+		return
+	}
+	if !s.states.Of(app).copy.wasStarted.Swap(true) || c.HistoryBytes >= history.BatchBytes {
+		s.copying.After(app, 0)
+	}
+	if c.OldestHistory == 0 {
+		return
+	}
+	s.copying.After(app, min(c.until(c.OldestHistory), 0)+s.CopyDelay) // the store's clock may have gone back
+	if c.isOlder(c.OldestHistory, s.CopyDelay) {
+		s.history.After(app, 0) // for what was copied, and then kept for an export
+	}
+}
+
+// copyHistory never fails, as a node whose database is down has not stalled.
+func (s *Scheduler) copyHistory(ctx context.Context, app *apps.App) (time.Duration, error) {
+	if app.Removed() {
+		return loop.Never, nil
+	}
+	state := &s.states.Of(app).copy
+	state.busySince.Store(time.Now().UnixMilli())
+	defer state.busySince.Store(0)
+	select {
+	case s.copyTurns <- struct{}{}:
+		defer func() { <-s.copyTurns }()
+	case <-ctx.Done():
+		return loop.Never, nil
+	}
+
+	bounded, cancel := context.WithTimeout(ctx, copyTimeout)
+	defer cancel()
+	copied, more, err := history.Copy(bounded, app, s.Keepers...)
+	if ctx.Err() != nil {
+		return loop.Never, nil
+	}
+	if wasFailing := state.isFailing.Swap(err != nil); err != nil && !wasFailing {
+		s.Log.Warn("cannot copy the history to the database; it waits in the store", "app", app.Name(), "error", err)
+	} else if err == nil && wasFailing {
+		s.Log.Info("copying the history to the database again", "app", app.Name())
+	}
+	if copied || state.lastCopied.IsZero() {
+		state.lastCopied = time.Now()
+		s.history.After(app, 0)
+	}
+
+	switch {
+	case err != nil:
+		return loop.Poll, nil
+	case more:
+		return 0, nil
+	case s.CopyDelay < loop.Poll && time.Since(state.lastCopied) < eagerFor:
+		return s.CopyDelay, nil
+	}
+	return loop.Never, nil
+}
+
+// tailLimit is the most history that the app may keep in the store. While the
+// database takes it, a tail that is too long is copied sooner rather than dropped.
+func (s *Scheduler) tailLimit(app *apps.App) int64 {
+	state := s.states.Of(app)
+	limit := state.historyLimit.Load()
+	if app.Database() == nil || !state.copy.isKeepingUp() {
+		return limit
+	}
+	if state.usage.Load().History > limit {
+		s.copying.After(app, 0)
+	}
+	return math.MaxInt64
+}
