@@ -46,6 +46,8 @@ type Settings struct {
 	RedisMinReplicas *int `env:"REDIS_MIN_REPLICAS" want:"a whole number"`
 	// DatabaseURL is as the operator set it, and may hold a password. Use Database.
 	DatabaseURL string `env:"DATABASE_URL"`
+	// CopyDelay is how long history waits to be copied to the database. Only tests set it.
+	CopyDelay time.Duration
 	// DataDir holds the embedded store's files, its default database and the secrets ForDev makes.
 	DataDir string `env:"DATA_DIR" envDefault:"./data"`
 	// StoreMaxMemory limits the embedded store, where zero leaves the choice to it,

@@ -68,8 +68,9 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 			Topics:      time.Duration(settings.TopicRetention),
 			TopicBytes:  int64(settings.TopicMaxBytes),
 		},
-		FreeDisk: storage.freeDisk(),
-		Log:      log,
+		CopyDelay: settings.CopyDelay,
+		FreeDisk:  storage.freeDisk(),
+		Log:       log,
 	})
 	n.server, err = api.NewServer(api.Options{
 		Store:           n.Store,

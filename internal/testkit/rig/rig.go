@@ -4,11 +4,13 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -21,6 +23,10 @@ import (
 
 // AdminToken is every rig's ADMIN_TOKEN.
 const AdminToken = "the-admin-token-of-every-node-in-a-test"
+
+// CopyDelay is a key of Settings for how long history waits to be copied to the
+// database. By default it is copied almost at once, so that tests read from both places.
+const CopyDelay = "copy delay"
 
 // Rig is a running node with one app of its own.
 type Rig struct {
@@ -67,6 +73,8 @@ func New(t testing.TB, overrides ...Settings) *Rig {
 		environment["DATABASE_URL"] = testkit.DatabaseOf(t, environment["REDIS_URL"])
 	}
 	settings, err := config.LoadFrom(environment, "")
+	require.NoError(t, err)
+	settings.CopyDelay, err = time.ParseDuration(cmp.Or(environment[CopyDelay], "25ms"))
 	require.NoError(t, err)
 
 	r := &Rig{t: t}
