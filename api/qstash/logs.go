@@ -15,7 +15,7 @@ const maxLoggedIDs = 1000
 
 var logSelector = selector{
 	idsName:  "messageIds",
-	extra:    []string{"cursor", "host", "messageId", "order", "path", "state"},
+	extra:    []string{"bodyText", "cursor", "host", "messageId", "order", "path", "state"},
 	maxCount: 1000,
 }
 

@@ -15,7 +15,10 @@ import (
 	"github.com/duepost/duepost/internal/queue"
 )
 
-const maxSelectedIDs = 10_000
+const (
+	maxSelectedIDs = 10_000
+	maxBodyText    = 4096
+)
 
 // selection is what a list or bulk call applies to. It is read strictly, since a
 // filter that went unnoticed would select everything.
@@ -58,7 +61,7 @@ func (r selector) read(c *route.Call) (s *selection, err error) {
 }
 
 // mayHoldCommas are the parameters whose values are not split into lists.
-var mayHoldCommas = []string{"url", "workflowUrl", "path", "flowControlKey"}
+var mayHoldCommas = []string{"url", "workflowUrl", "path", "flowControlKey", "bodyText"}
 
 // ReadFilters returns the ids that a call names, and gives its other parameters to
 // set. It refuses one that is not known, or that has no value.
@@ -114,6 +117,19 @@ func (s *selection) set(name string, values []string) (err error) {
 	return err
 }
 
+func parseBodyText(values []string) (string, error) {
+	switch text := strings.TrimSpace(values[0]); {
+	case len(values) > 1:
+		return "", errors.New("give one text to look for")
+	case text == "":
+		return "", errors.New("it has no value")
+	case len(text) > maxBodyText:
+		return "", fmt.Errorf("at most %d bytes", maxBodyText)
+	default:
+		return text, nil
+	}
+}
+
 // ParseCount reads the size of a page.
 func ParseCount(text string) (int, error) {
 	return integerIn(1, math.MaxInt32)(text)
@@ -142,6 +158,8 @@ func SetFilter(f *message.Filter, name string, values []string) (err error) {
 		f.Hosts = strings.Split(strings.ToLower(strings.Join(values, ",")), ",")
 	case "path":
 		f.Paths = values
+	case "bodyText":
+		f.BodyText, err = parseBodyText(values)
 	case "state":
 		f.States, err = parseStates(values)
 	case "source":

@@ -23,7 +23,8 @@ func newLogsCommand() *cobra.Command {
 	}
 	follow := command.Flags().BoolP("follow", "f", false, "go on printing new entries until interrupted")
 	limit := command.Flags().IntP("limit", "n", 50, "how many of the latest entries to print")
-	filters.addTo(command, sinceFlag, untilFlag, filterFlag{"state", "state", "only entries with these `states`"})
+	filters.addTo(command, sinceFlag, untilFlag, filterFlag{"state", "state", "only entries with these `states`"},
+		filterFlag{"text", "bodyText", "only messages whose body holds this `text`, in any case"})
 	command.MarkFlagsMutuallyExclusive("follow", untilFlag.name)
 	states := []string{"IN_PROGRESS"}
 	for _, state := range message.States {

@@ -6,15 +6,19 @@ import "github.com/duepost/duepost/internal/message"
 // up the bytes left for them. So they get shorter as those run out, and they never do.
 const longestResponses = 256
 
-// LimitResponses says how many more bytes of failed attempts' responses the app may keep.
+// LimitResponses says how many more bytes of responses the app may keep.
 func (a *App) LimitResponses(left int64) {
 	a.responseBytes.Store(left)
 }
 
 // FitResponse returns as much of a response as the app may keep.
 func (a *App) FitResponse(response *message.Response) message.Response {
-	left := a.responseBytes.Load() - a.unrecordedBytes.Load()
-	return response.CutTo(int(max(left, 0) / longestResponses))
+	return response.CutTo(a.ResponseLimit())
+}
+
+// ResponseLimit is the Size of the longest response that the app may keep.
+func (a *App) ResponseLimit() int {
+	return int(max(a.responseBytes.Load()-a.unrecordedBytes.Load(), 0) / longestResponses)
 }
 
 // CountResponses counts bytes that are on their way to the store until recorded is

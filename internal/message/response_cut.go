@@ -26,9 +26,18 @@ func (r *Response) Size() int {
 	return size
 }
 
-// CutTo returns the response with a Size of at most limit. Its headers go first,
-// unless they take less than half of that, and then the end of its body.
+// CutTo is Start for a failure, which then says that it was cut.
 func (r *Response) CutTo(limit int) Response {
+	cut := r.Start(limit)
+	if r.Size() > limit {
+		cut.Failure = r.Cause() + cutNote
+	}
+	return cut
+}
+
+// Start returns the response with a Size of at most limit. Its headers go first,
+// unless they take less than half of that, and then the end of its body.
+func (r *Response) Start(limit int) Response {
 	size := r.Size()
 	if size <= limit {
 		return *r
@@ -41,7 +50,7 @@ func (r *Response) CutTo(limit int) Response {
 	for least := max(0, end-utf8.UTFMax+1); end > least && end < len(r.Body) && !utf8.RuneStart(r.Body[end]); {
 		end-- // so that text stays text
 	}
-	return Response{Status: r.Status, Header: header, Body: bytes.Clone(r.Body[:end]), Failure: r.Cause() + cutNote, RedirectedTo: r.RedirectedTo}
+	return Response{Status: r.Status, Header: header, Body: bytes.Clone(r.Body[:end]), Failure: r.Failure, RedirectedTo: r.RedirectedTo}
 }
 
 // IsCut reports whether CutTo has shortened the response.

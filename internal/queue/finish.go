@@ -12,6 +12,9 @@ import (
 	"github.com/duepost/duepost/internal/redisx/batch"
 )
 
+// maxKeptSuccess is how much the history keeps of a 2xx's headers and body. Every message has one.
+const maxKeptSuccess = 4 << 10
+
 var finishes = GroupCommit[Attempt, redisx.Rejection](FinishScript, finishGather)
 
 // Attempt is how an attempt ended, as lua/lib/attempts.lua takes it.
@@ -30,25 +33,30 @@ type Attempt struct {
 // Finish records how an attempt ended and publishes its callbacks, as one step.
 // It reports false, and changes nothing, if the lease is no longer held.
 func Finish(ctx context.Context, app *apps.App, lease Lease, outcome *message.Outcome) (held bool, err error) {
-	return FinishWith(ctx, app, lease, outcome, func(request *Attempt, size batch.Size) error {
+	return finish(ctx, app, lease, outcome, maxKeptSuccess, func(request *Attempt, size batch.Size) error {
 		rejection, err := finishes.Of(app).Do(ctx, *request, size)
 		return cmp.Or(err, Reasons.Err(rejection))
 	})
 }
 
 // FinishWith is Finish for a subject that records the attempt in a script of its own.
+// The history gets only the status of a 2xx, as the subject keeps what it needs of the rest.
 func FinishWith(ctx context.Context, app *apps.App, lease Lease, outcome *message.Outcome, record func(*Attempt, batch.Size) error) (held bool, err error) {
-	response := outcome.Response
+	return finish(ctx, app, lease, outcome, 0, record)
+}
+
+func finish(ctx context.Context, app *apps.App, lease Lease, outcome *message.Outcome, keptOfSuccess int, record func(*Attempt, batch.Size) error) (held bool, err error) {
+	var response message.Response
+	copies := 1
 	if outcome.Verdict == message.Succeeded {
-		response = message.Response{Status: response.Status, Failure: response.Failure, RedirectedTo: response.RedirectedTo} // the rest would double the history
-	}
-	if response = app.FitResponse(&response); outcome.Verdict != message.Succeeded {
-		copies := 2 // the history has it, and so may a dead letter
+		response = outcome.Response.Start(min(keptOfSuccess, app.ResponseLimit()))
+	} else {
+		response, copies = app.FitResponse(&outcome.Response), 2 // the history has it, and so may a dead letter
 		if outcome.Callback != nil || outcome.FailureCallback != nil {
 			copies += 3 // two callbacks at most, in base64
 		}
-		defer app.CountResponses(copies * response.Size())()
 	}
+	defer app.CountResponses(copies * response.Size())()
 	request := Attempt{
 		Lease:    lease,
 		Verdict:  outcome.Verdict,

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -46,7 +47,7 @@ func (i *Importer) AddBlob(ctx context.Context, blob *BlobItem) error {
 	return i.App.Do(ctx, "SET", i.App.Key("blob:"+blob.ID), blob.Body, "NX", "PX", unheldBlobLifetime.Milliseconds()).Err()
 }
 
-// Add stores a message or a dead letter, unless the store has it.
+// Add stores a message or a dead letter, unless the store or the history has it.
 func (i *Importer) Add(ctx context.Context, m *Item) error {
 	source := &message.Draft{Content: m.Content, NotBefore: time.UnixMilli(m.Due), HoldsUp: m.HoldsUp}
 	d := restoredDraft{EncodedDraft: NewDraft(source), Created: m.Created, Retried: m.Retried, HasTurn: m.HasTurn}
@@ -67,6 +68,16 @@ func (i *Importer) Flush(ctx context.Context) error {
 	drafts := i.drafts
 	if i.drafts, i.bytes = nil, 0; len(drafts) == 0 {
 		return nil
+	}
+	if i.App.Database() != nil { // the script knows only of those that the store holds
+		ids := make([]string, len(drafts))
+		for n := range drafts {
+			ids[n] = drafts[n].ID
+		}
+		known, err := GetAll(ctx, i.App, ids)
+		if drafts = slices.DeleteFunc(drafts, func(d restoredDraft) bool { return known[d.ID] != nil }); err != nil || len(drafts) == 0 {
+			return err
+		}
 	}
 	return i.App.RunRejectable(ctx, restoreMessagesScript, drafts, Reasons)
 }

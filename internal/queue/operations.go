@@ -105,16 +105,17 @@ func ResendMessage(ctx context.Context, caller *apps.Caller, id string) (_ strin
 	case !m.CanBeResent():
 		return "", apps.Errorf(apps.Conflict, "only a delivered or cancelled message can be sent again, and %s %s", id, standings[m.Phase])
 	}
-	if m.Blob != nil {
-		if held, err := caller.App.Do(ctx, "EXISTS", BlobKey(caller.App, m.Blob)).Int(); err != nil {
-			return "", err
-		} else if held == 0 {
-			return "", apps.Errorf(apps.Conflict, "there is nothing left to send: the body of message %s has left the store", id)
-		}
-	}
 
 	d := m.Replay()
-	d.Trace = caller.Trace
+	if d.Trace = caller.Trace; m.Blob != nil {
+		// A copy of its own, as the store's may be trimmed at any moment.
+		d.Blob = nil
+		if d.Body, err = Body(ctx, caller.App, &message.Content{Blob: m.Blob}); errors.Is(err, redisx.ErrNotFound) {
+			return "", apps.Errorf(apps.Conflict, "there is nothing left to send: the body of message %s has left the store", id)
+		} else if err != nil {
+			return "", err
+		}
+	}
 	receipts, err := Publish(ctx, caller.App, d)
 	if err != nil {
 		return "", err
@@ -135,10 +136,11 @@ func RescheduleMessage(ctx context.Context, caller *apps.Caller, id string, at *
 	if at != nil && (at.Before(earliestDueTime) || time.Until(*at) > message.MaxDelay) {
 		return due, apps.Errorf(apps.Invalid, "notBefore must be a Unix time in milliseconds, at most ten years away")
 	}
-	if due, err = Reschedule(ctx, caller.App, id, *cmp.Or(at, new(time.Time)), delay); errors.Is(err, ErrNotWaiting) {
+	due, err = Reschedule(ctx, caller.App, id, *cmp.Or(at, new(time.Time)), delay)
+	if errors.Is(err, ErrNotWaiting) || errors.Is(err, redisx.ErrNotFound) { // or it has ended and left the store
 		return due, tooLate(ctx, caller.App, id)
 	}
-	return due, apps.Missing(err, "message", id)
+	return due, err
 }
 
 // RunMessageNow ends a message's delay or backoff. One without is ErrNotWaiting.
@@ -154,7 +156,10 @@ func RunMessageNow(ctx context.Context, caller *apps.Caller, id string) (err err
 	if m.Queue != "" {
 		return apps.Errorf(apps.Invalid, "message %s is in queue %s, which decides when it runs", id, m.Queue)
 	}
-	return RunNow(ctx, caller.App, id)
+	if err = RunNow(ctx, caller.App, id); errors.Is(err, redisx.ErrNotFound) {
+		return ErrNotWaiting // it has ended and left the store
+	}
+	return err
 }
 
 // ClearDeduplication is ClearDedup for a caller.

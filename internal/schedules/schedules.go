@@ -13,6 +13,7 @@ import (
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/cron"
+	"github.com/duepost/duepost/internal/database"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -264,7 +265,12 @@ func getAll(ctx context.Context, app *apps.App, ids []string) ([]*Schedule, erro
 	return decodeAll(app, views), nil
 }
 
-// LastRun returns those messages of a schedule's last tick that the store still knows.
+// LastRun returns those messages of a schedule's last tick that are still known. Schedules
+// can be read while the database is down, without those that have ended.
 func LastRun(ctx context.Context, app *apps.App, schedule *Schedule) (map[string]*message.Message, error) {
-	return queue.GetAll(ctx, app, schedule.LastRun)
+	found, err := queue.GetAll(ctx, app, schedule.LastRun)
+	if errors.Is(err, database.ErrUnavailable) {
+		return found, nil
+	}
+	return found, err
 }
