@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-disk test-deploy test-packages dist soak lint bench fuzz clean need-server need-node
+.PHONY: help build run test test-postgres test-disk test-deploy test-packages dist soak lint bench fuzz clean need-server need-node
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 10s
@@ -24,11 +24,18 @@ run: build ## Install what is missing, build, and run duepost dev
 # e2e and faults start many processes, so each has the machine to itself. They drive
 # the built binary, which the race detector would not see into. lint runs vet.
 test: need-server node_modules/.package-lock.json ## Install what is missing and run the tests
-	@scripts/need.sh curl chromium
+	@scripts/need.sh curl chromium postgres
 	go test -vet=off $(RACE) -parallel 16 $$(go list ./... | grep -Ev '/(e2e|faults)$$')
 	go test -vet=off -parallel 4 -timeout 20m ./e2e
 	go test -vet=off -parallel 8 -timeout 20m ./faults
 	go -C bench test ./...
+
+# Every package whose tests can reach the database, except those that drive the built binary.
+test-postgres: need-server ## Run the tests that use a database on PostgreSQL instead of SQLite
+	@scripts/need.sh postgres
+	DUEPOST_TEST_DATABASE=postgres go test -vet=off $(RACE) -parallel 16 -timeout 20m $$(go list -test \
+		-f '{{range .Deps}}{{if eq . "github.com/duepost/duepost/internal/database"}}{{$$.ImportPath}}{{end}}{{end}}' ./... | \
+		sed -n 's/\.test$$//p' | grep -Ev '/(e2e|faults)$$')
 
 soak: need-server ## Deliver 1,000,000 messages through 104 faults, chosen by SEED (1)
 	go test ./faults -run '^TestSoak$$' -v -count 1 -timeout 30m -soak.messages 1000000 -soak.faults 104 -soak.margin 2s -soak.seed $(SEED)

@@ -2,7 +2,7 @@
 # Installs whichever of the named programs are missing, with the system's
 # package manager. It says so first, and leaves no service running or enabled.
 #
-# Usage: scripts/need.sh server|node|npm|curl|luacheck|chromium ...
+# Usage: scripts/need.sh server|postgres|node|npm|curl|luacheck|chromium ...
 # "server" is valkey-server or redis-server. CHROMIUM may name another Chromium.
 set -eu
 
@@ -18,9 +18,10 @@ on_path() {
 installed() {
 	case $1 in
 	server) on_path valkey-server || on_path redis-server ;;
+	postgres) on_path initdb || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 ;;
 	node | npm | curl | luacheck) on_path "$1" ;;
 	chromium) [ -n "${CHROMIUM:-}" ] || on_path chromium || on_path chromium-browser ;;
-	*) fail "Unknown program '$1': expected server, node, npm, curl, luacheck or chromium." ;;
+	*) fail "Unknown program '$1': expected server, postgres, node, npm, curl, luacheck or chromium." ;;
 	esac
 }
 
@@ -48,6 +49,8 @@ package_name() {
 	case $1:$2 in
 	apt-get:server) echo redis-tools ;; # see link_debian_server
 	*:server) echo valkey ;;
+	dnf:postgres) echo postgresql-server ;;
+	*:postgres) echo postgresql ;;
 	brew:node | brew:npm) echo node ;;
 	*:node) echo nodejs ;;
 	apt-get:luacheck) echo lua-check ;;
@@ -79,6 +82,15 @@ link_debian_server() {
 	as_root ln -sf /usr/bin/redis-check-rdb /usr/local/bin/redis-server
 }
 
+# Debian's package creates and starts a server unless this setting says not to.
+install_debian_postgres() {
+	setting=/etc/postgresql-common/createcluster.d/duepost.conf
+	as_root mkdir -p "${setting%/*}"
+	trap 'as_root rm -f "$setting"' EXIT
+	echo "create_main_cluster = false" | as_root tee "$setting" >/dev/null
+	install_package apt-get postgresql
+}
+
 for program in "$@"; do
 	installed "$program" && continue
 
@@ -89,7 +101,10 @@ for program in "$@"; do
 	package=$(package_name "$manager" "$program")
 
 	echo "duepost needs $label. Installing the package $package with $manager."
-	install_package "$manager" "$package"
+	case $manager:$program in
+	apt-get:postgres) install_debian_postgres ;;
+	*) install_package "$manager" "$package" ;;
+	esac
 	[ "$package" != redis-tools ] || link_debian_server
 	installed "$program" || fail "$package is installed, but $label is not on PATH."
 done

@@ -41,6 +41,8 @@ type engine interface {
 	lockSchema(ctx context.Context) (unlock func(), err error)
 	// lockApp makes tx the app's only writer until it ends.
 	lockApp(ctx context.Context, tx *sql.Tx, app string) error
+	// committed is called after each transaction.
+	committed(ctx context.Context)
 	// keyIn returns a condition that the column "key" is one of keys, and its argument, $1.
 	keyIn(keys [][]byte) (condition string, argument any)
 	insertDocuments(ctx context.Context, tx *sql.Tx, rows []row) error

@@ -30,8 +30,9 @@ func (db *DB) Reclaim(ctx context.Context) (more bool, err error) {
 }
 
 // Scrub removes what is left of replaced and deleted documents from SQLite's
-// files. On PostgreSQL it vacuums the tables, which frees such rows but neither
-// overwrites them nor reaches the server's write-ahead log.
+// files, which it reads through while writers wait. On PostgreSQL it vacuums
+// the tables, which frees such rows but neither overwrites them nor reaches the
+// server's write-ahead log.
 func (db *DB) Scrub(ctx context.Context) error {
 	return db.run(ctx, scrubTimeout, db.engine.scrub)
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -32,6 +33,7 @@ const (
 
 	maxVerbatimTerm = 64 // a longer term is stored as a hash
 	hashedTerm      = 16
+	encodingWorkers = 2
 )
 
 // afterAllKeys sorts after every key.
@@ -40,7 +42,8 @@ var afterAllKeys = strings.Repeat("\xff", MaxKey+1)
 // The options are constant and valid, so neither constructor fails.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20),
+			zstd.WithZeroFrames(true), zstd.WithEncoderConcurrency(2*encodingWorkers))
 		return encoder
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {
@@ -110,6 +113,36 @@ func decompressedSize(data []byte) int {
 		return len(data)
 	}
 	return int(min(header.FrameContentSize, MaxData))
+}
+
+// encodeDocuments returns rows in the order of their keys. Of documents with one key, the last counts.
+func encodeDocuments(prefix string, docs []Document) ([]row, error) {
+	latest := make(map[string]*Document, len(docs))
+	for i, doc := range docs {
+		if len(doc.Key) == 0 || len(doc.Key) > MaxKey {
+			return nil, fmt.Errorf("a document's key has %d bytes, and must have 1 to %d", len(doc.Key), MaxKey)
+		}
+		if len(doc.Data) > MaxData {
+			return nil, fmt.Errorf("a document has %d bytes, and may have %d", len(doc.Data), MaxData)
+		}
+		latest[doc.Key] = &docs[i]
+	}
+	keys, rows := slices.Sorted(maps.Keys(latest)), make([]row, len(latest))
+	// Compressing is half of a write's time, and other writers wait for it.
+	var workers sync.WaitGroup
+	for first := range min(encodingWorkers, len(keys)) {
+		workers.Go(func() {
+			for i := first; i < len(keys); i += encodingWorkers {
+				doc := latest[keys[i]]
+				rows[i] = row{
+					key: []byte(prefix + doc.Key), time: doc.Time.UnixMicro(), items: int64(doc.Items),
+					terms: compress(packTerms(doc.Terms)), data: compress(doc.Data),
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return rows, nil
 }
 
 func decodeDocuments(prefix string, rows []row) ([]Document, error) {

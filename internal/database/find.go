@@ -125,12 +125,15 @@ func (f *finder) readPages(ctx context.Context) error {
 			slices.Reverse(rows)
 		}
 		size = nextPageSize(size, rows)
-		decode := sync.OnceValues(func() ([]Document, error) { return decodeDocuments(f.prefix, rows) })
-		go decode() //nolint:errcheck // Find gets the same result
-		select {
-		case f.pages <- decode:
-		case <-f.stop:
-			return nil
+		// If the documents were larger than expected, they are not all decompressed at once.
+		for rows := range slices.Chunk(rows, size) {
+			decode := sync.OnceValues(func() ([]Document, error) { return decodeDocuments(f.prefix, rows) })
+			go decode() //nolint:errcheck // Find gets the same result
+			select {
+			case f.pages <- decode:
+			case <-f.stop:
+				return nil
+			}
 		}
 	}
 	return nil

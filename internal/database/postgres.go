@@ -31,10 +31,13 @@ const (
 	diskFull = "53100"
 )
 
-// Every query has one good plan, a walk of the primary key. These settings keep
-// to it when the statistics date from an empty table.
+// Every query has one good plan, a walk of the primary key, and the first settings
+// keep to it when the statistics date from an empty table. The timeouts end the
+// session of a node that stops sending or stops reading. Commits must be durable,
+// because the caller then deletes its own copy.
 var sessionSettings = fmt.Sprintf(`SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
-	SET default_transaction_isolation = 'read committed'; SET idle_in_transaction_session_timeout = %d;
+	SET default_transaction_isolation = 'read committed';
+	SET idle_in_transaction_session_timeout = %[1]d; SET tcp_user_timeout = %[1]d;
 	SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`,
 	idleTimeout.Milliseconds())
 
@@ -110,6 +113,8 @@ func advisoryLock(ctx context.Context, tx *sql.Tx, kind int32, name string) erro
 	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1, $2)`, kind, int32(crc32.ChecksumIEEE([]byte(name))))
 	return err
 }
+
+func (p *postgres) committed(context.Context) {}
 
 func (p *postgres) keyIn(keys [][]byte) (string, any) { return `key = ANY($1::bytea[])`, keys }
 

@@ -23,10 +23,7 @@ const (
 	sqliteReaders = 4
 	// sqliteBusyTimeout is how long a statement waits for another process's lock.
 	sqliteBusyTimeout = 10 * time.Second
-	// walLimit is the size to which the write-ahead log is cut back whenever it
-	// starts over. No read outlasts one query, so it starts over often.
-	walLimit     = 16 << 20
-	reclaimPages = 2048
+	sqlitePageSize    = 4096
 )
 
 // sqliteFile is a SQLite database in WAL mode, with one writing connection that
@@ -49,7 +46,7 @@ func openSQLite(path string) (engine, error) {
 		return nil, err
 	}
 	f.writer, err = f.pool(1, "auto_vacuum(incremental)", "synchronous(full)", "secure_delete(on)",
-		"cache_size(-16384)", "temp_store(memory)", fmt.Sprintf("journal_size_limit(%d)", walLimit))
+		"cache_size(-16384)", "temp_store(memory)")
 	return f, err
 }
 
@@ -148,49 +145,6 @@ func (f *sqliteFile) footprint(table table, key, rest int) int64 {
 		return int64(key+6) * 9 / 8
 	}
 	return int64(2*key+rest+36) * 9 / 8
-}
-
-func (f *sqliteFile) size(context.Context) (int64, error) {
-	var total int64
-	for _, path := range []string{f.path, f.path + "-wal"} {
-		info, err := os.Stat(path)
-		if err == nil {
-			total += info.Size()
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return 0, err
-		}
-	}
-	return total, nil
-}
-
-func (f *sqliteFile) reclaim(ctx context.Context) (bool, error) {
-	var free int
-	if err := f.reader.QueryRowContext(ctx, `PRAGMA freelist_count`).Scan(&free); err != nil || free == 0 {
-		return false, err
-	}
-	// The pragma frees one page for each row that is read.
-	freed := 0
-	err := eachRow(ctx, f.writer, func(*sql.Rows) error { freed++; return nil }, fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, reclaimPages))
-	if err != nil || freed == reclaimPages {
-		return err == nil, err
-	}
-	_, err = f.checkpoint(ctx)
-	return false, err
-}
-
-// checkpoint moves the write-ahead log into the file and empties it, unless another process is in the way.
-func (f *sqliteFile) checkpoint(ctx context.Context) (done bool, err error) {
-	var busy, pages, moved int
-	err = f.writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(truncate)`).Scan(&busy, &pages, &moved)
-	return busy == 0, err
-}
-
-func (f *sqliteFile) scrub(ctx context.Context) error {
-	done, err := f.checkpoint(ctx)
-	if err == nil && !done {
-		return errors.New("another process is using the write-ahead log")
-	}
-	return err
 }
 
 func (f *sqliteFile) isFull(err error) bool {

@@ -53,25 +53,10 @@ func (c *Collection) Update(ctx context.Context, write func(*Tx) error) error {
 // any earlier one with its key, terms and all.
 func (tx *Tx) Put(c *Collection, docs ...Document) error {
 	return tx.step(c, func(s *state) error {
-		rows := make([]row, 0, len(docs))
-		seen := make(map[string]bool, len(docs))
-		for _, doc := range slices.Backward(docs) {
-			if len(doc.Key) == 0 || len(doc.Key) > MaxKey {
-				return callerError{fmt.Errorf("a document's key has %d bytes, and must have 1 to %d", len(doc.Key), MaxKey)}
-			}
-			if len(doc.Data) > MaxData {
-				return callerError{fmt.Errorf("a document has %d bytes, and may have %d", len(doc.Data), MaxData)}
-			}
-			if seen[doc.Key] {
-				continue
-			}
-			seen[doc.Key] = true
-			rows = append(rows, row{
-				key: []byte(s.prefix + doc.Key), time: doc.Time.UnixMicro(), items: int64(doc.Items),
-				terms: compress(packTerms(doc.Terms)), data: compress(doc.Data),
-			})
+		rows, err := encodeDocuments(s.prefix, docs)
+		if err != nil {
+			return callerError{err}
 		}
-		slices.SortFunc(rows, func(a, b row) int { return bytes.Compare(a.key, b.key) })
 		keys := make([][]byte, len(rows))
 		for i, r := range rows {
 			keys[i] = r.key
@@ -116,7 +101,11 @@ func (db *DB) transact(ctx context.Context, app string, write func(*Tx) error) e
 				return err
 			}
 		}
-		return sqlTx.Commit()
+		if err := sqlTx.Commit(); err != nil {
+			return err
+		}
+		db.engine.committed(ctx)
+		return nil
 	})
 }
 

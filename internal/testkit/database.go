@@ -7,17 +7,19 @@ import (
 )
 
 // DatabaseURL returns the URL of an empty database that lasts as long as the
-// test. DUEPOST_TEST_DATABASE chooses it: sqlite, the default, or none, for
-// which the URL is "".
+// test. DUEPOST_TEST_DATABASE chooses it: sqlite, the default, postgres, or
+// none, for which the URL is "".
 func DatabaseURL(t testing.TB) string {
 	t.Helper()
 	switch engine := os.Getenv("DUEPOST_TEST_DATABASE"); engine {
 	case "", "sqlite":
 		return SQLiteURL(t)
+	case "postgres":
+		return PostgresURL(t)
 	case "none":
 		return ""
 	default:
-		t.Fatalf("DUEPOST_TEST_DATABASE is %q: expected sqlite or none", engine)
+		t.Fatalf("DUEPOST_TEST_DATABASE is %q: expected sqlite, postgres or none", engine)
 		return ""
 	}
 }

@@ -7,6 +7,8 @@
 //	DUEPOST_TEST_SERVER     run this program, even where Docker is available
 //	DUEPOST_TEST_IMAGE      the image to run where Docker is available
 //	DUEPOST_TEST_TOPOLOGY   "cluster" shares a three-primary Cluster of local processes
+//
+// It also gives them a database, SQLite or PostgreSQL: see DatabaseURL.
 package testkit
 
 import (
@@ -65,6 +67,9 @@ type suite struct{ tests *testing.M }
 func (s suite) Run() int {
 	code := s.tests.Run()
 	dropStoreDatabases()
+	if sharedPostgres.server != nil {
+		sharedPostgres.server.stop()
+	}
 	if shared.stop == nil {
 		return code
 	}
