@@ -22,6 +22,13 @@ const (
 	deadCursor = "dead_"
 )
 
+func (s *search) cursorOfScan(cursor string) string {
+	if s.unread == (blocks.Place{}) {
+		return scanCursor + cursor
+	}
+	return scanCursor + cursor + "_" + s.unread.String()
+}
+
 func (s *search) resumeScan(ctx context.Context, cursor string) (queue.Page[Found], error) {
 	cursor, unread, hasUnread := strings.Cut(cursor, "_")
 	if strings.Trim(cursor, "0123456789") != "" || cursor == "" || len(cursor) > 19 || (hasUnread && !redisx.IsEntryID(unread)) {
@@ -41,27 +48,29 @@ func (s *search) scan(ctx context.Context, cursor string, page queue.Page[Found]
 	if !s.allows(message.Waiting, message.InFlight, message.Cancelling, message.Dead) {
 		return page, nil
 	}
-	if !tail.IsTrimmed && s.unread == (blocks.Place{}) || (tail.FirstID != "" && s.unread == blocks.Place{} && s.Filter.From.After(redisx.EntryTime(tail.FirstID))) {
+	isInTail := !tail.IsTrimmed || (tail.FirstID != "" && s.Filter.From.After(redisx.EntryTime(tail.FirstID)))
+	if isInTail && s.unread == (blocks.Place{}) {
 		return s.addDeadLetters(ctx, "", page)
 	}
 
 	walked := len(page.Items)
 	for first := true; first || cursor != "0"; first = false {
-		if len(page.Items) >= s.Count || (!first && queue.IsPast(s.Deadline)) {
-			if page.Cursor = scanCursor + cursor; s.unread != (blocks.Place{}) {
-				page.Cursor += "_" + s.unread.String()
-			}
+		if !first && queue.IsPast(s.Deadline) {
+			page.Cursor = s.cursorOfScan(cursor)
 			break
 		}
-		var views []queue.View
-		if views, cursor, err = queue.ScanMessages(ctx, s.app, cursor, time.Time{}); err != nil {
+		views, next, err := queue.ScanMessages(ctx, s.app, cursor, time.Time{})
+		if err != nil {
 			return page, err
 		}
 		found, err := s.unmet(ctx, views, tail)
 		if err != nil {
 			return page, err
+		} else if len(found) > 0 && len(page.Items) >= s.Count {
+			page.Cursor = s.cursorOfScan(cursor)
+			break
 		}
-		page.Items = append(page.Items, found...)
+		page.Items, cursor = append(page.Items, found...), next
 	}
 	slices.SortFunc(page.Items[walked:], func(a, b Found) int { return cmp.Or(b.UpdatedAt.Compare(a.UpdatedAt), cmp.Compare(b.ID, a.ID)) })
 	if page.Cursor != "" {
