@@ -41,15 +41,16 @@ func init() {
 
 // Options are what the server needs.
 type Options struct {
-	Store           *apps.Store
-	Tokens          *admin.Registry
-	Guard           *guard.Guard
-	MaxBodyBytes    int64
-	RateLimit       int
-	MaxOpenRequests int
-	TrustedProxies  []string
-	BaseURL         string
-	ConsoleLinks    *console.Links
+	Store            *apps.Store
+	Tokens           *admin.Registry
+	Guard            *guard.Guard
+	MaxBodyBytes     int64
+	RateLimit        int
+	MaxOpenRequests  int
+	HistoryRetention time.Duration
+	TrustedProxies   []string
+	BaseURL          string
+	ConsoleLinks     *console.Links
 	// Stalled reports whether the node's background work has stopped.
 	Stalled func() bool
 	Tracer  *tracing.Tracer
@@ -63,7 +64,8 @@ func NewServer(options Options) (*http.Server, error) {
 		return nil, err
 	}
 	gate := &route.Gate{
-		Tokens: options.Tokens, Store: options.Store, Guard: options.Guard, MaxBodyBytes: options.MaxBodyBytes, RateLimit: options.RateLimit, Log: options.Log,
+		Tokens: options.Tokens, Store: options.Store, Guard: options.Guard, MaxBodyBytes: options.MaxBodyBytes, RateLimit: options.RateLimit,
+		HistoryRetention: options.HistoryRetention, Log: options.Log,
 	}
 
 	health := &health{store: options.Store, stalled: options.Stalled}

@@ -130,6 +130,7 @@ func (w *auditWalk) messages() {
 	w.expect("message.reschedule "+id, "POST /v2/messages/"+id+"/retry", "")
 	rig.Await(w.t, "its delivery", func() bool { return len(w.Get("/v2/logs?state=DELIVERED&messageId="+id).Items("logs")) > 0 })
 	w.expect("message.resend "+id, "POST /v1/messages/"+id+"/resend", "")
+	w.expect("message.erase label=gone (0)", "POST /v1/erase", `{"label": "gone"}`)
 	w.expect("deduplication.clear d", "DELETE /v1/deduplication/d", "")
 	w.expect("deduplication.clear (withheld…", "DELETE /v1/deduplication/"+w.Token, "")
 

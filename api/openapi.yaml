@@ -165,6 +165,7 @@ components:
         endpointName: {type: string}
         scheduleId: {type: string}
         nextDeliveryTime: {$ref: "#/components/schemas/Time"}
+        erased: {type: boolean, description: The message's content was erased.}
         error: {type: string, description: Why the attempt failed.}
         redirectedTo: &redirectedTo {type: string, description: "The last URL that a redirect led the attempt to, with its password masked."}
         responseStatus: {type: integer}
@@ -967,6 +968,63 @@ paths:
                 required: [messageId]
                 properties: {messageId: *text}
         "409": {description: "The message is unfinished, has failed, is part of a workflow run or has lost its content.", content: *error}
+
+  /v1/erase:
+    post:
+      operationId: erase
+      summary: Erase the content of a message, or of all that has a label, for good
+      description: Copies, callbacks and workflow runs go too, and what is unfinished is cancelled first. Repeat the call after a failure.
+      tags: [Messages]
+      x-scope: manage
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, description: One of the two., additionalProperties: false, properties: {messageId: *text, label: *text}}
+      responses:
+        <<: [*gatedWithBody, *missing]
+        "200":
+          description: How many were erased.
+          content:
+            application/json:
+              schema: {type: object, additionalProperties: false, required: [messages, runs], properties: {messages: {type: integer}, runs: {type: integer}}}
+        "409": {description: "Another erasure, an export or an open request is in the way.", content: *error}
+
+  /v1/history:
+    get:
+      operationId: getReach
+      summary: Read how far back the history reaches
+      tags: [Logs]
+      x-scope: read
+      responses:
+        <<: *gated
+        "200":
+          description: It is answered while the database is down too.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [retention, shortened]
+                properties:
+                  since: {type: integer, description: "The oldest event that can be read, in Unix milliseconds."}
+                  retention: {type: string, description: HISTORY_RETENTION.}
+                  shortened: {type: boolean, description: "History reaches less far than that, for lack of room."}
+                  dropped:
+                    type: object
+                    description: Events that had to be dropped before the database had them.
+                    additionalProperties: false
+                    required: [events, from, to]
+                    properties: {events: {type: integer}, from: *time, to: *time}
+                  database:
+                    type: object
+                    description: Absent if there is none.
+                    additionalProperties: false
+                    required: [up]
+                    properties:
+                      up: {type: boolean}
+                      bytes: {type: integer, description: "The disk that it takes, for all apps."}
+                      uncopiedSince: {type: integer, description: "The app's oldest event that it lacks, in Unix milliseconds."}
 
   /v2/logs:
     get: &logs

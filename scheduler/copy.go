@@ -56,10 +56,11 @@ func (s *Scheduler) startCopying(app *apps.App, c *appCheck) {
 
 // copyHistory never fails, as a node whose database is down has not stalled.
 func (s *Scheduler) copyHistory(ctx context.Context, app *apps.App) (time.Duration, error) {
+	state := &s.states.Of(app).copy
 	if app.Removed() {
+		s.outage.note(state, nil)
 		return loop.Never, nil
 	}
-	state := &s.states.Of(app).copy
 	state.busySince.Store(time.Now().UnixMilli())
 	defer state.busySince.Store(0)
 	select {
@@ -75,11 +76,8 @@ func (s *Scheduler) copyHistory(ctx context.Context, app *apps.App) (time.Durati
 	if ctx.Err() != nil {
 		return loop.Never, nil
 	}
-	if wasFailing := state.isFailing.Swap(err != nil); err != nil && !wasFailing {
-		s.Log.Warn("cannot copy the history to the database; it waits in the store", "app", app.Name(), "error", err)
-	} else if err == nil && wasFailing {
-		s.Log.Info("copying the history to the database again", "app", app.Name())
-	}
+	state.isFailing.Store(err != nil)
+	s.outage.note(state, err)
 	if copied || state.lastCopied.IsZero() {
 		state.lastCopied = time.Now()
 		s.history.After(app, 0)

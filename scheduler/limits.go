@@ -48,6 +48,7 @@ func (s *Scheduler) checkDisk(ctx context.Context, primary *apps.Primary) (int64
 	if s.FreeDisk == nil {
 		return math.MaxInt64, nil
 	}
+	s.room.storeReserve.Store(diskReserve(primary))
 	free, err := s.FreeDisk()
 	if err != nil {
 		return math.MaxInt64, nil // a disk that is gone stops Redis, and that is reported

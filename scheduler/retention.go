@@ -27,10 +27,11 @@ const (
 
 // Retention says how much of what has been dealt with is kept.
 type Retention struct {
-	History     time.Duration
-	DeadLetters time.Duration // zero means for ever
-	Topics      time.Duration
-	TopicBytes  int64 // of each
+	History      time.Duration
+	HistoryBytes int64         // of all apps, in the database; zero leaves it to the disk
+	DeadLetters  time.Duration // zero means for ever
+	Topics       time.Duration
+	TopicBytes   int64 // of each
 }
 
 // startTrimming has the app drop what a check shows that it no longer keeps.
@@ -59,7 +60,11 @@ func (s *Scheduler) trimHistory(ctx context.Context, app *apps.App) (more bool, 
 	if app.Stopped() != nil {
 		maxAge = loop.Never // none of it expires, but it still gives way to other apps' messages
 	}
-	return history.Trim(ctx, app, maxAge, s.tailLimit(app))
+	limit := s.tailLimit(app)
+	if s.states.Of(app).usage.Load().History > limit {
+		defer s.reachLog.After(app, loop.Poll)
+	}
+	return history.Trim(ctx, app, maxAge, limit)
 }
 
 func (s *Scheduler) trimDeadLetters(ctx context.Context, app *apps.App) (more bool, err error) {

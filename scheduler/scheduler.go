@@ -33,7 +33,9 @@ type Options struct {
 	Keepers []history.Keeper
 	// FreeDisk, if set, reads the bytes left on the store's disk.
 	FreeDisk func() (int64, error)
-	Log      *slog.Logger
+	// DatabaseDisk is set if the database is a file.
+	DatabaseDisk *DatabaseDisk
+	Log          *slog.Logger
 }
 
 // Scheduler does the time-driven work of every app.
@@ -48,6 +50,9 @@ type Scheduler struct {
 	// copying is not among the jobs, since it waits for the database.
 	copying   *apps.Job
 	copyTurns chan struct{}
+	reachLog  *apps.Job
+	room      databaseRoom
+	outage    databaseOutage
 
 	mu     sync.Mutex
 	shards map[redisx.Server]*shard
@@ -60,6 +65,7 @@ type appState struct {
 	// reapAsOf is a time of the store's by which every live worker had renewed.
 	reapAsOf     atomic.Int64
 	valuesCursor string
+	loggedReach  loggedReach
 	copy         copyState
 }
 
@@ -75,12 +81,17 @@ func New(options Options) *Scheduler {
 	s := &Scheduler{Options: options, states: apps.Local[*appState]{New: newAppState}}
 	s.CopyDelay = cmp.Or(s.CopyDelay, DefaultCopyDelay)
 	s.copying, s.copyTurns = loop.NewJob(s.copyHistory), make(chan struct{}, copiesAtOnce)
+	s.outage.log, s.outage.failing = s.Log, map[any]bool{}
+	if s.DatabaseDisk != nil {
+		s.Store.Database().GrowOnlyIf(s.databaseHasRoom)
+	}
 	s.sweeps = loop.NewJob(s.sweep)
 	s.Store.OnNotice(apps.Timer, s.addJob(queue.PromoteTimers))
 	s.Store.OnNotice(apps.Tick, s.addJob(s.fireSchedules))
 	s.reaping = s.addJob(inPages(s.reapLeases))
 	s.history = apps.NewJobEvenIfSuspended(inPages(s.trimHistory))
 	s.jobs = append(s.jobs, s.history)
+	s.reachLog = s.addJob(s.logReach)
 	s.topics = s.addJob(inPages(s.trimTopics))
 	s.deadLetters = s.addJob(inPages(s.trimDeadLetters))
 	s.lanes = s.addJob(inPages(s.forgetLanes))
@@ -111,6 +122,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 	defer running.Wait()
 	running.Go(func() { s.sweeps.Run(ctx) })
 	running.Go(func() { s.copying.Run(ctx) })
+	running.Go(func() { s.runExpiry(ctx) })
 	for _, job := range s.jobs {
 		running.Go(func() { job.Run(ctx) })
 	}

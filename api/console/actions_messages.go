@@ -7,6 +7,7 @@ import (
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/deadletters"
+	"github.com/duepost/duepost/internal/erasure"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/workflow"
@@ -35,6 +36,20 @@ var messageActions = map[string]action{
 			copyID, err := queue.ResendMessage(p.Ctx(), p.Caller, id)
 			p.next = root + "/messages/" + copyID
 			return err
+		},
+	},
+	"erase": {
+		Label: "Erase", Danger: true, scope: auth.Manage, done: "The content is erased.",
+		Question: "Erase this message's content for good, with its copies, its callbacks and any workflow run that it is part of? What is unfinished is cancelled.",
+		do: func(p *page, id string) error {
+			return errorOf(erasure.Erase(p.Ctx(), p.Caller, erasure.Target{MessageID: id}))
+		},
+	},
+	"erase-label": {
+		Label: "Erase this label", Danger: true, scope: auth.Manage, done: "All that had the label is erased.",
+		Question: "Erase for good every message and workflow run with this label, whatever the other filters say? What is unfinished is cancelled.",
+		do: func(p *page, label string) error {
+			return errorOf(erasure.Erase(p.Ctx(), p.Caller, erasure.Target{Label: label}))
 		},
 	},
 	"delete-dead-letter": {

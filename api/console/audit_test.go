@@ -64,6 +64,8 @@ func TestEveryActionAndFormIsAudited(t *testing.T) {
 	press("cancel-message", f.waiting)
 	press("resend", f.waiting)
 	press("run-now", r.Publish(nowhere, rig.Header{"Upstash-Delay": "1h"}, ""))
+	press("erase", r.Publish(nowhere, rig.Header{"Upstash-Delay": "1h"}, ""))
+	press("erase-label", "gone")
 	press("replay", f.letter)
 	press("delete-dead-letter", failedRun(t, r, "deleted").letter)
 	submit("/dead-letters/bulk", "/dead-letters/bulk?do=delete&id="+failedRun(t, r, "one").letter+"&id="+failedRun(t, r, "two").letter, nil)

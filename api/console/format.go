@@ -105,6 +105,8 @@ func shortenMiddle(limit int, text string) string {
 // target names where content goes.
 func target(content message.Content) string {
 	switch {
+	case content.IsErased():
+		return "an erased destination"
 	case content.PullQueue != "":
 		return "pull queue " + content.PullQueue
 	case content.URL == "" && content.Group == "":

@@ -15,6 +15,7 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/history"
 )
 
 const (
@@ -34,7 +35,7 @@ func Mount(root gin.IRoutes, gate *route.Gate) {
 		}
 		ctx, cancel := context.WithTimeout(c.Ctx(), scrapeTimeout)
 		defer cancel()
-		registry.MustRegister(&scrape{ctx, gate.Store, apps})
+		registry.MustRegister(&scrape{ctx, gate.Store, apps, gate.HistoryRetention})
 		promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(c.Writer, c.Request)
 		return nil
 	}))
@@ -42,9 +43,10 @@ func Mount(root gin.IRoutes, gate *route.Gate) {
 
 // scrape is the collector for one request.
 type scrape struct {
-	ctx   context.Context
-	store *apps.Store
-	apps  []*apps.App
+	ctx       context.Context
+	store     *apps.Store
+	apps      []*apps.App
+	retention time.Duration
 }
 
 // Describe says nothing, as describing would read the store a second time.
@@ -62,6 +64,11 @@ func (s *scrape) Collect(out chan<- prometheus.Metric) {
 	})
 	for _, app := range s.apps {
 		reading.Go(func() error { return reportApp(s.ctx, out, app) })
+	}
+	database := history.ReadDatabase(s.ctx, s.store)
+	reportDatabase(out, database)
+	for _, app := range s.apps {
+		reading.Go(func() error { return reportHistory(s.ctx, out, app, s.retention, database) })
 	}
 	_ = reading.Wait() // the store has logged the cause, and duepost_store_up shows it
 }

@@ -35,6 +35,7 @@ type logJSON struct {
 	EndpointName           string      `json:"endpointName,omitempty"`
 	ScheduleID             string      `json:"scheduleId,omitempty"`
 	NextDeliveryTime       int64       `json:"nextDeliveryTime,omitempty"`
+	Erased                 bool        `json:"erased,omitempty"`
 
 	Error           string      `json:"error,omitempty"`
 	RedirectedTo    string      `json:"redirectedTo,omitempty"`
@@ -60,6 +61,7 @@ func renderLog(c *route.Call, event *message.Event) (*logJSON, error) {
 		EndpointName:           m.Endpoint,
 		ScheduleID:             m.ScheduleID,
 		NextDeliveryTime:       optionalMilli(event.NextAttempt),
+		Erased:                 m.IsErased(),
 	}
 	if err == nil && event.Response != nil {
 		var r message.Response

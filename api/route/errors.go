@@ -20,6 +20,9 @@ import (
 	"github.com/duepost/duepost/workflow"
 )
 
+// databaseLogSeconds keeps the requests of an outage from filling the log.
+const databaseLogSeconds = 600
+
 // statusError gives its status to any error that wraps it.
 type statusError struct {
 	error
@@ -118,7 +121,9 @@ func (g *Gate) Explain(c *gin.Context, err error) (status int, text string) {
 	case errors.Is(err, redisx.ErrFull), errors.Is(err, apps.ErrUnsafe), errors.Is(err, apps.ErrNoCache):
 		return http.StatusServiceUnavailable, err.Error()
 	case errors.Is(err, database.ErrUnavailable), errors.Is(err, database.ErrFull):
-		g.Log.Warn("a request needed the database", "method", c.Request.Method, "route", c.FullPath(), "error", err)
+		if last, now := g.databaseLogged.Load(), time.Now().Unix(); now-last >= databaseLogSeconds && g.databaseLogged.CompareAndSwap(last, now) {
+			g.Log.Warn("a request needed the database", "method", c.Request.Method, "route", c.FullPath(), "error", err)
+		}
 		return http.StatusServiceUnavailable,
 			"the database, which has the history and the dead letters, is unavailable or full: repeat the request later; publishing and delivery go on"
 	case errors.Is(err, redisx.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -30,13 +32,16 @@ type Gate struct {
 	Guard        *guard.Guard
 	MaxBodyBytes int64
 	// RateLimit is the requests a second that each token may make.
-	RateLimit int
-	Log       *slog.Logger
+	RateLimit        int
+	HistoryRetention time.Duration
+	Log              *slog.Logger
 
 	meters      sync.Map // by token
 	wrongTokens wrongTokens
 	bodies      *budget.Bodies
-	makeBodies  sync.Once
+	// databaseLogged is when a failure of the database was last logged, in Unix seconds.
+	databaseLogged atomic.Int64
+	makeBodies     sync.Once
 }
 
 // Call is a request, and the caller that operations are done for.

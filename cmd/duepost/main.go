@@ -44,7 +44,7 @@ func newRootCommand() *cobra.Command {
 	}
 	addGroup(root, "Run a server:", newServeCommand(), newDevCommand(), newInitCommand(), newHealthCommand(), newExportCommand(), newImportCommand(), newSalvageCommand())
 	addGroup(root, "Call a server, with QSTASH_URL and QSTASH_TOKEN:",
-		newPublishCommand(), newResendCommand(), newScheduleCommand(), newDLQCommand(), newLogsCommand(), newKeysCommand(), newMigrateCommand())
+		newPublishCommand(), newResendCommand(), newEraseCommand(), newScheduleCommand(), newDLQCommand(), newLogsCommand(), newKeysCommand(), newMigrateCommand())
 	addGroup(root, "Administer a server, with QSTASH_URL and ADMIN_TOKEN:", newAppCommand(), newTokenCommand(), newAuditCommand())
 	root.AddCommand(newListenCommand(), newDoctorCommand(), newVersionCommand())
 	return root

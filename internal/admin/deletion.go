@@ -24,6 +24,7 @@ func (r *Registry) deletionSteps(app App) []deletionStep {
 		{"stop its scripts", remains.Seal},
 		{"erase its keys in the store", remains.EraseKeys},
 		{"erase its keys in the cache", remains.EraseCache},
+		{"erase its documents in the database", remains.EraseDatabase},
 		{"remove its seal", remains.Unseal},
 		{"free its name", func(ctx context.Context) error { return r.FinishDeletion(ctx, app) }},
 	}
@@ -43,6 +44,7 @@ func (r *Registry) runDeletions(ctx context.Context) {
 }
 
 func (r *Registry) erase(ctx context.Context, app App) error {
+	var reported string // the step whose failure has been logged
 	for steps := r.deletionSteps(app); len(steps) > 0; {
 		current, err := r.latest(ctx, app.Name)
 		if err != nil || current.State != Deleting || current.Incarnation != app.Incarnation {
@@ -51,7 +53,10 @@ func (r *Registry) erase(ctx context.Context, app App) error {
 		if err := steps[0].run(ctx); err == nil {
 			steps = steps[1:]
 		} else if ctx.Err() == nil {
-			r.options.Log.Warn("cannot go on deleting an app; trying again", "app", app.Name, "step", steps[0].name, "error", err)
+			if reported != steps[0].name {
+				reported = steps[0].name
+				r.options.Log.Warn("cannot go on deleting an app; trying again", "app", app.Name, "step", reported, "error", err)
+			}
 			loop.Sleep(ctx, deletionRetry)
 		}
 	}

@@ -13,7 +13,7 @@ var auditActions = map[string][]string{
 	"token":          {"create", "revoke"},
 	"keys":           {"reveal", "rotate"},
 	"webhook-secret": {"reveal"},
-	"message":        {"cancel", "reschedule", "resend"},
+	"message":        {"cancel", "reschedule", "resend", "erase"},
 	"dead-letter":    {"replay", "delete"},
 	"deduplication":  {"clear"},
 	"schedule":       {"put", "pause", "resume", "run", "delete"},

@@ -16,7 +16,7 @@ var NeededCommands = redisx.Commands{
 	"INFO": "", "TIME": "", "MULTI": "", "EXEC": "", "DISCARD": "", "SCAN": "0",
 	"EVAL": "return 1 key", "EVALSHA": "0 1 key",
 
-	"DEL": "key", "UNLINK": "key", "EXISTS": "key", "TYPE": "key", "TTL": "key", "PTTL": "key", "PERSIST": "key",
+	"DEL": "key", "UNLINK": "key", "EXISTS": "key", "RENAME": "key key", "TYPE": "key", "TTL": "key", "PTTL": "key", "PERSIST": "key",
 	"EXPIRE": "key 1", "PEXPIRE": "key 1", "PEXPIREAT": "key 1", "PEXPIRETIME": "key",
 
 	"GET": "key", "MGET": "key", "GETDEL": "key", "GETEX": "key", "GETRANGE": "key 0 0", "STRLEN": "key",
@@ -36,6 +36,7 @@ var NeededCommands = redisx.Commands{
 	"ZREMRANGEBYRANK": "key 0 0", "ZREMRANGEBYSCORE": "key 0 0",
 
 	"XLEN": "key", "XRANGE": "key - +", "XREVRANGE": "key + -", "XINFO STREAM": "key", "XADD": "key * f 1", "XDEL": "key 0-1", "XTRIM": "key MAXLEN 0",
+	"XSETID": "key 0-1",
 }
 
 // NoticeCommands only shorten waits, as nodes also poll.

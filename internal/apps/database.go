@@ -38,7 +38,16 @@ func (a *App) Collection(name string) *database.Collection {
 	if a.Database() == nil {
 		return nil
 	}
-	return a.Database().Collection(a.DatabaseName(), name)
+	return a.Database().Collection(a.DatabaseName(), name).CreatedOnlyIf(a.checkExists)
+}
+
+// checkExists keeps a write that comes late from bringing back the data of a deleted app.
+func (a *App) checkExists(ctx context.Context) error {
+	meta, err := a.Do(ctx, "HMGET", a.Key("meta"), "format", "incarnation").Strings()
+	if err == nil && (meta[0] == "" || (a.Incarnation != "" && a.Incarnation != meta[1])) {
+		return ErrDeleted
+	}
+	return err
 }
 
 // DatabaseName is what the database calls the app: its name and, if it has one, the

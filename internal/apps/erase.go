@@ -3,6 +3,8 @@ package apps
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 )
 
 // Remains are the data of an app that is being deleted. Each method can be repeated,
@@ -48,6 +50,29 @@ func (r Remains) EraseKeys(ctx context.Context) error {
 	})
 	if errors.Is(err, errErased) {
 		return nil
+	}
+	return err
+}
+
+// EraseDatabase removes a sealed app's documents from the database, a step at a time.
+func (r Remains) EraseDatabase(ctx context.Context) error {
+	db := r.app.Database()
+	if db == nil {
+		return nil
+	}
+	totals, err := db.Totals(ctx)
+	if err != nil {
+		return err
+	}
+	names := map[string]bool{r.app.DatabaseName(): true} // whose first write may be under way
+	for _, usage := range totals {
+		names[usage.App] = true
+	}
+	own, err := r.DatabaseNames(ctx, slices.Collect(maps.Keys(names)))
+	for _, name := range own {
+		for more := true; more && err == nil; {
+			more, err = db.DeleteApp(ctx, name)
+		}
 	}
 	return err
 }

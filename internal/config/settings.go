@@ -64,6 +64,8 @@ type Settings struct {
 	CacheEvictionPolicy string `env:"CACHE_EVICTION_POLICY"`
 	// HistoryRetention is how long finished messages and their logs are kept.
 	HistoryRetention Retention `env:"HISTORY_RETENTION" envDefault:"7d"`
+	// HistoryMaxBytes limits the history in the database; zero leaves the choice to the scheduler.
+	HistoryMaxBytes ByteSize `env:"HISTORY_MAX_BYTES" want:"a size such as 20GiB"`
 	// DeadLetterRetention is how long dead letters are kept; zero means for ever.
 	DeadLetterRetention Retention `env:"DEAD_LETTER_RETENTION"`
 	// TopicRetention is how long an event topic keeps a record.
@@ -111,6 +113,7 @@ func (s *Settings) tidy() map[string]error {
 		"DATABASE_URL":          s.tidyDatabaseURL(),
 		"CACHE_REDIS_URL":       checkRedisURL(s.CacheRedisURL),
 		"CACHE_MAX_MEMORY":      checkRange(s.CacheMaxMemory, minStoreMemory, maxStoreMemory),
+		"HISTORY_MAX_BYTES":     checkHistoryBytes(s.HistoryMaxBytes),
 		"TOPIC_MAX_BYTES":       checkRange(s.TopicMaxBytes, minRequestBytes, maxStoreMemory),
 		"STORE_MAX_MEMORY":      checkStoreMemory(s.StoreMaxMemory),
 		"STORE_EVICTION_POLICY": tidyPolicy(&s.StoreEvictionPolicy, "noeviction"),
@@ -187,6 +190,13 @@ func (s *Settings) checkMinReplicas() error {
 		return errors.New("needs REDIS_URL, as the embedded store has no replicas")
 	}
 	return checkRange(*s.RedisMinReplicas, 0, maxReplicas)
+}
+
+func checkHistoryBytes(size ByteSize) error {
+	if size == 0 {
+		return nil
+	}
+	return checkRange(size, humanize.MiByte, humanize.PiByte)
 }
 
 func checkStoreMemory(size ByteSize) error {

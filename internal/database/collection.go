@@ -34,6 +34,7 @@ type Usage struct {
 type Collection struct {
 	db        *DB
 	app, name string
+	mayCreate func(context.Context) error
 }
 
 // Collection returns an app's collection without asking the database.

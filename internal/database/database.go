@@ -28,6 +28,7 @@ type DB struct {
 
 	migrating chan struct{} // a lock that a caller can give up waiting for
 	migrated  atomic.Bool
+	hasRoom   atomic.Pointer[func() bool]
 }
 
 // engine is all that differs between SQLite and PostgreSQL.

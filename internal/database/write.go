@@ -53,6 +53,11 @@ func (c *Collection) Update(ctx context.Context, write func(*Tx) error) error {
 // any earlier one with its key, terms and all.
 func (tx *Tx) Put(c *Collection, docs ...Document) error {
 	return tx.step(c, func(s *state) error {
+		if len(docs) == 0 {
+			return nil
+		} else if err := tx.db.checkRoom(tx.ctx); err != nil {
+			return err
+		}
 		rows, err := encodeDocuments(s.prefix, docs)
 		if err != nil {
 			return callerError{err}
@@ -141,6 +146,9 @@ func (tx *Tx) state(c *Collection) (*state, error) {
 	s, err := tx.existingState(c)
 	if err != nil || s != nil {
 		return s, err
+	}
+	if err := c.checkCreation(tx.ctx); err != nil {
+		return nil, err
 	}
 	if err := tx.exec(`INSERT INTO collections (app, name) VALUES ($1, $2)`, c.app, c.name); err != nil {
 		return nil, err

@@ -27,6 +27,8 @@ const (
 	cacheCheck       Check = "cache"
 	serverCheck      Check = "server"
 	serverClockCheck Check = "server clock"
+	databaseCheck    Check = "database"
+	historyCheck     Check = "history"
 	quotasCheck      Check = "quotas"
 	tokensCheck      Check = "tokens"
 	keysCheck        Check = "keys"

@@ -17,5 +17,6 @@ var Library = bundle.Library{Files: luaFiles}
 
 var (
 	markCopiedScript  = redisx.Script{Name: "mark_copied"}
+	noteCutScript     = redisx.Script{Name: "note_cut"}
 	trimHistoryScript = redisx.Script{Name: "trim_history"}
 )

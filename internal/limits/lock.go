@@ -13,6 +13,13 @@ import (
 // lockLifetime is how long a lock outlives a holder that has died.
 const lockLifetime = 30 * time.Second
 
+// ErrLocked is what WhileLocked fails with if someone else holds the lock.
+var ErrLocked = errors.New("locked")
+
+type lockedError struct{ error }
+
+func (lockedError) Is(target error) bool { return target == ErrLocked }
+
 var errLockLost = errors.New("lost its lock on the store")
 
 // Lock names one holder's lock. Only that holder knows the token.
@@ -70,7 +77,7 @@ func WhileLocked(ctx context.Context, app *apps.App, name, token string, work fu
 	if result, err := runLock(ctx, app, lockScript, "acquire", l, lockLifetime); err != nil {
 		return err
 	} else if !result.Held {
-		return fmt.Errorf("another %s of app %s is running, or was cut off in the last %s", name, app.Name(), lockLifetime)
+		return lockedError{fmt.Errorf("another %s of app %s is running, or was cut off in the last %s", name, app.Name(), lockLifetime)}
 	}
 
 	renewing, stop := context.WithCancel(ctx)

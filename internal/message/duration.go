@@ -39,7 +39,7 @@ func ParseDuration(text string, limit time.Duration) (time.Duration, error) {
 		}
 	}
 	if total > float64(limit) {
-		return 0, fmt.Errorf("%.40q is longer than the limit of %s", text, formatLimit(limit))
+		return 0, fmt.Errorf("%.40q is longer than the limit of %s", text, FormatDuration(limit))
 	}
 	return time.Duration(math.Round(total)), nil
 }
@@ -55,12 +55,13 @@ func ParseDelay(text string) (time.Duration, error) {
 	return ParseDuration(text, MaxDelay)
 }
 
-func formatLimit(limit time.Duration) string {
-	if limit%Day == 0 {
-		return fmt.Sprintf("%dd", limit/Day)
+// FormatDuration writes a duration as ParseDuration reads it.
+func FormatDuration(d time.Duration) string {
+	if d%Day == 0 {
+		return fmt.Sprintf("%dd", d/Day)
 	}
-	if limit%time.Hour == 0 {
-		return fmt.Sprintf("%dh", limit/time.Hour)
+	if d%time.Hour == 0 {
+		return fmt.Sprintf("%dh", d/time.Hour)
 	}
-	return limit.String()
+	return d.String()
 }

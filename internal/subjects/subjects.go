@@ -7,6 +7,7 @@ import (
 	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/deadletters"
+	"github.com/duepost/duepost/internal/erasure"
 	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/kv"
@@ -27,6 +28,6 @@ func Open(ctx context.Context, options apps.Options) (*apps.Store, error) {
 	return apps.Open(ctx, options,
 		queue.Library, lanes.Library, deadletters.Library, history.Library, stats.Library,
 		groups.Library, schedules.Library, pull.Library, workflow.Library,
-		topics.Library, kv.Library, limits.Library, once.Library, admin.Library,
+		topics.Library, kv.Library, limits.Library, once.Library, admin.Library, erasure.Library,
 	)
 }

@@ -12,6 +12,7 @@ local copied = require("copied")
 local damage = require("damage")
 local history = require("history")
 local locks = require("locks")
+local losses = require("losses")
 local messages = require("messages")
 local usage = require("usage")
 
@@ -50,7 +51,18 @@ local function drop(entry)
   return work, bytes
 end
 
-return call.once(function(bounds)
+-- Of the entries that go for lack of room: the time of the last, and what they held.
+local cut, gap = nil, { events = 0 }
+
+local function note_loss(entry, time)
+  local events = call.has_database and #(damage.unpack(entry[2][2], {}) or {}) or 0
+  cut = time
+  if events > 0 then
+    gap.events, gap.from, gap.to = gap.events + events, gap.from or time, time
+  end
+end
+
+local function trim(bounds)
   local excess = usage.of("history") - bounds.max_bytes
   local export = locks.holder(locks.key("export"))
   local kept_from = export and history.time_of(export) or math.huge
@@ -65,6 +77,9 @@ return call.once(function(bounds)
       if time >= kept_from or (not is_copied and excess <= 0 and time > call.now - bounds.max_age) then
         break
       end
+      if not is_copied and time > call.now - bounds.max_age then
+        note_loss(entry, time)
+      end
       local effort, freed = drop(entry)
       work, excess, dropped = work + effort, excess - freed, dropped + 1
     end
@@ -75,4 +90,14 @@ return call.once(function(bounds)
     call.write("XTRIM", history.key, "MAXLEN", length)
   end
   return true
+end
+
+return call.once(function(bounds)
+  local more = trim(bounds)
+  if gap.events > 0 then
+    losses.note_gap(gap, bounds.max_age)
+  elseif cut and not call.has_database then
+    losses.note_cut(cut)
+  end
+  return more
 end)

@@ -1,0 +1,125 @@
+package erasure
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/database"
+	"github.com/duepost/duepost/internal/deadletters"
+	"github.com/duepost/duepost/internal/history"
+	"github.com/duepost/duepost/internal/limits"
+	"github.com/duepost/duepost/internal/message"
+)
+
+// maxDuration ends a call that is stuck, and so frees the app's lock.
+const maxDuration = time.Hour
+
+// Target is what to erase: one message, or all that has a label.
+type Target struct {
+	MessageID, Label string
+}
+
+// Erased counts what a call has erased.
+type Erased struct {
+	Messages, Runs int
+}
+
+// Erase removes the target's content for good, with that of its copies, its callbacks and
+// its workflow runs. What is unfinished is cancelled first. It goes on if the caller leaves,
+// and may be repeated after a failure.
+func Erase(ctx context.Context, caller *apps.Caller, target Target) (erased Erased, err error) {
+	if err := cmp.Or(caller.Require(auth.Manage), target.check()); err != nil {
+		return erased, err
+	}
+	ctx, cancel := context.WithTimeout(database.EvenIfFull(context.WithoutCancel(ctx)), maxDuration)
+	defer cancel()
+
+	app := caller.App
+	if db := app.Database(); db != nil {
+		if _, err := db.ID(ctx); err != nil {
+			return erased, err // before anything is cancelled
+		}
+	}
+	_, err = caller.AuditBulk(ctx, "message.erase", target.selection(), func() (int, error) {
+		err := limits.WhileLocked(ctx, app, "erasure", rand.Text(), func(ctx context.Context) error {
+			return erase(ctx, app, target, &erased)
+		})
+		if errors.Is(err, limits.ErrLocked) {
+			err = apps.Errorf(apps.Conflict, "%v", err)
+		}
+		return erased.Messages, err
+	})
+	return erased, err
+}
+
+func (t Target) check() error {
+	switch {
+	case (t.MessageID == "") == (t.Label == ""):
+		return apps.Errorf(apps.Invalid, "give either messageId or label")
+	case t.Label != "":
+		return apps.InvalidField("label", message.CheckLabels([]string{t.Label}))
+	}
+	return nil
+}
+
+func (t Target) selection() message.Selection {
+	if t.Label != "" {
+		return message.Selection{}.With("label", t.Label)
+	}
+	return message.Selection{t.MessageID}
+}
+
+// erase works in rounds, so that a label may have any number of messages.
+func erase(ctx context.Context, app *apps.App, target Target, erased *Erased) error {
+	unfinished, err := app.ReadHash(ctx, listName)
+	if err == nil {
+		err = eraseListed(ctx, app, unfinished)
+	}
+	for more := true; more && err == nil; {
+		r := &round{app: app, listed: list{}}
+		if more, err = r.gather(ctx, target); err == nil {
+			err = eraseListed(ctx, app, r.listed)
+		}
+		if err == nil {
+			erased.Messages, erased.Runs = erased.Messages+len(r.listed.messages()), erased.Runs+len(r.listed.of(aRun))
+		}
+	}
+	if db := app.Database(); db != nil && err == nil {
+		err = db.Scrub(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return app.RewriteLog(ctx)
+}
+
+func eraseListed(ctx context.Context, app *apps.App, listed list) error {
+	if len(listed) == 0 {
+		return nil
+	}
+	for _, step := range []func() error{
+		func() error { return listed.save(ctx, app) },
+		func() error { return deadletters.Erase(ctx, app, listed.of(aDeadLetter)) },
+		func() error { return eraseRuns(ctx, app, listed.of(aRun)) },
+		func() error { return history.CopyAll(ctx, app) },
+		func() error { return eraseInStore(ctx, app, listed) },
+		func() error { return history.EraseCopied(ctx, app, listed.messages()) },
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return app.Do(ctx, "UNLINK", app.Key(listName)).Err()
+}
+
+func eraseRuns(_ context.Context, _ *apps.App, keys []string) error {
+	if len(keys) > 0 {
+		return apps.Errorf(apps.Conflict, "a workflow run cannot be erased")
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package erasure
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+const (
+	// copyLifetime is how long a stream's copy outlives a node that has died.
+	copyLifetime    = time.Minute
+	maxRewriteTries = 5
+)
+
+var idInText = regexp.MustCompile(`msg_[0-9a-z]{24}`)
+
+// eraseInStore erases the messages that are listed, which have all ended.
+func eraseInStore(ctx context.Context, app *apps.App, listed list) error {
+	if err := rewrite(ctx, app, "history"); err != nil {
+		return err
+	}
+	if len(listed.of(aDeadMessage)) > 0 {
+		if err := rewrite(ctx, app, "dead"); err != nil {
+			return err
+		}
+	}
+	record := queue.NewRecord(&message.Draft{Content: message.ErasedContent()})
+	for ids := range slices.Chunk(listed.messages(), redisx.ScriptLimit.Count) {
+		if err := app.RunScript(ctx, eraseRecordsScript, map[string]any{"ids": ids, "record": record}, nil); err != nil {
+			return err
+		}
+	}
+	return eraseReplies(ctx, app, listed)
+}
+
+// rewrite replaces a stream by a copy that has nothing of the listed messages' content.
+func rewrite(ctx context.Context, app *apps.App, stream string) error {
+	for range maxRewriteTries {
+		if swapped, err := tryRewrite(ctx, app, stream); swapped || err != nil {
+			return err
+		}
+	}
+	return apps.Errorf(apps.Conflict, "dead letters are being deleted or retried too often for the erasure to finish: repeat it when that is over")
+}
+
+func tryRewrite(ctx context.Context, app *apps.App, stream string) (swapped bool, err error) {
+	name := listName + ":" + rand.Text()
+	input := map[string]any{"stream": stream, "copy": name, "erased": listName, "after": "", "lifetime": copyLifetime.Milliseconds()}
+	for {
+		var step struct {
+			After   string `msgpack:"after"`
+			Swapped bool   `msgpack:"swapped"`
+		}
+		if err := app.RunScript(ctx, rewriteStreamScript, input, &step); err != nil {
+			return false, errors.Join(err, app.Do(ctx, "UNLINK", app.Key(name)).Err()) // which may have filled the store
+		}
+		if input["after"] = step.After; step.After == "" {
+			return step.Swapped, nil
+		}
+	}
+}
+
+// eraseReplies empties the kept replies of the scripts that claimed the messages.
+func eraseReplies(ctx context.Context, app *apps.App, listed list) error {
+	return app.ScanKeys(ctx, "reply:*", func(keys []string) error {
+		for _, key := range keys {
+			kept, err := app.Do(ctx, "GET", key).Text()
+			var number int64
+			if err == nil && slices.ContainsFunc(idInText.FindAllString(kept, -1), listed.has) && redisx.Decode(kept, &number) == nil {
+				err = app.RunScript(ctx, eraseReplyScript, map[string]any{"key": key, "number": number}, nil)
+			}
+			if err != nil && !errors.Is(err, redisx.ErrNotFound) {
+				return err
+			}
+		}
+		return nil
+	})
+}
