@@ -45,7 +45,7 @@ func openSQLite(path string) (engine, error) {
 	if f.reader, err = f.pool(sqliteReaders, "query_only(on)"); err != nil {
 		return nil, err
 	}
-	f.writer, err = f.pool(1, "auto_vacuum(incremental)", "synchronous(full)", "secure_delete(on)",
+	f.writer, err = f.pool(1, "synchronous(full)", "secure_delete(on)",
 		"cache_size(-16384)", "temp_store(memory)")
 	return f, err
 }
@@ -96,7 +96,12 @@ func (f *sqliteFile) create(ctx context.Context) error {
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	_, err = f.writer.ExecContext(ctx, `PRAGMA journal_mode = wal`)
+	// Setting these is a write, for which a command that only reads should not wait.
+	var mode string
+	if err := f.writer.QueryRowContext(ctx, `PRAGMA journal_mode`).Scan(&mode); err != nil || mode == "wal" {
+		return err
+	}
+	_, err = f.writer.ExecContext(ctx, `PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal`)
 	return err
 }
 

@@ -47,6 +47,18 @@ func TestSQLiteSaysWhenItIsFull(t *testing.T) {
 	require.EqualValues(t, 1, usage(t, c).Documents)
 }
 
+func TestACommandReadsSQLiteWhileAServerWrites(t *testing.T) {
+	t.Parallel()
+	url := testkit.SQLiteURL(t)
+	c := open(t, url).Collection("app", "c")
+	put(t, c, numbered(1, 1)...)
+	require.NoError(t, c.Update(t.Context(), func(tx *Tx) error {
+		err := tx.Delete(c, key(0))
+		require.EqualValues(t, 1, usage(t, open(t, url).Collection("app", "c")).Documents)
+		return err
+	}))
+}
+
 func TestSQLiteBoundsItsLogAndGivesDiskBack(t *testing.T) {
 	t.Parallel()
 	url := testkit.SQLiteURL(t)
