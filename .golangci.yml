@@ -63,6 +63,7 @@ linters:
             - { pkg: github.com/duepost/duepost/internal/subjects, desc: *layers }
         engine:
           files:
+            - "${base-path}/internal/blocks/**"
             - "${base-path}/internal/queue/**"
             - "!$test"
           list-mode: lax
@@ -70,6 +71,7 @@ linters:
           allow:
             - github.com/duepost/duepost/internal/apps
             - github.com/duepost/duepost/internal/auth
+            - github.com/duepost/duepost/internal/blocks
             - github.com/duepost/duepost/internal/budget
             - github.com/duepost/duepost/internal/database
             - github.com/duepost/duepost/internal/loop

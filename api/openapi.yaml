@@ -1036,6 +1036,7 @@ paths:
       parameters:
         - &byMessage {name: messageId, in: query, schema: *strings}
         - {name: state, in: query, schema: *strings, description: "A log's state, or IN_PROGRESS for ACTIVE, RETRY and ERROR. CANCELLED is read as CANCELED."}
+        - &byBodyText {name: bodyText, in: query, schema: {type: string, minLength: 1, maxLength: 4096}, description: "Text in the first 64 KiB of the body, in any case. What is redacted is never found. A page may be empty and still have a cursor."}
         - {name: count, in: query, schema: {type: integer, minimum: 1, default: 1000}, description: Anything above 1000 counts as 1000.}
         - &cursor {name: cursor, in: query, schema: *text, description: From the previous reply.}
         - &order {name: order, in: query, schema: {type: string, enum: [latestFirst, earliestFirst]}, description: "Latest first if unset, but earliest for a retry."}

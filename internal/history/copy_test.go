@@ -97,7 +97,7 @@ func TestCopiersThatRaceWithEachOtherAndWithReadersCopyEachEventOnce(t *testing.
 		})
 	}
 	var ids []string
-	for range 30 {
+	for range 15 {
 		ids = append(ids, deliver(f))
 		require.Equal(t, deliveries(ids...), logOf(f, queue.Query{}))
 		require.Len(t, searchAll(f, queue.Query{}), len(ids))

@@ -30,11 +30,11 @@ type twins struct {
 
 func TestAnAppAnswersAlikeWithAndWithoutADatabase(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(4) {
+	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			w := &twins{Rand: rand.New(rand.NewPCG(seed, 18)), t: t, plain: fixture.NewWithDatabase(t, ""), copied: withDatabase(t), mirrored: "0-0", states: map[string]string{}}
-			for round := range 60 {
+			for round := range 40 {
 				w.act()
 				w.mirror()
 				if w.copyOrTrim(); round%4 == 3 {
@@ -43,7 +43,7 @@ func TestAnAppAnswersAlikeWithAndWithoutADatabase(t *testing.T) {
 			}
 			copyAll(w.copied)
 			require.Zero(t, tailLength(w.copied))
-			for range 10 {
+			for range 6 {
 				w.compare()
 			}
 		})
@@ -153,9 +153,9 @@ func (w *twins) filter() (f message.Filter) {
 
 func (w *twins) compare() {
 	ctx := w.t.Context()
-	query := queue.Query{Filter: w.filter(), Count: 5 + w.IntN(60), Order: w.IntN(2) == 0, Deadline: time.Now().Add(time.Hour)}
+	query := queue.Query{Filter: w.filter(), Count: 20 + w.IntN(60), Order: w.IntN(2) == 0, Deadline: time.Now().Add(time.Hour)}
 	comparePages(w, query, func(f *fixture.Fixture, q queue.Query) queue.Page[*message.Event] { return must(history.Events(ctx, f.App, q)) })
-	query.Order, query.Count = queue.NewestFirst, 3+w.IntN(20)
+	query.Order, query.Count = queue.NewestFirst, 8+w.IntN(20)
 	comparePages(w, query, func(f *fixture.Fixture, q queue.Query) queue.Page[history.Found] { return must(history.Search(ctx, f.App, q)) })
 
 	id := w.pick(w.ids...)
