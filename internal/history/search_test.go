@@ -48,7 +48,7 @@ func TestASearchListsEachMessageOnceEvenPastTheHistory(t *testing.T) {
 
 func TestASearchReadsTheStartOfBodiesThatAreNotRedacted(t *testing.T) {
 	t.Parallel()
-	f, needle, hay := fixture.New(t), []byte("Needle"), bytes.Repeat([]byte("x"), 2*history.SearchedBodyBytes)
+	f, needle, hay := fixture.New(t), []byte("Needle"), bytes.Repeat([]byte("x"), 2*queue.SearchedBodyBytes)
 	want := []string{f.Add(fixture.WithBody(needle)), f.Add(fixture.WithBody(slices.Concat(needle, hay)))}
 	f.Add(fixture.WithBody(slices.Concat(hay, needle)))
 	f.Add(fixture.WithBody(needle), func(d *message.Draft) { d.Redaction.Body = true })

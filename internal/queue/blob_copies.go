@@ -12,18 +12,13 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
-// BlobCollection has a copy of each blob that a document in the database names by its BlobTerm.
+// BlobCollection has a copy of each blob that a document in the database names by its message.BlobTerm.
 const BlobCollection = "blobs"
 
 // blobHolders are the collections whose documents name blobs, the one that expires first.
 var blobHolders = []string{"history", DeadLetterCollection, "runs"}
 
 const blobsPerSweep = 128
-
-// BlobTerm is the term that a document must have for as long as it needs a blob.
-func BlobTerm(id string) string {
-	return "blob:" + id
-}
 
 // CopyBlobs copies blobs from the store, one at a time, in the transaction that puts
 // the documents that name them. It passes over nil and any that the store has lost.
@@ -134,7 +129,7 @@ func findUnnamed(ctx context.Context, app *apps.App, ids []string) (unnamed []st
 // holderOf returns the first collection that names a blob, or "".
 func holderOf(ctx context.Context, app *apps.App, id string) (string, error) {
 	for _, name := range blobHolders {
-		for _, err := range app.Collection(name).Keys(ctx, database.Search{Terms: [][]string{{BlobTerm(id)}}}) {
+		for _, err := range app.Collection(name).Keys(ctx, database.Search{Terms: [][]string{{message.BlobTerm(id)}}}) {
 			return name, err
 		}
 	}

@@ -44,7 +44,7 @@ func LetterDocument(id string, v *View, response string) (database.Document, *me
 	letter := data.letter(id)
 	terms := letter.Terms()
 	if blob := letter.Message.Blob; blob != nil {
-		terms = append(terms, BlobTerm(blob.ID))
+		terms = append(terms, message.BlobTerm(blob.ID))
 	}
 	return database.Document{Key: LetterKey(id), Time: redisx.EntryTime(id), Terms: terms, Data: []byte(redisx.Encode(&data)), Items: 1}, letter
 }
