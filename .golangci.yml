@@ -46,6 +46,7 @@ linters:
           files:
             - "${base-path}/internal/admin/**"
             - "${base-path}/internal/deadletters/**"
+            - "${base-path}/internal/erasure/**"
             - "${base-path}/internal/groups/**"
             - "${base-path}/internal/history/**"
             - "${base-path}/internal/lanes/**"

@@ -81,3 +81,33 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.app }} has new dead letters."
+
+      - alert: DuepostDatabaseDown
+        expr: min(duepost_database_up) == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: The database does not answer, so history and dead letters wait in the store.
+
+      - alert: DuepostHistoryBehind
+        expr: max by (app) (duepost_history_lag_seconds) > 5 * 60
+        labels:
+          severity: warning
+        annotations:
+          summary: The history of {{ $labels.app }} has waited {{ $value | humanizeDuration }} for the database.
+
+      - alert: DuepostHistoryDropped
+        expr: max by (app) (increase(duepost_history_dropped_events_total[1h])) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: History of {{ $labels.app }} was dropped before the database had it.
+
+      - alert: DuepostHistoryShortened
+        expr: max by (app) (duepost_history_shortened) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: For lack of room, the history of {{ $labels.app }} is shorter than HISTORY_RETENTION.

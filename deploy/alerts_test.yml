@@ -155,3 +155,49 @@ tests:
           - exp_labels: { severity: warning, app: shop }
             exp_annotations: { summary: shop has new dead letters. }
       - { alertname: DuepostDeadLettersGrowing, eval_time: 30m }
+
+  - name: a database that one node cannot reach is reported, and then the history that waits for it
+    interval: 1m
+    input_series:
+      - { series: 'duepost_database_up{instance="a"}', values: 1 0x7 1 }
+      - { series: 'duepost_database_up{instance="b"}', values: 1x9 }
+      - { series: 'duepost_history_lag_seconds{app="shop", instance="a"}', values: 0+60x8 2 }
+      - { series: 'duepost_history_lag_seconds{app="blog", instance="a"}', values: 3x9 }
+    alert_rule_test:
+      - { alertname: DuepostDatabaseDown, eval_time: 2m }
+      - alertname: DuepostDatabaseDown
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations: { summary: "The database does not answer, so history and dead letters wait in the store." }
+      - { alertname: DuepostDatabaseDown, eval_time: 9m }
+      - { alertname: DuepostHistoryBehind, eval_time: 5m }
+      - alertname: DuepostHistoryBehind
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, app: shop }
+            exp_annotations: { summary: The history of shop has waited 6m 0s for the database. }
+      - { alertname: DuepostHistoryBehind, eval_time: 9m }
+
+  - name: history that is dropped or cut short is reported, but not an old loss
+    interval: 1m
+    input_series:
+      - { series: 'duepost_history_dropped_events_total{app="shop"}', values: 0x9 900x70 }
+      - { series: 'duepost_history_dropped_events_total{app="blog"}', values: 500x80 }
+      - { series: 'duepost_history_shortened{app="shop"}', values: 1x20 0 }
+      - { series: 'duepost_history_shortened{app="blog"}', values: 0x21 }
+    alert_rule_test:
+      - { alertname: DuepostHistoryDropped, eval_time: 9m }
+      - alertname: DuepostHistoryDropped
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: { severity: critical, app: shop }
+            exp_annotations: { summary: History of shop was dropped before the database had it. }
+      - { alertname: DuepostHistoryDropped, eval_time: 75m }
+      - { alertname: DuepostHistoryShortened, eval_time: 14m }
+      - alertname: DuepostHistoryShortened
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning, app: shop }
+            exp_annotations: { summary: "For lack of room, the history of shop is shorter than HISTORY_RETENTION." }
+      - { alertname: DuepostHistoryShortened, eval_time: 21m }

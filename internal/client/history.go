@@ -13,8 +13,15 @@ type Erased struct {
 
 // Erase erases the content of a message, or of all that has a label. One of the two is empty.
 func (c *Client) Erase(ctx context.Context, messageID, label string) (erased Erased, err error) {
-	err = c.call(ctx, http.MethodPost, "/v1/erase", map[string]string{"messageId": messageID, "label": label}, &erased)
+	err = c.withoutAnswerTimeout().call(ctx, http.MethodPost, "/v1/erase", map[string]string{"messageId": messageID, "label": label}, &erased)
 	return erased, err
+}
+
+// withoutAnswerTimeout is for a call that is answered only when its long work is done.
+func (c *Client) withoutAnswerTimeout() *Client {
+	transport, patient := c.http.Transport.(*http.Transport).Clone(), *c.http
+	transport.ResponseHeaderTimeout, patient.Transport, patient.Timeout = 0, transport, 0
+	return &Client{url: c.url, token: c.token, http: &patient}
 }
 
 // Reach says how far back an app's history goes. Its times are Unix milliseconds.
