@@ -46,7 +46,7 @@ func runExport(ctx context.Context, path string, only []string) error {
 	if err != nil {
 		return err
 	}
-	if err := requireSomethingToExport(settings); err != nil {
+	if err := requireStore(settings); err != nil {
 		return err
 	}
 
@@ -72,8 +72,8 @@ func runExport(ctx context.Context, path string, only []string) error {
 	return err
 }
 
-// requireSomethingToExport keeps a wrong directory from making an empty backup.
-func requireSomethingToExport(settings config.Settings) error {
+// requireStore keeps a command in the wrong directory from working on an empty store.
+func requireStore(settings config.Settings) error {
 	if settings.RedisURL == "" {
 		if exists, err := embedded.Exists(settings.DataDir); err != nil {
 			return fmt.Errorf("DATA_DIR: %w", err)

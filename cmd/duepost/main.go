@@ -42,7 +42,8 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	addGroup(root, "Run a server:", newServeCommand(), newDevCommand(), newInitCommand(), newHealthCommand(), newExportCommand(), newImportCommand(), newSalvageCommand())
+	addGroup(root, "Run a server:", newServeCommand(), newDevCommand(), newInitCommand(), newHealthCommand(), newExportCommand(), newImportCommand(), newSalvageCommand(),
+		newDatabaseCommand())
 	addGroup(root, "Call a server, with QSTASH_URL and QSTASH_TOKEN:",
 		newPublishCommand(), newResendCommand(), newEraseCommand(), newScheduleCommand(), newDLQCommand(), newLogsCommand(), newKeysCommand(), newMigrateCommand())
 	addGroup(root, "Administer a server, with QSTASH_URL and ADMIN_TOKEN:", newAppCommand(), newTokenCommand(), newAuditCommand())

@@ -85,10 +85,15 @@ func (c *consent) addFlag(command *cobra.Command) {
 
 // require asks whether to take an action, such as "Delete 3 schedules".
 func (c *consent) require(ctx context.Context, r remote, action string) error {
+	return c.requireFor(ctx, fmt.Sprintf("%s at %s?", action, r.api.URL()))
+}
+
+// requireFor asks a whole question.
+func (c *consent) requireFor(ctx context.Context, question string) error {
 	if c.given {
 		return nil
 	}
-	answer, err := ask(ctx, fmt.Sprintf("%s at %s?", action, r.api.URL()), "[y/N]", "--yes")
+	answer, err := ask(ctx, question, "[y/N]", "--yes")
 	if err != nil || strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes") {
 		return err
 	}

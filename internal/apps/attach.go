@@ -5,12 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -46,14 +43,13 @@ func (s *Store) attach(ctx context.Context, options DatabaseOptions, served []st
 		}
 		return nil
 	}
-	path, isFile := strings.CutPrefix(options.URL, "sqlite:")
-	if _, err := os.Stat(path); isFile && b.ID != "" && errors.Is(err, fs.ErrNotExist) {
-		return otherDatabaseError(b, "there is no file "+path+" here")
+	if err := checkFileExists(b, options.URL); err != nil {
+		return err
 	}
 
 	// The server's keyspace changes format last, so a first start that was cut off is made again.
 	var stored []string
-	if format, err := s.formatOf(ctx, serverPrefix); err != nil {
+	if format, err := s.formatOf(ctx, serverPrefix); err != nil && !errors.Is(err, redisx.ErrDamaged) {
 		return err
 	} else if format < redisx.FormatWithDatabase {
 		if stored, err = s.storedApps(ctx); err != nil {
@@ -66,13 +62,13 @@ func (s *Store) attach(ctx context.Context, options DatabaseOptions, served []st
 	if err := s.refuseNodesWithoutDatabase(ctx, slices.Concat(stored, served)); err != nil {
 		return err
 	}
-	if err := s.openDatabase(ctx, options, isFile); err != nil {
+	if err := s.openDatabase(ctx, options); err != nil {
 		return err
 	}
 	return s.changeFormats(ctx, stored, redisx.Format, redisx.FormatWithDatabase)
 }
 
-func (s *Store) openDatabase(ctx context.Context, options DatabaseOptions, isFile bool) error {
+func (s *Store) openDatabase(ctx context.Context, options DatabaseOptions) error {
 	db, err := database.Open(options.URL, s.log)
 	if err != nil {
 		return fmt.Errorf("DATABASE_URL: %w", err)
@@ -82,7 +78,7 @@ func (s *Store) openDatabase(ctx context.Context, options DatabaseOptions, isFil
 
 	contact, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if !isFile {
+	if db.Engine() != "sqlite" {
 		defer time.AfterFunc(firstContactWait, cancel).Stop()
 	}
 	if err = s.checkBinding(contact); err == nil || errors.Is(err, ErrWrongDatabase) {

@@ -10,6 +10,7 @@ import (
 // auditActions are all that an entry may record and a filter may ask for, by subject.
 var auditActions = map[string][]string{
 	"app":            {"create", "update", "delete", "export", "import"},
+	"database":       {"move", "reset", "adopt"},
 	"token":          {"create", "revoke"},
 	"keys":           {"reveal", "rotate"},
 	"webhook-secret": {"reveal"},

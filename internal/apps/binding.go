@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -16,12 +18,8 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
-const (
-	// bindingTrust is how long a node goes on using a database without comparing it with the store again.
-	bindingTrust = time.Second
-	// moveLease is how long a database stays closed to writes after the command that was moving it has died.
-	moveLease = 15 * time.Second
-)
+// bindingTrust is how long a node goes on using a database without comparing it with the store again.
+const bindingTrust = time.Second
 
 // ErrWrongDatabase means that a node's database and its store do not belong together.
 var ErrWrongDatabase = errors.New("DATABASE_URL")
@@ -102,6 +100,12 @@ func (s *Store) guardDatabase(ctx context.Context) (owner string, err error) {
 // checkBinding makes sure that the database is the store's own, binding the two if both are free.
 func (s *Store) checkBinding(ctx context.Context) error {
 	at, began := &s.attachment, time.Now()
+	if trusted := at.trusted.Load(); trusted != nil {
+		// An open file that has been deleted still takes writes.
+		if err := checkFileExists(trusted.binding, at.options.URL); err != nil {
+			return err
+		}
+	}
 	// In this order: a move takes its lease in the store before it marks the database.
 	identity, err := at.db.Identity(ctx)
 	if err != nil {
@@ -124,7 +128,7 @@ func (s *Store) checkBinding(ctx context.Context) error {
 	case b.ID != identity.ID:
 		return otherDatabaseError(b, place+" is not that database")
 	case isMoving && move != b.Move: // its command has died
-		if err := at.db.SetOwner(ctx, identity.Owner, b.Owner); err != nil {
+		if err := at.db.SetOwner(ctx, identity.Owner, b.Owner); err != nil && !errors.Is(err, database.ErrOtherOwner) {
 			return err
 		}
 	case !isMoving && strings.HasPrefix(identity.Owner, "moving:"):
@@ -156,20 +160,32 @@ func (s *Store) claim(ctx context.Context, db *database.DB, identity database.Id
 	} else if err != nil {
 		return b, err
 	}
+	if err := s.recordInheritedNames(ctx, db); err != nil {
+		return b, err
+	}
 	return s.bind(ctx, "bind", binding{Owner: b.Owner, ID: identity.ID, Place: place})
 }
 
-// restoreBinding tells a store that has lost its data which database is its own.
+// restoreBinding gives a store that has lost its data its token back. The next check does the rest.
 func (s *Store) restoreBinding(ctx context.Context) error {
 	trusted := s.attachment.trusted.Load()
 	if trusted == nil {
 		return nil
 	}
-	_, err := s.bind(ctx, "bind", trusted.binding)
+	_, err := s.bind(ctx, "bind", binding{Owner: trusted.Owner, Place: trusted.Place})
 	if errors.Is(err, redisx.ErrUnavailable) || errors.Is(err, redisx.ErrDamaged) {
 		return nil // the server's primary holds up no app, and the next check tries again
 	}
 	return err
+}
+
+func checkFileExists(b binding, url string) error {
+	if path, isFile := strings.CutPrefix(url, "sqlite:"); isFile && b.ID != "" {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return otherDatabaseError(b, "there is no file "+path+" here")
+		}
+	}
+	return nil
 }
 
 func otherDatabaseError(b binding, problem string) error {

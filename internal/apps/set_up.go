@@ -89,7 +89,7 @@ type setUpInput struct {
 	Replicas    *bool      `msgpack:"replicas"`
 	Incarnation string     `msgpack:"incarnation,omitempty"`
 	Format      int        `msgpack:"format"`
-	// DatabaseName is the name that the app had before the store lost its data.
+	// DatabaseName is the name to give an app that has none, if it had one before the store lost its data.
 	DatabaseName *string `msgpack:"database_name"`
 }
 

@@ -128,6 +128,11 @@ func (s *Store) add(ctx context.Context, seeds map[string]Keys, others ...*App) 
 	if err != nil {
 		return fmt.Errorf("REDIS_URL: cannot reach the store: %w", err)
 	}
+	inherited, err := s.inheritNames(ctx, added)
+	if err != nil {
+		return err
+	}
+	defer inherited()
 	for primary, apps := range placed {
 		if failure := s.start(ctx, primary, apps); failure != nil {
 			err = failure

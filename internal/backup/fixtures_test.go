@@ -95,7 +95,11 @@ func TestEveryStoredFormatOpens(t *testing.T) {
 
 // runCommands loads a stored-format fixture into the shared server, as app.
 func runCommands(t *testing.T, commands, app string) {
-	connection := must(redisx.Dial(t.Context(), testkit.RedisURL(t)))
+	runCommandsOn(t, testkit.RedisURL(t), commands, app)
+}
+
+func runCommandsOn(t *testing.T, url, commands, app string) {
+	connection := must(redisx.Dial(t.Context(), url))
 	defer connection.Close()
 	primary := must(connection.Primary(t.Context(), keyPrefix(app)))
 	for line := range strings.Lines(strings.ReplaceAll(commands, keyPrefix(specimenApp), keyPrefix(app))) {

@@ -7,18 +7,13 @@ import (
 	"strings"
 )
 
-const (
-	// DatabaseDir is the folder in DataDir that holds the default database.
-	DatabaseDir = "database"
-
-	noDatabase = "none"
-)
+const noDatabase = "none"
 
 // Database returns the URL of the database, or "" if there is none.
 func (s Settings) Database() string {
 	switch {
 	case s.HasDefaultDatabase():
-		return "sqlite:" + filepath.Join(s.DataDir, DatabaseDir, "duepost.db")
+		return "sqlite:" + filepath.Join(s.DataDir, "duepost.db")
 	case s.DatabaseURL == noDatabase:
 		return ""
 	}

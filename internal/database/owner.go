@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -68,4 +69,25 @@ func (db *DB) askGuard(ctx context.Context) (owner string, err error) {
 		return "", nil
 	}
 	return db.guard(ctx)
+}
+
+// Apps returns the name of every app that has a collection. Like Identity, it does not ask the guard.
+func (db *DB) Apps(ctx context.Context) (names []string, err error) {
+	err = db.runUnguarded(ctx, readTimeout, func(ctx context.Context) error {
+		return eachRow(ctx, db.engine.readers(), func(rows *sql.Rows) error {
+			names = append(names, "")
+			return rows.Scan(&names[len(names)-1])
+		}, `SELECT app FROM collections GROUP BY app ORDER BY max(id)`)
+	})
+	return names, err
+}
+
+// DiscardCopy makes a finished copy that was never used count as unfinished, so that CopyTo starts it again.
+func (db *DB) DiscardCopy(ctx context.Context) error {
+	return db.transact(ctx, "", func(tx *Tx) error {
+		if err := tx.exec(`UPDATE properties SET name = 'copying' WHERE name = 'id'`); err != nil {
+			return err
+		}
+		return tx.exec(`INSERT INTO properties VALUES ('id', $1)`, rand.Text())
+	})
 }

@@ -22,6 +22,7 @@ type Storage struct {
 	everyApp bool
 	// isCommand leaves it to a server to give a store with data its database.
 	isCommand bool
+	isAlone   bool
 	embedded  *embedded.Server
 	release   func() error
 	cache     embeddedCache
@@ -54,7 +55,16 @@ func startStorage(ctx context.Context, settings config.Settings, log *slog.Logge
 // shares an embedded store that is already running. With everyApp it also opens
 // the apps that have data but are not served.
 func BorrowStorage(ctx context.Context, settings config.Settings, everyApp bool, log *slog.Logger) (*Storage, error) {
-	s := &Storage{everyApp: everyApp, isCommand: true}
+	return (&Storage{everyApp: everyApp, isCommand: true}).borrow(ctx, settings, log)
+}
+
+// BorrowStoreAlone is BorrowStorage with no apps, registry or database, for a command
+// that changes which database the store has.
+func BorrowStoreAlone(ctx context.Context, settings config.Settings, log *slog.Logger) (*Storage, error) {
+	return (&Storage{isAlone: true}).borrow(ctx, settings, log)
+}
+
+func (s *Storage) borrow(ctx context.Context, settings config.Settings, log *slog.Logger) (*Storage, error) {
 	if settings.RedisURL != "" {
 		return s.open(ctx, settings.RedisURL, settings, log)
 	}
@@ -74,7 +84,7 @@ func (s *Storage) open(ctx context.Context, url string, settings config.Settings
 	options := apps.Options{
 		URL: url, AllowNoAOF: settings.RedisAllowNoAOF, MinReplicas: settings.MinReplicas(),
 		Stated: settings.StatedOfStore(), CacheStated: settings.StatedOfCache(),
-		Database: apps.DatabaseOptions{URL: settings.Database(), IsPrivate: settings.HasDefaultDatabase(), KeepFormat: s.isCommand},
+		Database: apps.DatabaseOptions{URL: settings.Database(), IsPrivate: settings.HasDefaultDatabase(), KeepFormat: s.isCommand, Unchecked: s.isAlone},
 		Apps:     map[string]apps.Keys{}, Log: log,
 	}
 	for _, app := range settings.Tokens.Apps() {
@@ -95,7 +105,7 @@ func (s *Storage) open(ctx context.Context, url string, settings config.Settings
 	}
 
 	s.Store, err = subjects.Open(ctx, options)
-	if err == nil {
+	if err == nil && !s.isAlone {
 		s.Registry, err = admin.Open(ctx, s.Store, admin.Options{Tokens: settings.Tokens, Seeds: seeds, AdminToken: settings.AdminToken.Token, Log: log})
 	}
 	if err == nil && settings.CacheRedisURL != "" {
