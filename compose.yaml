@@ -63,8 +63,11 @@ services:
       LISTEN_ADDR: ":8080"
       REDIS_URL: redis://:${STORE_PASSWORD}@store:6379
       CACHE_REDIS_URL: redis://:${CACHE_PASSWORD}@cache:6379
+      DATABASE_URL: ${DATABASE_URL:-sqlite:/data/duepost.db}
       TRUSTED_PROXIES: *caddy-address
     networks: [front, stores]
+    volumes:
+      - database:/data
     tmpfs: [/tmp] # where `import -` checks its input
     depends_on:
       store: { condition: service_healthy }
@@ -108,4 +111,5 @@ networks:
 
 volumes:
   store:
+  database:
   certificates:

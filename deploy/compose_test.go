@@ -43,6 +43,18 @@ func TestComposeSecretsNeedOnlyDocker(t *testing.T) {
 	assert.Equal(t, before, s.run(t, "cat .env"))
 }
 
+func TestComposeOverrideNamesPostgreSQL(t *testing.T) {
+	s := newStack(t)
+	const compose = "COMPOSE_FILE=compose.yaml:compose.postgres.yaml docker compose "
+	s.refuses(t, compose+"config", "required variable DATABASE_PASSWORD is missing")
+
+	merged := s.run(t, "DATABASE_PASSWORD=a-password "+compose+"config")
+
+	assert.Contains(t, merged, "DATABASE_URL: postgres://duepost@postgres/duepost")
+	assert.Contains(t, merged, "PGPASSWORD: a-password")
+	assert.Contains(t, merged, "POSTGRES_PASSWORD: a-password")
+}
+
 // deployment is a stack that is up.
 type deployment struct {
 	*stack
@@ -70,6 +82,7 @@ SETTINGS`)
 	t.Run("the stores keep to their rules", d.testStoreRules)
 	t.Run("no secret is logged or on a command line", d.testSecrecy)
 	t.Run("a restart loses nothing", d.testRestart)
+	t.Run("history outlives the store's volume", d.testDatabase)
 	t.Run("a backup outlives the volumes", d.testBackup)
 }
 
@@ -184,6 +197,19 @@ func (d *deployment) testRestart(t *testing.T) {
 	requireAllDelivered()
 	assert.JSONEq(t, `{"result": "teal"}`, d.api.ok(t, http.MethodGet, "/redis/get/colour", nil, ""))
 	assert.JSONEq(t, `{"result": null}`, d.api.ok(t, http.MethodGet, "/cache/get/colour", nil, ""))
+}
+
+func (d *deployment) testDatabase(t *testing.T) {
+	const intact = `"body":"aW50YWN0"` // what testDestination sent, before the containers were replaced
+	logs := func() string { return d.api.ok(t, http.MethodGet, "/v2/logs?state=DELIVERED", nil, "") }
+	require.Contains(t, logs(), intact)
+
+	d.run(t, "docker compose down; docker volume rm duepost_store")
+	d.refuses(t, "docker compose run --rm duepost serve", "duepost database adopt")
+	d.run(t, "docker compose run --rm duepost database adopt --yes; "+up)
+	d.api.awaitHealth(t)
+
+	assert.Contains(t, logs(), intact)
 }
 
 func (d *deployment) testBackup(t *testing.T) {

@@ -48,7 +48,7 @@ func newStack(t *testing.T) *stack {
 	s := &stack{dir: t.TempDir(), host: os.Getenv("DUEPOST_TEST_HOST")}
 	require.NotEmpty(t, s.host, "run this with `make test-deploy`, which gives it a Docker engine of its own")
 	require.NoError(t, os.CopyFS(filepath.Join(s.dir, "deploy"), os.DirFS(".")))
-	require.NoError(t, exec.Command("cp", "../compose.yaml", s.dir).Run())
+	require.NoError(t, exec.Command("cp", "../compose.yaml", "../compose.postgres.yaml", s.dir).Run())
 	require.NoError(t, os.Chown(s.dir, operatorID, operatorID))
 	s.run(t, initWithDocker)
 

@@ -62,6 +62,7 @@ func testDeb(t *testing.T, deb string) {
 	settings := shell(t, `cat "$1"`, etcSettings)
 	service := startService(t)
 	service.requireMainJob()
+	assert.Equal(t, "600 duepost", shell(t, `stat -c '%a %U' "$1"`, stateDir+"/duepost.db"))
 	var waiting struct{ MessageID string }
 	require.NoError(t, json.Unmarshal(service.call(http.MethodPost, "/v2/publish/http://127.0.0.1:1/", rig.Header{"Upstash-Delay": "1d"}, ""), &waiting))
 
