@@ -29,6 +29,9 @@ func readPast(t *testing.T, app *apps.App, f facts) past {
 	events, letters := must(history.Events(t.Context(), app, query)).Items, must(deadletters.List(t.Context(), app, query)).Items
 	require.NotEmpty(t, events)
 	require.NotEmpty(t, letters)
+	for _, letter := range letters {
+		letter.Moved = false // which says only where it was read
+	}
 	p := past{events, letters, map[string]*message.Message{}}
 	for name, known := range f.Messages {
 		p.Messages[name] = must(queue.Get(t.Context(), app, known.ID))
