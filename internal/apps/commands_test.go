@@ -84,6 +84,7 @@ func TestTheCommandsTriedAtStartAreThoseInTheSources(t *testing.T) {
 	for _, name := range []string{"WAIT", "CONFIG GET", "PUBSUB", "PUBSUB NUMSUB", "SLOWLOG", "BGREWRITEAOF", "KEYS", "PING", "SCRIPT"} {
 		delete(ofStore, name)
 	}
+	delete(ofStore, "XINFO") // which is tried with its subcommand
 	tried := maps.Clone(apps.NeededCommands)
 	maps.Copy(tried, apps.NoticeCommands)
 	check(tried, ofStore, "EVAL", "SUBSCRIBE", "MULTI", "EXEC", "DISCARD")

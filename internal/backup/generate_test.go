@@ -51,7 +51,7 @@ func factsOf(m *message.Message) messageFacts {
 func TestCurrentFormatsHaveFixtures(t *testing.T) {
 	// Not parallel, so that the other tests see what it writes.
 	server := testkit.StartRedis(t)
-	app := openApp(t, server.URL(), specimenApp, specimenKeys)
+	app := openSpecimen(t, server.URL())
 	buildSpecimen(t, app)
 
 	var export bytes.Buffer

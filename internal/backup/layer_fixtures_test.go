@@ -65,7 +65,7 @@ func assertLayers(t *testing.T, app *apps.App) {
 
 func TestEveryFormatOfTheLayersOpens(t *testing.T) {
 	server := testkit.StartRedis(t)
-	source := openApp(t, server.URL(), specimenApp, specimenKeys)
+	source := openSpecimen(t, server.URL())
 	buildLayers(t, source)
 	var export bytes.Buffer
 	must(Export(t.Context(), &export, []*apps.App{source}, io.Discard))

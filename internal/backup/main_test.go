@@ -18,7 +18,16 @@ func TestMain(m *testing.M) {
 
 // openApp returns an app with no worker or scheduler, so nothing is ever dialled.
 func openApp(t *testing.T, url, name string, keys apps.Keys) *apps.App {
-	s, err := subjects.Open(t.Context(), apps.Options{URL: url, Database: apps.DatabaseOptions{URL: testkit.DatabaseOf(t, url)}, Apps: map[string]apps.Keys{name: keys}, Log: slog.New(slog.DiscardHandler)})
+	return openAppWith(t, url, testkit.DatabaseOf(t, url), name, keys)
+}
+
+// openSpecimen returns an app with no database, so that the store's keys are all of its data.
+func openSpecimen(t *testing.T, url string) *apps.App {
+	return openAppWith(t, url, "", specimenApp, specimenKeys)
+}
+
+func openAppWith(t *testing.T, url, databaseURL, name string, keys apps.Keys) *apps.App {
+	s, err := subjects.Open(t.Context(), apps.Options{URL: url, Database: apps.DatabaseOptions{URL: databaseURL}, Apps: map[string]apps.Keys{name: keys}, Log: slog.New(slog.DiscardHandler)})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, s.Close()) })
 	return s.App(name)
