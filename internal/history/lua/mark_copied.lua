@@ -23,6 +23,7 @@ return call.once(function(position)
     return true
   end
   local nothing = cmsgpack.pack({})
-  redis.pcall("XADD", history.key, position.entry, "events", nothing, "retired", nothing, "bytes", 0) -- unless it is past
+  -- This fails if the stream is past that id already.
+  redis.pcall("XADD", history.key, position.entry, "events", nothing, "retired", nothing, "bytes", 0)
   return false
 end)
