@@ -16,6 +16,7 @@ import (
 	"github.com/duepost/duepost/internal/limits"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/workflow"
 )
 
 const (
@@ -37,10 +38,11 @@ var expirings = []expiring{
 	{blocks.CollectionName, blocks.CollectionName, func(ctx context.Context, app *apps.App, before time.Time, maxBytes int64) (bool, error) {
 		return blocks.Of(app).Expire(ctx, before, maxBytes)
 	}},
+	{workflow.Collection, workflow.EndsCollection, workflow.Expire},
 }
 
 // historyCollections are those whose bytes count as an app's history.
-var historyCollections = []string{blocks.CollectionName, queue.BlobCollection}
+var historyCollections = []string{blocks.CollectionName, workflow.Collection, workflow.EndsCollection, queue.BlobCollection}
 
 // expiry deletes from the database the history that is too old, or that there is no room for.
 type expiry struct {

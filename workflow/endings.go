@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"errors"
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
@@ -17,19 +18,28 @@ func Complete(ctx context.Context, app *apps.App, runID string, result Data) err
 	if err == nil {
 		_, err = sendRequest(ctx, app, endings.Of(app), request)
 	}
+	if errors.Is(err, redisx.ErrNotFound) {
+		_, err = Latest(ctx, app, runID) // it may have ended, and moved
+	}
 	return err
 }
 
 // Cancel cancels the run with a key, and reports whether it was live.
 func Cancel(ctx context.Context, app *apps.App, key string) (bool, error) {
 	result, err := sendRequest(ctx, app, endings.Of(app), &runRequest{Op: "finish", Key: key, Phase: RunCancelled})
+	if errors.Is(err, redisx.ErrNotFound) {
+		_, err = GetWithoutEntries(ctx, app, key) // it may have ended, and moved
+	}
 	return result.Changed, err
 }
 
 // resendCallback sends a failed run's callback anew. It is ErrNotWaiting unless
 // the last one failed or was cancelled.
-func resendCallback(ctx context.Context, app *apps.App, key string, callback *message.Draft) (err error) {
-	request := &runRequest{Op: "call_back", Key: key}
+func resendCallback(ctx context.Context, app *apps.App, run *Run, callback *message.Draft) (err error) {
+	request := &runRequest{Op: "call_back"}
+	if err := request.aimAt(ctx, app, run); err != nil {
+		return err
+	}
 	if request.Callback, err = queue.PrepareCallback(ctx, app, callback, &request.size); err == nil {
 		_, err = advance(ctx, app, request)
 	}

@@ -70,7 +70,7 @@ func Waiters(ctx context.Context, app *apps.App, event string) ([]Waiter, error)
 	var waiters []Waiter
 	for _, member := range members {
 		key, step, _ := strings.Cut(member, ":")
-		run, err := GetWithoutEntries(ctx, app, key)
+		run, err := only(runsInStore(ctx, app, []string{key}))
 		if errors.Is(err, redisx.ErrNotFound) {
 			continue
 		} else if err != nil {
@@ -85,13 +85,13 @@ func Waiters(ctx context.Context, app *apps.App, event string) ([]Waiter, error)
 	return waiters, nil
 }
 
-// withRuns fills in the waiters' runs, leaving out any that has ended and been trimmed already.
+// withRuns fills in the waiters' runs, leaving out any that has ended and left the store already.
 func withRuns(ctx context.Context, app *apps.App, waiters []Waiter) (found []Waiter, err error) {
 	keys := make([]string, len(waiters))
 	for i, waiter := range waiters {
 		keys[i] = waiter.RunKey
 	}
-	runs, err := runsWithoutEntries(ctx, app, keys)
+	runs, err := runsInStore(ctx, app, keys)
 	for i, run := range runs {
 		if waiters[i].Run = run; run != nil {
 			found = append(found, waiters[i])

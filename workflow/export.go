@@ -21,6 +21,10 @@ type Item struct {
 	Response *message.Response `msgpack:"response,omitempty"`
 }
 
+func itemOf(run *Run) *Item {
+	return &Item{State: run.RunState, Settings: run.RunSettings, Delivery: run.Delivery, Entries: run.Entries, Response: run.CallbackResponse}
+}
+
 // Exporter emits each run that an export needs, once.
 type Exporter struct {
 	App     *apps.App
@@ -47,7 +51,7 @@ func (e *Exporter) Live(ctx context.Context, moment time.Time) error {
 	wasLive := func(run *Run) bool {
 		return run.Phase == Running || (run.Phase == RunFailed && run.Ended >= moment.UnixMilli() && !e.emitted[run.Key])
 	}
-	for query := (Query{Matches: wasLive, Count: redisx.ScriptLimit.Count}); ; {
+	for query := (Query{Matches: wasLive, Count: redisx.ScriptLimit.Count, onlyStore: true}); ; {
 		page, err := List(ctx, e.App, query)
 		for i := 0; err == nil && i < len(page.Items); i++ {
 			err = e.emitRun(ctx, page.Items[i].Key, true)
@@ -65,7 +69,13 @@ func (e *Exporter) emitRun(ctx context.Context, key string, asLive bool) error {
 	} else if err != nil {
 		return err
 	}
-	item := &Item{State: run.RunState, Settings: run.RunSettings, Delivery: run.Delivery, Entries: run.Entries, Response: run.CallbackResponse}
+	item := itemOf(run)
+	item.State.Letter, item.State.Outlasted = "", false
+	for _, data := range dataOf(&item.State, item.Entries) {
+		if err := data.detach(ctx, e.App); err != nil {
+			return err
+		}
+	}
 	if s := &item.State; asLive {
 		s.Phase, s.Ended, s.Failed, s.Dropped, s.Callback, item.Response = Running, 0, "", nil, nil, nil
 	}
@@ -93,8 +103,11 @@ func (r *Item) Blobs() (blobs []*message.Blob) {
 	return blobs
 }
 
-// Import stores a run from an export.
+// Import stores a run from an export, unless the app has it.
 func Import(ctx context.Context, app *apps.App, item *Item) error {
+	if _, err := GetWithoutEntries(ctx, app, item.State.Key); !errors.Is(err, redisx.ErrNotFound) {
+		return err
+	}
 	item.State.Stragglers = nil
 	item.Settings.Delivery, item.State.Previous = item.Delivery, ""
 	// A call is made again, as any request that was open is.
@@ -113,6 +126,9 @@ func Import(ctx context.Context, app *apps.App, item *Item) error {
 	}
 	if item.Response != nil {
 		spec.Response = redisx.Encode(item.Response)
+	}
+	if err := includeAll(ctx, app, &runRequest{}, &spec); err != nil {
+		return err
 	}
 	return app.RunRejectable(ctx, restoreRunScript, &spec, reasons)
 }

@@ -82,7 +82,7 @@ func CallBackAgain(ctx context.Context, app *apps.App, run *Run, letter *message
 		return cmp.Or(err, ErrNoCallback)
 	}
 	d.SourceDeadLetter, d.Delay = letter.ID, 0
-	if err = resendCallback(ctx, app, run.Key, d); errors.Is(err, queue.ErrNotWaiting) {
+	if err = resendCallback(ctx, app, run, d); errors.Is(err, queue.ErrNotWaiting) {
 		return ErrNoCallback
 	}
 	return err

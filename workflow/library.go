@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/redisx/bundle"
@@ -17,15 +18,22 @@ var luaFiles embed.FS
 var Library = bundle.Library{Files: luaFiles, Constants: map[string]int{"MAX_RUN_BYTES": MaxRunBytes}}
 
 var (
-	advanceRunsScript = redisx.Script{Name: "advance_runs", Confirmed: true}
-	restoreRunScript  = redisx.Script{Name: "restore_run", Confirmed: true}
-	endRunsScript     = redisx.Script{Name: "end_runs"}
+	advanceRunsScript   = redisx.Script{Name: "advance_runs", Confirmed: true}
+	restoreRunScript    = redisx.Script{Name: "restore_run", Confirmed: true}
+	eraseRunScript      = redisx.Script{Name: "erase_run", Confirmed: true}
+	runsToMoveScript    = redisx.Script{Name: "runs_to_move"}
+	dropMovedRunsScript = redisx.Script{Name: "drop_moved_runs"}
+	endRunsScript       = redisx.Script{Name: "end_runs"}
 )
 
 // ErrRunEnded means that no live workflow run has the id.
 var ErrRunEnded = errors.New("the workflow run has ended, or never began")
 
+var errBodyMissing = fmt.Errorf("%w: body-missing", redisx.ErrUnavailable)
+
 var reasons = redisx.Reasons{
+	deadletters.ReadAgain: errReadAgain,
+	"body-missing":        errBodyMissing,
 	"not-waiting":         queue.ErrNotWaiting,
 	"run-ended":           ErrRunEnded,
 	"run-id-in-use":       fmt.Errorf("%w: the run to invoke has the id of one that is still running", redisx.ErrLimit),

@@ -87,18 +87,22 @@ func RetryRun(ctx context.Context, caller *apps.Caller, letterID string, succeed
 	if err != nil {
 		return "", receipt, err
 	}
-	failed, err := RunOf(ctx, caller.App, letter)
-	if err != nil {
-		return "", receipt, err
-	}
-	run := succeed(failed)
-	if run.Delivery.Trace = caller.Trace; edit != nil {
-		if err := edit(run); err != nil {
-			return "", receipt, err
+	err = untilCurrent(func() error {
+		failed, err := RunOf(ctx, caller.App, letter)
+		if err != nil {
+			return err
 		}
-	}
-	receipt, err = Replace(ctx, caller.App, letter.ID, run)
-	return run.ID, receipt, err
+		run := succeed(failed)
+		if run.Delivery.Trace = caller.Trace; edit != nil {
+			if err := edit(run); err != nil {
+				return err
+			}
+		}
+		id = run.ID
+		receipt, err = Replace(ctx, caller.App, letter.ID, run)
+		return err
+	})
+	return id, receipt, err
 }
 
 // Retried is a run that has taken a failed one's place.
@@ -131,11 +135,13 @@ func ResendCallback(ctx context.Context, caller *apps.Caller, letter *message.De
 	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}
-	run, err := RunOf(ctx, caller.App, letter)
-	if err != nil {
-		return err
-	}
-	return CallBackAgain(ctx, caller.App, run, letter)
+	return untilCurrent(func() error {
+		run, err := RunOf(ctx, caller.App, letter)
+		if err != nil {
+			return err
+		}
+		return CallBackAgain(ctx, caller.App, run, letter)
+	})
 }
 
 // CancelCallback cancels a failed run's failure callback, which must be in progress.

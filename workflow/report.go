@@ -266,14 +266,26 @@ func (r *reporter) addNext(ctx context.Context) error {
 	return nil
 }
 
+// delivery returns one of the run's messages. The one in its dead letter outlasts the history.
+func (r *reporter) delivery(ctx context.Context, id string) (*message.Message, error) {
+	if id == r.Failed && r.Letter != "" {
+		if letter, err := deadletters.Get(ctx, r.app, r.Letter); err == nil {
+			return letter.Message, nil
+		} else if unlessGone(err) != nil {
+			return nil, err
+		}
+	}
+	return queue.Get(ctx, r.app, id)
+}
+
 func (r *reporter) addDelivery(ctx context.Context, id, stepName string) error {
-	m, err := queue.Get(ctx, r.app, id)
+	m, err := r.delivery(ctx, id)
 	if err != nil {
 		return err
 	}
 	m.Content = m.Redacted(r.key, nil)
 	events, err := history.Timeline(ctx, r.app, id)
-	if err != nil {
+	if unlessGone(err) != nil {
 		return err
 	}
 	d := Delivery{Message: m, StepName: r.redaction.RedactText(stepName)}
@@ -285,7 +297,7 @@ func (r *reporter) addDelivery(ctx context.Context, id, stepName string) error {
 	}
 	r.Next = append(r.Next, d)
 	if id == r.Failed {
-		if r.DeadLetter, err = deadletters.Get(ctx, r.app, m.DeadLetterID); err == nil {
+		if r.DeadLetter, err = deadletters.Get(ctx, r.app, cmp.Or(r.Letter, m.DeadLetterID)); err == nil {
 			r.DeadLetter.Response = r.redaction.RedactResponse(r.DeadLetter.Response)
 		}
 	}

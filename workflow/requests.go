@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -23,9 +24,10 @@ type runRequest struct {
 	ID   string `msgpack:"id,omitempty"`
 	Step int    `msgpack:"step,omitempty"`
 
-	Specs       []runSpec    `msgpack:"specs,omitempty"`
-	Replaces    string       `msgpack:"replaces,omitempty"`
-	Submissions []submission `msgpack:"submissions,omitempty"`
+	Specs       []runSpec            `msgpack:"specs,omitempty"`
+	Replaces    *deadletters.Removal `msgpack:"replaces,omitempty"`
+	Returning   *returningRun        `msgpack:"returning,omitempty"`
+	Submissions []submission         `msgpack:"submissions,omitempty"`
 
 	Event string `msgpack:"event,omitempty"`
 	Data  *Data  `msgpack:"data,omitempty"`
@@ -72,6 +74,9 @@ func sendRequest(ctx context.Context, app *apps.App, group *batch.Group[*runRequ
 
 // include readies data for a script, making a blob of it if it is large.
 func include(ctx context.Context, app *apps.App, request *runRequest, data *Data, full queue.WhenFull) error {
+	if err := data.detach(ctx, app); err != nil {
+		return err
+	}
 	if len(data.Inline) > queue.MaxInlineBody {
 		blob, err := queue.Upload(ctx, app, []byte(data.Inline), full)
 		if err != nil {
@@ -88,5 +93,22 @@ func Load(ctx context.Context, app *apps.App, data Data) ([]byte, error) {
 	if data.Blob == "" {
 		return append([]byte{}, data.Inline...), nil // never nil, which JSON would write as null
 	}
-	return queue.Body(ctx, app, &message.Content{Blob: &message.Blob{ID: data.Blob, Size: data.Size}})
+	if !data.isMoved {
+		bytes, err := queue.HeldBody(ctx, app, &message.Content{Blob: &message.Blob{ID: data.Blob, Size: data.Size}})
+		if !errors.Is(err, redisx.ErrNotFound) || data.document == "" {
+			return bytes, err
+		}
+	}
+	return readDocument(ctx, app, data.document)
+}
+
+// includeAll is include for all that a run holds.
+func includeAll(ctx context.Context, app *apps.App, request *runRequest, spec *runSpec) error {
+	request.size.Count, request.size.Bytes = request.size.Count+len(spec.Entries), request.size.Bytes+len(spec.Template)+len(spec.Settings)
+	for _, data := range dataOf(&spec.State, spec.Entries) {
+		if err := include(ctx, app, request, data, queue.RefuseWhenFull); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -87,6 +87,11 @@ type RunState struct {
 	Callback *CallbackOf `msgpack:"callback,omitempty"`
 
 	Predecessor *Predecessor `msgpack:"predecessor,omitempty"`
+
+	// Letter is the id of its dead letter, while that is in the database.
+	Letter string `msgpack:"letter,omitempty"`
+	// Outlasted means that a later run with its ID may have left the store before it.
+	Outlasted bool `msgpack:"outlasted,omitempty"`
 }
 
 // Predecessor is the failed run that another resumes or restarts.
@@ -141,6 +146,8 @@ type Run struct {
 	// Entries is nil in a list of runs.
 	Entries          []Entry
 	CallbackResponse *message.Response
+
+	isMoved bool // it was read from the database
 }
 
 // Entry is one item of a run's history. Each causes one delivery, and the first
@@ -228,6 +235,10 @@ type Data struct {
 	Inline string `msgpack:"inline,omitempty"`
 	Blob   string `msgpack:"blob,omitempty"`
 	Size   int    `msgpack:"size"`
+
+	// document is a blob's key in the database, once its run has moved there. isMoved means that it had.
+	document string
+	isMoved  bool
 }
 
 // NewData returns data that is not stored yet.

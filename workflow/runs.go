@@ -6,10 +6,8 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/duepost/duepost/internal/apps"
-	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
 )
 
@@ -32,8 +30,17 @@ func decodeRun(reply redisx.Reply) (*Run, error) {
 	return run, err
 }
 
-// Get returns the run with a key, and its entries as of the same moment.
+// Get returns the run with a key, and its entries as of the same moment. A run
+// leaves the store only once the database has it, so they are read in that order.
 func Get(ctx context.Context, app *apps.App, key string) (*Run, error) {
+	run, err := getFromStore(ctx, app, key)
+	if errors.Is(err, redisx.ErrNotFound) {
+		return getFromDatabase(ctx, app, key)
+	}
+	return run, err
+}
+
+func getFromStore(ctx context.Context, app *apps.App, key string) (*Run, error) {
 	replies, err := app.Snapshot(ctx, readRun(app, key), redisx.Command{"LRANGE", app.Key("run-log:" + key), 0, -1})
 	if err != nil {
 		return nil, err
@@ -49,12 +56,17 @@ func Get(ctx context.Context, app *apps.App, key string) (*Run, error) {
 			return nil, err
 		}
 	}
+	run.nameDocuments()
 	return run, nil
 }
 
 // GetWithoutEntries returns the run with a key, at a cost that its history does not add to.
 func GetWithoutEntries(ctx context.Context, app *apps.App, key string) (*Run, error) {
-	runs, err := runsWithoutEntries(ctx, app, []string{key})
+	return only(runsWithoutEntries(ctx, app, []string{key}))
+}
+
+// only returns the run that was read for one key.
+func only(runs []*Run, err error) (*Run, error) {
 	if err != nil || runs[0] == nil {
 		return nil, cmp.Or(err, redisx.ErrNotFound)
 	}
@@ -63,6 +75,15 @@ func GetWithoutEntries(ctx context.Context, app *apps.App, key string) (*Run, er
 
 // runsWithoutEntries returns a run, or nil, for each key.
 func runsWithoutEntries(ctx context.Context, app *apps.App, keys []string) ([]*Run, error) {
+	runs, err := runsInStore(ctx, app, keys)
+	if err != nil {
+		return nil, err
+	}
+	return runs, fillFromDatabase(ctx, app, keys, runs)
+}
+
+// runsInStore is runsWithoutEntries for callers that must not wait for the database.
+func runsInStore(ctx context.Context, app *apps.App, keys []string) ([]*Run, error) {
 	var runs []*Run
 	for page := range slices.Chunk(keys, redisx.ScriptLimit.Count) {
 		reads := make([]redisx.Command, len(page))
@@ -86,7 +107,34 @@ func runsWithoutEntries(ctx context.Context, app *apps.App, keys []string) ([]*R
 
 // Latest returns the latest run with an id, without its entries.
 func Latest(ctx context.Context, app *apps.App, id string) (*Run, error) {
+	run, err := latestInStore(ctx, app, id)
+	if unlessGone(err) != nil || (err == nil && !run.Outlasted) {
+		return run, err
+	}
+	keys, err := keysInDatabase(ctx, app, searchByID(id), 1)
+	if run != nil {
+		keys = append(keys, run.Key)
+	}
+	if err != nil || len(keys) == 0 {
+		return nil, cmp.Or(err, redisx.ErrNotFound)
+	}
+	return GetWithoutEntries(ctx, app, slices.Max(keys))
+}
+
+func latestInStore(ctx context.Context, app *apps.App, id string) (*Run, error) {
 	return indexedRun(ctx, app, "run-keys", id)
+}
+
+// IsKnown reports whether a run has had an id. It is for callers that must go on
+// without the database, so a run that is only there may be missed.
+func IsKnown(ctx context.Context, app *apps.App, id string) (bool, error) {
+	if _, err := latestInStore(ctx, app, id); !errors.Is(err, redisx.ErrNotFound) {
+		return err == nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, databasePatience)
+	defer cancel()
+	keys, _ := keysInDatabase(ctx, app, searchByID(id), 1)
+	return len(keys) > 0, nil
 }
 
 // WithHook returns the live run that has a webhook, without its entries.
@@ -99,12 +147,12 @@ func indexedRun(ctx context.Context, app *apps.App, index, name string) (*Run, e
 	if err != nil {
 		return nil, err
 	}
-	return GetWithoutEntries(ctx, app, key)
+	return only(runsInStore(ctx, app, []string{key}))
 }
 
 // Live is Latest for one that has not ended. Any other is ErrRunEnded.
 func Live(ctx context.Context, app *apps.App, id string) (*Run, error) {
-	run, err := Latest(ctx, app, id)
+	run, err := latestInStore(ctx, app, id)
 	if errors.Is(err, redisx.ErrNotFound) || (err == nil && run.Phase != Running) {
 		return nil, ErrRunEnded
 	}
@@ -119,87 +167,4 @@ func Progress(ctx context.Context, app *apps.App, step StepOfRun) (state RunStat
 	}
 	err = redisx.Decode(fields[0], &state)
 	return state, fields[1] != "", err
-}
-
-// Query asks for a page of runs, newest first and without their entries.
-type Query struct {
-	// IDs, if any, are looked up directly, and make one page.
-	IDs      []string
-	OnlyLive bool
-	// Predecessor, if set, picks the run that resumed or restarted the one with this key.
-	Predecessor string
-	// Matches, if set, picks the runs that belong on the page.
-	Matches func(*Run) bool
-
-	Cursor   string
-	Count    int
-	Deadline time.Time // as in Query
-}
-
-func (q *Query) picks(run *Run) bool {
-	return (!q.OnlyLive || run.Phase == Running) &&
-		(q.Predecessor == "" || (run.Predecessor != nil && run.Predecessor.Key == q.Predecessor)) &&
-		(q.Matches == nil || q.Matches(run))
-}
-
-// List returns a page of runs.
-func List(ctx context.Context, app *apps.App, query Query) (page queue.Page[*Run], err error) {
-	offer := func(run *Run) {
-		if run != nil && query.picks(run) {
-			page.Items = append(page.Items, run)
-		}
-	}
-	if len(query.IDs) > 0 {
-		err = visitRunsWithIDs(ctx, app, query.IDs, offer)
-		return page, err
-	}
-
-	index, from, to := "runs", "+", "-"
-	if query.Predecessor != "" {
-		to = "(" + query.Predecessor // keys sort by age
-	}
-	if query.OnlyLive {
-		index = "live-runs"
-	}
-	if query.Cursor != "" {
-		from = "[" + query.Cursor
-	}
-	for examined := 0; ; examined += redisx.ScriptLimit.Count {
-		keys, err := app.Do(ctx, "ZREVRANGEBYLEX", app.Key(index), from, to, "LIMIT", 0, redisx.ScriptLimit.Count+1).Strings()
-		if err != nil {
-			return page, err
-		}
-		runs, err := runsWithoutEntries(ctx, app, keys[:min(len(keys), redisx.ScriptLimit.Count)])
-		for i, run := range runs {
-			if len(page.Items) == query.Count {
-				page.Cursor = keys[i]
-				return page, nil
-			}
-			offer(run)
-		}
-		if err != nil || len(keys) <= redisx.ScriptLimit.Count {
-			return page, err
-		}
-		if from = "[" + keys[redisx.ScriptLimit.Count]; examined >= queue.MaxExamined || queue.IsPast(query.Deadline) {
-			page.Cursor = keys[redisx.ScriptLimit.Count]
-			return page, nil
-		}
-	}
-}
-
-// visitRunsWithIDs visits every run that has had one of the ids.
-func visitRunsWithIDs(ctx context.Context, app *apps.App, ids []string, visit func(*Run)) error {
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		run, err := Latest(ctx, app, id)
-		for err == nil {
-			if visit(run); run.Previous == "" {
-				break
-			}
-			run, err = GetWithoutEntries(ctx, app, run.Previous)
-		}
-		if err != nil && !errors.Is(err, redisx.ErrNotFound) {
-			return err
-		}
-	}
-	return nil
 }

@@ -247,6 +247,26 @@ func (m *runModel) submitLate(r *rapid.T) {
 	m.noteLateResult(workflow.StepOfRun{Key: run.Key, Step: number})
 }
 
+// move checks that moving to the database changes nothing that is read of any run.
+func (m *runModel) move(r *rapid.T) {
+	read := func() (seen []any) {
+		for _, key := range keysOfRuns(m.Fixture, workflow.Query{}) {
+			run := runAt(m.Fixture, key)
+			seen = append(seen, key, run.ID, run.Phase, run.Ended, run.Callback, len(run.Dropped), len(run.Kept))
+			for _, entry := range run.Entries {
+				seen = append(seen, entry.MessageID, dataOf(m.Fixture, entry))
+			}
+		}
+		for _, id := range []string{"a", "b", "c"} {
+			seen = append(seen, slices.Sorted(slices.Values(keysOfRuns(m.Fixture, workflow.Query{IDs: []string{id}}))))
+		}
+		return seen
+	}
+	before := read()
+	moveAll(m.Fixture)
+	require.Equal(r, before, read())
+}
+
 func (m *runModel) check(r *rapid.T) {
 	for _, listed := range m.liveRuns() {
 		run := runAt(m.Fixture, listed.Key)
@@ -293,19 +313,21 @@ func TestRunsTakeEachStepOnceAndLeaveNothingBehind(t *testing.T) {
 		}()
 
 		r.Repeat(map[string]func(*rapid.T){
-			"check":       m.check,
-			"start":       m.start,
-			"submit":      m.submit,
-			"submit late": m.submitLate,
-			"burst":       func(r *rapid.T) { m.start(r); m.submit(r); m.submit(r); m.submit(r) },
-			"notify":      m.notify,
-			"notify run":  m.notifyRun,
-			"time out":    m.timeOut,
-			"attempt":     m.attempt,
-			"attempts":    func(r *rapid.T) { m.attempt(r); m.attempt(r) },
-			"end":         m.end,
-			"dead letter": m.removeDeadLetter,
-			"trim":        func(*rapid.T) { m.ForgetHistory() },
+			"check":         m.check,
+			"start":         m.start,
+			"submit":        m.submit,
+			"submit late":   m.submitLate,
+			"burst":         func(r *rapid.T) { m.start(r); m.submit(r); m.submit(r); m.submit(r) },
+			"notify":        m.notify,
+			"notify run":    m.notifyRun,
+			"time out":      m.timeOut,
+			"attempt":       m.attempt,
+			"attempts":      func(r *rapid.T) { m.attempt(r); m.attempt(r) },
+			"end":           m.end,
+			"dead letter":   m.removeDeadLetter,
+			"move":          m.move,
+			"fail and move": func(r *rapid.T) { m.start(r); m.attempt(r); m.move(r) },
+			"trim":          func(*rapid.T) { m.ForgetHistory() },
 		})
 		m.check(r)
 	})

@@ -99,6 +99,13 @@ func requireRunsLeaveNothing(f *fixture.Fixture) {
 	}
 	_, _, err := deadletters.Purge(f.T.Context(), f.App, queue.Query{Count: 1000})
 	require.NoError(f.T, err)
+	if moveAll(f); f.Database() != nil {
+		for must(workflow.Expire(f.T.Context(), f.App, time.Now().Add(time.Hour), 0)) {
+		}
+		for _, name := range []string{workflow.Collection, workflow.FailedCollection, workflow.EndsCollection} {
+			require.Zero(f.T, must(f.Collection(name).Usage(f.T.Context())).Documents, name)
+		}
+	}
 	f.ForgetHistory()
 	f.RequireNothingLeft()
 }

@@ -80,7 +80,7 @@ func isOverflowed(e Entry) bool { return e.Ending == Overflowed }
 // load reads the run. A delivery whose entry is only reserved has come because its wait has run out.
 func (a *stepAttempt) load(ctx context.Context) (err error) {
 	isOurs := func(e Entry) bool { return e.MessageID == a.claim.ID }
-	if a.run, err = Get(ctx, a.app, a.claim.Run.Key); errors.Is(err, redisx.ErrNotFound) || (err == nil && a.run.Phase != Running) {
+	if a.run, err = getFromStore(ctx, a.app, a.claim.Run.Key); errors.Is(err, redisx.ErrNotFound) || (err == nil && a.run.Phase != Running) {
 		return ErrRunEnded
 	} else if err != nil {
 		return err
@@ -108,10 +108,10 @@ func (a *stepAttempt) load(ctx context.Context) (err error) {
 func (a *stepAttempt) awaitStragglers(ctx context.Context) error {
 	for _, straggler := range a.run.Stragglers {
 		for {
-			m, err := queue.Get(ctx, a.app, straggler.MessageID)
-			if unlessGone(err) != nil {
+			found, err := queue.Views(ctx, a.app, []string{straggler.MessageID})
+			if err != nil {
 				return err
-			} else if err != nil || (m.Phase != message.InFlight && m.Phase != message.Cancelling) {
+			} else if len(found) == 0 || (found[0].Phase != message.InFlight && found[0].Phase != message.Cancelling) {
 				break
 			}
 			time.Sleep(stragglerPoll) // an ended ctx shows in the next read

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -29,6 +30,8 @@ type Draft struct {
 
 	// UnknownSDK asks the SDK to repeat the trigger, and BySDK says that it is doing so.
 	UnknownSDK, BySDK bool
+
+	followsMoved bool // its predecessor was read from the database
 }
 
 // Receipt is the store's answer to a trigger or a step.
@@ -67,13 +70,8 @@ func specOf(ctx context.Context, app *apps.App, request *runRequest, d *Draft) (
 	for _, place := range d.Deliver {
 		spec.Entries[place].MessageID = message.NewMessageID()
 	}
-	request.size.Count, request.size.Bytes = request.size.Count+len(d.Entries), request.size.Bytes+len(spec.Template)+len(spec.Settings)
-	for i := range spec.Entries {
-		if err := include(ctx, app, request, &spec.Entries[i].Data, queue.RefuseWhenFull); err != nil {
-			return spec, err
-		}
-	}
-	return spec, nil
+	err := includeAll(ctx, app, request, &spec)
+	return spec, err
 }
 
 // Start stores all the runs or none. One whose id is that of a live run is deduplicated.
@@ -95,14 +93,18 @@ func startRuns(ctx context.Context, app *apps.App, drafts []*Draft, replaces str
 	if len(drafts) == 0 {
 		return nil, nil
 	}
-	if replaces == "" { // a run that replaces a failed one takes over its memory
+	// A run that replaces a failed one takes over its memory, if that is in the store.
+	if replaces == "" || drafts[0].followsMoved {
 		done, err := app.Admit(ctx, len(drafts), func() int { return estimateBytes(drafts) })
 		if err != nil && !repeatsTrigger(ctx, app, drafts) {
 			return nil, err
 		}
 		defer done()
 	}
-	request := &runRequest{Op: "start", Replaces: replaces, Specs: make([]runSpec, len(drafts))}
+	request := &runRequest{Op: "start", Specs: make([]runSpec, len(drafts))}
+	if replaces != "" {
+		request.Replaces = &deadletters.Removal{Letter: replaces}
+	}
 	for i, d := range drafts {
 		var err error
 		if request.Specs[i], err = specOf(ctx, app, request, d); err != nil {
@@ -110,6 +112,13 @@ func startRuns(ctx context.Context, app *apps.App, drafts []*Draft, replaces str
 		}
 	}
 	result, err := advance(ctx, app, request)
+	for reads := 0; errors.Is(err, errReadAgain) && reads < maxReads; reads++ {
+		var letter *message.DeadLetter
+		if letter, err = deadletters.Get(ctx, app, replaces); err == nil {
+			request.Replaces = new(deadletters.RemovalOf(letter))
+			result, err = advance(ctx, app, request)
+		}
+	}
 	return result.Receipts, err
 }
 
@@ -185,7 +194,15 @@ func SubmitSteps(ctx context.Context, app *apps.App, runID string, steps ...*Ste
 		}
 	}
 	result, err := advance(ctx, app, request)
+	if errors.Is(err, ErrRunEnded) && app.Database() != nil && len(steps) == 1 && steps[0].isResult() {
+		result, err = submitLate(ctx, app, request)
+	}
 	return result.Receipts, err
+}
+
+// isResult reports whether the step has been done, and starts nothing.
+func (s *StepDraft) isResult() bool {
+	return !s.Plan && s.Event == "" && s.Call == nil && s.Child == nil && s.Hook == ""
 }
 
 func attachCall(ctx context.Context, app *apps.App, request *runRequest, s *submission, call message.Draft) error {

@@ -31,6 +31,7 @@ func Resume(failed *Run) *Draft {
 func successor(failed *Run, entries []Entry) *Draft {
 	d := &Draft{ID: NewRunID(), RunSettings: failed.RunSettings, Entries: entries, Deliver: Unanswered(entries), UnknownSDK: failed.UnknownSDK}
 	d.Predecessor = &Predecessor{Key: failed.Key, ID: failed.ID}
+	d.followsMoved = failed.isMoved
 	d.Invoker = nil // which has been told of the failure, and gone on
 	return d
 }

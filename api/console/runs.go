@@ -3,14 +3,12 @@ package console
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"strings"
 	"time"
 
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -52,14 +50,19 @@ func listRuns(p *page) error {
 	}
 	query := workflow.Query{OnlyLive: phase == workflow.Running, Cursor: p.field("cursor"), Count: rowsPerPage, Deadline: time.Now().Add(searchTime)}
 	query.Predecessor = p.field("original")
+	if phase != "" {
+		query.Phases = []workflow.RunPhase{phase}
+	}
 	query.Matches = func(run *workflow.Run) bool {
-		return (phase == "" || run.Phase == phase) && p.isSought(run.ID+" "+run.Delivery.RedactedURL()+" "+strings.Join(run.Delivery.Labels, " "))
+		return p.isSought(run.ID + " " + run.Delivery.RedactedURL() + " " + strings.Join(run.Delivery.Labels, " "))
 	}
 	// A whole id is looked up, however old its run.
-	if _, err := workflow.Latest(p.Ctx(), p.App, p.field("q")); err == nil {
-		query.IDs = []string{p.field("q")}
-	} else if !errors.Is(err, redisx.ErrNotFound) {
-		return err
+	if id := p.field("q"); id != "" {
+		if isKnown, err := workflow.IsKnown(p.Ctx(), p.App, id); err != nil {
+			return err
+		} else if isKnown {
+			query.IDs = []string{id}
+		}
 	}
 
 	runs, err := workflow.List(p.Ctx(), p.App, query)

@@ -74,10 +74,10 @@ func selectFailures(c *route.Call, order queue.Order, strict bool) (page failure
 	}
 
 	query := queue.Query{Filter: s.delivery, Order: order, Cursor: s.cursor}
-	query.Filter.Runs = new(true)
+	query.Filter.Runs, query.Filter.URLs = new(true), s.urls
 	for range maxReadsForAPage {
 		query.Count = s.count - len(page.Items)
-		letters, err := deadletters.List(c.Ctx(), c.App, query)
+		letters, err := deadletters.ListWith(c.Ctx(), c.App, query, workflow.LetterTerms(s.runIDs))
 		if err != nil {
 			return page, err
 		}

@@ -106,8 +106,10 @@ func deliverEvent(c *route.Call) ([]workflow.Waiter, error) {
 	if err != nil || len(woken) > 0 || !hasSlash {
 		return woken, err
 	}
-	if _, err := workflow.Latest(c.Ctx(), c.App, runID); errors.Is(err, redisx.ErrNotFound) && !strings.HasPrefix(runID, "wfr_") {
-		return nil, nil
+	if !strings.HasPrefix(runID, "wfr_") {
+		if isKnown, err := workflow.IsKnown(c.Ctx(), c.App, runID); !isKnown {
+			return nil, err
+		}
 	}
 	if err := checkID("an event's id", event); err != nil {
 		return nil, err

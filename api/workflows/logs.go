@@ -51,7 +51,13 @@ func listLogs(c *route.Call) error {
 
 // selectRuns looks runs up directly whenever the selection names them.
 func selectRuns(c *route.Call, s *selection) (page queue.Page[*workflow.Run], err error) {
-	query := workflow.Query{IDs: s.ids, Matches: s.matches, Cursor: s.cursor, Count: s.count}
+	query := workflow.Query{IDs: s.ids, Matches: s.matches, Filter: s.delivery, Cursor: s.cursor, Count: s.count}
+	query.Filter.URLs = s.urls
+	for phase, state := range runStates {
+		if slices.Contains(s.states, state) {
+			query.Phases = append(query.Phases, phase)
+		}
+	}
 	query.OnlyLive = slices.Equal(s.states, []string{runStates[workflow.Running]})
 	for i := 0; !s.byID && i < len(s.runs); i++ {
 		query.IDs = append(query.IDs, s.runs[i][:strings.LastIndex(s.runs[i], "@")])

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// MaxAuditPage is the most entries that one page has from the stream.
+	// MaxAuditPage is the most entries that one page has, apart from open folds.
 	MaxAuditPage = 1000
 	// maxAuditExamined bounds a page's search. A rare action can give a short page, with a cursor.
 	maxAuditExamined = 10_000
@@ -106,7 +106,7 @@ func ReadAudit(ctx context.Context, caller *Caller, q AuditQuery) (page AuditPag
 	}
 	full := len(page.Entries) + q.Count
 	for range maxAuditExamined / auditsPerRead {
-		entries, next, err := q.read(ctx, store.server)
+		entries, next, err := q.read(ctx, store)
 		if err != nil {
 			return AuditPage{}, err
 		}
@@ -117,7 +117,7 @@ func ReadAudit(ctx context.Context, caller *Caller, q AuditQuery) (page AuditPag
 			add(entry.ID, entry.Field("entry"))
 			page.Cursor = entry.ID
 		}
-		if page.Cursor, q.Cursor = next, next; next == "" || len(page.Entries) == full {
+		if page.Cursor, q.Cursor = next, next; next == "" {
 			break
 		}
 	}
@@ -125,15 +125,33 @@ func ReadAudit(ctx context.Context, caller *Caller, q AuditQuery) (page AuditPag
 }
 
 // read returns the next entries that may match, and the cursor after them, if there may be more.
-func (q *AuditQuery) read(ctx context.Context, server *App) (entries []redisx.Entry, next string, err error) {
+// Entries leave the store oldest first, so the database is read once the store has no older one.
+func (q *AuditQuery) read(ctx context.Context, store *Store) (entries []redisx.Entry, next string, err error) {
+	entries, next, err = q.readStore(ctx, store.server)
+	switch log := store.Collection(auditCollection); {
+	case err != nil || next != "" || log == nil:
+		return entries, next, err
+	case len(entries) > 0:
+		return entries, entries[len(entries)-1].ID, nil
+	default:
+		return q.readDatabase(ctx, log)
+	}
+}
+
+// newest is the time of the last id that may match. A fold is appended when its period ends.
+func (q *AuditQuery) newest() int64 {
+	return max(q.To.Add(auditFoldPeriod).UnixMilli(), 0)
+}
+
+func (q *AuditQuery) readStore(ctx context.Context, server *App) (entries []redisx.Entry, next string, err error) {
 	stream, newest := "audit", "+"
 	if q.App != "" {
 		stream = "audit:of:" + q.App
 	}
 	if q.Cursor != "" {
 		newest = "(" + q.Cursor
-	} else if !q.To.IsZero() { // a fold is appended when its period ends
-		newest = strconv.FormatInt(max(q.To.Add(auditFoldPeriod).UnixMilli(), 0), 10)
+	} else if !q.To.IsZero() {
+		newest = strconv.FormatInt(q.newest(), 10)
 	}
 	entries, err = server.Do(ctx, "XREVRANGE", server.Key(stream), newest, q.From.UnixMilli(), "COUNT", auditsPerRead).Entries()
 	if len(entries) == auditsPerRead {
@@ -151,7 +169,9 @@ func (q *AuditQuery) read(ctx context.Context, server *App) (entries []redisx.En
 	if len(ids) == 0 {
 		return nil, next, nil
 	}
-	entries, err = server.ReadEntries(ctx, "audit", ids...)
+	if entries, err = server.ReadEntries(ctx, "audit", ids...); len(entries) < len(ids) {
+		next = "" // the older ones have been trimmed
+	}
 	return entries, next, err
 }
 

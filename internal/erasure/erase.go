@@ -14,6 +14,7 @@ import (
 	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/limits"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/workflow"
 )
 
 // maxDuration ends a call that is stuck, and so frees the app's lock.
@@ -117,9 +118,11 @@ func eraseListed(ctx context.Context, app *apps.App, listed list) error {
 	return app.Do(ctx, "UNLINK", app.Key(listName)).Err()
 }
 
-func eraseRuns(_ context.Context, _ *apps.App, keys []string) error {
-	if len(keys) > 0 {
-		return apps.Errorf(apps.Conflict, "a workflow run cannot be erased")
+func eraseRuns(ctx context.Context, app *apps.App, keys []string) error {
+	for _, key := range keys {
+		if err := workflow.Erase(ctx, app, key); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -60,7 +60,7 @@ var errRoundFull = errors.New("the round is full")
 
 func (r *round) addLabelled(ctx context.Context, label string) (more bool, err error) {
 	filter := message.Filter{Labels: []string{label}}
-	err = findRuns(ctx, r.app, workflow.Query{Matches: func(run *workflow.Run) bool {
+	err = findRuns(ctx, r.app, workflow.Query{Filter: filter, Matches: func(run *workflow.Run) bool {
 		return filter.Matches(&message.Message{Content: run.Delivery})
 	}}, func(run *workflow.Run) error {
 		if len(r.listed) >= roundSize {

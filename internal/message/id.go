@@ -41,3 +41,10 @@ func NewID(prefix string) string {
 func NewMessageID() string {
 	return NewID("msg_")
 }
+
+// IDAt returns text that sorts between the ids with no prefix made before a time and those made since.
+func IDAt(t time.Time) string {
+	var raw [16]byte
+	binary.BigEndian.PutUint64(raw[:8], uint64(max(t.UnixMilli(), 0)))
+	return idEncoding.EncodeToString(raw[1:])
+}

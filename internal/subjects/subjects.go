@@ -25,9 +25,13 @@ import (
 // Open opens the store with every subject's Lua. The engine's scripts need them
 // all, since a subject may plug into those.
 func Open(ctx context.Context, options apps.Options) (*apps.Store, error) {
-	return apps.Open(ctx, options,
+	store, err := apps.Open(ctx, options,
 		queue.Library, lanes.Library, deadletters.Library, history.Library, stats.Library,
 		groups.Library, schedules.Library, pull.Library, workflow.Library,
 		topics.Library, kv.Library, limits.Library, once.Library, admin.Library, erasure.Library,
 	)
+	if err == nil {
+		deadletters.SetOwner(store, workflow.LetterOwner{})
+	}
+	return store, err
 }

@@ -3,7 +3,7 @@
 -- for a duplicate step, appending it and enqueueing it are never apart.
 -- A claim follows; see lib/claiming.lua.
 --
--- Items   [{op, …}], as the functions below take them
+-- Items   [{op, returning, …}], as the functions below take them
 -- Results [{receipts | woken, turn} | {rejection}]
 
 local accept = require("accept")
@@ -20,7 +20,7 @@ local steps = require("run_steps")
 
 local ops = {}
 
--- {specs, replaces}; replaces names a dead letter that must still exist, and is removed.
+-- {specs, replaces}; replaces is the {letter, copy} of a dead letter that must still exist, and is removed.
 function ops.start(request)
   for _, spec in ipairs(request.specs) do
     if starts.rejection(spec) then
@@ -29,18 +29,20 @@ function ops.start(request)
       return { rejection = "run-id-in-use" } -- or the dead letter would go, and nothing start
     end
   end
-  local failed = request.replaces and dead_letters.replace(request.replaces)
-  if failed then
+  local failed, rejection
+  if request.replaces then
+    failed, rejection = dead_letters.replace(request.replaces.letter, request.replaces.copy)
+    if not failed then
+      return { rejection = rejection }
+    end
     runs.note_letter_removed(failed)
-  elseif request.replaces then
-    return { rejection = "not-found" }
   end
   local receipts = {}
   for i, spec in ipairs(request.specs) do
     local is_resume = failed and spec.entries[1].at -- its entries are copies, where a restart's is new
     receipts[i] = starts.trigger(spec)
-    if is_resume then
-      resumes.take_over(runs.get(spec.state.key), runs.get(failed.route.run), #spec.entries)
+    if is_resume and runs.of(failed) then -- one that has left the store had nothing under way
+      resumes.take_over(runs.get(spec.state.key), runs.of(failed), #spec.entries)
     end
   end
   return { receipts = receipts }
@@ -110,16 +112,18 @@ local function is_late_result(run, submissions)
 end
 
 -- Returns the run that takes the submissions, if any does.
-local function taker(run, submissions)
+local function taker(request)
+  local run = runs.named(request)
   if runs.is_live(run) then
     return #steps.stragglers(run) == 0 and run
   end
-  return run and is_late_result(run, submissions) and resumes.keeper(run)
+  local is_meant = run and (request.key or not run.outlasted)
+  return is_meant and is_late_result(run, request.submissions) and resumes.keeper(run)
 end
 
 -- {id | key, submissions}, each {entry, at | delay, revised} and at most one of {call, child, hook}.
 function ops.submit(request)
-  local run = taker(runs.named(request), request.submissions)
+  local run = taker(request)
   local rejection = not run and "run-ended" or submission_rejection(run, request.submissions)
   if rejection then
     return { rejection = rejection }
@@ -181,7 +185,8 @@ end
 function ops.call_back(request)
   local run = runs.get(request.key)
   local phase = run and run.callback and run.callback.phase
-  local rejection = phase ~= "failed" and phase ~= "cancelled" and "not-waiting"
+  local rejection = not run and "read-again"
+    or phase ~= "failed" and phase ~= "cancelled" and "not-waiting"
     or accept.rejection({ request.callback })
   if rejection then
     return { rejection = rejection }
@@ -191,10 +196,34 @@ function ops.call_back(request)
   return { receipts = {} }
 end
 
+-- Judges a letter in the database as dead_letters.remove does, and leaves it there.
+local function letter_rejection(id, copy)
+  if redis.call("ZSCORE", dead_letters.tombstones_key, id) or redis.call("ZSCORE", dead_letters.spent_key, id) then
+    return "not-found"
+  end
+  return (not copy or copy.read_at < dead_letters.number("dead_forgotten")) and "read-again" or nil
+end
+
+-- {spec, letter, copy}: brings a failed run back from the database, if it still has
+-- its dead letter. It moves there again when it can. Returns a rejection, or nil.
+local function bring_back(returning)
+  local spec = returning.spec
+  if runs.get(spec.state.key) then
+    return nil
+  end
+  local rejection = letter_rejection(returning.letter, returning.copy) or starts.rejection(spec)
+  if not rejection then
+    spec.state.outlasted = true
+    runs.move_soon(starts.restore(spec))
+  end
+  return rejection
+end
+
 return claiming.after(function(requests)
   local results = {}
   for i, request in ipairs(requests) do
-    results[i] = ops[request.op](request)
+    local rejection = request.returning and bring_back(request.returning)
+    results[i] = rejection and { rejection = rejection } or ops[request.op](request)
   end
   return results
 end)

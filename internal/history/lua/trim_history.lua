@@ -23,11 +23,11 @@ local WORK_PER_RUN = 1000 -- an entry, a message and a kilobyte read are one uni
 local RETIRED = { "string", "string" }
 
 -- Each of these returns the work it took.
-local function delete(retired)
+local function delete(retired, is_copied)
   if not retired[1] then
     local work = 0
     for _, on_trimmed in ipairs(plugins) do
-      work = work + on_trimmed(retired)
+      work = work + on_trimmed(retired, is_copied)
     end
     return work
   end
@@ -38,12 +38,12 @@ local function delete(retired)
   return 1
 end
 
-local function drop(entry)
+local function drop(entry, is_copied)
   local _, events, _, packed_retired, _, bytes = unpack(entry[2])
   local work = 1 + #events / 1024
   for _, retired in ipairs(damage.unpack(packed_retired, {}) or {}) do
     if damage.fits(retired, RETIRED) then
-      work = work + delete(retired)
+      work = work + delete(retired, is_copied)
     end
   end
   bytes = damage.is_count(tonumber(bytes)) and tonumber(bytes) or 0
@@ -80,7 +80,7 @@ local function trim(bounds)
       if not is_copied and time > call.now - bounds.max_age then
         note_loss(entry, time)
       end
-      local effort, freed = drop(entry)
+      local effort, freed = drop(entry, is_copied)
       work, excess, dropped = work + effort, excess - freed, dropped + 1
     end
     if dropped == 0 then

@@ -9,6 +9,9 @@ local steps = require("run_steps")
 local resumes = {}
 
 local function has_dead_letter(run)
+  if run.letter then
+    return true
+  end
   local message = run.failed and messages.get(run.failed)
   local id = message and message.dead_letter
   return id and #redis.call("XRANGE", dead_letters.key, id, id) > 0

@@ -44,6 +44,29 @@ function starts.create(spec, not_before)
   return run
 end
 
+-- Stores a run as it was, from an export or the database. The spec also has {response}.
+function starts.restore(spec)
+  local state = spec.state
+  local is_failed, ended, reserved = state.phase == "failed", state.ended, state.reserved or {}
+  local run = starts.create(spec, call.now + 1)
+  for _, entry in ipairs(reserved) do
+    -- Without its child a step is submitted again, as the entry before it is delivered.
+    if entry.event or runs.is_live(runs.get(entry.child.key)) then
+      entry.due = entry.due and math.max(entry.due, call.now + 1)
+      steps.reserve(run, entry)
+    end
+  end
+
+  if is_failed then
+    runs.conclude(run, "failed")
+    run.ended = ended
+  end
+  if spec.response then
+    runs.set_fields(run, "response", spec.response)
+  end
+  return run
+end
+
 local function deliver_again(run, id)
   local first = cmsgpack.unpack(redis.call("LINDEX", runs.log_key(run), 0))
   first.id, first.due, run.unknown_sdk = id, nil, nil

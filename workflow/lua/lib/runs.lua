@@ -4,6 +4,7 @@
 --   open          its messages that may be unfinished
 --   next          the key of the run whose previous it is
 --   resumed_as    the key of the run that resumed it
+--   version       set once it is to move to the database, and higher after each change
 --
 -- run:<key>        a hash: state; template, the record of each delivery; settings
 --                  and response, which are opaque; step:<n> and plan:<n>, the
@@ -12,6 +13,8 @@
 -- runs, live-runs  keys, which sort by age
 -- run-keys         the key of the latest run with each id
 -- run-hooks        the key of the live run with each webhook
+-- moving-runs      keys, by when to try moving each to the database. One with no run
+--                  here is in the database already, and its dead letter has been removed.
 
 local blobs = require("blobs")
 local call = require("call")
@@ -21,7 +24,7 @@ local usage = require("usage")
 local KEYS_BY_ID, KEYS_BY_HOOK = call.key("run-keys"), call.key("run-hooks")
 local OVERHEAD_BYTES = 600
 
-local runs = { all_key = call.key("runs"), live_key = call.key("live-runs") }
+local runs = { all_key = call.key("runs"), live_key = call.key("live-runs"), moving_key = call.key("moving-runs") }
 local loaded, changed = {}, {}
 
 local function hash_of(key)
@@ -118,10 +121,10 @@ local function link(id, earlier, later)
   end
 end
 
--- A live run keeps its id when an import brings a failed one that also had it.
+-- A run keeps its id when an import or the database brings a failed one that also had it.
 local function take_id(run)
   local earlier, later = runs.latest(run.id), nil
-  if runs.is_live(earlier) then
+  if runs.is_live(earlier) or (earlier and run.outlasted) then
     earlier, later = earlier.previous and runs.get(earlier.previous), earlier
   end
   link(run.id, earlier, run)
@@ -169,12 +172,24 @@ function runs.conclude(run, phase)
   end
 end
 
+-- Has an ended run move to the database, once nothing of it is under way.
+function runs.move_soon(run)
+  run.version, changed[run] = run.version or 0, true
+end
+
 -- Passes a failed run on to the history, once its dead letter has been removed.
 function runs.note_letter_removed(message)
   local run = runs.of(message)
   if run and run.failed == message.id then
     usage.add("dead", -run.bytes)
-    history.retire_other({ run = run.key }, run.bytes)
+    if run.letter then
+      run.letter, changed[run] = nil, true
+      usage.add("history", run.bytes)
+    else
+      history.retire_other({ run = run.key }, run.bytes)
+    end
+  elseif not run and message.is_moved and type(message.route.run) == "string" then
+    call.write("ZADD", runs.moving_key, call.now, message.route.run)
   end
 end
 
@@ -184,8 +199,16 @@ function runs.delete(key)
   for _, blob in ipairs(run.blobs) do
     blobs.release(blob)
   end
-  -- An earlier run outlives this one if it has a dead letter.
-  link(run.id, run.previous and runs.get(run.previous), run.next and runs.get(run.next))
+  -- An earlier run outlives this one if it has a dead letter, or something under way.
+  local earlier = run.previous and runs.get(run.previous)
+  link(run.id, earlier, run.next and runs.get(run.next))
+  if run.version then
+    usage.add(run.letter and "dead" or "history", -run.bytes)
+    call.write("ZREM", runs.moving_key, key)
+    if earlier then
+      earlier.outlasted = true
+    end
+  end
   call.write("ZREM", runs.all_key, key)
   call.write("UNLINK", hash_of(key), runs.log_key(run))
   loaded[key], changed[run] = false, nil
@@ -194,6 +217,10 @@ end
 
 call.on_commit("state", function()
   for run in pairs(changed) do
+    if run.version then
+      run.version = math.max(run.version + 1, call.now) -- so that one which comes back repeats none
+      call.write("ZADD", runs.moving_key, call.now, run.key)
+    end
     runs.set_fields(run, "state", cmsgpack.pack(run))
   end
 end)
