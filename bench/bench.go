@@ -81,6 +81,9 @@ func (b *bench) with(ctx context.Context, c rig.Contender, fsync rig.Fsync, meas
 	if _, err := r.Deliver(ctx, rig.Load{Messages: b.scaled(warmUpMessages)}); err != nil {
 		return fmt.Errorf("warm up: %w", err)
 	}
+	if err := r.CatchUp(ctx); err != nil {
+		return fmt.Errorf("warm up: %w", err)
+	}
 	if err := measure(r); err != nil || c != rig.Duepost {
 		return err
 	}

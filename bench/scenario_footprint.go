@@ -21,7 +21,12 @@ func memory(ctx context.Context, b *bench) error {
 	waiting := rig.Load{Messages: b.scaled(10_000), Delay: tomorrow}
 	for _, c := range rig.Durable {
 		err := b.with(ctx, c, rig.EverySecond, func(r *rig.Rig) error {
-			grown, err := r.Redis.GrowthDuring(ctx, func() error { return r.Publish(ctx, waiting) })
+			grown, err := r.Redis.GrowthDuring(ctx, func() error {
+				if err := r.Publish(ctx, waiting); err != nil {
+					return err
+				}
+				return r.CatchUp(ctx)
+			})
 			if err != nil {
 				return err
 			}
@@ -45,7 +50,6 @@ func memory(ctx context.Context, b *bench) error {
 func idle(ctx context.Context, b *bench) error {
 	window := time.Duration(b.scaled(10)) * time.Second
 	return b.withDuepost(ctx, func(r *rig.Rig) error {
-		time.Sleep(time.Second) // for the last of the warm-up to be recorded
 		used, err := r.CPUDuring(ctx, func() error { return rig.Sleep(ctx, window) })
 		if err != nil {
 			return err

@@ -22,7 +22,7 @@ func (r *Rig) RestartWithApps(ctx context.Context, apps int) (time.Duration, err
 	}
 	r.contender.stop()
 	start := time.Now()
-	err := r.launch(ctx, Duepost, "")
+	err := r.launch(ctx, "")
 	return time.Since(start), err
 }
 

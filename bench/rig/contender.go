@@ -19,12 +19,18 @@ import (
 // All of them read duepost's settings from the environment.
 type Contender string
 
-// The contenders. Relay stores nothing, and so shows the ceiling.
+// The contenders. Duepost has its default database, SQLite. Relay stores nothing, and so shows the ceiling.
 const (
 	Duepost Contender = "duepost"
 	Asynq   Contender = "asynq"
 	BullMQ  Contender = "BullMQ"
 	Relay   Contender = "relay"
+)
+
+// The same binary as Duepost, with another DATABASE_URL.
+const (
+	DuepostOnPostgres      Contender = "duepost on PostgreSQL"
+	DuepostWithoutDatabase Contender = "duepost with no database"
 )
 
 // The contenders that store messages, and all of them.
@@ -35,7 +41,7 @@ var (
 
 func (c Contender) command() ([]string, error) {
 	switch c {
-	case Duepost:
+	case Duepost, DuepostOnPostgres, DuepostWithoutDatabase:
 		binary, err := filepath.Abs(cmp.Or(os.Getenv("DUEPOST_BIN"), "../bin/duepost"))
 		return []string{binary, "serve"}, err
 	case BullMQ:

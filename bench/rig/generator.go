@@ -34,6 +34,9 @@ func (t Timing) Rate() float64 {
 // Deliver publishes a load and waits until all of it has arrived.
 func (r *Rig) Deliver(ctx context.Context, load Load) (Timing, error) {
 	r.Receiver.expect(r.published, load.Messages)
+	if r.due.Finished += int64(load.Messages); load.Path == FailingPath {
+		r.due.DeadLetters += int64(load.Messages)
+	}
 	timing, err := r.generate(ctx, load)
 	if err == nil {
 		timing.Arrived, err = r.Receiver.await(ctx)

@@ -1,11 +1,14 @@
 package rig
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/duepost/duepost/bench/orders"
 )
 
 const (
@@ -18,6 +21,7 @@ const (
 type Load struct {
 	Messages  int
 	BodyBytes int           // 256 by default
+	Orders    bool          // in place of those bytes, the JSON of package orders
 	Batch     int           // messages in a request to /v2/batch, which ignores Route and Header
 	Gap       time.Duration // between requests; by default, none
 	PublishBy time.Time     // publishing fails if it takes longer
@@ -33,22 +37,29 @@ type Load struct {
 // encoder writes a load's requests.
 type encoder struct {
 	Load
-	first   int
-	padding string
-	urls    []string
-	headers string
+	first       int
+	bodyBytes   int
+	contentType string
+	padding     string
+	urls        []string
+	headers     string
 }
 
 func (r *Rig) newEncoder(load Load) *encoder {
 	e := &encoder{
-		Load:    load,
-		first:   r.published,
-		headers: " HTTP/1.1\r\nHost: " + r.addr + "\r\nAuthorization: Bearer " + token + "\r\nContent-Type: text/plain\r\n",
+		Load:        load,
+		first:       r.published,
+		bodyBytes:   cmp.Or(load.BodyBytes, defaultBodyBytes),
+		contentType: "text/plain",
 	}
+	if load.Orders {
+		e.bodyBytes, e.contentType = orders.Size, "application/json"
+	}
+	e.headers = " HTTP/1.1\r\nHost: " + r.addr + "\r\nAuthorization: Bearer " + token + "\r\nContent-Type: " + e.contentType + "\r\n"
 	r.published += load.Messages
 
 	var padding strings.Builder
-	size := cmp.Or(load.BodyBytes, defaultBodyBytes) - numberWidth
+	size := e.bodyBytes - numberWidth
 	for padding.Len() < size {
 		padding.WriteString(rand.Text())
 	}
@@ -86,24 +97,35 @@ func (e *encoder) appendRequest(out []byte, i, end int) []byte {
 	if e.Delay != nil {
 		out = fmt.Appendf(out, "Upstash-Delay: %dms\r\n", e.Delay(i).Milliseconds())
 	}
-	out = fmt.Appendf(out, "Content-Length: %d\r\n\r\n", numberWidth+len(e.padding))
+	if e.Path == FailingPath {
+		out = append(out, "Upstash-Retries: 0\r\n"...)
+	}
+	out = fmt.Appendf(out, "Content-Length: %d\r\n\r\n", e.bodyBytes)
 	return e.appendBody(out, i)
 }
 
 func (e *encoder) appendBatch(out []byte, i, end int) []byte {
-	items := make([]byte, 0, (end-i)*(len(e.padding)+200))
+	items := make([]byte, 0, (end-i)*(e.bodyBytes+300))
+	var body []byte
 	for ; i < end; i++ {
-		items = fmt.Appendf(items, `,{"destination":"%s","headers":{"Content-Type":"text/plain"`, e.urls[i%len(e.urls)])
+		items = fmt.Appendf(items, `,{"destination":"%s","headers":{"Content-Type":"%s"`, e.urls[i%len(e.urls)], e.contentType)
+		if e.Path == FailingPath {
+			items = append(items, `,"Upstash-Retries":"0"`...)
+		}
 		if e.Delay != nil {
 			items = fmt.Appendf(items, `,"Upstash-Delay":"%dms"`, e.Delay(i).Milliseconds())
 		}
 		items = append(items, `},"body":"`...)
-		items = append(e.appendBody(items, i), `"}`...)
+		body = e.appendBody(body[:0], i)
+		items = append(append(items, bytes.ReplaceAll(body, []byte(`"`), []byte(`\"`))...), `"}`...)
 	}
 	items[0] = '['
 	return fmt.Appendf(out, "POST /v2/batch%sContent-Length: %d\r\n\r\n%s]", e.headers, len(items)+1, items)
 }
 
 func (e *encoder) appendBody(out []byte, i int) []byte {
+	if e.Orders {
+		return orders.Append(out, e.first+i)
+	}
 	return append(fmt.Appendf(out, "%0*d", numberWidth, e.first+i), e.padding...)
 }

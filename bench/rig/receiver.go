@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/duepost/duepost/bench/orders"
 	"github.com/duepost/duepost/signing"
 )
 
@@ -20,12 +22,18 @@ const (
 	HangingPath = "/hang" // never
 )
 
+// FailingPath is answered with a 500. A message for it has no retries, and so becomes a dead letter.
+const FailingPath = "/fail"
+
 const (
 	slowAnswer  = 200 * time.Millisecond
 	verifyEvery = 64
 )
 
-var answer = []byte("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+var (
+	answer  = []byte("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+	failure = []byte("HTTP/1.1 500 Internal Server Error\r\nContent-Length: 12\r\n\r\nout of order")
+)
 
 // Receiver is a destination host. It notes when each message arrives, and
 // fails the run if one comes twice, unsigned or unasked for.
@@ -84,17 +92,22 @@ func (r *Receiver) serve(w *wire) {
 			r.fail(err)
 			return
 		}
-		if string(w.secondWord) == SlowPath {
+		reply := answer
+		switch string(w.secondWord) {
+		case SlowPath:
 			time.Sleep(slowAnswer)
+		case FailingPath:
+			reply = failure
 		}
-		if _, err := w.Write(answer); err != nil {
+		if _, err := w.Write(reply); err != nil {
 			return
 		}
 	}
 }
 
 func (r *Receiver) take(w *wire, now time.Time) error {
-	number, err := strconv.Atoi(string(w.body[:min(numberWidth, len(w.body))]))
+	digits := bytes.TrimPrefix(w.body, []byte(orders.Prefix))
+	number, err := strconv.Atoi(string(digits[:min(numberWidth, len(digits))]))
 	if err != nil {
 		return errors.New("a body arrived that was never published")
 	}

@@ -159,6 +159,30 @@ func (r *Redis) heldBytes(ctx context.Context) (float64, error) {
 	return used - aofBuffer, err
 }
 
+// LimitMemory sets maxmemory.
+func (r *Redis) LimitMemory(ctx context.Context, bytes int) error {
+	return r.client.ConfigSet(ctx, "maxmemory", strconv.Itoa(bytes)).Err()
+}
+
+// PeakMemory returns the most bytes that Redis has used, buffers included.
+func (r *Redis) PeakMemory(ctx context.Context) (float64, error) {
+	return r.sum(ctx, "memory", "used_memory_peak")
+}
+
+// AwaitMemoryUnder returns once Redis holds less than so many bytes.
+func (r *Redis) AwaitMemoryUnder(ctx context.Context, bytes float64) error {
+	var held float64
+	err := r.server.await(ctx, func() bool {
+		var err error
+		held, err = r.heldBytes(ctx)
+		return err == nil && held < bytes
+	})
+	if err != nil {
+		return fmt.Errorf("the store still holds %.0f bytes: %w", held, err)
+	}
+	return nil
+}
+
 // AwaitRewrite returns once Redis is not rewriting its append-only file.
 func (r *Redis) AwaitRewrite(ctx context.Context) error {
 	return r.server.await(ctx, func() bool {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/duepost/duepost/internal/database"
 	"github.com/duepost/duepost/signing"
 )
 
@@ -24,7 +25,12 @@ var (
 type Rig struct {
 	Redis    *Redis
 	Receiver *Receiver
+	Database *database.DB // nil if the contender has none
 
+	kind      Contender
+	settings  []string
+	postgres  postgres
+	due       progress // what Deliver has left for the database
 	addr      string
 	dir       string
 	contender *process
@@ -34,14 +40,14 @@ type Rig struct {
 
 // Start returns once the contender is healthy. Its files go under parent.
 func Start(ctx context.Context, parent string, c Contender, fsync Fsync) (*Rig, error) {
-	r := &Rig{}
-	if err := r.start(ctx, parent, c, fsync); err != nil {
+	r := &Rig{kind: c}
+	if err := r.start(ctx, parent, fsync); err != nil {
 		return nil, r.Close(fmt.Errorf("start: %w", err))
 	}
 	return r, nil
 }
 
-func (r *Rig) start(ctx context.Context, parent string, c Contender, fsync Fsync) (err error) {
+func (r *Rig) start(ctx context.Context, parent string, fsync Fsync) (err error) {
 	if r.dir, err = os.MkdirTemp(parent, "duepost-bench-"); err != nil {
 		return err
 	}
@@ -54,21 +60,24 @@ func (r *Rig) start(ctx context.Context, parent string, c Contender, fsync Fsync
 	if r.addr, err = freeAddr(); err != nil {
 		return err
 	}
-	return r.launch(ctx, c, "bench:"+token)
+	if err = r.openDatabase(ctx, parent); err != nil {
+		return err
+	}
+	return r.launch(ctx, "bench:"+token)
 }
 
-func (r *Rig) launch(ctx context.Context, c Contender, tokens string) error {
-	command, err := c.command()
+func (r *Rig) launch(ctx context.Context, tokens string) error {
+	command, err := r.kind.command()
 	if err != nil {
 		return err
 	}
-	r.contender, err = startProcess(r.dir, command,
+	r.contender, err = startProcess(r.dir, command, append(r.settings,
 		"LISTEN_ADDR="+r.addr,
 		"REDIS_URL=redis://"+r.Redis.addr,
 		"HTTP_TOKENS="+tokens,
 		"SIGNING_KEYS=bench:"+keys.Current+":"+keys.Next,
 		"ALLOW_DESTINATIONS=127.0.0.1",
-	)
+	)...)
 	if err != nil {
 		return err
 	}
@@ -106,7 +115,7 @@ func (r *Rig) Close(err error) error {
 	if r.Redis != nil {
 		r.Redis.stop()
 	}
-	return errors.Join(err, os.RemoveAll(r.dir))
+	return errors.Join(err, r.closeDatabase(), os.RemoveAll(r.dir))
 }
 
 // CPU is processor time in seconds.
