@@ -13,13 +13,13 @@ import (
 )
 
 func init() {
-	register(80, "database-throughput", databaseThroughput)
-	register(81, "history", historyFootprint)
-	register(82, "dead-letters", manyDeadLetters)
+	register(100, "database-throughput", databaseThroughput)
+	register(101, "history", historyFootprint)
+	register(102, "dead-letters", manyDeadLetters)
 }
 
 const (
-	ordersPerBatch = 100
+	ordersPerBatch = 25
 	smallStore     = 64 << 20
 	progressEvery  = 100_000
 )

@@ -13,8 +13,8 @@ import (
 )
 
 func init() {
-	register(83, "pages-sqlite", func(ctx context.Context, b *bench) error { return b.firstPages(ctx, rig.Duepost, "SQLite") })
-	register(84, "pages-postgres", func(ctx context.Context, b *bench) error {
+	register(103, "pages-sqlite", func(ctx context.Context, b *bench) error { return b.firstPages(ctx, rig.Duepost, "SQLite") })
+	register(104, "pages-postgres", func(ctx context.Context, b *bench) error {
 		return b.firstPages(ctx, rig.DuepostOnPostgres, "PostgreSQL")
 	})
 }

@@ -96,8 +96,9 @@ func (r *Rig) readProgress(ctx context.Context) (p progress, err error) {
 	return p, err
 }
 
-// WhileStopped does some work with the contender stopped, and starts it again.
+// WhileStopped does some work with the contender stopped, and starts it again. Its callers end.
 func (r *Rig) WhileStopped(ctx context.Context, work func() error) error {
+	r.closeCallers()
 	r.contender.stop()
 	if err := work(); err != nil {
 		return err

@@ -103,9 +103,7 @@ func (r *Rig) Close(err error) error {
 		}
 		r.Receiver.Close()
 	}
-	for _, caller := range r.callers {
-		_ = caller.wire.Close()
-	}
+	r.closeCallers()
 	if r.contender != nil {
 		if err != nil {
 			err = r.contender.explain(err)
@@ -116,6 +114,13 @@ func (r *Rig) Close(err error) error {
 		r.Redis.stop()
 	}
 	return errors.Join(err, r.closeDatabase(), os.RemoveAll(r.dir))
+}
+
+func (r *Rig) closeCallers() {
+	for _, caller := range r.callers {
+		_ = caller.wire.Close()
+	}
+	r.callers = nil
 }
 
 // CPU is processor time in seconds.
