@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/database"
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
@@ -119,6 +120,7 @@ func TestALabelLeavesNothingInAnyFile(t *testing.T) {
 			r.AwaitDeadLetters(2)
 			if url == "" {
 				rig.Await(t, "copies", func() bool {
+					require.NoError(t, deadletters.MoveAll(t.Context(), r.App))
 					found := strings.Join(documentsWithSecret(t, r), " ")
 					return strings.Contains(found, "history") && strings.Contains(found, "dead-letters") && strings.Contains(found, "blobs")
 				})
