@@ -117,7 +117,7 @@ func TestALabelLeavesNothingInAnyFile(t *testing.T) {
 			r.Post("/v1/messages/"+delivered+"/resend", nil, "").OK()
 			callbacks.Await(4)
 			holds.Await(2)
-			r.AwaitDeadLetters(2)
+			r.AwaitDeadLetters(3)
 			if url == "" {
 				rig.Await(t, "copies", func() bool {
 					require.NoError(t, deadletters.MoveAll(t.Context(), r.App))
@@ -128,7 +128,7 @@ func TestALabelLeavesNothingInAnyFile(t *testing.T) {
 			}
 			require.Contains(t, strings.Join(filesWithSecret(t, dir), " "), ".aof")
 
-			assert.Equal(t, rig.Object{"messages": 10.0, "runs": 2.0}, r.Post("/v1/erase", nil, `{"label": " user-42 "}`).Object())
+			assert.Equal(t, rig.Object{"messages": 11.0, "runs": 2.0}, r.Post("/v1/erase", nil, `{"label": " user-42 "}`).Object())
 
 			assert.Empty(t, documentsWithSecret(t, r))
 			assert.Empty(t, filesWithSecret(t, filepath.Join(dir, "database")))
