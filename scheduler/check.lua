@@ -25,7 +25,7 @@ local function count(text)
 end
 
 local meta = redis.pcall("HMGET", KEYS[1], "format", "had_replicas",
-  "pending_bytes", "dead_bytes", "history_bytes", "topics_bytes", "values_bytes", "config_bytes")
+  "pending_bytes", "dead_bytes", "history_bytes", "topics_bytes", "values_bytes", "config_bytes", "dead_moved")
 return cmsgpack.pack({
   now = clock[1] * 1000 + math.floor(clock[2] / 1000),
   format = count(meta[1]),
@@ -42,6 +42,8 @@ return cmsgpack.pack({
   lease = first_score("leases"),
   history = first_entry("history"),
   dead = first_entry("dead"),
+  dead_moved = count(meta[9]),
+  tombstones = redis.call("EXISTS", prefix .. "tombstones", prefix .. "spent-tombstones") > 0 or nil,
   idle_lane = first_score("idle-lanes"),
   topics = redis.call("EXISTS", prefix .. "topics") == 1 or nil,
   values = redis.call("EXISTS", prefix .. "kv-index") == 1 or nil,

@@ -5,13 +5,10 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
-	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/kv"
 	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/loop"
-	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/topics"
 )
 
@@ -19,8 +16,6 @@ const (
 	// idleLaneLifetime is how long a flow-control key, or what is known of a host,
 	// is remembered after its last use.
 	idleLaneLifetime = 10 * time.Minute
-	// deadLettersPerRound bounds one round's share of Redis's time.
-	deadLettersPerRound = 200
 	// valuesInterval is between searches for expired keys, which no limit waits for.
 	valuesInterval = 5 * time.Second
 )
@@ -40,9 +35,7 @@ func (s *Scheduler) startTrimming(app *apps.App, c *appCheck) {
 	if c.isOlder(c.OldestHistory, s.Retention.History) {
 		s.history.After(app, 0)
 	}
-	if s.Retention.DeadLetters > 0 && c.isOlder(c.OldestDead, s.Retention.DeadLetters) {
-		s.deadLetters.After(app, 0)
-	}
+	s.startLetters(app, c)
 	if c.isOlder(c.OldestIdleLane, s.laneLifetime()) {
 		s.lanes.After(app, 0)
 	}
@@ -65,20 +58,6 @@ func (s *Scheduler) trimHistory(ctx context.Context, app *apps.App) (more bool, 
 		defer s.reachLog.After(app, loop.Poll)
 	}
 	return history.Trim(ctx, app, maxAge, limit)
-}
-
-func (s *Scheduler) trimDeadLetters(ctx context.Context, app *apps.App) (more bool, err error) {
-	now, err := app.Now(ctx)
-	if err != nil {
-		return false, err
-	}
-	defer app.CheckOnce()
-	_, cursor, err := deadletters.Purge(ctx, app, queue.Query{
-		Filter: message.Filter{To: now.Add(-s.Retention.DeadLetters)},
-		Count:  deadLettersPerRound,
-	})
-	app.ReportDamage(err)
-	return cursor != "", err
 }
 
 func (s *Scheduler) laneLifetime() time.Duration {

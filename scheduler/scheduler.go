@@ -44,15 +44,18 @@ type Scheduler struct {
 	states apps.Local[*appState]
 	sweeps *loop.Job[*shard]
 
-	jobs                                                        []*apps.Job
-	reaping, history, topics, deadLetters, lanes, expiredValues *apps.Job
+	jobs                                           []*apps.Job
+	reaping, history, topics, lanes, expiredValues *apps.Job
 
 	// copying is not among the jobs, since it waits for the database.
 	copying   *apps.Job
 	copyTurns chan struct{}
-	reachLog  *apps.Job
-	room      databaseRoom
-	outage    databaseOutage
+	// Nor is deadLetters.
+	deadLetters *apps.Job
+	letterTurns chan struct{}
+	reachLog    *apps.Job
+	room        databaseRoom
+	outage      databaseOutage
 
 	mu     sync.Mutex
 	shards map[redisx.Server]*shard
@@ -67,6 +70,7 @@ type appState struct {
 	valuesCursor string
 	loggedReach  loggedReach
 	copy         copyState
+	letters      letterState
 }
 
 func newAppState(*apps.App) *appState {
@@ -85,6 +89,8 @@ func New(options Options) *Scheduler {
 	if s.DatabaseDisk != nil {
 		s.Store.Database().GrowOnlyIf(s.databaseHasRoom)
 	}
+	s.deadLetters, s.letterTurns = loop.NewJob(s.tendLetters), make(chan struct{}, copiesAtOnce)
+	s.Store.OnNotice(apps.Dead, s.deadLetters)
 	s.sweeps = loop.NewJob(s.sweep)
 	s.Store.OnNotice(apps.Timer, s.addJob(queue.PromoteTimers))
 	s.Store.OnNotice(apps.Tick, s.addJob(s.fireSchedules))
@@ -93,7 +99,6 @@ func New(options Options) *Scheduler {
 	s.jobs = append(s.jobs, s.history)
 	s.reachLog = s.addJob(s.logReach)
 	s.topics = s.addJob(inPages(s.trimTopics))
-	s.deadLetters = s.addJob(inPages(s.trimDeadLetters))
 	s.lanes = s.addJob(inPages(s.forgetLanes))
 	s.expiredValues = s.addJob(inPages(s.forgetExpiredValues))
 	return s
@@ -122,6 +127,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 	defer running.Wait()
 	running.Go(func() { s.sweeps.Run(ctx) })
 	running.Go(func() { s.copying.Run(ctx) })
+	running.Go(func() { s.deadLetters.Run(ctx) })
 	running.Go(func() { s.runExpiry(ctx) })
 	for _, job := range s.jobs {
 		running.Go(func() { job.Run(ctx) })

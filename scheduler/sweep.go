@@ -58,15 +58,17 @@ type appCheck struct {
 	ValuesBytes  int64 `msgpack:"values_bytes"`
 	ConfigBytes  int64 `msgpack:"config_bytes"`
 
-	NextClaim      int64 `msgpack:"claim"`
-	NextTimer      int64 `msgpack:"timer"`
-	NextTick       int64 `msgpack:"tick"`
-	NextExpiry     int64 `msgpack:"lease"`
-	OldestHistory  int64 `msgpack:"history"`
-	OldestDead     int64 `msgpack:"dead"`
-	OldestIdleLane int64 `msgpack:"idle_lane"`
-	HasTopics      bool  `msgpack:"topics"`
-	HasValues      bool  `msgpack:"values"`
+	NextClaim      int64  `msgpack:"claim"`
+	NextTimer      int64  `msgpack:"timer"`
+	NextTick       int64  `msgpack:"tick"`
+	NextExpiry     int64  `msgpack:"lease"`
+	OldestHistory  int64  `msgpack:"history"`
+	OldestDead     int64  `msgpack:"dead"`
+	OldestIdleLane int64  `msgpack:"idle_lane"`
+	MovedLetters   *int64 `msgpack:"dead_moved"`
+	HasTombstones  bool   `msgpack:"tombstones"`
+	HasTopics      bool   `msgpack:"topics"`
+	HasValues      bool   `msgpack:"values"`
 }
 
 // until returns the wait for one of the check's times.

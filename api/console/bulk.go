@@ -56,7 +56,7 @@ func (p *page) readBulk() (*bulk, error) {
 		return nil, route.Invalid("do: must be replay or delete")
 	}
 	var err error
-	if b.query, err = p.deadLetterQuery(); err != nil {
+	if b.query, err = p.query(); err != nil {
 		return nil, err
 	}
 	b.query.Order, b.ids = queue.OldestFirst, p.QueryArray("id")

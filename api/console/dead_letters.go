@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
@@ -57,16 +56,8 @@ func listDeadLetters(p *page) error {
 	return p.show("dead-letters", "Dead letters", &list)
 }
 
-// deadLetterQuery refuses the filter that the list would ignore, lest a job on "all that match" take everything.
-func (p *page) deadLetterQuery() (queue.Query, error) {
-	if p.field("text") != "" {
-		return queue.Query{}, route.Invalid("Body text: bodies are searched under Messages, with the state Failed")
-	}
-	return p.query()
-}
-
 func (p *page) readDeadLetters() (list deadLetterList, err error) {
-	query, err := p.deadLetterQuery()
+	query, err := p.query()
 	if err != nil {
 		return list, err
 	}

@@ -40,7 +40,7 @@ func TestABadFilterNamesItsCause(t *testing.T) {
 	for query, cause := range map[string]string{
 		"messages?state=lost": "is not a state", "messages?status=50": "503 or 5xx", "messages?from=noon": "From: ",
 		"messages?cursor=x": "cursor", "messages?cursor=scan_x": "cursor", "dead-letters?to=never": "To: ",
-		"dead-letters/bulk?do=burn": "replay or delete", "dead-letters/bulk?do=delete&text=a": "under Messages",
+		"dead-letters/bulk?do=burn": "replay or delete",
 	} {
 		v := b.get("/console/" + query)
 		assert.Equal(t, 400, v.status, query)

@@ -61,7 +61,7 @@ func TestARefusalNamesItsFieldOnceByItsLabel(t *testing.T) {
 		assert.Regexp(t, c.want, b.post("/console"+c.path, c.fields).problem())
 	}
 	for query, want := range map[string]string{
-		"messages?status=50": "^Status: ", "messages?state=lost": "^State: ", "runs?state=lost": "^State: ", "dead-letters?text=a": "^Body text: ",
+		"messages?status=50": "^Status: ", "messages?state=lost": "^State: ", "runs?state=lost": "^State: ",
 	} {
 		assert.Regexp(t, want, b.get("/console/"+query).problem())
 	}

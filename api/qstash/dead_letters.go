@@ -15,7 +15,7 @@ import (
 
 var deadLetterSelector = selector{
 	idsName:  "dlqIds",
-	extra:    []string{"cursor", "messageId", "order", "responseStatus", "source"},
+	extra:    []string{"bodyText", "cursor", "messageId", "order", "responseStatus", "source"},
 	maxCount: 100,
 }
 

@@ -2,6 +2,7 @@ package qstash_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -80,4 +81,25 @@ func TestBulkDeleteNeverMistakesNothingForEverything(t *testing.T) {
 
 	assert.JSONEq(t, `{"deleted":1}`, deleted("", fmt.Sprintf(`{"dlqIds":[%q,"1-0","stale"]}`, letters[0]["dlqId"])))
 	assert.JSONEq(t, `{"deleted":2}`, deleted("", ""))
+}
+
+func TestBodyTextSelectsDeadLettersInEitherPlace(t *testing.T) {
+	t.Parallel()
+	r, receiver := rig.New(t), rig.NewReceiver(t, rig.Status(500))
+	fail := func(body, redact string) string {
+		return r.Publish(receiver.URL, rig.Header{"Upstash-Retries": "0", "Upstash-Redact-Fields": redact}, body)
+	}
+	small, large := fail("a Needle, here", "header"), fail("needle"+strings.Repeat("x", 100_000), "header")
+	fail("hay", "header")
+	fail("a hidden needle", "body")
+	r.AwaitDeadLetters(4)
+
+	assert.ElementsMatch(t, []any{small, large}, rig.Column(r.Get("/v2/dlq?bodyText=NEEDLE").Items("messages"), "messageId"))
+	rig.Await(t, "the store to let go of the letters", func() bool {
+		usage, err := r.App.Usage(t.Context())
+		return r.App.Database() == nil || (err == nil && usage.Dead+usage.History == 0)
+	})
+	assert.ElementsMatch(t, []any{small, large}, rig.Column(r.Get("/v2/dlq?bodyText=NEEDLE").Items("messages"), "messageId"))
+	assert.EqualValues(t, 2, r.Delete("/v2/dlq?bodyText=needle").Object()["deleted"])
+	r.AwaitDeadLetters(2)
 }

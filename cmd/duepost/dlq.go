@@ -17,7 +17,11 @@ import (
 // maxBulk bounds the ids that are held between the count and the work.
 const maxBulk = 1_000_000
 
-var deadLetterFilterFlags = []filterFlag{sinceFlag, untilFlag, {"status", "responseStatus", "only these HTTP `statuses`; 0 is no response"}}
+var deadLetterFilterFlags = []filterFlag{
+	sinceFlag, untilFlag,
+	{"status", "responseStatus", "only these HTTP `statuses`; 0 is no response"},
+	{"text", "bodyText", "only messages whose body holds this `text`, in any case"},
+}
 
 func newDLQCommand() *cobra.Command {
 	return newParentCommand("dlq", "List, retry or delete dead letters",

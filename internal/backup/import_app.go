@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/kv"
 	"github.com/duepost/duepost/internal/lanes"
@@ -20,20 +21,24 @@ import (
 // IsEmpty reports whether the app has no messages, dead letters, schedules,
 // queues, groups, topics or durable keys.
 func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
-	size, err := AppSize(ctx, app)
+	usage, err := app.Usage(ctx)
+	if err != nil {
+		return false, err
+	}
+	moved, err := deadletters.CountMoved(ctx, app)
 	if err != nil {
 		return false, err
 	}
 	others, err := app.Do(ctx, "EXISTS", app.Key("plans"), app.Key("groups"), app.Key("kv-index"), app.Key("topics"), app.Key(lanes.OfPull.Hash()), app.Key(lanes.OfQueue.Hash())).Int()
-	return size == 0 && others == 0, err
+	return usage.Pending+usage.Dead == 0 && moved == 0 && others == 0, err
 }
 
-// ImportApp stores an export's items. Messages that the store already has are
+// ImportApp stores an export's items. Messages that the app already has are
 // passed over, and settings replace those of the same name. The app's timers and
 // schedules stand still meanwhile, so that queues come back in order.
 func ImportApp(ctx context.Context, app *apps.App, items iter.Seq2[*Item, error]) error {
 	return limits.WhileLocked(ctx, app, "import", message.NewID(""), func(ctx context.Context) error {
-		i := &importer{app, queue.Importer{App: app}, topics.Importer{App: app}}
+		i := &importer{app, messageImporter{App: app, store: queue.Importer{App: app}}, topics.Importer{App: app}}
 		for item, err := range items {
 			if err == nil {
 				err = i.restore(ctx, item)
@@ -42,13 +47,13 @@ func ImportApp(ctx context.Context, app *apps.App, items iter.Seq2[*Item, error]
 				return err
 			}
 		}
-		return errors.Join(i.records.Flush(ctx), i.messages.Flush(ctx))
+		return errors.Join(i.records.Flush(ctx), i.messages.flush(ctx))
 	})
 }
 
 type importer struct {
 	*apps.App
-	messages queue.Importer
+	messages messageImporter
 	records  topics.Importer
 }
 
@@ -73,13 +78,19 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 	case item.Record != nil:
 		return i.records.AddRecord(ctx, item.Record)
 	case item.Blob != nil:
-		return i.messages.AddBlob(ctx, item.Blob)
+		return i.messages.addBlob(ctx, item.Blob)
 	case item.Schedule != nil:
+		if err := i.messages.provide(ctx); err != nil {
+			return err
+		}
 		return schedules.Import(ctx, i.App, item.Schedule)
 	case item.Run != nil:
+		if err := i.messages.provide(ctx, item.Run.Blobs()...); err != nil {
+			return err
+		}
 		return workflow.Import(ctx, i.App, item.Run)
 	case item.Message != nil:
-		return i.messages.Add(ctx, item.Message)
+		return i.messages.add(ctx, item.Message)
 	}
 	return errors.New("the export holds something that this duepost does not know: upgrade duepost")
 }

@@ -103,7 +103,9 @@ func readMarks(ctx context.Context, app *apps.App) (m marks, err error) {
 	if err != nil {
 		return m, err
 	}
-	if redisx.IsEntryID(fields[0]) {
+	if !redisx.IsEntryID(fields[0]) { // no move has looked at the database yet
+		m.taken = queue.LetterKey(lastPlace[1:] + lastPlace)
+	} else if fields[0] != "0-0" {
 		m.taken = queue.LetterKey(fields[0])
 	}
 	m.moved, _ = strconv.ParseInt(fields[1], 10, 64) // zero if it is absent

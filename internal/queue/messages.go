@@ -13,9 +13,12 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
-// Get returns a message for as long as the store or the history knows it, in any phase.
+// Get returns a message for as long as the store, the history or a dead letter knows it, in any phase.
 func Get(ctx context.Context, app *apps.App, id string) (*message.Message, error) {
 	found, err := GetAll(ctx, app, []string{id})
+	if err == nil && found[id] == nil {
+		found, err = MovedMessages(ctx, app, []string{id})
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -32,14 +32,17 @@ func ReadUsage(ctx context.Context, app *apps.App) (Usage, error) {
 	replies, err := app.Snapshot(ctx,
 		redisx.Command{"HGETALL", app.Key("tally")},
 		redisx.Command{"XLEN", app.Key("dead")},
-		redisx.Command{"XRANGE", app.Key("tallies"), since.UnixMilli(), "+", "COUNT", 1})
+		redisx.Command{"XRANGE", app.Key("tallies"), since.UnixMilli(), "+", "COUNT", 1},
+		redisx.Command{"HGET", app.Key("meta"), "dead_moved"})
 	if err != nil {
 		return Usage{}, err
 	}
 	pairs, _ := replies[0].Strings()
 	counts := newCounts(pairs)
 	usage := Usage{StoreBytes: bytes.Counted(), Bytes: bytes, Waiting: max(counts.unfinished(), 0)}
-	usage.DeadLetters, _ = replies[1].Int()
+	held, _ := replies[1].Int()
+	moved, _ := replies[3].Int() // to the database
+	usage.DeadLetters = held + max(moved, 0)
 	if entries, _ := replies[2].Entries(); len(entries) > 0 && app.Readable("snapshot", entries[0].ID, entries[0].Field("tally"), &pairs) && len(pairs)%2 == 0 {
 		usage.MessagesPerSecond = float64(counts.Published-newCounts(pairs).Published) / time.Since(since).Seconds()
 	}

@@ -75,6 +75,11 @@ return call.once(function(input)
   if holder and holder ~= input.token and not input.force then
     return { busy = true }
   end
+  -- The first move finds no documents, unless they come from a store that was lost.
+  if redis.call("HEXISTS", call.meta, "dead_taken") == 0 then
+    local taken = input.documents > 0 and call.now .. "-0" or "0-0"
+    call.write("HSET", call.meta, "dead_taken", taken, "dead_moved", input.documents)
+  end
   local tombstones = {}
   if not input.after then
     tombstones = due_tombstones()
@@ -84,9 +89,6 @@ return call.once(function(input)
   local after = add_new(from)
 
   if after ~= from and not dead_letters.has_reached("dead_taken", after) then
-    if call.write("HSETNX", call.meta, "dead_taken", after) == 1 then
-      call.write("HSET", call.meta, "dead_moved", input.documents) -- none, unless the store was lost
-    end
     call.write("HSET", call.meta, "dead_taken", after)
   end
   if #letters + #tombstones > 0 then

@@ -8,7 +8,7 @@
 --
 -- and these fields of meta follow the moves:
 --
--- dead_taken      the last letter that has been read for the database
+-- dead_taken      the last letter that has been read for the database; absent before the first move
 -- dead_moved      how many letters only the database has
 -- dead_spent      the highest mark given to a tombstone
 -- dead_forgotten  the highest mark of one that has been dropped
@@ -16,6 +16,7 @@
 local call = require("call")
 local history = require("history")
 local messages = require("messages")
+local notify = require("notify")
 local usage = require("usage")
 
 local DEAD, TOMBSTONES, SPENT = call.key("dead"), call.key("tombstones"), call.key("spent-tombstones")
@@ -26,6 +27,9 @@ local removed, moved = {}, 0
 -- Returns the dead letter's id: wanted_id, if given and the stream can still take it.
 function dead_letters.add(message, response, wanted_id)
   usage.add("dead", message.bytes + #response)
+  if call.has_database then
+    notify("dead")
+  end
   local id = wanted_id and redis.pcall("XADD", DEAD, wanted_id, "id", message.id, "response", response)
   return type(id) == "string" and id or call.append(DEAD, "id", message.id, "response", response)
 end

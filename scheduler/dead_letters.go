@@ -1,0 +1,99 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/deadletters"
+	"github.com/duepost/duepost/internal/loop"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
+)
+
+const (
+	// lettersGather lets a burst of failures share its transactions.
+	lettersGather = 100 * time.Millisecond
+	// purgedPerRound is no more than a move deletes from the database, so tombstones do not pile up.
+	purgedPerRound = 1000
+	// maxPurgeInterval is between searches of the database for letters that have expired.
+	maxPurgeInterval = time.Minute
+)
+
+// letterState is how an app's dead letters are going on this node.
+type letterState struct {
+	isPurgeDue atomic.Bool
+	// lastPurge is in Unix milliseconds.
+	lastPurge           atomic.Int64
+	isFailing, isBehind bool
+}
+
+// startLetters has the app's dead letters moved and purged, if a check shows the need.
+func (s *Scheduler) startLetters(app *apps.App, c *appCheck) {
+	state, retention := &s.states.Of(app).letters, s.Retention.DeadLetters
+	sincePurge := time.Since(time.UnixMilli(state.lastPurge.Load()))
+	// With no count, the store has yet to learn what the database has.
+	isUncounted, hasMoved := c.MovedLetters == nil, c.MovedLetters != nil && *c.MovedLetters > 0
+	if retention > 0 && (c.isOlder(c.OldestDead, retention) || (hasMoved && sincePurge >= min(retention/10, maxPurgeInterval))) {
+		state.isPurgeDue.Store(true)
+	}
+	if state.isPurgeDue.Load() || (app.Database() != nil && (c.OldestDead != 0 || c.HasTombstones || isUncounted)) {
+		s.deadLetters.After(app, 0)
+	}
+}
+
+// tendLetters never fails, as a node whose database is down has not stalled.
+func (s *Scheduler) tendLetters(ctx context.Context, app *apps.App) (time.Duration, error) {
+	state := &s.states.Of(app).letters
+	pause := min(s.CopyDelay, lettersGather)
+	if state.isFailing {
+		pause = loop.Poll // however many notices come
+	}
+	if app.Removed() || (!state.isBehind && !loop.Sleep(ctx, pause)) {
+		return loop.Never, nil
+	}
+	select {
+	case s.letterTurns <- struct{}{}:
+		defer func() { <-s.letterTurns }()
+	case <-ctx.Done():
+		return loop.Never, nil
+	}
+
+	bounded, cancel := context.WithTimeout(ctx, copyTimeout)
+	defer cancel()
+	purgeErr := s.purgeLetters(bounded, app, state)
+	more, err := deadletters.Move(bounded, app)
+	if err = cmp.Or(err, purgeErr); ctx.Err() != nil {
+		return loop.Never, nil
+	}
+	if err != nil && !state.isFailing {
+		s.Log.Warn("cannot move or purge dead letters; they stay where they are", "app", app.Name(), "error", err)
+	} else if err == nil && state.isFailing {
+		s.Log.Info("moving and purging dead letters again", "app", app.Name())
+	}
+	state.isFailing, state.isBehind = err != nil, err == nil && (more || state.isPurgeDue.Load())
+	if app.CheckOnce(); state.isFailing || state.isBehind {
+		return 0, nil
+	}
+	return loop.Never, nil
+}
+
+func (s *Scheduler) purgeLetters(ctx context.Context, app *apps.App, state *letterState) error {
+	if !state.isPurgeDue.Swap(false) || app.Stopped() != nil {
+		return nil
+	}
+	state.lastPurge.Store(time.Now().UnixMilli())
+	now, err := app.Now(ctx)
+	if err != nil {
+		return err
+	}
+	deleted, cursor, err := deadletters.Purge(ctx, app, queue.Query{
+		Filter: message.Filter{To: now.Add(-s.Retention.DeadLetters)},
+		Count:  purgedPerRound,
+	})
+	app.ReportDamage(err)
+	state.isPurgeDue.Store(cursor != "" && deleted > 0)
+	return err
+}
