@@ -1085,6 +1085,7 @@ paths:
     parameters: &deadLetterFilters
       - &dlqIds {name: dlqIds, in: query, schema: *strings, description: "Replaces the filters; an empty list matches nothing. Up to 10,000."}
       - &byStatus {name: responseStatus, in: query, schema: {type: array, items: {type: integer, minimum: 0, maximum: 999}}}
+      - *byBodyText
       - {name: count, in: query, schema: {type: integer, minimum: 1, default: 100}, description: Anything above 100 counts as 100.}
       - *cursor
       - *order
