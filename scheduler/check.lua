@@ -44,6 +44,7 @@ return cmsgpack.pack({
   dead = first_entry("dead"),
   dead_moved = count(meta[9]),
   tombstones = redis.call("EXISTS", prefix .. "tombstones", prefix .. "spent-tombstones") > 0 or nil,
+  run_move = first_score("moving-runs"),
   idle_lane = first_score("idle-lanes"),
   topics = redis.call("EXISTS", prefix .. "topics") == 1 or nil,
   values = redis.call("EXISTS", prefix .. "kv-index") == 1 or nil,

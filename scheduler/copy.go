@@ -72,7 +72,7 @@ func (s *Scheduler) copyHistory(ctx context.Context, app *apps.App) (time.Durati
 
 	bounded, cancel := context.WithTimeout(ctx, copyTimeout)
 	defer cancel()
-	copied, more, err := history.Copy(bounded, app, s.Keepers...)
+	copied, more, err := history.Copy(bounded, app)
 	if ctx.Err() != nil {
 		return loop.Never, nil
 	}
@@ -81,6 +81,9 @@ func (s *Scheduler) copyHistory(ctx context.Context, app *apps.App) (time.Durati
 	if copied || state.lastCopied.IsZero() {
 		state.lastCopied = time.Now()
 		s.history.After(app, 0)
+	}
+	if copied && s.CopyDelay < loop.Poll {
+		s.movingRuns.After(app, s.CopyDelay) // sooner than a sweep would
 	}
 
 	switch {

@@ -36,6 +36,7 @@ func (s *Scheduler) startTrimming(app *apps.App, c *appCheck) {
 		s.history.After(app, 0)
 	}
 	s.startLetters(app, c)
+	s.movingRuns.After(app, c.until(c.NextRunMove))
 	if c.isOlder(c.OldestIdleLane, s.laneLifetime()) {
 		s.lanes.After(app, 0)
 	}

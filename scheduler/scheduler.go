@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
-	"github.com/duepost/duepost/internal/history"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -29,8 +28,6 @@ type Options struct {
 	Retention Retention
 	// CopyDelay is the longest that history waits to be copied to the database. Zero means DefaultCopyDelay.
 	CopyDelay time.Duration
-	// Keepers save in the database what subjects have retired to the history.
-	Keepers []history.Keeper
 	// FreeDisk, if set, reads the bytes left on the store's disk.
 	FreeDisk func() (int64, error)
 	// DatabaseDisk is set if the database is a file.
@@ -50,12 +47,12 @@ type Scheduler struct {
 	// copying is not among the jobs, since it waits for the database.
 	copying   *apps.Job
 	copyTurns chan struct{}
-	// Nor is deadLetters.
-	deadLetters *apps.Job
-	letterTurns chan struct{}
-	reachLog    *apps.Job
-	room        databaseRoom
-	outage      databaseOutage
+	// Nor are these two.
+	deadLetters, movingRuns *apps.Job
+	letterTurns             chan struct{}
+	reachLog                *apps.Job
+	room                    databaseRoom
+	outage                  databaseOutage
 
 	mu     sync.Mutex
 	shards map[redisx.Server]*shard
@@ -91,6 +88,7 @@ func New(options Options) *Scheduler {
 	}
 	s.deadLetters, s.letterTurns = loop.NewJob(s.tendLetters), make(chan struct{}, copiesAtOnce)
 	s.Store.OnNotice(apps.Dead, s.deadLetters)
+	s.movingRuns = loop.NewJob(s.moveRuns)
 	s.sweeps = loop.NewJob(s.sweep)
 	s.Store.OnNotice(apps.Timer, s.addJob(queue.PromoteTimers))
 	s.Store.OnNotice(apps.Tick, s.addJob(s.fireSchedules))
@@ -128,6 +126,8 @@ func (s *Scheduler) Run(ctx context.Context) {
 	running.Go(func() { s.sweeps.Run(ctx) })
 	running.Go(func() { s.copying.Run(ctx) })
 	running.Go(func() { s.deadLetters.Run(ctx) })
+	running.Go(func() { s.movingRuns.Run(ctx) })
+	running.Go(func() { s.runAudit(ctx) })
 	running.Go(func() { s.runExpiry(ctx) })
 	for _, job := range s.jobs {
 		running.Go(func() { job.Run(ctx) })

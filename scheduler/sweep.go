@@ -62,6 +62,7 @@ type appCheck struct {
 	NextTimer      int64  `msgpack:"timer"`
 	NextTick       int64  `msgpack:"tick"`
 	NextExpiry     int64  `msgpack:"lease"`
+	NextRunMove    int64  `msgpack:"run_move"`
 	OldestHistory  int64  `msgpack:"history"`
 	OldestDead     int64  `msgpack:"dead"`
 	OldestIdleLane int64  `msgpack:"idle_lane"`

@@ -31,11 +31,6 @@ const (
 	copyLockLifetime = 5 * time.Second
 )
 
-// A Keeper saves what its subject has retired with history.retire_other, which the
-// trim is going to delete. It is given all subjects' items, and reads the store. The
-// write that it returns, if any, is part of the batch's transaction.
-type Keeper func(ctx context.Context, app *apps.App, retired []map[string]any) (write func(*database.Tx) error, err error)
-
 // position is the last entry that the database has. The digest of its events tells
 // it from another entry that was given the same id after the store lost writes.
 type position struct {
@@ -53,15 +48,14 @@ func positionAt(entry redisx.Entry) position {
 }
 
 type copier struct {
-	app     *apps.App
-	blocks  *database.Collection
-	keepers []Keeper
+	app    *apps.App
+	blocks *database.Collection
 }
 
 // Copy moves one batch of the tail to the database, after which Trim drops it. It
 // reports whether it moved any, and whether more is waiting. Any number of nodes may call it.
-func Copy(ctx context.Context, app *apps.App, keepers ...Keeper) (copied, more bool, err error) {
-	c := copier{app, blocks.Of(app), keepers}
+func Copy(ctx context.Context, app *apps.App) (copied, more bool, err error) {
+	c := copier{app, blocks.Of(app)}
 	if c.blocks == nil {
 		return false, false, nil
 	}
@@ -154,15 +148,6 @@ func (c *copier) write(ctx context.Context, b *batch, from string, to position, 
 	if err != nil {
 		return err
 	}
-	var writes []func(*database.Tx) error
-	retired := c.retiredIn(b.entries)
-	for _, keep := range c.keepers {
-		if write, err := keep(ctx, c.app, retired); err != nil {
-			return err
-		} else if write != nil {
-			writes = append(writes, write)
-		}
-	}
 	var blobs []*message.Blob
 	for i := range items {
 		if items[i].Ends() {
@@ -172,11 +157,6 @@ func (c *copier) write(ctx context.Context, b *batch, from string, to position, 
 	docs := blocks.Pack(blocks.PlaceOf(to.Entry), append(b.kept, items...))
 
 	return c.blocks.Write(ctx, from, to.String(), func(tx *database.Tx) error {
-		for _, write := range writes {
-			if err := write(tx); err != nil {
-				return err
-			}
-		}
 		if err := tx.Delete(c.blocks, replaced...); err != nil {
 			return err
 		}
@@ -199,21 +179,4 @@ func (c *copier) itemsOf(ctx context.Context, steps []step) ([]blocks.Item, erro
 		items[i] = blocks.Item{Message: views[i].Message(), Steps: byMessage[views[i].ID]}
 	}
 	return items, err
-}
-
-// retiredIn returns what subjects have retired, as opposed to messages.
-func (c *copier) retiredIn(entries []redisx.Entry) (others []map[string]any) {
-	if len(c.keepers) == 0 {
-		return nil
-	}
-	for _, entry := range entries {
-		var retired []any
-		c.app.Readable("history entry", entry.ID, entry.Field("retired"), &retired)
-		for _, item := range retired {
-			if fields, isOther := item.(map[string]any); isOther {
-				others = append(others, fields)
-			}
-		}
-	}
-	return others
 }

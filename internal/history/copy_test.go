@@ -2,7 +2,6 @@ package history_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/blocks"
 	"github.com/duepost/duepost/internal/database"
 	"github.com/duepost/duepost/internal/history"
@@ -112,12 +110,12 @@ func TestCopiersThatRaceWithEachOtherAndWithReadersCopyEachEventOnce(t *testing.
 
 func TestACopyThatFailsLeavesTheTailAlone(t *testing.T) {
 	t.Parallel()
-	f, failure := withDatabase(t), errors.New("no")
+	f := withDatabase(t)
 	id := deliver(f)
-	_, _, err := history.Copy(t.Context(), f.App, func(context.Context, *apps.App, []map[string]any) (func(*database.Tx) error, error) {
-		return func(*database.Tx) error { return failure }, nil
-	})
-	require.ErrorIs(t, err, failure)
+	f.Database().GrowOnlyIf(func() bool { return false })
+	_, _, err := history.Copy(t.Context(), f.App)
+	require.ErrorIs(t, err, database.ErrFull)
+	f.Database().GrowOnlyIf(func() bool { return true })
 	trimCopied(f)
 	assert.EqualValues(t, 3, tailLength(f))
 	copyAll(f)

@@ -1,0 +1,35 @@
+package scheduler
+
+import (
+	"context"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/loop"
+	"github.com/duepost/duepost/workflow"
+)
+
+// moveRuns never fails, as a node whose database is down has not stalled. The next check starts it again.
+func (s *Scheduler) moveRuns(ctx context.Context, app *apps.App) (time.Duration, error) {
+	type moving struct{ *apps.App }
+	if app.Removed() || app.Database() == nil {
+		s.outage.note(moving{app}, nil)
+		return loop.Never, nil
+	}
+	select {
+	case s.copyTurns <- struct{}{}:
+		defer func() { <-s.copyTurns }()
+	case <-ctx.Done():
+		return loop.Never, nil
+	}
+
+	bounded, cancel := context.WithTimeout(ctx, copyTimeout)
+	defer cancel()
+	more, err := workflow.Move(bounded, app)
+	s.outage.note(moving{app}, err)
+	app.ReportDamage(err)
+	if app.CheckOnce(); more && err == nil {
+		return 0, nil
+	}
+	return loop.Never, nil
+}
