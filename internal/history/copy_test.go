@@ -108,6 +108,23 @@ func TestCopiersThatRaceWithEachOtherAndWithReadersCopyEachEventOnce(t *testing.
 	assert.Empty(t, must(queue.GetHeld(t.Context(), f.App, ids...)))
 }
 
+func TestAReadyMessageThatIsLostIsToldFromACancelledOneAfterACopy(t *testing.T) {
+	t.Parallel()
+	f := withDatabase(t)
+	must(queue.Cancel(t.Context(), f.App, f.Add()))
+	copyAll(f)
+	require.Empty(t, f.ClaimAll())
+
+	must(queue.NextMillisecond(t.Context(), f.App))
+	lost := f.Add()
+	copyAll(f)
+	must(f.Redis().HDel(t.Context(), f.Key("records"), lost).Result())
+
+	claim := f.ClaimOne()
+	assert.Equal(t, lost, claim.ID)
+	assert.Contains(t, claim.Damage, "record is missing")
+}
+
 func TestACopyThatFailsLeavesTheTailAlone(t *testing.T) {
 	t.Parallel()
 	f := withDatabase(t)

@@ -80,6 +80,9 @@ local function trim(bounds)
       if not is_copied and time > call.now - bounds.max_age then
         note_loss(entry, time)
       end
+      if call.has_database then
+        history.note_trimmed(time, entry[2][2])
+      end
       local effort, freed = drop(entry, is_copied)
       work, excess, dropped = work + effort, excess - freed, dropped + 1
     end

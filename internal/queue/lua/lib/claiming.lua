@@ -80,7 +80,8 @@ local function claim_from_stream(budget, bytes)
   while seen < #ids and has_bytes() do
     seen = seen + 1
     -- A cancelled message's id can outlast its record, but only once the history has been trimmed that far.
-    local message = messages.get(ids[seen]) or (history.reaches(ready.since()) and messages.expect(ids[seen]))
+    local message = messages.get(ids[seen])
+      or (history.has_cancellations_since(ready.since()) and messages.expect(ids[seen]))
     if message and message.phase == "waiting" then
       if message.due > call.now or message.fetcher then
         due_times.place(message) -- rescheduled while it was in the stream, or for a client to fetch

@@ -14,6 +14,7 @@ local ENTRY_OVERHEAD_BYTES = 40
 local history = { key = call.commits_to(call.key("history"), "stream") }
 
 local events, retired, retired_bytes = {}, {}, 0
+local has_noted_trim = false
 
 function history.log(message, state, response, next_attempt)
   events[#events + 1] = { message.id, state, message.last_entry or "", response or "", next_attempt or 0 }
@@ -24,10 +25,23 @@ function history.time_of(entry)
   return tonumber(entry:match("^%d+"))
 end
 
--- Returns whether nothing that has happened since a time has been trimmed.
-function history.reaches(time)
+-- Returns whether no cancellation since a time has been trimmed. With a database the
+-- history is trimmed within seconds, so trimming notes the time of the last.
+function history.has_cancellations_since(time)
   local first = redis.call("XRANGE", history.key, "-", "+", "COUNT", 1)[1]
-  return first ~= nil and history.time_of(first[1]) < time
+  local trimmed = call.has_database and tonumber(redis.call("HGET", call.meta, "cancellation_trimmed"))
+  return (first ~= nil and history.time_of(first[1]) < time) or (trimmed and trimmed < time)
+end
+
+-- Takes the time and the packed events of an entry that is being trimmed. The first
+-- counts as a cancellation, as nothing is known of those before it.
+function history.note_trimmed(time, packed_events)
+  if packed_events:find("CANCELED", 1, true) then
+    call.write("HSET", call.meta, "cancellation_trimmed", time)
+  elseif not has_noted_trim then
+    call.write("HSETNX", call.meta, "cancellation_trimmed", time)
+  end
+  has_noted_trim = true
 end
 
 function history.retire(message)
