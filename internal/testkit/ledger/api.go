@@ -7,8 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
+	"net/url"
 	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/testkit/duepost"
 )
@@ -56,7 +60,8 @@ func (l *Ledger) get(path string, reply any) (err error) {
 	return err
 }
 
-// leftovers describes what the app still holds: slots, waiting messages and dead letters.
+// leftovers describes what the app still holds: slots, waiting messages, dead letters
+// that nothing else judges, and history that should be in the database.
 func (l *Ledger) leftovers() error {
 	var (
 		global struct{ ParallelismCount int }
@@ -74,6 +79,9 @@ func (l *Ledger) leftovers() error {
 	left := struct{ InFlight, QueueLag, FlowSlots, FlowWaiting, DeadLetters int }{
 		InFlight: global.ParallelismCount, DeadLetters: len(dead.Messages),
 	}
+	if l.options.CheckLogs {
+		left.DeadLetters = 0
+	}
 	for _, queue := range queues {
 		left.QueueLag += queue.Lag
 	}
@@ -84,5 +92,52 @@ func (l *Ledger) leftovers() error {
 	if max(left.InFlight, left.QueueLag, left.FlowSlots, left.FlowWaiting, left.DeadLetters) > 0 {
 		return fmt.Errorf("the store holds %+v", left)
 	}
+	if l.options.CheckLogs {
+		return l.uncopied()
+	}
 	return nil
+}
+
+func (l *Ledger) uncopied() error {
+	var reach struct{ Database struct{ UncopiedSince int64 } }
+	if err := l.get("/v1/history", &reach); err != nil || reach.Database.UncopiedSince == 0 {
+		return err
+	}
+	return fmt.Errorf("the database lacks the history since %s", time.UnixMilli(reach.Database.UncopiedSince))
+}
+
+// checkLogs has the book judge all that the API lists.
+func (l *Ledger) checkLogs() {
+	l.JudgeLogs(list[Event](l, "/v2/logs", "logs"))
+	l.JudgeDeadLetters(list[DeadLetter](l, "/v2/dlq", "messages"))
+}
+
+// list yields the items under a name in every page, oldest first.
+func list[T any](l *Ledger, path, name string) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for cursor, more := "", true; more; more = cursor != "" {
+			var page map[string]json.RawMessage
+			var items []T
+			l.insist(path+"?order=earliestFirst&cursor="+url.QueryEscape(cursor), &page)
+			require.NoError(l.t, json.Unmarshal(page[name], &items))
+			if cursor = ""; page["cursor"] != nil {
+				require.NoError(l.t, json.Unmarshal(page["cursor"], &cursor))
+			}
+			for _, item := range items {
+				if !yield(item) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// insist is get for a machine that may stall for longer than a request waits.
+func (l *Ledger) insist(path string, reply any) {
+	err := l.get(path, reply)
+	for deadline := time.Now().Add(duepost.Patience); errors.Is(err, errUnavailable) && time.Now().Before(deadline); {
+		time.Sleep(pollInterval)
+		err = l.get(path, reply)
+	}
+	require.NoError(l.t, err, "GET %s", path)
 }

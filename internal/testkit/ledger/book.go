@@ -15,11 +15,13 @@ type Plan struct {
 	Queue, Flow uint16
 	// FailsOnce means that the consumer refuses the first attempt.
 	FailsOnce bool
+	// FailsAlways means that it refuses the one retry too, which makes a dead letter.
+	FailsAlways bool
 }
 
-// lastAttempt is the value of Upstash-Retried on the attempt that succeeds.
+// lastAttempt is the value of Upstash-Retried on the attempt that ends the message.
 func (p Plan) lastAttempt() int {
-	if p.FailsOnce {
+	if p.FailsOnce || p.FailsAlways {
 		return 1
 	}
 	return 0
@@ -49,7 +51,7 @@ type entry struct {
 	id, otherID  uint64  // hashes of the first id seen, and of one that a failover excuses
 	answered     time.Duration
 	acknowledged bool
-	delivered    bool
+	ended        bool // its last attempt was answered
 	repeated     bool // some attempt arrived twice
 }
 
@@ -84,6 +86,7 @@ type Book struct {
 	republished int
 	topic       topic
 	reread      int
+	events      int
 	violations  Violations
 }
 
@@ -113,7 +116,7 @@ func (b *Book) Acknowledge(number int, id string, deduplicated bool, tries int) 
 	e.acknowledged, e.answered = true, b.offset(time.Now())
 	b.identify(number, id)
 	b.progress.Acknowledged++
-	if !e.delivered {
+	if !e.ended {
 		b.progress.Outstanding++
 	}
 	if tries > 1 {
@@ -138,7 +141,7 @@ func (b *Book) Receive(r Receipt) (accept bool) {
 	if r.Retried > attempt || (attempt > 0 && !e.attempts[0].happened()) {
 		b.violations.add(RetrySpent, "message %d came as retry %d, which no failure called for", r.Number, r.Retried)
 	}
-	accept = attempt == e.lastAttempt()
+	isLast := attempt == e.lastAttempt()
 
 	open := span{b.offset(r.Start), b.offset(r.End)}
 	if e.attempts[attempt].happened() {
@@ -147,14 +150,17 @@ func (b *Book) Receive(r Receipt) (accept bool) {
 	} else {
 		e.attempts[attempt] = open
 	}
-	if accept && !r.Abandoned && !e.delivered {
-		e.delivered = true
-		b.progress.Delivered++
+	if isLast && !r.Abandoned && !e.ended {
+		if e.ended = true; e.FailsAlways {
+			b.progress.Failed++
+		} else {
+			b.progress.Delivered++
+		}
 		if e.acknowledged {
 			b.progress.Outstanding--
 		}
 	}
-	return accept
+	return isLast && !e.FailsAlways
 }
 
 // Plan returns what was asked of a message, or the zero Plan for an unknown one.

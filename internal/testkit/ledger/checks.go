@@ -27,7 +27,7 @@ const (
 func (b *Book) Report() Report {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	r := Report{Progress: b.progress, Republished: b.republished, Duplicates: len(b.duplicates) + b.reread, Violations: maps.Clone(b.violations)}
+	r := Report{Progress: b.progress, Republished: b.republished, Events: b.events, Duplicates: len(b.duplicates) + b.reread, Violations: maps.Clone(b.violations)}
 	b.checkLoss(r.Violations)
 	b.checkDuplicates(r.Violations)
 	b.checkTimes(r.Violations)
@@ -39,7 +39,7 @@ func (b *Book) Report() Report {
 
 func (b *Book) checkLoss(v Violations) {
 	for number, e := range b.entries {
-		if e.acknowledged && !e.delivered {
+		if e.acknowledged && !e.ended {
 			v.add(Lost, "message %d, %+v, published at %s, was never delivered", number, e.Plan, e.sent)
 		}
 	}
@@ -95,7 +95,7 @@ func (b *Book) checkTimes(v Violations) {
 func (b *Book) checkOrder(v Violations) {
 	previous := map[uint16]int{}
 	for number, e := range b.entries {
-		if e.Queue == 0 || !e.acknowledged || !e.delivered {
+		if e.Queue == 0 || !e.acknowledged || !e.ended {
 			continue
 		}
 		if ahead, ok := previous[e.Queue]; ok {

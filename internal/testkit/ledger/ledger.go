@@ -40,6 +40,9 @@ type Options struct {
 	// Hold is how long the receiver keeps open a request that is under no limit, so
 	// that faults find some in flight.
 	Hold time.Duration
+	// CheckLogs has Settle wait for the database to catch up, and then judge the logs
+	// and the dead letters. The nodes must keep all history, and the store lose no write.
+	CheckLogs bool
 }
 
 // Ledger is a running load, its receiver, and the Book that both write in.
@@ -59,6 +62,7 @@ type Ledger struct {
 func Start(t testing.TB, options Options) *Ledger {
 	t.Helper()
 	require.True(t, len(options.Nodes) > 0 && options.Messages > 0 && options.Rate > 0, "a load needs Nodes, Messages and Rate")
+	require.True(t, options.CheckLogs || options.Mix.FailAlways == 0, "only CheckLogs judges dead letters")
 	options.Mix = cmp.Or(options.Mix, Mix{Plain: 60, Delayed: 10, Queued: 10, FlowControlled: 10, FailOnce: 10})
 	options.BatchSize = cmp.Or(options.BatchSize, 10)
 
@@ -117,6 +121,9 @@ func (l *Ledger) Settle() Report {
 			outstanding, deadline = now, time.Now().Add(duepost.Patience)
 		}
 		if outstanding == 0 && l.leftovers() == nil {
+			if l.options.CheckLogs {
+				l.checkLogs()
+			}
 			return l.Report()
 		}
 	}

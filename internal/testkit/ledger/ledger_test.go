@@ -2,8 +2,10 @@ package ledger
 
 import (
 	"errors"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -46,6 +48,21 @@ func TestLoadGoesRoundNodesThatAreUnavailable(t *testing.T) {
 	for _, kind := range []Plan{{}, {Delay: 1}, {Queue: 1}, {Flow: 1}, {FailsOnce: true}} {
 		assert.Contains(t, kinds, kind)
 	}
+}
+
+func TestLogsAreJudgedThroughTheAPI(t *testing.T) {
+	t.Parallel()
+	node, credentials := serve(t)
+	mix := Mix{Plain: 1, FailOnce: 1, FailAlways: 2}
+	l := Start(t, Options{Nodes: []duepost.Credentials{credentials}, Messages: 300, Rate: 1000, Mix: mix, CheckLogs: true})
+	report := l.Settle()
+	report.RequireClean(t)
+	require.Greater(t, report.Events, 1000, "more than a page")
+	require.Greater(t, report.Failed, 100, "more than a page")
+
+	node.Delete("/v2/dlq?count=1").OK()
+	node.Publish(l.destination, rig.Header{"Upstash-Delay": "1h"}, "")
+	assert.ElementsMatch(t, []Check{WrongLetters, Mislogged}, slices.Collect(maps.Keys(l.Settle().Violations)))
 }
 
 func TestRefusalEndsTheLoad(t *testing.T) {

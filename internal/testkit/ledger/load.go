@@ -17,9 +17,11 @@ const (
 )
 
 // Mix weighs the kinds of message against each other.
-type Mix struct{ Plain, Delayed, Queued, FlowControlled, FailOnce int }
+type Mix struct{ Plain, Delayed, Queued, FlowControlled, FailOnce, FailAlways int }
 
-func (m Mix) total() int { return m.Plain + m.Delayed + m.Queued + m.FlowControlled + m.FailOnce }
+func (m Mix) total() int {
+	return m.Plain + m.Delayed + m.Queued + m.FlowControlled + m.FailOnce + m.FailAlways
+}
 
 // order is one request's worth of messages.
 type order struct {
@@ -72,6 +74,8 @@ func (l *Ledger) draw(random *rand.Rand) Plan {
 		return Plan{Queue: 1, FailsOnce: failsInLane}
 	case pick < mix.Delayed+mix.Queued+mix.FlowControlled:
 		return Plan{Flow: uint16(1 + random.IntN(l.flows())), FailsOnce: failsInLane}
+	case pick < mix.Delayed+mix.Queued+mix.FlowControlled+mix.FailAlways:
+		return Plan{FailsAlways: true}
 	default:
 		return Plan{FailsOnce: pick >= mix.total()-mix.FailOnce}
 	}
@@ -96,6 +100,9 @@ func (p Plan) headers(scope int64, number int) map[string]string {
 	headers := map[string]string{
 		"Upstash-Deduplication-Id": fmt.Sprintf("%x-%d", scope, number),
 		"Upstash-Retry-Delay":      strconv.FormatInt(retryDelay.Milliseconds(), 10),
+	}
+	if p.FailsAlways {
+		headers["Upstash-Retries"] = "1"
 	}
 	if p.Delay > 0 {
 		headers["Upstash-Delay"] = fmt.Sprintf("%dms", p.Delay.Milliseconds())

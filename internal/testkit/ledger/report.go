@@ -28,11 +28,16 @@ const (
 	Garbled         Check = "unsigned or garbled"
 	Refused         Check = "refused for good"
 	LeftBehind      Check = "slots or dead letters left"
+	Unlogged        Check = "missing from the logs"
+	LoggedTwice     Check = "logged twice"
+	Mislogged       Check = "logged unlike it happened"
+	WrongLetters    Check = "dead letter missing or extra"
 )
 
 var checks = []Check{
 	Lost, Duplicated, StoredTwice, OwnDuplicate, Early, OutOfOrder, OutOfSequence,
 	OverParallelism, OverRate, RetrySpent, Garbled, Refused, LeftBehind,
+	Unlogged, LoggedTwice, Mislogged, WrongLetters,
 }
 
 // Violation counts the failures of one check, and describes the first.
@@ -56,7 +61,9 @@ func (v Violations) add(check Check, format string, args ...any) {
 type Progress struct {
 	Acknowledged int
 	Delivered    int
-	// Outstanding ones are acknowledged but not yet delivered.
+	// Failed ones were refused on every attempt, as planned.
+	Failed int
+	// Outstanding ones are acknowledged but neither delivered nor failed.
 	Outstanding int
 }
 
@@ -67,6 +74,8 @@ type Report struct {
 	Republished int
 	// Duplicates counts further copies of attempts and of records, excused by a fault or not.
 	Duplicates int
+	// Events counts the entries of the logs that were checked.
+	Events     int
 	Violations Violations
 }
 
@@ -95,6 +104,8 @@ func (r Report) String() string {
 	}
 	row("acknowledged", r.Acknowledged, "")
 	row("delivered", r.Delivered, "")
+	row("failed, as planned", r.Failed, "")
+	row("events in the logs", r.Events, "")
 	row("published more than once", r.Republished, "")
 	row("duplicates", r.Duplicates, "")
 	for _, check := range checks {
