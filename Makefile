@@ -37,10 +37,11 @@ test-postgres: need-server ## Run the tests that use a database on PostgreSQL in
 		-f '{{range .Deps}}{{if eq . "github.com/duepost/duepost/internal/database"}}{{$$.ImportPath}}{{end}}{{end}}' ./... | \
 		sed -n 's/\.test$$//p' | grep -Ev '/(e2e|faults)$$')
 
-soak: need-server ## Deliver 1,000,000 messages through 104 faults, chosen by SEED (1)
-	go test ./faults -run '^TestSoak$$' -v -count 1 -timeout 30m -soak.messages 1000000 -soak.faults 104 -soak.margin 2s -soak.seed $(SEED)
+soak: need-server ## Deliver 1,000,000 messages through 110 faults, chosen by SEED (1)
+	@scripts/need.sh postgres
+	go test ./faults -run '^TestSoak$$' -v -count 1 -timeout 30m -soak.messages 1000000 -soak.faults 110 -soak.margin 2s -soak.seed $(SEED)
 
-test-disk: need-server ## Fill a small disk under the embedded store (Linux, with user namespaces)
+test-disk: need-server ## Fill a small disk under the embedded store and SQLite (Linux, with user namespaces)
 	go test -tags tmpfs -run '^TestDisk' ./faults
 
 test-deploy: need-server ## Test the compose file and the alert rules (Linux, as root)

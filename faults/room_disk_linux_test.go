@@ -90,25 +90,36 @@ func TestDiskFilledToTheLastByte(t *testing.T) {
 // smallDiskNode is a duepost whose DATA_DIR is a tmpfs that only it has mounted.
 type smallDiskNode struct {
 	*duepost.Process
-	t    *testing.T
-	api  *operator
-	disk string // the tmpfs, as the test reaches it
+	t     *testing.T
+	api   *operator
+	bytes int64
+	disk  string // the tmpfs, as the test reaches it
 }
 
 func serveOnSmallDisk(t *testing.T) *smallDiskNode {
 	t.Helper()
+	return serveOnDisk(t, smallDiskBytes, "")
+}
+
+// serveOnDisk has the database on the disk, and with no redisURL the store too.
+func serveOnDisk(t *testing.T, bytes int64, redisURL string) *smallDiskNode {
+	t.Helper()
 	const mountAndServe = `mount -t tmpfs -o "size=$1" tmpfs "$DATA_DIR" && exec "$2" serve`
 	dataDir, addr, token := t.TempDir(), testkit.FreeAddr(t), auth.GenerateSecret("shop")
 	env := duepost.Env{"DATA_DIR": dataDir, "LISTEN_ADDR": addr, "HTTP_TOKENS": "shop:" + token, "ALLOW_DESTINATIONS": "127.0.0.1/32"}
+	if redisURL != "" {
+		env["REDIS_URL"], env["DATABASE_URL"] = redisURL, "sqlite:"+filepath.Join(dataDir, "duepost.db")
+	}
 
 	process := duepost.Start(t, t.TempDir(), env, "unshare", "--map-root-user", "--mount",
-		"sh", "-c", mountAndServe, "sh", strconv.Itoa(smallDiskBytes), duepost.Build(t, "cmd/duepost"))
+		"sh", "-c", mountAndServe, "sh", strconv.FormatInt(bytes, 10), duepost.Build(t, "cmd/duepost"))
 	rig.Await(t, "duepost to start in a namespace of its own", func() bool { return strings.Contains(process.Log(), "listening") })
 
 	return &smallDiskNode{
 		Process: process,
 		t:       t,
 		api:     &operator{rig.Connect(t, "http://"+addr, token), t},
+		bytes:   bytes,
 		disk:    fmt.Sprintf("/proc/%d/root%s", process.PID(), dataDir),
 	}
 }
@@ -117,7 +128,7 @@ func (n *smallDiskNode) freeBytes() int64 {
 	n.t.Helper()
 	var disk syscall.Statfs_t
 	require.NoError(n.t, syscall.Statfs(n.disk, &disk))
-	require.EqualValues(n.t, smallDiskBytes, int64(disk.Blocks)*disk.Bsize, "this is not the tmpfs")
+	require.EqualValues(n.t, n.bytes, int64(disk.Blocks)*disk.Bsize, "this is not the tmpfs")
 	return int64(disk.Bavail) * disk.Bsize
 }
 

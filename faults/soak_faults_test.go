@@ -17,27 +17,40 @@ import (
 	"github.com/duepost/duepost/internal/testkit/duepost"
 	"github.com/duepost/duepost/internal/testkit/ledger"
 	"github.com/duepost/duepost/internal/testkit/rig"
+	"github.com/duepost/duepost/scheduler"
 )
 
-// deployment is three nodes, each with a link of its own to one Redis.
+// deployment is three nodes, each with a link of its own to one Redis. They share
+// postgres or, if that is nil, one SQLite file.
 type deployment struct {
-	redis *testkit.Redis
-	links []*toxiproxy.Proxy
-	nodes []*duepost.Server
+	redis    *testkit.Redis
+	postgres *testkit.Postgres
+	links    []*toxiproxy.Proxy
+	nodes    []*duepost.Server
 }
 
-func deployBehindProxies(t *testing.T) deployment {
-	d := deployment{redis: testkit.StartRedis(t, "--appendfsync", "always", "--maxmemory", "2gb")}
-	proxies, app := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop()), testkit.App(t)
+func deployBehindProxies(t *testing.T, postgres *testkit.Postgres) deployment {
+	d := deployment{redis: testkit.StartRedis(t, "--appendfsync", "always", "--maxmemory", "2gb"), postgres: postgres}
+	app, env := testkit.App(t), duepost.Env{"DATABASE_URL": testkit.SQLiteURL(t)}
+	if postgres != nil {
+		env["DATABASE_URL"] = postgres.URL()
+	}
 	for range 3 {
-		link := toxiproxy.NewProxy(proxies, "redis", "127.0.0.1:0", d.redis.Addr())
-		require.NoError(t, link.Start())
-		t.Cleanup(link.Stop)
+		link := linkTo(t, d.redis)
 		d.links = append(d.links, link)
-		// A short history keeps Redis quick to restart, and is trimmed during the faults.
-		d.nodes = append(d.nodes, serveNode(t, app, "redis://"+link.Listen, duepost.Env{"HISTORY_RETENTION": "10s"}))
+		d.nodes = append(d.nodes, serveNode(t, app, "redis://"+link.Listen, env))
 	}
 	return d
+}
+
+// linkTo starts a proxy that a test can cut or slow.
+func linkTo(t *testing.T, redis *testkit.Redis) *toxiproxy.Proxy {
+	t.Helper()
+	proxies := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
+	link := toxiproxy.NewProxy(proxies, "redis", "127.0.0.1:0", redis.Addr())
+	require.NoError(t, link.Start())
+	t.Cleanup(link.Stop)
+	return link
 }
 
 type soak struct {
@@ -68,7 +81,12 @@ var (
 		{"drop Redis's replies", (*soak).dropReplies},
 		{"slow Redis's replies", (*soak).slowReplies},
 	}
-	faultKinds = slices.Concat(repeatingFaults, sparingFaults)
+	postgresFaults = []faultKind{
+		{"kill -9 PostgreSQL", (*soak).killPostgres},
+		{"freeze PostgreSQL", (*soak).freezePostgres},
+		{"restart PostgreSQL", (*soak).restartPostgres},
+	}
+	faultKinds = slices.Concat(repeatingFaults, sparingFaults, postgresFaults)
 )
 
 func (s *soak) killNode(victim int) {
@@ -130,6 +148,26 @@ func (s *soak) poison(victim int, toxic string) {
 	require.NoError(s.t, err)
 	s.endure()
 	toxics.ResetToxics(s.t.Context())
+}
+
+func (s *soak) killPostgres(int) {
+	s.postgres.Kill()
+	s.endure()
+	s.postgres.Start()
+}
+
+// freezePostgres lasts until the history is due to be copied, however light the load.
+func (s *soak) freezePostgres(int) {
+	s.postgres.Freeze()
+	time.Sleep(scheduler.DefaultCopyDelay)
+	s.endure()
+	s.postgres.Thaw()
+}
+
+func (s *soak) restartPostgres(int) {
+	s.postgres.Stop()
+	s.endure()
+	s.postgres.Start()
 }
 
 // endure lets a fault last from half a second to one and a half.

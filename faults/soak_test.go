@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/ledger"
 )
 
@@ -34,7 +35,7 @@ func TestSoak(t *testing.T) {
 	t.Parallel()
 	require.Positive(t, *soakFaults, "-soak.faults")
 
-	report := runSoak(t, faultKinds, *soakMessages, *soakFaults)
+	report := runSoak(t, testkit.StartPostgres(t), faultKinds, *soakMessages, *soakFaults)
 
 	if *soakFaults >= len(faultKinds) {
 		assert.Positive(t, report.Duplicates, "no fault caught a delivery in flight")
@@ -45,17 +46,17 @@ func TestSoak(t *testing.T) {
 // In a short soak every moment is near a kill or a freeze, which would excuse these faults too.
 func TestFaultsThatSpareTheNodesRepeatNothing(t *testing.T) {
 	t.Parallel()
-	assert.Zero(t, runSoak(t, sparingFaults, 2000, len(sparingFaults)).Duplicates)
+	assert.Zero(t, runSoak(t, nil, sparingFaults, 2000, len(sparingFaults)).Duplicates)
 }
 
-// runSoak requires that the ledger is clean, and returns its report.
-func runSoak(t *testing.T, kinds []faultKind, messages, faults int) ledger.Report {
+// runSoak requires that the ledger is clean, and returns its report. With no postgres it uses SQLite.
+func runSoak(t *testing.T, postgres *testkit.Postgres, kinds []faultKind, messages, faults int) ledger.Report {
 	rate := max(1, int(float64(messages)/loadPerFault.Seconds())/faults)
 
 	start := time.Now()
-	s := &soak{t: t, deployment: deployBehindProxies(t), random: rand.New(rand.NewPCG(*soakSeed, 1))}
+	s := &soak{t: t, deployment: deployBehindProxies(t, postgres), random: rand.New(rand.NewPCG(*soakSeed, 1))}
 	s.load = ledger.Start(t, ledger.Options{
-		Nodes: credentialsOf(s.nodes), Messages: messages, Rate: rate, Seed: *soakSeed,
+		Nodes: credentialsOf(s.nodes), Messages: messages, Rate: rate, Seed: *soakSeed, CheckLogs: true,
 		Mix: soakMix(rate), BatchSize: max(10, rate/50), Hold: soakInFlight * time.Second / time.Duration(rate),
 	})
 	s.load.Margin = *soakMargin
@@ -76,7 +77,8 @@ func runSoak(t *testing.T, kinds []faultKind, messages, faults int) ledger.Repor
 
 	t.Logf("seed %d, %s\n%s\n%s", *soakSeed, time.Since(start).Round(time.Second), report, faultTable(struck, underLoad))
 	require.NoError(t, report.Err())
-	assert.Equal(t, messages, report.Delivered)
+	assert.Equal(t, messages, report.Delivered+report.Failed)
+	assert.Positive(t, report.Failed)
 	return report
 }
 
@@ -85,7 +87,7 @@ func runSoak(t *testing.T, kinds []faultKind, messages, faults int) ledger.Repor
 func soakMix(rate int) ledger.Mix {
 	const mostPerSecond = 60
 	limited := min(100, 1000*mostPerSecond/rate)
-	return ledger.Mix{Plain: 850 - 2*limited, Delayed: 100, FailOnce: 50, Queued: limited, FlowControlled: limited}
+	return ledger.Mix{Plain: 830 - 2*limited, Delayed: 100, FailOnce: 50, FailAlways: 20, Queued: limited, FlowControlled: limited}
 }
 
 // shuffledFaults deals every kind once before any comes again. The first kind stays

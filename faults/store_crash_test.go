@@ -63,6 +63,7 @@ func crashUnderLoad(t *testing.T, server *duepost.Server, crash func()) ledger.R
 	t.Helper()
 	load := ledger.Start(t, ledger.Options{
 		Nodes: []duepost.Credentials{server.Credentials}, Messages: 20_000, Rate: 50, Seed: 1, Hold: 50 * time.Millisecond,
+		CheckLogs: true,
 	})
 	for range 2 {
 		load.AwaitDelivered(50)

@@ -77,6 +77,13 @@ func (p *Postgres) Start() {
 	require.NoError(p.t, await(p.server.launch), "restart a private PostgreSQL")
 }
 
+// Stop shuts the server down in order, as an operator would, ending its sessions.
+func (p *Postgres) Stop() {
+	p.t.Helper()
+	require.NoError(p.t, p.server.child.Signal(syscall.SIGINT))
+	<-p.server.exited
+}
+
 // Freeze stops the server with its connections open, as a hung machine would.
 func (p *Postgres) Freeze() { p.server.signal(syscall.SIGSTOP) }
 
