@@ -66,7 +66,7 @@ func TestEveryNodeReportsWhatBecameOfTheMessages(t *testing.T) {
 		}
 		assert.GreaterOrEqual(t, got[fmt.Sprintf(`duepost_delivery_lateness_seconds_bucket{app=%q,le="+Inf"}`, app)], 5.0)
 		assert.Positive(t, got[fmt.Sprintf(`duepost_oldest_message_age_seconds{app=%q}`, app)])
-		assert.Positive(t, got[fmt.Sprintf(`duepost_app_bytes{app=%q,kind="dead"}`, app)])
+		assert.Positive(t, got[fmt.Sprintf(`duepost_app_bytes{app=%q,kind="pending"}`, app)])
 	}
 }
 

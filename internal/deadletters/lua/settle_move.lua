@@ -48,8 +48,8 @@ local function settle(letters)
         call.write("ZREM", moves.deferred_key, letter.id)
       end
     elseif entries[i] then
-      local age = call.now - history.time_of(letter.id)
-      call.write("ZADD", moves.deferred_key, call.now + math.min(math.max(age, MIN_DEFERRAL_MS), MAX_DEFERRAL_MS), letter.id)
+      local wait = math.min(math.max(call.now - history.time_of(letter.id), MIN_DEFERRAL_MS), MAX_DEFERRAL_MS)
+      call.write("ZADD", moves.deferred_key, call.now + wait, letter.id)
     end
     last = letter.id
   end
