@@ -93,6 +93,14 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 	press("resend", form{"id": b.search("state=cancelled&text=again")[0]})
 	assert.Equal(t, "again", string(receiver.Next().Body))
 
+	press("erase", form{"id": later})
+	assert.Empty(t, b.search("text=later"))
+	r.Publish(receiver.URL, rig.Header{"Upstash-Label": "private"}, "personal")
+	receiver.Next()
+	require.Len(t, b.search("text=personal"), 1)
+	press("erase-label", form{"id": "private"})
+	assert.Empty(t, b.search("text=personal"))
+
 	press("cancel-run", form{"id": liveRun(t, r, "live").key})
 	assert.Equal(t, []string{"live"}, b.runs("state=cancelled"))
 	for i, action := range []string{"resume-run", "restart-run"} {

@@ -47,6 +47,9 @@ func TestTheExampleAndTheManualListEverySetting(t *testing.T) {
 	manual := readFromRoot(t, "docs/configuration.md")
 	var want []string
 	for field := range reflect.TypeFor[config.Settings]().Fields() {
+		if field.Name == "CopyDelay" {
+			continue // only tests set it
+		}
 		want = append(want, field.Tag.Get("env")+"="+field.Tag.Get("envDefault"))
 		assert.Contains(t, manual, "| `"+field.Tag.Get("env")+"` |")
 	}
