@@ -1007,7 +1007,7 @@ paths:
                 additionalProperties: false
                 required: [retention, shortened]
                 properties:
-                  since: {type: integer, description: "The oldest event that can be read, in Unix milliseconds."}
+                  since: {type: integer, description: "The oldest event that can be read, in Unix milliseconds. Absent if there is none, or while the database is down."}
                   retention: {type: string, description: HISTORY_RETENTION.}
                   shortened: {type: boolean, description: "History reaches less far than that, for lack of room."}
                   dropped:

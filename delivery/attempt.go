@@ -59,6 +59,9 @@ func (s *sender) attempt(ctx context.Context, claim *queue.Claim) *message.Outco
 		outcome.Response = s.app.FitResponse(&outcome.Response) // before callbacks copy it
 	}
 	addCallbacks(outcome, claim.Message, body)
+	if outcome.Verdict == message.Succeeded && claim.Redaction.WasAsked() && !claim.IsOwned() {
+		outcome.Response.Header, outcome.Response.Body = nil, nil // they may echo what is to be hidden
+	}
 	return outcome
 }
 

@@ -18,9 +18,10 @@ printf %s "$max_memory" | grep -Eqx '[1-9][0-9]*([kmg]b?)?' ||
 	fail "STORE_MAX_MEMORY and CACHE_MAX_MEMORY must be a whole number of MiB or GiB, such as 1536MiB"
 
 # On standard input, to keep the password off the command line. Of the commands
-# that are taken away, duepost needs INFO, and SLOWLOG LEN for its metrics.
+# that are taken away, duepost needs INFO, SLOWLOG LEN for its metrics, and
+# BGREWRITEAOF to get erased content out of the append-only file.
 exec valkey-server - "$@" <<CONFIG
-user default on >$REDISCLI_AUTH ~* &* +@all -@admin -@dangerous -function -script|flush +info +slowlog|len
+user default on >$REDISCLI_AUTH ~* &* +@all -@admin -@dangerous -function -script|flush +info +slowlog|len +bgrewriteaof
 maxmemory $max_memory
 save ""
 CONFIG

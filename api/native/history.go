@@ -37,7 +37,10 @@ func getReach(retention time.Duration) route.Handler {
 		if err != nil {
 			return err
 		}
-		body := reachJSON{Since: optionalMilli(reach.Since), Retention: message.FormatDuration(retention), Shortened: reach.IsShortened}
+		body := reachJSON{Retention: message.FormatDuration(retention), Shortened: reach.IsShortened}
+		if reach.IsKnown {
+			body.Since = optionalMilli(reach.Since)
+		}
 		if dropped := reach.Dropped; dropped.Events > 0 {
 			body.Dropped = &droppedJSON{dropped.Events, dropped.From.UnixMilli(), dropped.To.UnixMilli()}
 		}

@@ -23,6 +23,18 @@ func awaitSettled(t *testing.T, r *rig.Rig, id string) {
 	})
 }
 
+func TestLogsKeepOnlyTheStatusOfARedactedMessagesSuccess(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	echo := rig.NewReceiver(t, rig.Answer(http.StatusCreated, rig.Header{"X-Echo": "hidden"}, "hidden"))
+	awaitSettled(t, r, r.Publish(echo.URL, rig.Header{"Upstash-Redact-Fields": "body"}, "hidden"))
+
+	entry := r.Get("/v2/logs?state=DELIVERED").Items("logs")[0]
+	assert.EqualValues(t, http.StatusCreated, entry["responseStatus"])
+	assert.Empty(t, entry["responseBody"])
+	assert.Empty(t, entry["responseHeader"])
+}
+
 func TestLogsKeepTheStartOfASuccessfulResponse(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)

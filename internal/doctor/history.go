@@ -43,8 +43,12 @@ func judgeReach(reach client.Reach) Finding {
 	extent := "is empty"
 	if reach.Since != 0 {
 		extent = "reaches back to " + moment(reach.Since)
+	} else if reach.Database != nil && !reach.Database.Up {
+		extent = "cannot be read"
 	}
 	switch dropped := reach.Dropped; {
+	case reach.Database != nil && !reach.Database.Up && dropped == nil:
+		return historyCheck.skipped("how far back it reaches is not known while the database is down")
 	case dropped != nil:
 		return historyCheck.warning("%s, but %d events from %s to %s were dropped before the database had them", extent, dropped.Events, moment(dropped.From), moment(dropped.To)).
 			fix("Give the store more memory, so that it can outlast the database's outages.")

@@ -120,9 +120,9 @@ func TestAReadyMessageThatIsLostIsToldFromACancelledOneAfterACopy(t *testing.T) 
 	copyAll(f)
 	must(f.Redis().HDel(t.Context(), f.Key("records"), lost).Result())
 
-	claim := f.ClaimOne()
-	assert.Equal(t, lost, claim.ID)
-	assert.Contains(t, claim.Damage, "record is missing")
+	require.Empty(t, f.ClaimAll())
+	assert.Equal(t, message.Dead, f.Phase(lost))
+	assert.EqualValues(t, 1, f.Backlog().DeadLetters)
 }
 
 func TestACopyThatFailsLeavesTheTailAlone(t *testing.T) {
