@@ -67,6 +67,7 @@ func TestAnOutageIsLoggedOnceAndWhatItDropsIsCounted(t *testing.T) {
 	})
 	assert.LessOrEqual(t, dropped["from"], dropped["to"])
 	assert.NotContains(t, r.As(otherToken).Get("/v1/history").Object(), "dropped")
+	assert.NotContains(t, r.Get("/v1/history").Object(), "since", "the tail is not how far the history reaches")
 	assert.Contains(t, string(r.Get("/metrics").Body), "duepost_database_up 0")
 	r.Get("/healthz").OK()
 	assert.Equal(t, 1, strings.Count(r.Log(), "the database is failing"))
