@@ -105,7 +105,8 @@ func manualBlocks(t *testing.T, page string) (blocks []string) {
 
 func TestCLIManual(t *testing.T) {
 	t.Parallel()
-	c, _ := newCLI(t)
+	c, server := newCLI(t)
+	c = c.with(duepost.Env{"ADMIN_TOKEN": server.AwaitLine(`ADMIN_TOKEN=(\S+)`)[1]})
 	script := strings.ReplaceAll(strings.Join(manualBlocks(t, "cli.md"), ""), "http://"+manualReceiver, rig.NewReceiver(t).URL)
 	assert.Contains(t, outputOf(t, c.shell("set -e\n"+script)), "Deleted report.")
 }

@@ -90,7 +90,7 @@ func runCurlExamples(t *testing.T, script string) {
 		"UPSTASH_REDIS_REST_URL":   server.URL + "/redis",
 		"UPSTASH_REDIS_REST_TOKEN": server.Token,
 	})
-	shell := duepost.Start(t, t.TempDir(), env, "sh", "-euc", reportingCurl+script)
+	shell := duepost.Start(t, t.TempDir(), env, "sh", "-euc", `PATH=$(dirname "$0"):$PATH`+"\n"+reportingCurl+script, duepost.Build(t, "cmd/duepost"))
 	replies := outputOf(t, shell)
 
 	reports := curlReport.FindAllStringSubmatch(shell.Log(), -1)
