@@ -14,11 +14,8 @@ import (
 const (
 	// DefaultCopyDelay gathers enough of a quiet app's history to be worth a transaction.
 	DefaultCopyDelay = 3 * time.Second
-	// copiesAtOnce is apart from other jobs' turns, which a database that hangs must not use up.
-	copiesAtOnce = 4
 	// copyPatience is how long a copy may take before the tail gives way to the memory limits.
 	copyPatience = 5 * time.Second
-	copyTimeout  = time.Minute
 	// eagerFor is how long a copier whose delay is shorter than a sweep goes on looking by itself.
 	eagerFor = 2 * loop.Poll
 )
@@ -63,16 +60,12 @@ func (s *Scheduler) copyHistory(ctx context.Context, app *apps.App) (time.Durati
 	}
 	state.busySince.Store(time.Now().UnixMilli())
 	defer state.busySince.Store(0)
-	select {
-	case s.copyTurns <- struct{}{}:
-		defer func() { <-s.copyTurns }()
-	case <-ctx.Done():
-		return loop.Never, nil
-	}
 
-	bounded, cancel := context.WithTimeout(ctx, copyTimeout)
-	defer cancel()
-	copied, more, err := history.Copy(bounded, app)
+	var copied, more bool
+	err := s.copyTurns.take(ctx, func(ctx context.Context) (err error) {
+		copied, more, err = history.Copy(ctx, app)
+		return err
+	})
 	if ctx.Err() != nil {
 		return loop.Never, nil
 	}

@@ -54,18 +54,14 @@ func (s *Scheduler) tendLetters(ctx context.Context, app *apps.App) (time.Durati
 	if app.Removed() || (!state.isBehind && !loop.Sleep(ctx, pause)) {
 		return loop.Never, nil
 	}
-	select {
-	case s.letterTurns <- struct{}{}:
-		defer func() { <-s.letterTurns }()
-	case <-ctx.Done():
-		return loop.Never, nil
-	}
 
-	bounded, cancel := context.WithTimeout(ctx, copyTimeout)
-	defer cancel()
-	purgeErr := s.purgeLetters(bounded, app, state)
-	more, err := deadletters.Move(bounded, app)
-	if err = cmp.Or(err, purgeErr); ctx.Err() != nil {
+	var more bool
+	err := s.letterTurns.take(ctx, func(ctx context.Context) (err error) {
+		purgeErr := s.purgeLetters(ctx, app, state)
+		more, err = deadletters.Move(ctx, app)
+		return cmp.Or(err, purgeErr)
+	})
+	if ctx.Err() != nil {
 		return loop.Never, nil
 	}
 	if err != nil && !state.isFailing {

@@ -16,16 +16,15 @@ func (s *Scheduler) moveRuns(ctx context.Context, app *apps.App) (time.Duration,
 		s.outage.note(moving{app}, nil)
 		return loop.Never, nil
 	}
-	select {
-	case s.copyTurns <- struct{}{}:
-		defer func() { <-s.copyTurns }()
-	case <-ctx.Done():
+
+	var more bool
+	err := s.copyTurns.take(ctx, func(ctx context.Context) (err error) {
+		more, err = workflow.Move(ctx, app)
+		return err
+	})
+	if ctx.Err() != nil {
 		return loop.Never, nil
 	}
-
-	bounded, cancel := context.WithTimeout(ctx, copyTimeout)
-	defer cancel()
-	more, err := workflow.Move(bounded, app)
 	s.outage.note(moving{app}, err)
 	app.ReportDamage(err)
 	if app.CheckOnce(); more && err == nil {

@@ -41,18 +41,15 @@ type Scheduler struct {
 	states apps.Local[*appState]
 	sweeps *loop.Job[*shard]
 
-	jobs                                           []*apps.Job
-	reaping, history, topics, lanes, expiredValues *apps.Job
+	// These jobs need only the store. The node has stalled if one of them has.
+	jobs                                                     []*apps.Job
+	reaping, history, reachLog, topics, lanes, expiredValues *apps.Job
 
-	// copying is not among the jobs, since it waits for the database.
-	copying   *apps.Job
-	copyTurns chan struct{}
-	// Nor are these two.
-	deadLetters, movingRuns *apps.Job
-	letterTurns             chan struct{}
-	reachLog                *apps.Job
-	room                    databaseRoom
-	outage                  databaseOutage
+	// These wait for the database, and may do so for as long as it is down.
+	copying, movingRuns, deadLetters *apps.Job
+	copyTurns, letterTurns           turns
+	room                             databaseRoom
+	outage                           databaseOutage
 
 	mu     sync.Mutex
 	shards map[redisx.Server]*shard
@@ -81,15 +78,8 @@ func newAppState(*apps.App) *appState {
 func New(options Options) *Scheduler {
 	s := &Scheduler{Options: options, states: apps.Local[*appState]{New: newAppState}}
 	s.CopyDelay = cmp.Or(s.CopyDelay, DefaultCopyDelay)
-	s.copying, s.copyTurns = loop.NewJob(s.copyHistory), make(chan struct{}, copiesAtOnce)
-	s.outage.log, s.outage.failing = s.Log, map[any]bool{}
-	if s.DatabaseDisk != nil {
-		s.Store.Database().GrowOnlyIf(s.databaseHasRoom)
-	}
-	s.deadLetters, s.letterTurns = loop.NewJob(s.tendLetters), make(chan struct{}, copiesAtOnce)
-	s.Store.OnNotice(apps.Dead, s.deadLetters)
-	s.movingRuns = loop.NewJob(s.moveRuns)
 	s.sweeps = loop.NewJob(s.sweep)
+
 	s.Store.OnNotice(apps.Timer, s.addJob(queue.PromoteTimers))
 	s.Store.OnNotice(apps.Tick, s.addJob(s.fireSchedules))
 	s.reaping = s.addJob(inPages(s.reapLeases))
@@ -99,6 +89,16 @@ func New(options Options) *Scheduler {
 	s.topics = s.addJob(inPages(s.trimTopics))
 	s.lanes = s.addJob(inPages(s.forgetLanes))
 	s.expiredValues = s.addJob(inPages(s.forgetExpiredValues))
+
+	s.copying = loop.NewJob(s.copyHistory)
+	s.movingRuns = loop.NewJob(s.moveRuns)
+	s.deadLetters = loop.NewJob(s.tendLetters)
+	s.Store.OnNotice(apps.Dead, s.deadLetters)
+	s.copyTurns, s.letterTurns = newTurns(), newTurns()
+	s.outage.log, s.outage.failing = s.Log, map[any]bool{}
+	if s.DatabaseDisk != nil {
+		s.Store.Database().GrowOnlyIf(s.databaseHasRoom)
+	}
 	return s
 }
 
@@ -124,12 +124,9 @@ func (s *Scheduler) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	running.Go(func() { s.sweeps.Run(ctx) })
-	running.Go(func() { s.copying.Run(ctx) })
-	running.Go(func() { s.deadLetters.Run(ctx) })
-	running.Go(func() { s.movingRuns.Run(ctx) })
 	running.Go(func() { s.runAudit(ctx) })
 	running.Go(func() { s.runExpiry(ctx) })
-	for _, job := range s.jobs {
+	for _, job := range append([]*apps.Job{s.copying, s.movingRuns, s.deadLetters}, s.jobs...) {
 		running.Go(func() { job.Run(ctx) })
 	}
 	for ticks := time.Tick(loop.Poll); ctx.Err() == nil; {
