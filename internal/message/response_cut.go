@@ -53,11 +53,6 @@ func (r *Response) Start(limit int) Response {
 	return Response{Status: r.Status, Header: header, Body: bytes.Clone(r.Body[:end]), Failure: r.Failure, RedirectedTo: r.RedirectedTo}
 }
 
-// IsCut reports whether CutTo has shortened the response.
-func (r *Response) IsCut() bool {
-	return strings.HasSuffix(r.Failure, cutNote)
-}
-
 // Cause is the Failure without the note that the response was cut.
 func (r *Response) Cause() string {
 	return strings.TrimSuffix(r.Failure, cutNote)

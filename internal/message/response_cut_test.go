@@ -20,7 +20,7 @@ func TestACutResponseFitsStaysTextAndSaysSo(t *testing.T) {
 
 		once := whole.CutTo(limit)
 		require.LessOrEqual(t, once.Size(), limit)
-		require.Equal(t, whole.Size() > limit, once.IsCut())
+		require.Equal(t, whole.Size() > limit, once.Failure == whole.Failure+cutNote)
 
 		twice := once.CutTo(limit / 2)
 		require.True(t, bytes.HasPrefix(whole.Body, twice.Body) && utf8.Valid(twice.Body))
