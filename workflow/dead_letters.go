@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/duepost/duepost/internal/apps"
-	"github.com/duepost/duepost/internal/database"
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
@@ -25,11 +24,6 @@ func (LetterOwner) Handover(ctx context.Context, app *apps.App, letter *message.
 		err = nil
 	}
 	return handover, unlessGone(err)
-}
-
-// Forget implements deadletters.Owner. The script that removed the letter has seen to its run.
-func (LetterOwner) Forget(context.Context, *apps.App, *database.Tx, *message.DeadLetter) ([]string, error) {
-	return nil, nil
 }
 
 // LetterTerms narrows deadletters.ListWith to the runs with some ids, if any are given.

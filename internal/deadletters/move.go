@@ -54,7 +54,6 @@ type move struct {
 	letters    []settlement
 	documents  []database.Document
 	blobs      []*message.Blob
-	writes     []func(*database.Tx) error
 	bytes      int
 }
 
@@ -149,10 +148,7 @@ func (m *move) add(ctx context.Context, document database.Document, letter *mess
 	}
 	m.letters = append(m.letters, settlement{letter.ID, true, handover.Note})
 	document.Terms = append(document.Terms, handover.Terms...)
-	m.documents, m.bytes = append(m.documents, document), m.bytes+len(document.Data)+handover.Bytes
-	if handover.Write != nil {
-		m.writes = append(m.writes, handover.Write)
-	}
+	m.documents, m.bytes = append(m.documents, document), m.bytes+len(document.Data)
 	if blob := letter.Message.Blob; blob != nil && !slices.ContainsFunc(m.blobs, func(b *message.Blob) bool { return b.ID == blob.ID }) {
 		m.blobs, m.bytes = append(m.blobs, blob), m.bytes+blob.Size
 	}
@@ -162,11 +158,7 @@ func (m *move) add(ctx context.Context, document database.Document, letter *mess
 func (m *move) put(ctx context.Context) error {
 	if len(m.documents) > 0 {
 		err := m.write(ctx, func(tx *database.Tx) error {
-			err := queue.CopyBlobs(ctx, m.app, tx, m.blobs...)
-			for i := 0; err == nil && i < len(m.writes); i++ {
-				err = m.writes[i](tx)
-			}
-			if err != nil {
+			if err := queue.CopyBlobs(ctx, m.app, tx, m.blobs...); err != nil {
 				return err
 			}
 			return tx.Put(m.collection, m.documents...)
@@ -215,15 +207,8 @@ func (m *move) delete(ctx context.Context, tx *database.Tx, keys []string) (blob
 		return nil, err
 	}
 	for _, document := range documents {
-		letter := queue.LetterIn(document)
-		if blob := letter.Message.Blob; blob != nil {
+		if blob := queue.LetterIn(document).Message.Blob; blob != nil {
 			blobs = append(blobs, blob.ID)
-		}
-		if letter.Message.IsOwned() && m.owner != nil {
-			owned, err := m.owner.Forget(ctx, m.app, tx, letter)
-			if blobs = append(blobs, owned...); err != nil {
-				return nil, err
-			}
 		}
 	}
 	return blobs, tx.Delete(m.collection, keys...)

@@ -311,7 +311,6 @@ func TestABulkRetryKeepsItsOrderThoughSomeLettersMove(t *testing.T) {
 // reluctantOwner lets its letters move only when told to.
 type reluctantOwner struct {
 	isWilling bool
-	forgotten []string
 }
 
 func (o *reluctantOwner) Handover(context.Context, *apps.App, *message.DeadLetter) (*deadletters.Handover, error) {
@@ -319,11 +318,6 @@ func (o *reluctantOwner) Handover(context.Context, *apps.App, *message.DeadLette
 		return nil, nil
 	}
 	return &deadletters.Handover{Terms: []string{"owned"}}, nil
-}
-
-func (o *reluctantOwner) Forget(_ context.Context, _ *apps.App, _ *database.Tx, letter *message.DeadLetter) ([]string, error) {
-	o.forgotten = append(o.forgotten, letter.ID)
-	return nil, nil
 }
 
 func TestALetterThatItsOwnerKeepsHoldsUpNoOther(t *testing.T) {
@@ -344,5 +338,5 @@ func TestALetterThatItsOwnerKeepsHoldsUpNoOther(t *testing.T) {
 	assert.Equal(t, []string{owned.ID}, deadletters.IDs(found.Items))
 
 	require.NoError(t, deadletters.Erase(f.ctx, f.App, f.all()))
-	assert.Equal(t, []string{owned.ID}, owner.forgotten)
+	assert.Empty(t, f.all())
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/duepost/duepost/internal/apps"
-	"github.com/duepost/duepost/internal/database"
 	"github.com/duepost/duepost/internal/message"
 )
 
@@ -13,17 +12,11 @@ type Owner interface {
 	// Handover says how a letter moves, or returns nil to leave it in the store. It is then
 	// asked again after as long as the letter has waited, from a second to an hour.
 	Handover(ctx context.Context, app *apps.App, letter *message.DeadLetter) (*Handover, error)
-	// Forget is called in the transaction that deletes a letter's document. It returns
-	// the ids of blobs that this may leave unnamed.
-	Forget(ctx context.Context, app *apps.App, tx *database.Tx, letter *message.DeadLetter) (blobs []string, err error)
 }
 
 // Handover is what an owner adds to a letter's move. Each field is optional.
 type Handover struct {
 	Terms []string
-	// Write is called in the transaction that puts the letter, and Bytes is about what it writes.
-	Write func(*database.Tx) error
-	Bytes int
 	// Note goes to the "dead_letter_moving" plugins afterwards. See lua/settle_move.lua.
 	Note any
 }
