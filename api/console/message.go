@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -49,23 +48,11 @@ type step struct {
 
 func (p *page) readMessage() (*message.Message, error) {
 	m, err := queue.Get(p.Ctx(), p.App, p.Param("id"))
-	if errors.Is(err, redisx.ErrNotFound) && p.App.Database() != nil {
-		m, err = p.readDeadMessage()
-	}
 	if errors.Is(err, redisx.ErrNotFound) {
 		return nil, route.Errorf(http.StatusNotFound,
 			"This app has no message %.100s. A finished message is kept for as long as HISTORY_RETENTION says, and there is room.", p.Param("id"))
 	}
 	return m, err
-}
-
-// readDeadMessage finds a message whose dead letter has outlasted its history.
-func (p *page) readDeadMessage() (*message.Message, error) {
-	letters, err := deadletters.List(p.Ctx(), p.App, queue.Query{Filter: message.Filter{MessageIDs: []string{p.Param("id")}}, Count: 1})
-	if err != nil || len(letters.Items) == 0 {
-		return nil, cmp.Or(err, redisx.ErrNotFound)
-	}
-	return letters.Items[0].Message, nil
 }
 
 func showMessage(p *page) error {
