@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -178,16 +177,8 @@ func (s *postgresServer) launch() error {
 	cmd := s.command("postgres", append([]string{"-D", "data", "-h", loopback, "-p", portOf(s.addr), "-k", ""}, s.args...)...)
 	cmd.Stdout, cmd.Stderr = log, log
 
-	started, exited := make(chan error), make(chan struct{})
-	go func() {
-		defer close(exited)
-		// The parent-death signal fires when the spawning thread ends.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		started <- cmd.Start()
-		_ = cmd.Wait() // the log says why it ended
-	}()
-	if err := <-started; err != nil {
+	exited, err := startChild(cmd)
+	if err != nil {
 		return err
 	}
 	s.child, s.exited = cmd.Process, exited

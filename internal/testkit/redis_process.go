@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -74,16 +73,8 @@ func (p *process) launch() error {
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = dieWithParent()
 
-	started, exited := make(chan error), make(chan struct{})
-	go func() {
-		defer close(exited)
-		// The parent-death signal fires when the spawning thread ends.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		started <- cmd.Start()
-		_ = cmd.Wait() // the log says why it ended
-	}()
-	if err := <-started; err != nil {
+	exited, err := startChild(cmd)
+	if err != nil {
 		return err
 	}
 	p.child, p.exited = cmd.Process, exited
