@@ -15,8 +15,8 @@ import (
 type LetterOwner struct{}
 
 // Handover implements deadletters.Owner.
-func (LetterOwner) Handover(ctx context.Context, app *apps.App, letter *message.DeadLetter) (*deadletters.Handover, error) {
-	handover := &deadletters.Handover{Note: letter.ID}
+func (LetterOwner) Handover(ctx context.Context, app *apps.App, letter *message.DeadLetter) (deadletters.Handover, error) {
+	handover := deadletters.Handover{Note: letter.ID}
 	run, err := only(runsInStore(ctx, app, []string{letter.Message.Run.Key}))
 	if err == nil {
 		handover.Terms = []string{hashedTerm(idTerm, run.ID)}

@@ -59,9 +59,8 @@ type move struct {
 
 // settlement is a letter as lua/settle_move.lua takes it.
 type settlement struct {
-	ID      string `msgpack:"id"`
-	Written bool   `msgpack:"written"`
-	Note    any    `msgpack:"note,omitempty"`
+	ID   string `msgpack:"id"`
+	Note any    `msgpack:"note,omitempty"`
 }
 
 // movePage is the result of lua/begin_move.lua.
@@ -136,17 +135,13 @@ func (m *move) read(ctx context.Context, documents int64) (more, busy bool, err 
 }
 
 func (m *move) add(ctx context.Context, document database.Document, letter *message.DeadLetter) (err error) {
-	handover := new(Handover)
-	if letter.Message.IsOwned() {
-		if handover = nil; m.owner != nil {
-			handover, err = m.owner.Handover(ctx, m.app, letter)
-		}
-		if handover == nil || err != nil {
-			m.letters = append(m.letters, settlement{ID: letter.ID})
+	var handover Handover
+	if letter.Message.IsOwned() && m.owner != nil {
+		if handover, err = m.owner.Handover(ctx, m.app, letter); err != nil {
 			return err
 		}
 	}
-	m.letters = append(m.letters, settlement{letter.ID, true, handover.Note})
+	m.letters = append(m.letters, settlement{letter.ID, handover.Note})
 	document.Terms = append(document.Terms, handover.Terms...)
 	m.documents, m.bytes = append(m.documents, document), m.bytes+len(document.Data)
 	if blob := letter.Message.Blob; blob != nil && !slices.ContainsFunc(m.blobs, func(b *message.Blob) bool { return b.ID == blob.ID }) {

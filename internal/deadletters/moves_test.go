@@ -308,32 +308,24 @@ func TestABulkRetryKeepsItsOrderThoughSomeLettersMove(t *testing.T) {
 	}
 }
 
-// reluctantOwner lets its letters move only when told to.
-type reluctantOwner struct {
-	isWilling bool
+// markingOwner gives each of its letters a term.
+type markingOwner struct{}
+
+func (markingOwner) Handover(context.Context, *apps.App, *message.DeadLetter) (deadletters.Handover, error) {
+	return deadletters.Handover{Terms: []string{"owned"}}, nil
 }
 
-func (o *reluctantOwner) Handover(context.Context, *apps.App, *message.DeadLetter) (*deadletters.Handover, error) {
-	if !o.isWilling {
-		return nil, nil
-	}
-	return &deadletters.Handover{Terms: []string{"owned"}}, nil
-}
-
-func TestALetterThatItsOwnerKeepsHoldsUpNoOther(t *testing.T) {
-	f, owner := newLetters(t), new(reluctantOwner)
-	deadletters.SetOwner(f.Store(), owner)
+func TestAMovedLetterIsFoundByItsOwnersTerms(t *testing.T) {
+	f := newLetters(t)
+	deadletters.SetOwner(f.Store(), markingOwner{})
 	before := f.fail()
 	owned := f.fail(func(d *message.Draft) { d.Run = &message.RunLink{Key: "run", Role: message.StepDelivery} })
 	after := f.fail()
 
 	f.moveAll()
-	assert.EqualValues(t, 2, must(deadletters.CountMoved(f.ctx, f.App)))
+	assert.EqualValues(t, 3, must(deadletters.CountMoved(f.ctx, f.App)))
 	assert.Equal(t, []string{before.ID, owned.ID, after.ID}, f.all())
 
-	owner.isWilling = true
-	require.NoError(t, f.Do(f.ctx, "ZADD", f.Key("deferred-letters"), "XX", 0, owned.ID).Err()) // its wait is over
-	f.moveAll()
 	found := must(deadletters.ListWith(f.ctx, f.App, queue.Query{Count: 10}, [][]string{{"owned"}}))
 	assert.Equal(t, []string{owned.ID}, deadletters.IDs(found.Items))
 

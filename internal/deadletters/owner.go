@@ -9,9 +9,8 @@ import (
 
 // Owner is the subject that some messages are part of. See message.Content.IsOwned.
 type Owner interface {
-	// Handover says how a letter moves, or returns nil to leave it in the store. It is then
-	// asked again after as long as the letter has waited, from a second to an hour.
-	Handover(ctx context.Context, app *apps.App, letter *message.DeadLetter) (*Handover, error)
+	// Handover is called for each of its letters before that is written to the database.
+	Handover(ctx context.Context, app *apps.App, letter *message.DeadLetter) (Handover, error)
 }
 
 // Handover is what an owner adds to a letter's move. Each field is optional.
@@ -23,7 +22,7 @@ type Handover struct {
 
 var owners apps.Shared[Owner]
 
-// SetOwner names the store's Owner, before any letter moves. With none, owned letters stay in the store.
+// SetOwner names the store's Owner, before any letter moves.
 func SetOwner(store *apps.Store, owner Owner) {
 	*owners.Of(store) = owner
 }

@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Reads a page of the dead letters that are to move to the database. From here on,
--- removing one leaves a tombstone. The first page also has the deferred letters that
--- are due, and the tombstones whose documents can be deleted.
+-- removing one leaves a tombstone. The first page also has the tombstones whose
+-- documents can be deleted.
 --
 -- Input   {token, force, after, documents}: force disregards the lock, after is the
 --         last page's, and documents is how many the database has
@@ -31,17 +31,6 @@ local function add(entry)
   local message = messages.expect(id)
   letters[#letters + 1] = { id = entry[1], response = response, view = messages.view(message) }
   bytes = bytes + #message.record + #response
-end
-
-local function add_deferred()
-  for _, id in ipairs(bulk.due(moves.deferred_key, MAX_LETTERS)) do
-    local entry = dead_letters.entry(id)
-    if not entry then
-      call.write("ZREM", moves.deferred_key, id)
-    elseif not is_full() then
-      add(entry)
-    end
-  end
 end
 
 -- Returns the id of the last that it added, or after.
@@ -80,11 +69,7 @@ return call.once(function(input)
     local taken = input.documents > 0 and call.now .. "-0" or "0-0"
     call.write("HSET", call.meta, "dead_taken", taken, "dead_moved", input.documents)
   end
-  local tombstones = {}
-  if not input.after then
-    tombstones = due_tombstones()
-    add_deferred()
-  end
+  local tombstones = input.after and {} or due_tombstones()
   local from = input.after or redis.call("HGET", call.meta, "dead_passed") or "0-0"
   local after = add_new(from)
 

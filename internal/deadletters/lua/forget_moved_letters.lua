@@ -14,6 +14,6 @@ return call.once(function()
   call.write("HSET", call.meta, "dead_spent", mark, "dead_forgotten", mark)
   call.count(call.meta, "dead_epoch", 1)
   call.write("HDEL", call.meta, "dead_moved", "dead_taken", "dead_passed")
-  call.write("UNLINK", dead_letters.tombstones_key, dead_letters.spent_key, moves.deferred_key, moves.lock_key)
+  call.write("UNLINK", dead_letters.tombstones_key, dead_letters.spent_key, moves.lock_key)
   return lost
 end)

@@ -2,35 +2,30 @@
 -- Follows a transaction that has written dead letters to the database, and deleted
 -- those with tombstones. It may come late, or after another node's for the same letters.
 --
--- Input   {letters = [{id, written, note}], tombstones, epoch, grace, release}: grace is
+-- Input   {letters = [{id, note}], tombstones, epoch, grace, release}: grace is
 --         how long a spent tombstone stays, and release is the lock's token
 -- Result  whether there are more spent tombstones to drop
 
 local bulk = require("bulk")
 local call = require("call")
 local dead_letters = require("dead_letters")
-local history = require("history")
 local locks = require("locks")
 local messages = require("messages")
 local moves = require("letter_moves")
 
--- Each is given a letter's message and its owner's note, and returns false to keep it in the store.
+-- Each is given a letter's message and its owner's note.
 local plugins = require("plugins.dead_letter_moving")
 
-local MIN_DEFERRAL_MS, MAX_DEFERRAL_MS = 1000, 3600 * 1000
 local MAX_FORGOTTEN = 256
 
 local function set_mark(field, mark)
   call.write("HSET", call.meta, field, string.format("%.0f", mark))
 end
 
-local function may_move(letter, message)
-  for _, allows in ipairs(letter.written and letter.note and plugins or {}) do
-    if not allows(message, letter.note) then
-      return false
-    end
+local function tell_owner(message, note)
+  for _, on_moving in ipairs(plugins) do
+    on_moving(message, note)
   end
-  return letter.written
 end
 
 local function settle(letters)
@@ -40,16 +35,12 @@ local function settle(letters)
     ids[#ids + 1] = entries[i] and entries[i][2][2] or nil
   end
   messages.load(ids)
-  local has_deferred = redis.call("EXISTS", moves.deferred_key) == 1
   for i, letter in ipairs(letters) do
-    if entries[i] and may_move(letter, messages.expect(entries[i][2][2])) then
-      dead_letters.move(entries[i])
-      if has_deferred then
-        call.write("ZREM", moves.deferred_key, letter.id)
+    if entries[i] then
+      if letter.note then
+        tell_owner(messages.expect(entries[i][2][2]), letter.note)
       end
-    elseif entries[i] then
-      local wait = math.min(math.max(call.now - history.time_of(letter.id), MIN_DEFERRAL_MS), MAX_DEFERRAL_MS)
-      call.write("ZADD", moves.deferred_key, call.now + wait, letter.id)
+      dead_letters.move(entries[i])
     end
     last = letter.id
   end

@@ -8,5 +8,4 @@ return function(message, letter_id)
     run.letter = letter_id
     runs.move_soon(run)
   end
-  return true
 end
