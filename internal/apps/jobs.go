@@ -18,7 +18,7 @@ const (
 	Ready  Notice = "ready"  // there are messages to claim
 	Timer  Notice = "timer"  // a timer was set that is earlier than all others
 	Tick   Notice = "tick"   // a schedule got a new next tick
-	Dead Notice = "dead" // there is a dead letter to move to the database
+	Dead   Notice = "dead"   // there is a dead letter to move to the database
 	Cancel Notice = "cancel" // a message was cancelled in flight
 )
 

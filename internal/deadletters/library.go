@@ -19,10 +19,10 @@ var Library = bundle.Library{Files: luaFiles}
 
 var (
 	deleteDeadLettersScript = redisx.Script{Name: "delete_dead_letters"}
-	readTombstonesScript = redisx.Script{Name: "read_tombstones"}
-	forgetMovedScript = redisx.Script{Name: "forget_moved_letters", Confirmed: true}
-	settleMoveScript = redisx.Script{Name: "settle_move"}
+	readTombstonesScript    = redisx.Script{Name: "read_tombstones"}
+	forgetMovedScript       = redisx.Script{Name: "forget_moved_letters", Confirmed: true}
+	settleMoveScript        = redisx.Script{Name: "settle_move"}
 	// Confirmed, or a failover could undo a retry whose letter has left the database.
-	beginMoveScript = redisx.Script{Name: "begin_move", Confirmed: true}
-	retryDeadLettersScript  = redisx.Script{Name: "retry_dead_letters", Confirmed: true}
+	beginMoveScript        = redisx.Script{Name: "begin_move", Confirmed: true}
+	retryDeadLettersScript = redisx.Script{Name: "retry_dead_letters", Confirmed: true}
 )

@@ -154,9 +154,13 @@ func (w *twins) filter() (f message.Filter) {
 func (w *twins) compare() {
 	ctx := w.t.Context()
 	query := queue.Query{Filter: w.filter(), Count: 20 + w.IntN(60), Order: w.IntN(2) == 0, Deadline: time.Now().Add(time.Hour)}
-	comparePages(w, query, func(f *fixture.Fixture, q queue.Query) queue.Page[*message.Event] { return must(history.Events(ctx, f.App, q)) })
+	comparePages(w, query, func(f *fixture.Fixture, q queue.Query) queue.Page[*message.Event] {
+		return must(history.Events(ctx, f.App, q))
+	})
 	query.Order, query.Count = queue.NewestFirst, 8+w.IntN(20)
-	comparePages(w, query, func(f *fixture.Fixture, q queue.Query) queue.Page[history.Found] { return must(history.Search(ctx, f.App, q)) })
+	comparePages(w, query, func(f *fixture.Fixture, q queue.Query) queue.Page[history.Found] {
+		return must(history.Search(ctx, f.App, q))
+	})
 
 	id := w.pick(w.ids...)
 	require.Equal(w.t, must(history.Timeline(ctx, w.plain.App, id)), must(history.Timeline(ctx, w.copied.App, id)))
