@@ -24,12 +24,13 @@ import (
 const (
 	rowsPerPage  = 50
 	maxFormBytes = 1 << 20
-	// searchTime bounds a page's search. The page then offers to search on.
-	searchTime = 60 * time.Millisecond
 
 	noteCookie    = "duepost-note"
 	problemCookie = "duepost-problem"
 )
+
+// searchTime bounds a page's search. The page then offers to search on.
+var searchTime = 60 * time.Millisecond
 
 // formPages are left as they were sent. Every other page is live.
 var formPages = []string{"bulk", "keys", "schedule-form", "send", "sign-in", "token", "token-form"}

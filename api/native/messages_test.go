@@ -152,7 +152,7 @@ func TestAMessageIsSentAgainWithItsRealContent(t *testing.T) {
 
 func TestOnlyAWholeMessageThatHasEndedIsSentAgain(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t)
+	r := rig.New(t, rig.Settings{"DATABASE_URL": "none"}) // which would keep a copy of the body
 	resend := func(id string) *rig.Reply { return r.Post("/v1/messages/"+id+"/resend", nil, "") }
 	dead := r.Publish(rig.NewReceiver(t, rig.Status(500)).URL, rig.Header{"Upstash-Retries": "0"}, "")
 	r.AwaitDeadLetters(1)

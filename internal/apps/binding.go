@@ -106,12 +106,10 @@ func (s *Store) checkBinding(ctx context.Context) error {
 			return err
 		}
 	}
-	// In this order: a move takes its lease in the store before it marks the database.
-	identity, err := at.db.Identity(ctx)
-	if err != nil {
-		return err
+	identity, b, err := s.readBinding(ctx)
+	if err == nil && b.ID != "" && identity.Owner != b.Owner {
+		identity, b, err = s.readBinding(ctx) // another node may have bound them between the two reads
 	}
-	b, err := s.bind(ctx, "read", binding{})
 	if err != nil {
 		return err
 	}
@@ -138,6 +136,14 @@ func (s *Store) checkBinding(ctx context.Context) error {
 	}
 	at.trusted.Store(&trustedBinding{b, began.Add(bindingTrust)})
 	return nil
+}
+
+// readBinding reads the database first, as a move takes its lease in the store before it marks the database.
+func (s *Store) readBinding(ctx context.Context) (identity database.Identity, b binding, err error) {
+	if identity, err = s.attachment.db.Identity(ctx); err == nil {
+		b, err = s.bind(ctx, "read", binding{})
+	}
+	return identity, b, err
 }
 
 // claim binds a store that has no database yet. Each step can be repeated, and by several nodes.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/database"
@@ -294,4 +295,16 @@ func TestAResetShutsTheLostDatabaseOut(t *testing.T) {
 
 	assert.Equal(t, redisx.Format, s.start("").Format())
 	assert.Equal(t, "1", s.format("shop"))
+}
+
+func TestNodesThatStartTogetherAllGetTheDatabase(t *testing.T) {
+	s, url := newSite(t), testkit.SQLiteURL(t)
+	var starts errgroup.Group
+	for range 8 {
+		starts.Go(func() error {
+			_, err := s.try(apps.DatabaseOptions{URL: url}, "shop")
+			return err
+		})
+	}
+	assert.NoError(t, starts.Wait())
 }
