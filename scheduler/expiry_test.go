@@ -105,12 +105,12 @@ func TestTheLargestAppGivesWayAndIsTold(t *testing.T) {
 	}
 
 	rig.Await(t, "the limit to hold", func() bool { return usageOf(t, r.App, queue.BlobCollection).Bytes < 1<<20 })
+	rig.Await(t, "the cut to be recorded", func() bool { return r.Get("/v1/history").Object()["shortened"] == true })
 
 	assert.Empty(t, r.Get("/v2/logs?messageId="+ids[0]).Items("logs"))
 	assert.NotEmpty(t, r.Get("/v2/logs?messageId="+ids[29]).Items("logs"))
 	assert.Len(t, small.Get("/v2/logs").Items("logs"), 3)
 	assert.Equal(t, false, small.Get("/v1/history").Object()["shortened"])
-	assert.Equal(t, true, r.Get("/v1/history").Object()["shortened"])
 	assert.Contains(t, string(r.Get("/metrics").Body), `duepost_history_shortened{app="large"} 1`)
 	awaitLog(t, r, `less than HISTORY_RETENTION" app=large`)
 }
