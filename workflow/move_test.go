@@ -51,6 +51,7 @@ func queueMoves(f *fixture.Fixture) {
 func moveAll(f *fixture.Fixture) {
 	if f.Database() != nil {
 		for queueMoves(f); must(workflow.Move(f.T.Context(), f.App)); {
+			continue
 		}
 	}
 }

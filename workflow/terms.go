@@ -3,6 +3,7 @@ package workflow
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"slices"
 	"time"
 
 	"github.com/duepost/duepost/internal/database"
@@ -23,7 +24,7 @@ const clockSkew = 10 * time.Minute
 func termsOf(run *Run) []string {
 	var delivery message.TermSet
 	delivery.AddMessage(&message.Message{Content: run.Delivery})
-	terms := append(delivery.List, anyRunTerm, hashedTerm(idTerm, run.ID), phaseTerm+string(run.Phase))
+	terms := slices.Concat(delivery.List, []string{anyRunTerm, hashedTerm(idTerm, run.ID), phaseTerm + string(run.Phase)})
 	if run.Predecessor != nil {
 		terms = append(terms, hashedTerm(predecessorTerm, run.Predecessor.Key))
 	}

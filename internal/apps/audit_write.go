@@ -101,12 +101,13 @@ func (s *Store) keepAudit(ctx context.Context, w *auditWrite, failure error) {
 func (s *Store) retryAudits(ctx context.Context, u *unwrittenAudits, next *auditWrite, stopped chan<- struct{}) {
 	defer close(stopped)
 	for next != nil {
-		if s.writeAudit(context.WithoutCancel(ctx), next) == nil {
+		switch {
+		case s.writeAudit(context.WithoutCancel(ctx), next) == nil:
 			next = u.advance()
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			s.log.Error("stopping with audit entries that are only in this log")
 			return
-		} else {
+		default:
 			loop.Sleep(ctx, auditRetryWait)
 		}
 	}

@@ -68,6 +68,7 @@ func TestTheBytesQuotaHoldsAgainstABurstOnTwoNodes(t *testing.T) {
 	for i := range 16 {
 		publishers.Go(func() {
 			for publish(nodes[i%2], 1, 10_000) == nil {
+				continue
 			}
 		})
 	}

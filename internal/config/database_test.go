@@ -12,7 +12,7 @@ func TestTheDefaultDatabaseFollowsTheStore(t *testing.T) {
 	for file, want := range map[string]string{
 		"DATA_DIR=/var/lib/duepost":                "sqlite:/var/lib/duepost/duepost.db",
 		"REDIS_URL=redis://store":                  "",
-		"DATABASE_URL= None ":                      "",
+		"DATABASE_URL= None \r\n":                  "",
 		"DATABASE_URL=SQLite:///data/a.db":         "sqlite:/data/a.db",
 		"DATABASE_URL=postgresql://u:p@db/duepost": "postgres://u:p@db/duepost",
 	} {

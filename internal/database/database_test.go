@@ -130,7 +130,8 @@ func TestSearchesCrossPagesAndSkipCommonTerms(t *testing.T) {
 			cancel()
 		}
 		require.ErrorIs(t, last, context.Canceled, "a search that is cut short says so")
-		for range c.Find(t.Context(), Search{}) {
+		for _, err := range c.Find(t.Context(), Search{}) {
+			require.NoError(t, err)
 			break // and leaks no goroutine
 		}
 	})

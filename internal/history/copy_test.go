@@ -207,7 +207,8 @@ func TestDamageStopsNeitherTheCopierNorReaders(t *testing.T) {
 	f, ctx := withDatabase(t), t.Context()
 	spoilt := deliver(f)
 	copyAll(f)
-	for doc := range blocks.Of(f.App).Find(ctx, database.Search{}) {
+	for doc, err := range blocks.Of(f.App).Find(ctx, database.Search{}) {
+		require.NoError(t, err)
 		doc.Data = doc.Data[:len(doc.Data)-3]
 		require.NoError(t, blocks.Of(f.App).Update(ctx, func(tx *database.Tx) error { return tx.Put(blocks.Of(f.App), doc) }))
 	}
@@ -254,7 +255,8 @@ func TestASearchForWaitingMessagesTurnsToTheStoreAmongManyThatHaveEnded(t *testi
 	}
 	// Had the search read as far as the oldest block, it would not have found that one there.
 	oldest := must(blocks.About(t.Context(), f.App, waiting[:1], nil))[0].Steps[0].Place
-	for doc := range blocks.Of(f.App).Find(t.Context(), blocks.Batches(oldest, oldest)) {
+	for doc, err := range blocks.Of(f.App).Find(t.Context(), blocks.Batches(oldest, oldest)) {
+		require.NoError(t, err)
 		items := must(blocks.Unpack(doc, nil))
 		items[0].Message.URL = "https://elsewhere.test/"
 		require.NoError(t, blocks.Of(f.App).Update(t.Context(), func(tx *database.Tx) error { return tx.Put(blocks.Of(f.App), blocks.Repack(doc.Key, items)) }))

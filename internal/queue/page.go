@@ -33,14 +33,6 @@ const (
 	OldestFirst Order = true
 )
 
-// direction turns an oldest-first comparison into one in this order.
-func (o Order) direction() int {
-	if o == OldestFirst {
-		return 1
-	}
-	return -1
-}
-
 // Query asks for one page of a list.
 type Query struct {
 	Filter message.Filter
