@@ -58,6 +58,8 @@ type Content struct {
 
 	// Run is set on a message that is part of a workflow run.
 	Run *RunLink `msgpack:"R,omitempty"`
+	// Webhook is set on a message that is part of a webhook to a customer.
+	Webhook *WebhookLink `msgpack:"K,omitempty"`
 
 	// StandardWebhook signs as Standard Webhooks does, in place of the JWT.
 	StandardWebhook bool      `msgpack:"w,omitempty"`
