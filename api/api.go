@@ -44,6 +44,7 @@ type Options struct {
 	Store            *apps.Store
 	Tokens           *admin.Registry
 	Guard            *guard.Guard
+	EndpointGuard    *guard.Guard
 	MaxBodyBytes     int64
 	RateLimit        int
 	MaxOpenRequests  int
@@ -64,7 +65,7 @@ func NewServer(options Options) (*http.Server, error) {
 		return nil, err
 	}
 	gate := &route.Gate{
-		Tokens: options.Tokens, Store: options.Store, Guard: options.Guard, MaxBodyBytes: options.MaxBodyBytes, RateLimit: options.RateLimit,
+		Tokens: options.Tokens, Store: options.Store, Guard: options.Guard, EndpointGuard: options.EndpointGuard, MaxBodyBytes: options.MaxBodyBytes, RateLimit: options.RateLimit,
 		HistoryRetention: options.HistoryRetention, Log: options.Log,
 	}
 

@@ -27,10 +27,11 @@ const TokenParameter = "qstash_token"
 
 // Gate admits calls to handlers.
 type Gate struct {
-	Tokens       *admin.Registry
-	Store        *apps.Store
-	Guard        *guard.Guard
-	MaxBodyBytes int64
+	Tokens        *admin.Registry
+	Store         *apps.Store
+	Guard         *guard.Guard
+	EndpointGuard *guard.Guard
+	MaxBodyBytes  int64
 	// RateLimit is the requests a second that each token may make.
 	RateLimit        int
 	HistoryRetention time.Duration
@@ -135,7 +136,8 @@ func (g *Gate) authenticate(c *gin.Context, scopes auth.Scope) (*Call, error) {
 // check again; checking here refuses a call before its body is read.
 func (g *Gate) Admit(c *gin.Context, token *auth.Token, scopes auth.Scope) (*Call, error) {
 	call := &Call{Context: c, gate: g, Caller: &apps.Caller{
-		Store: g.Store, Token: token, IP: c.ClientIP(), Via: viaOf(c), Trace: tracing.Carry(c.Request.Context()), Guard: g.Guard, MaxBodyBytes: g.MaxBodyBytes,
+		Store: g.Store, Token: token, IP: c.ClientIP(), Via: viaOf(c), Trace: tracing.Carry(c.Request.Context()),
+		Guard: g.Guard, EndpointGuard: g.EndpointGuard, MaxBodyBytes: g.MaxBodyBytes,
 	}}
 	if err := call.Require(scopes); err != nil {
 		return nil, err

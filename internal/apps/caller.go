@@ -23,8 +23,9 @@ type Caller struct {
 	// Trace places what it publishes in the trace of its request.
 	Trace map[string]string
 
-	Guard        interface{ CheckHost(host string) error }
-	MaxBodyBytes int64
+	// Guard judges the app's own URLs, and EndpointGuard those of its customers.
+	Guard, EndpointGuard interface{ CheckHost(host string) error }
+	MaxBodyBytes         int64
 
 	redactionKey message.RedactionKey
 	// inBulk means that the operation under way has one audit entry for all its parts.
@@ -71,6 +72,18 @@ func (c *Caller) ParseURL(text string) (string, error) {
 	var d message.Draft
 	err := c.SetURL(&d, text)
 	return d.URL, err
+}
+
+// ParseEndpointURL is ParseURL for the endpoint of a customer, who may read the error.
+func (c *Caller) ParseEndpointURL(text string) (string, error) {
+	url, err := message.ParseDestination(text)
+	if err == nil {
+		err = c.EndpointGuard.CheckHost(url.Host)
+	}
+	if err != nil {
+		return "", Errorf(Invalid, "%v", err)
+	}
+	return url.Text, nil
 }
 
 // HoldsToken reports whether text gives the caller's token away.

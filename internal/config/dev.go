@@ -44,7 +44,7 @@ func ForDev(s Settings) (Settings, error) {
 	if err := kept.save(); err != nil {
 		return Settings{}, err
 	}
-	s.AllowDestinations = s.AllowDestinations.WithLoopback()
+	s.AllowDestinations, s.AllowEndpoints = s.AllowDestinations.WithLoopback(), s.AllowEndpoints.WithLoopback()
 	return s, nil
 }
 

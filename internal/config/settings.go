@@ -77,6 +77,8 @@ type Settings struct {
 	MaxRequestBytes ByteSize `env:"MAX_REQUEST_BYTES" envDefault:"10MiB" want:"a size such as 10MiB"`
 	// AllowDestinations exempts addresses and hosts from the destination guard.
 	AllowDestinations guard.AllowList `env:"ALLOW_DESTINATIONS"`
+	// AllowEndpoints does the same for the endpoints of customers, who are strangers.
+	AllowEndpoints guard.AllowList `env:"ALLOW_ENDPOINTS"`
 	// TrustedProxies are the CIDRs and addresses whose X-Forwarded-For is believed.
 	TrustedProxies []string `env:"TRUSTED_PROXIES"`
 

@@ -19,10 +19,17 @@ var ErrRefused = errors.New("destination refused")
 type Guard struct {
 	allowed  AllowList
 	resolver *net.Resolver
+	// advises says that refusals may tell their reader how to allow an address.
+	advises bool
 }
 
 // New returns a Guard that permits public addresses and those on the list.
 func New(allowed AllowList) *Guard {
+	return &Guard{allowed: allowed, resolver: net.DefaultResolver, advises: true}
+}
+
+// NewForCustomers is New for URLs that strangers choose. Its refusals name no setting.
+func NewForCustomers(allowed AllowList) *Guard {
 	return &Guard{allowed: allowed, resolver: net.DefaultResolver}
 }
 
@@ -38,13 +45,13 @@ func (g *Guard) CheckHost(host string) error {
 		addr, err := netip.ParseAddr(host)
 		if err != nil {
 			// Resolvers disagree on what 0x7f.1 or 010.0.0.1 means.
-			return fmt.Errorf("%w: write the address %q in its standard form, and add it to ALLOW_DESTINATIONS if it is not public",
-				ErrRefused, host)
+			return fmt.Errorf("%w: write the address %q in its standard form%s",
+				ErrRefused, host, g.advice(", and add it to ALLOW_DESTINATIONS if it is not public"))
 		}
 		return g.checkAddr(addr)
 	case host == "localhost" || strings.HasSuffix(host, ".localhost"):
 		if !g.allowed.hasAddr(ipv4Loopback) && !g.allowed.hasAddr(netip.IPv6Loopback()) {
-			return refusal(host)
+			return g.refusal(host)
 		}
 	}
 	return nil
@@ -71,7 +78,7 @@ func (g *Guard) DialContext(ctx context.Context, network, addr string) (net.Conn
 func (g *Guard) beforeConnect(_, address string, _ syscall.RawConn) error {
 	target, err := netip.ParseAddrPort(address)
 	if err != nil {
-		return refusal(address)
+		return g.refusal(address)
 	}
 	return g.checkAddr(target.Addr())
 }
@@ -80,11 +87,18 @@ func (g *Guard) checkAddr(addr netip.Addr) error {
 	if isPublic(addr) || g.allowed.hasAddr(addr) {
 		return nil
 	}
-	return refusal(addr.String())
+	return g.refusal(addr.String())
 }
 
-func refusal(host string) error {
-	return fmt.Errorf("%w: %q is not a public address; add it to ALLOW_DESTINATIONS to deliver there", ErrRefused, host)
+func (g *Guard) refusal(host string) error {
+	return fmt.Errorf("%w: %q is not a public address%s", ErrRefused, host, g.advice("; add it to ALLOW_DESTINATIONS to deliver there"))
+}
+
+func (g *Guard) advice(text string) string {
+	if !g.advises {
+		return ""
+	}
+	return text
 }
 
 func canonicalName(host string) string {

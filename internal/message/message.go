@@ -221,6 +221,12 @@ type Response struct {
 	Failure string      `msgpack:"f,omitempty"` // why it was not a delivery
 	// RedirectedTo is the last URL that a redirect led to, with its password masked.
 	RedirectedTo string `msgpack:"r,omitempty"`
+
+	// These are set on an attempt to deliver a webhook, whose URL is not its message's
+	// but its endpoint's at the time. The URL's password is masked.
+	AttemptID string        `msgpack:"i,omitempty"`
+	URL       string        `msgpack:"u,omitempty"`
+	Took      time.Duration `msgpack:"t,omitempty"`
 }
 
 // DeadLetter is a message that ran out of attempts, with its last response.

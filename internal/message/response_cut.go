@@ -50,7 +50,9 @@ func (r *Response) Start(limit int) Response {
 	for least := max(0, end-utf8.UTFMax+1); end > least && end < len(r.Body) && !utf8.RuneStart(r.Body[end]); {
 		end-- // so that text stays text
 	}
-	return Response{Status: r.Status, Header: header, Body: bytes.Clone(r.Body[:end]), Failure: r.Failure, RedirectedTo: r.RedirectedTo}
+	start := *r
+	start.Header, start.Body = header, bytes.Clone(r.Body[:end])
+	return start
 }
 
 // Cause is the Failure without the note that the response was cut.

@@ -56,7 +56,7 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 		return nil, err
 	}
 
-	destinations := guard.New(settings.AllowDestinations)
+	destinations, endpoints := guard.New(settings.AllowDestinations), guard.NewForCustomers(settings.AllowEndpoints)
 	n := &Node{Storage: storage, log: log, tracer: tracer, grace: settings.ShutdownGrace, client: outbound.NewClient(destinations.DialContext)}
 	owner := delivery.Owner{Attempt: workflow.Attempt, Finish: workflow.Finish}
 	n.worker = delivery.NewWorker(delivery.Options{Store: n.Store, Client: n.client, Owner: owner, Tracer: tracer, Grace: n.grace, Log: log})
@@ -78,6 +78,7 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 		Store:            n.Store,
 		Tokens:           n.Registry,
 		Guard:            destinations,
+		EndpointGuard:    endpoints,
 		MaxBodyBytes:     int64(settings.MaxRequestBytes),
 		RateLimit:        settings.APIRateLimit,
 		HistoryRetention: time.Duration(settings.HistoryRetention),

@@ -57,6 +57,7 @@ func New(t testing.TB, overrides ...Settings) *Rig {
 		"ADMIN_TOKEN":        AdminToken,
 		"HTTP_TOKENS":        app + ":" + auth.GenerateSecret(app),
 		"ALLOW_DESTINATIONS": "127.0.0.0/8",
+		"ALLOW_ENDPOINTS":    "127.0.0.0/8",
 		"SHUTDOWN_GRACE":     "10ms",
 	}
 	for _, override := range overrides {
