@@ -30,6 +30,9 @@ const (
 	AuditAppDelete = "app.delete"
 )
 
+// AuditPortalOpen is the making of a link to the portal, which an app may do for every page view.
+const AuditPortalOpen = "portal.open"
+
 // AuditEntry is something that a caller did, or several repeats of it.
 type AuditEntry struct {
 	// ID is its place in the stream. Repeats that are still being counted have none.
@@ -127,6 +130,8 @@ func (c *Caller) auditWrite(app, action, target string) *auditWrite {
 	}}
 	if c.App == nil {
 		w.Payer, w.Allowance = serverName, adminAuditAllowance
+	} else if c.Token.ForPortal || action == AuditPortalOpen {
+		w.Payer += " portal" // what customers bring about must not fold the app's own entries
 	}
 	return w
 }

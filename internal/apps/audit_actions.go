@@ -23,6 +23,7 @@ var auditActions = map[string][]string{
 	"group":          {"add-endpoints", "remove-endpoints", "set-defaults", "delete"},
 	"run":            {"cancel", "retry", "resend-callback", "cancel-callback"},
 	"pull-queue":     {"purge", "delete"},
+	"portal":         {"open", "log-out", "expire", "configure"},
 	"consumer":       {"remove"},
 }
 

@@ -50,6 +50,12 @@ func Issued(t Token, hash Hash) (_ *Token, revoke func()) {
 	return &t, func() { end(ErrRevoked); stopTimer() }
 }
 
+// PortalToken returns a token that has no scope, for a customer whose secret has been
+// checked. All of a customer's have one ID, so that the audit log folds them together.
+func PortalToken(app, customerID, secret string) *Token {
+	return &Token{App: app, Name: "portal " + customerID, ForPortal: true, id: HashOf(customerID).ID(), hash: HashOf(secret), secret: &secret}
+}
+
 // Hash returns the hash of the token's secret.
 func (t *Token) Hash() Hash { return t.hash }
 

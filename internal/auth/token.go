@@ -32,6 +32,8 @@ type Token struct {
 	ExpiresAt time.Time
 	// FromEnvironment means that it is ADMIN_TOKEN or an entry of HTTP_TOKENS.
 	FromEnvironment bool
+	// ForPortal means that one of the app's customers holds it.
+	ForPortal bool
 
 	id       string
 	hash     Hash
