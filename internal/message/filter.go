@@ -9,7 +9,7 @@ import (
 )
 
 // Filter selects messages. Its fields combine with AND and each field's values
-// with OR, so the zero Filter selects everything.
+// with OR, so the zero Filter selects everything but the messages of webhooks.
 type Filter struct {
 	MessageIDs []string
 	ReplayOf   []string
@@ -29,6 +29,11 @@ type Filter struct {
 	Due     *bool
 	URLText string // part of the URL as it is shown, in any case
 
+	// Webhooks, if set, picks among the messages of webhooks, and leaves out all others.
+	Webhooks *WebhookFilter
+	// WithWebhooks judges the messages of webhooks like any others, as exporting and erasing must.
+	WithWebhooks bool
+
 	// Of a dead letter's last response, or a found message's.
 	Statuses []int
 	Failures []string
@@ -45,7 +50,7 @@ type Filter struct {
 
 // Matches judges the fields that describe the message itself.
 func (f *Filter) Matches(m *Message) bool {
-	return allows(f.MessageIDs, m.ID) &&
+	return f.matchesWebhook(m.Webhook) && allows(f.MessageIDs, m.ID) &&
 		(len(f.URLs) == 0 || allows(f.URLs, m.URL, m.RedactedURL())) &&
 		allows(f.ReplayOf, m.ReplayOf) &&
 		allows(f.Schedules, m.ScheduleID) &&
@@ -57,8 +62,34 @@ func (f *Filter) Matches(m *Message) bool {
 		allows(Texts(f.Labels), Texts(m.Labels)...) && // stored ones may be Latin-1
 		(f.URLText == "" || strings.Contains(strings.ToLower(m.RedactedURL()), strings.ToLower(f.URLText))) &&
 		(f.Due == nil || *f.Due != m.NotBefore.After(time.Now())) &&
-		(f.Runs == nil || *f.Runs == m.IsOwned()) &&
+		(f.Runs == nil || *f.Runs == (m.Run != nil)) &&
 		(f.matchesHostAndPath(m.URL) || f.matchesHostAndPath(m.RedactedURL()))
+}
+
+func (f *Filter) matchesWebhook(link *WebhookLink) bool {
+	if f.Webhooks != nil {
+		return f.Webhooks.Matches(link)
+	}
+	return link == nil || f.WithWebhooks
+}
+
+// Texts returns lists of texts. The stored content of whatever the filter matches has
+// one from each list, so most other content can be passed over without decoding it.
+func (f *Filter) Texts() (lists [][]string) {
+	all := [][]string{f.ReplayOf, f.Schedules, f.Groups, f.Queues, f.PullQueues}
+	if w := f.Webhooks; w != nil {
+		all = append(all, []string{w.Endpoint}, []string{w.Customer}, w.IDs, []string{w.EventID}, w.EventTypes, []string{w.Channel}, []string{w.Tag})
+	}
+	for _, texts := range all {
+		if len(texts) > 0 && !slices.Contains(texts, "") {
+			lists = append(lists, texts)
+		}
+	}
+	// A label that is not ASCII may be stored in Latin-1.
+	if len(f.Labels) > 0 && !slices.ContainsFunc(f.Labels, func(label string) bool { return strings.ContainsFunc(label, isUnprintable) }) {
+		lists = append(lists, f.Labels)
+	}
+	return lists
 }
 
 func (f *Filter) matchesHostAndPath(text string) bool {

@@ -28,6 +28,9 @@ const (
 	flowTerm      = "f"
 	labelTerm     = "l"
 	runTerm       = "r"
+	customerTerm  = "C"
+	endpointTerm  = "e"
+	eventIDTerm   = "v"
 	phaseTerm     = "P"
 	statusTerm    = "S"
 	failureTerm   = "F"
@@ -45,7 +48,11 @@ type TermSet struct {
 
 // AddMessage adds the terms that Filter.Terms asks for.
 func (s *TermSet) AddMessage(m *Message) {
-	s.add(idTerm, m.ID)
+	s.add(idTerm, indexedID(m.ID))
+	if m.Webhook != nil {
+		s.addWebhook(m.Webhook)
+		return
+	}
 	s.add(replayTerm, m.ReplayOf)
 	s.add(scheduleTerm, m.ScheduleID)
 	s.add(callerTerm, m.CallerIP)
@@ -53,7 +60,7 @@ func (s *TermSet) AddMessage(m *Message) {
 	s.add(queueTerm, m.Queue)
 	s.add(pullQueueTerm, m.PullQueue)
 	s.add(flowTerm, Text(m.FlowKey()))
-	s.add(runTerm, strconv.FormatBool(m.IsOwned()))
+	s.add(runTerm, strconv.FormatBool(m.Run != nil))
 	for _, label := range m.Labels {
 		s.add(labelTerm, Text(label))
 	}
@@ -79,10 +86,21 @@ func (f *Filter) Terms() [][]string {
 	if f.Runs != nil {
 		runs = []string{strconv.FormatBool(*f.Runs)}
 	}
+	if f.Webhooks != nil {
+		return slices.Concat(anyOf(idTerm, indexedIDs(f.MessageIDs)), f.Webhooks.terms())
+	}
 	return slices.Concat(
-		anyOf(idTerm, f.MessageIDs), anyOf(replayTerm, f.ReplayOf), anyOf(labelTerm, Texts(f.Labels)), anyOf(scheduleTerm, f.Schedules),
+		anyOf(idTerm, indexedIDs(f.MessageIDs)), anyOf(replayTerm, f.ReplayOf), anyOf(labelTerm, Texts(f.Labels)), anyOf(scheduleTerm, f.Schedules),
 		anyOf(flowTerm, Texts(f.FlowKeys)), anyOf(queueTerm, f.Queues), anyOf(pullQueueTerm, f.PullQueues), anyOf(groupTerm, f.Groups),
 		anyOf(urlTerm, f.URLs), anyOf(pathTerm, f.Paths), anyOf(hostTerm, f.Hosts), anyOf(callerTerm, f.CallerIPs), anyOf(runTerm, runs))
+}
+
+// HistoryTerms is Terms for the history, where it also passes over what has only the messages of webhooks.
+func (f *Filter) HistoryTerms() [][]string {
+	if terms := f.Terms(); len(terms) > 0 || f.Webhooks != nil || f.WithWebhooks {
+		return terms
+	}
+	return anyOf(runTerm, []string{"false", "true"})
 }
 
 // AddStep adds the terms that Filter.StepTerms asks for.

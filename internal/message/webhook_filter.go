@@ -1,0 +1,74 @@
+package message
+
+import (
+	"slices"
+	"strings"
+)
+
+// WebhookFilter selects among the messages of webhooks. Its zero value selects them all.
+type WebhookFilter struct {
+	// Records, if set, picks either the messages that record webhooks or their deliveries.
+	Records *bool
+
+	Customer, Endpoint string
+	IDs                []string // of webhooks
+	// EventID finds only the message that records a webhook, and needs Customer.
+	EventID string
+
+	EventTypes   []string
+	Channel, Tag string
+}
+
+// Matches judges a message's link, which is nil unless the message is a webhook's.
+func (f *WebhookFilter) Matches(l *WebhookLink) bool {
+	return l != nil &&
+		(f.Records == nil || *f.Records == l.IsRecord()) &&
+		(f.Customer == "" || f.Customer == l.Customer) &&
+		(f.Endpoint == "" || f.Endpoint == l.Endpoint) &&
+		(f.EventID == "" || (f.EventID == l.EventID && l.IsRecord())) &&
+		(f.Channel == "" || slices.Contains(l.Channels, f.Channel)) &&
+		(f.Tag == "" || slices.Contains(l.Tags, f.Tag)) &&
+		allows(f.IDs, l.ID) && allows(f.EventTypes, l.EventType)
+}
+
+// terms returns only the narrowest list, as the others would rule out little more.
+func (f *WebhookFilter) terms() [][]string {
+	switch {
+	case len(f.IDs) > 0:
+		return anyOf(idTerm, f.IDs)
+	case f.EventID != "":
+		return anyOf(eventIDTerm, []string{f.Customer + " " + f.EventID})
+	case f.Endpoint != "":
+		return anyOf(endpointTerm, []string{f.Endpoint})
+	}
+	return anyOf(customerTerm, []string{f.Customer})
+}
+
+// addWebhook adds few terms, as each is a write to the index. A webhook's messages
+// are packed side by side, so they share most of these.
+func (s *TermSet) addWebhook(l *WebhookLink) {
+	s.add(idTerm, l.ID)
+	s.add(customerTerm, l.Customer)
+	s.add(endpointTerm, l.Endpoint)
+	if l.IsRecord() && l.EventID != "" {
+		s.add(eventIDTerm, l.Customer+" "+l.EventID)
+	}
+}
+
+// deliverySeparator follows the webhook's id in the id of a delivery's message. Such
+// messages sort beside their webhook, and are found by its term.
+const deliverySeparator = "."
+
+// indexedID returns the part of a message's id that its term has.
+func indexedID(id string) string {
+	indexed, _, _ := strings.Cut(id, deliverySeparator)
+	return indexed
+}
+
+func indexedIDs(ids []string) []string {
+	indexed := make([]string, len(ids))
+	for i, id := range ids {
+		indexed[i] = indexedID(id)
+	}
+	return indexed
+}
