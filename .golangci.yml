@@ -53,6 +53,7 @@ linters:
             - "${base-path}/internal/pull/**"
             - "${base-path}/internal/schedules/**"
             - "${base-path}/internal/stats/**"
+            - "${base-path}/internal/webhooks/**"
             - "${base-path}/workflow/**"
             - "!$test"
           deny:

@@ -25,6 +25,9 @@ var auditActions = map[string][]string{
 	"pull-queue":     {"purge", "delete"},
 	"portal":         {"open", "log-out", "expire", "configure"},
 	"consumer":       {"remove"},
+	"customer":       {"create", "update", "delete"},
+	"endpoint":       {"create", "update", "delete", "set-headers", "reveal-secret", "rotate-secret"},
+	"event-type":     {"put", "archive", "delete"},
 }
 
 func isAuditAction(action string) bool {

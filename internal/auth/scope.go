@@ -15,7 +15,7 @@ type Scope uint16
 const (
 	// Publish allows sending messages.
 	Publish Scope = 1 << iota
-	// Read allows every read but that of the signing keys.
+	// Read allows every read but those of signing keys and secrets.
 	Read
 	// Manage allows changing what is stored, and reading the signing keys.
 	Manage
@@ -29,14 +29,16 @@ const (
 	Metrics
 	// Admin allows managing apps and tokens, and reaches no app's data. Only ADMIN_TOKEN has it.
 	Admin
+	// Webhooks allows managing customers and their endpoints, and sending webhooks to them.
+	Webhooks
 )
 
 // defaultScopes are those of a token that lists none.
-const defaultScopes = Publish | Read | Manage | KV | Queues
+const defaultScopes = Publish | Read | Manage | KV | Queues | Webhooks
 
-const validScopes = "publish, read, manage, kv, queues, metrics and hook=<URL group>"
+const validScopes = "publish, read, manage, kv, queues, webhooks, metrics and hook=<URL group>"
 
-var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook", KV: "kv", Queues: "queues", Metrics: "metrics", Admin: "admin"}
+var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook", KV: "kv", Queues: "queues", Webhooks: "webhooks", Metrics: "metrics", Admin: "admin"}
 
 // String spells the set as HTTP_TOKENS does, such as "publish+read".
 func (s Scope) String() string {

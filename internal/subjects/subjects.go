@@ -19,6 +19,7 @@ import (
 	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/internal/stats"
 	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/internal/webhooks"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -27,7 +28,7 @@ import (
 func Open(ctx context.Context, options apps.Options) (*apps.Store, error) {
 	store, err := apps.Open(ctx, options,
 		queue.Library, lanes.Library, deadletters.Library, history.Library, stats.Library,
-		groups.Library, schedules.Library, pull.Library, workflow.Library,
+		groups.Library, schedules.Library, pull.Library, workflow.Library, webhooks.Library,
 		topics.Library, kv.Library, limits.Library, once.Library, admin.Library, erasure.Library,
 	)
 	if err == nil {
