@@ -25,7 +25,7 @@ func remove(ctx context.Context, caller *apps.Caller, ids ...string) (int, error
 	if err := caller.Require(auth.Manage); err != nil {
 		return 0, err
 	}
-	return removeAll(ctx, caller.App, removalsByID(ids))
+	return Ordinary.removeAll(ctx, caller.App, removalsByID(ids))
 }
 
 // DeleteOne removes a dead letter that must exist.
@@ -40,25 +40,35 @@ func DeleteOne(ctx context.Context, caller *apps.Caller, id string) (err error) 
 
 // Purge removes one page of dead letters for retention, and returns the next page's cursor.
 func Purge(ctx context.Context, app *apps.App, query queue.Query) (deleted int, cursor string, err error) {
-	page, err := List(ctx, app, query)
+	return Ordinary.Purge(ctx, app, query)
+}
+
+// Purge is the package's Purge for this list.
+func (k Kind) Purge(ctx context.Context, app *apps.App, query queue.Query) (deleted int, cursor string, err error) {
+	page, err := k.List(ctx, app, query)
 	if err != nil {
 		return 0, "", err
 	}
-	deleted, err = removeAll(ctx, app, removalsOf(page.Items))
+	deleted, err = k.removeAll(ctx, app, removalsOf(page.Items))
 	return deleted, page.Cursor, err
 }
 
 // Erase removes dead letters, and returns once the database has deleted them and their bodies.
 func Erase(ctx context.Context, app *apps.App, ids []string) error {
-	if _, err := removeAll(ctx, app, removalsByID(ids)); err != nil || app.Database() == nil {
+	return Ordinary.Erase(ctx, app, ids)
+}
+
+// Erase is the package's Erase for this list.
+func (k Kind) Erase(ctx context.Context, app *apps.App, ids []string) error {
+	if _, err := k.removeAll(ctx, app, removalsByID(ids)); err != nil || app.Database() == nil {
 		return err
 	}
 	for more := len(ids) > 0; more; {
 		var err error
-		if more, err = (&move{app: app, force: true, grace: tombstoneGrace}).run(ctx); err != nil {
+		if more, err = (&move{app: app, kind: k, force: true, grace: tombstoneGrace}).run(ctx); err != nil {
 			return err
 		}
-		if waiting, err := awaitsDeletion(ctx, app, ids); err != nil || !waiting {
+		if waiting, err := k.awaitsDeletion(ctx, app, ids); err != nil || !waiting {
 			return err
 		} else if !more {
 			return apps.Errorf(apps.Conflict, "an export is running, and still needs these dead letters: erase again when it has ended")
@@ -67,10 +77,10 @@ func Erase(ctx context.Context, app *apps.App, ids []string) error {
 	return nil
 }
 
-func awaitsDeletion(ctx context.Context, app *apps.App, ids []string) (bool, error) {
+func (k Kind) awaitsDeletion(ctx context.Context, app *apps.App, ids []string) (bool, error) {
 	var reads []redisx.Command
 	for _, id := range ids {
-		reads = append(reads, redisx.Command{"ZSCORE", app.Key("tombstones"), id})
+		reads = append(reads, redisx.Command{"ZSCORE", app.Key(k.name("tombstones")), id})
 	}
 	replies, err := app.Snapshot(ctx, reads...)
 	return slices.ContainsFunc(replies, func(r redisx.Reply) bool { return r != (redisx.Reply{}) }), err
@@ -119,18 +129,18 @@ func removalsOf(letters []*message.DeadLetter) []Removal {
 	return removals
 }
 
-func removeAll(ctx context.Context, app *apps.App, removals []Removal) (deleted int, err error) {
+func (k Kind) removeAll(ctx context.Context, app *apps.App, removals []Removal) (deleted int, err error) {
 	for page := range slices.Chunk(removals, redisx.ScriptLimit.Count) {
 		for len(page) > 0 {
 			var result struct {
 				Deleted   int      `msgpack:"deleted"`
 				ReadAgain []string `msgpack:"read_again"`
 			}
-			if err := app.RunScript(ctx, deleteDeadLettersScript, page, &result); err != nil {
+			if err := app.RunScript(ctx, deleteDeadLettersScript, map[string]any{"kind": k, "removals": page}, &result); err != nil {
 				return deleted, err
 			}
 			deleted += result.Deleted
-			letters, err := GetAll(ctx, app, result.ReadAgain...)
+			letters, err := k.GetAll(ctx, app, result.ReadAgain...)
 			if err != nil {
 				return deleted, err
 			}

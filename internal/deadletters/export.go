@@ -10,12 +10,21 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
-// Export emits the dead letters from before a moment, oldest first. The caller holds
+// Export emits each list's letters from before a moment, oldest first. The caller holds
 // the export lock, which keeps in the database those that are removed meanwhile.
 func Export(ctx context.Context, app *apps.App, moment time.Time, emit func(*queue.Item) error) error {
-	query := queue.Query{Filter: message.Filter{To: moment.Add(-time.Millisecond)}, Order: queue.OldestFirst, Count: redisx.ScriptLimit.Count}
+	for _, kind := range Kinds {
+		if err := kind.export(ctx, app, moment, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k Kind) export(ctx context.Context, app *apps.App, moment time.Time, emit func(*queue.Item) error) error {
+	query := queue.Query{Filter: message.Filter{To: moment.Add(-time.Millisecond), WithWebhooks: true}, Order: queue.OldestFirst, Count: redisx.ScriptLimit.Count}
 	for {
-		page, err := (&listing{app: app, query: query, asOf: moment}).read(ctx)
+		page, err := (&listing{app: app, kind: k, query: query, asOf: moment}).read(ctx)
 		for i := 0; err == nil && i < len(page.Items); i++ {
 			letter, m := page.Items[i], page.Items[i].Message
 			err = emit(&queue.Item{

@@ -25,6 +25,11 @@ func List(ctx context.Context, app *apps.App, query queue.Query) (queue.Page[*me
 	return ListWith(ctx, app, query, nil)
 }
 
+// List is the package's List for this list.
+func (k Kind) List(ctx context.Context, app *apps.App, query queue.Query) (queue.Page[*message.DeadLetter], error) {
+	return (&listing{app: app, kind: k, query: query}).read(ctx)
+}
+
 // ListWith is List narrowed by terms that an Owner gave its letters, as in database.Search.
 // The caller must still judge each letter, since those in the store have no terms.
 func ListWith(ctx context.Context, app *apps.App, query queue.Query, terms [][]string) (queue.Page[*message.DeadLetter], error) {
@@ -34,6 +39,7 @@ func ListWith(ctx context.Context, app *apps.App, query queue.Query, terms [][]s
 // listing fills one page from both places.
 type listing struct {
 	app   *apps.App
+	kind  Kind
 	query queue.Query
 	terms [][]string
 	// asOf, if set, also lists the letters that have been removed from the database since then.
@@ -81,7 +87,7 @@ func (l *listing) readFrom(ctx context.Context, start, end string) (next string,
 	if l.query.Order == queue.OldestFirst {
 		command = "XRANGE"
 	}
-	entries, err := l.app.Do(ctx, command, l.app.Key("dead"), start, end, "COUNT", lettersPerRead+1).Entries()
+	entries, err := l.app.Do(ctx, command, l.app.Key(l.kind.Stream()), start, end, "COUNT", lettersPerRead+1).Entries()
 	if err != nil {
 		return "", err
 	}
@@ -100,7 +106,7 @@ func (l *listing) readFrom(ctx context.Context, start, end string) (next string,
 
 // readMoved goes through the database's letters from start to end, apart from next.
 func (l *listing) readMoved(ctx context.Context, start, end, next string) error {
-	collection := l.app.Collection(queue.DeadLetterCollection)
+	collection := l.kind.Collection(l.app)
 	if collection == nil {
 		return nil
 	}
@@ -109,7 +115,7 @@ func (l *listing) readMoved(ctx context.Context, start, end, next string) error 
 	if search.Descending = l.query.Order == queue.NewestFirst; search.Descending {
 		search.From, search.To = search.To, search.From
 	}
-	marks, err := readMarks(ctx, l.app)
+	marks, err := l.kind.readMarks(ctx, l.app)
 	if search.To, l.readAt = min(search.To, marks.taken), marks.spent; err != nil || search.From > search.To {
 		return err
 	}
@@ -145,7 +151,7 @@ func (l *listing) offerBefore(ctx context.Context, next string) error {
 	}
 	moved, err := l.matching(ctx, l.moved)
 	if err == nil {
-		moved, err = withoutRemoved(ctx, l.app, moved, l.readAt, l.asOf)
+		moved, err = l.kind.withoutRemoved(ctx, l.app, moved, l.readAt, l.asOf)
 	}
 	if l.held, l.moved = l.held[count:], nil; err != nil {
 		return err

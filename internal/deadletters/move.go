@@ -27,13 +27,20 @@ const (
 // those that have been removed. It reports whether more is due. It does nothing while
 // another node is at it, though any number could work at once and stop anywhere.
 func Move(ctx context.Context, app *apps.App) (more bool, err error) {
-	return (&move{app: app, grace: tombstoneGrace}).run(ctx)
+	return Ordinary.Move(ctx, app)
 }
 
-// MoveAll does all that Move has to do, without giving way to other nodes.
+// Move is the package's Move for this list.
+func (k Kind) Move(ctx context.Context, app *apps.App) (more bool, err error) {
+	return (&move{app: app, kind: k, grace: tombstoneGrace}).run(ctx)
+}
+
+// MoveAll does all that Move has to do in every list, without giving way to other nodes.
 func MoveAll(ctx context.Context, app *apps.App) (err error) {
-	for more := true; more && err == nil; {
-		more, err = (&move{app: app, force: true}).run(ctx)
+	for _, kind := range Kinds {
+		for more := true; more && err == nil; {
+			more, err = (&move{app: app, kind: kind, force: true}).run(ctx)
+		}
 	}
 	return err
 }
@@ -41,6 +48,7 @@ func MoveAll(ctx context.Context, app *apps.App) (err error) {
 // move is one step of Move.
 type move struct {
 	app   *apps.App
+	kind  Kind
 	force bool
 	grace time.Duration
 
@@ -78,7 +86,7 @@ type movePage struct {
 }
 
 func (m *move) run(ctx context.Context) (more bool, err error) {
-	if m.collection = m.app.Collection(queue.DeadLetterCollection); m.collection == nil {
+	if m.collection = m.kind.Collection(m.app); m.collection == nil {
 		return false, nil
 	}
 	// The position is read first, and every write changes it. So letters read from the
@@ -110,7 +118,7 @@ func (m *move) run(ctx context.Context) (more bool, err error) {
 
 // read gathers a transaction's worth of letters.
 func (m *move) read(ctx context.Context, documents int64) (more, busy bool, err error) {
-	input := map[string]any{"token": m.token, "force": m.force, "documents": documents}
+	input := map[string]any{"kind": m.kind, "token": m.token, "force": m.force, "documents": documents}
 	for first := true; ; first = false {
 		var page movePage
 		if err := m.app.RunScript(ctx, beginMoveScript, input, &page); err != nil || page.Busy {
@@ -218,20 +226,25 @@ func (m *move) write(ctx context.Context, write func(*database.Tx) error) error 
 }
 
 func (m *move) settle(ctx context.Context, input map[string]any) (moreSpent bool, err error) {
-	input["epoch"], input["grace"] = m.epoch, m.grace.Milliseconds()
+	input["kind"], input["epoch"], input["grace"] = m.kind, m.epoch, m.grace.Milliseconds()
 	err = m.app.RunScript(ctx, settleMoveScript, input, &moreSpent)
 	return moreSpent, err
 }
 
-// CountMoved returns how many dead letters only the database has. It asks only the store.
-func CountMoved(ctx context.Context, app *apps.App) (int64, error) {
-	marks, err := readMarks(ctx, app)
-	return marks.moved, err
+// CountMoved returns how many letters of all lists only the database has. It asks only the store.
+func CountMoved(ctx context.Context, app *apps.App) (count int64, err error) {
+	for _, kind := range Kinds {
+		marks, err := kind.readMarks(ctx, app)
+		if count += marks.moved; err != nil {
+			return 0, err
+		}
+	}
+	return count, nil
 }
 
-// ForgetMoved gives up the dead letters that only the database had, after it has been
+// ForgetMoved gives up every list's letters that only the database had, after it has been
 // lost for good, and returns how many they were. Those in the store move to the next one.
 func ForgetMoved(ctx context.Context, app *apps.App) (lost int64, err error) {
-	err = app.RunScript(ctx, forgetMovedScript, nil, &lost)
+	err = app.RunScript(ctx, forgetMovedScript, Kinds, &lost)
 	return lost, err
 }

@@ -31,9 +31,14 @@ func Get(ctx context.Context, app *apps.App, id string) (*message.DeadLetter, er
 
 // GetAll returns those of the dead letters that exist, in the order asked for.
 func GetAll(ctx context.Context, app *apps.App, ids ...string) ([]*message.DeadLetter, error) {
+	return Ordinary.GetAll(ctx, app, ids...)
+}
+
+// GetAll is the package's GetAll for this list.
+func (k Kind) GetAll(ctx context.Context, app *apps.App, ids ...string) ([]*message.DeadLetter, error) {
 	var all []*message.DeadLetter
 	for page := range slices.Chunk(wellFormed(ids), redisx.ScriptLimit.Count) {
-		found, err := getPage(ctx, app, page)
+		found, err := k.getPage(ctx, app, page)
 		if err != nil {
 			return nil, err
 		}
@@ -47,8 +52,8 @@ func GetAll(ctx context.Context, app *apps.App, ids ...string) ([]*message.DeadL
 }
 
 // getPage returns letters by their keys.
-func getPage(ctx context.Context, app *apps.App, ids []string) (map[string]*message.DeadLetter, error) {
-	entries, err := app.ReadEntries(ctx, "dead", ids...)
+func (k Kind) getPage(ctx context.Context, app *apps.App, ids []string) (map[string]*message.DeadLetter, error) {
+	entries, err := app.ReadEntries(ctx, k.Stream(), ids...)
 	if err != nil {
 		return nil, err
 	}
@@ -57,12 +62,12 @@ func getPage(ctx context.Context, app *apps.App, ids []string) (map[string]*mess
 	if err != nil || len(held) == len(ids) || app.Database() == nil {
 		return found, err
 	}
-	marks, err := readMarks(ctx, app)
+	marks, err := k.readMarks(ctx, app)
 	if err != nil {
 		return nil, err
 	}
 	keys := slices.DeleteFunc(keysOf(ids), func(key string) bool { return found[key] != nil || key > marks.taken })
-	moved, err := getMoved(ctx, app, keys, marks.spent, time.Time{})
+	moved, err := k.getMoved(ctx, app, keys, marks.spent, time.Time{})
 	maps.Copy(found, byKey(moved))
 	return found, err
 }
@@ -98,8 +103,8 @@ type marks struct {
 	moved, spent int64
 }
 
-func readMarks(ctx context.Context, app *apps.App) (m marks, err error) {
-	fields, err := app.Do(ctx, "HMGET", app.Key("meta"), "dead_taken", "dead_moved", "dead_spent").Strings()
+func (k Kind) readMarks(ctx context.Context, app *apps.App) (m marks, err error) {
+	fields, err := app.Do(ctx, "HMGET", app.Key("meta"), k.name("dead_taken"), k.name("dead_moved"), k.name("dead_spent")).Strings()
 	if err != nil {
 		return m, err
 	}
@@ -115,15 +120,15 @@ func readMarks(ctx context.Context, app *apps.App) (m marks, err error) {
 }
 
 // getMoved reads letters from the database. readAt is a mark of the store's from before the call.
-func getMoved(ctx context.Context, app *apps.App, keys []string, readAt int64, asOf time.Time) ([]*message.DeadLetter, error) {
+func (k Kind) getMoved(ctx context.Context, app *apps.App, keys []string, readAt int64, asOf time.Time) ([]*message.DeadLetter, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
-	documents, err := app.Collection(queue.DeadLetterCollection).Get(ctx, keys...)
+	documents, err := k.Collection(app).Get(ctx, keys...)
 	if err != nil {
 		return nil, err
 	}
-	return withoutRemoved(ctx, app, lettersIn(documents), readAt, asOf)
+	return k.withoutRemoved(ctx, app, lettersIn(documents), readAt, asOf)
 }
 
 func lettersIn(documents []database.Document) []*message.DeadLetter {
@@ -136,11 +141,11 @@ func lettersIn(documents []database.Document) []*message.DeadLetter {
 
 // withoutRemoved returns, in any order, those of some letters from the database that have
 // no tombstone. If asOf is set, a removal since then does not count.
-func withoutRemoved(ctx context.Context, app *apps.App, letters []*message.DeadLetter, readAt int64, asOf time.Time) ([]*message.DeadLetter, error) {
+func (k Kind) withoutRemoved(ctx context.Context, app *apps.App, letters []*message.DeadLetter, readAt int64, asOf time.Time) ([]*message.DeadLetter, error) {
 	if len(letters) == 0 {
 		return nil, nil
 	}
-	input := map[string]any{"letters": IDs(letters)}
+	input := map[string]any{"kind": k, "letters": IDs(letters)}
 	if !asOf.IsZero() {
 		input["as_of"] = asOf.UnixMilli()
 	}
@@ -153,7 +158,7 @@ func withoutRemoved(ctx context.Context, app *apps.App, letters []*message.DeadL
 		return nil, err
 	}
 	if readAt < tombstones.Forgotten { // one of them may have had a tombstone since
-		return getMoved(ctx, app, keysOf(IDs(letters)), tombstones.Spent, asOf)
+		return k.getMoved(ctx, app, keysOf(IDs(letters)), tombstones.Spent, asOf)
 	}
 	for _, letter := range letters {
 		letter.ReadAt = tombstones.Spent

@@ -16,7 +16,7 @@ import (
 const BlobCollection = "blobs"
 
 // blobHolders are the collections whose documents name blobs, the one that expires first.
-var blobHolders = []string{"history", DeadLetterCollection, "runs"}
+var blobHolders = slices.Concat([]string{"history"}, letterCollections, []string{"runs"})
 
 const blobsPerSweep = 128
 

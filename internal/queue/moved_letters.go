@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,12 @@ import (
 
 // DeadLetterCollection has a document for each dead letter that has left the store.
 const DeadLetterCollection = "dead-letters"
+
+// WebhookLetterPrefix starts the names of the list that webhooks' deliveries join instead,
+// here and in lua/lib/dead_letters.lua.
+const WebhookLetterPrefix = "webhook-"
+
+var letterCollections = []string{DeadLetterCollection, WebhookLetterPrefix + DeadLetterCollection}
 
 // letterData is the data of such a document. The tags are the stored format: add
 // fields freely, but never reuse or retype a tag.
@@ -71,16 +78,18 @@ func (d *letterData) letter(id string) *message.DeadLetter {
 func MovedMessages(ctx context.Context, app *apps.App, ids []string) (map[string]*message.Message, error) {
 	found := map[string]*message.Message{}
 	terms := (&message.Filter{MessageIDs: ids}).Terms()
-	letters := app.Collection(DeadLetterCollection)
-	if letters == nil || len(terms) == 0 {
+	if app.Database() == nil || len(terms) == 0 {
 		return found, nil
 	}
-	for doc, err := range letters.Find(ctx, database.Search{Terms: terms}) {
-		if err != nil {
-			return nil, err
+	for _, name := range letterCollections {
+		for doc, err := range app.Collection(name).Find(ctx, database.Search{Terms: terms}) {
+			if err != nil {
+				return nil, err
+			}
+			if m := LetterIn(doc).Message; slices.Contains(ids, m.ID) {
+				found[m.ID] = m
+			}
 		}
-		m := LetterIn(doc).Message
-		found[m.ID] = m
 	}
 	return found, nil
 }

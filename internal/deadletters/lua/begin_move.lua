@@ -3,7 +3,7 @@
 -- removing one leaves a tombstone. The first page also has the tombstones whose
 -- documents can be deleted.
 --
--- Input   {token, force, after, documents}: force disregards the lock, after is the
+-- Input   {kind, token, force, after, documents}: force disregards the lock, after is the
 --         last page's, and documents is how many the database has
 -- Result  {letters = [{id, response, view}], tombstones, after, more, epoch}, or
 --         {busy} if another node is at it
@@ -14,12 +14,12 @@ local dead_letters = require("dead_letters")
 local history = require("history")
 local locks = require("locks")
 local messages = require("messages")
-local moves = require("letter_moves")
 
 local LOCK_MS = 5000
 local MAX_LETTERS, MAX_BYTES, ENTRIES_PER_READ = 128, 256 * 1024, 16
 local MAX_TOMBSTONES = 1024
 
+local list
 local letters, bytes = {}, 0
 
 local function is_full()
@@ -36,7 +36,7 @@ end
 -- Returns the id of the last that it added, or after.
 local function add_new(after)
   while not is_full() do
-    local entries = redis.call("XRANGE", dead_letters.key, "(" .. after, "+", "COUNT", ENTRIES_PER_READ)
+    local entries = redis.call("XRANGE", list.key, "(" .. after, "+", "COUNT", ENTRIES_PER_READ)
     local ids = {}
     for i, entry in ipairs(entries) do
       ids[i] = entry[2][2]
@@ -56,29 +56,30 @@ end
 -- A running export still reads the letters that have been removed since it began.
 local function due_tombstones()
   local export = locks.holder(locks.key("export"))
-  return bulk.due(dead_letters.tombstones_key, MAX_TOMBSTONES, export and history.time_of(export) - 1 or "+inf")
+  return bulk.due(list.tombstones_key, MAX_TOMBSTONES, export and history.time_of(export) - 1 or "+inf")
 end
 
 return call.once(function(input)
-  local holder = locks.holder(moves.lock_key)
+  list = dead_letters.of_kind(input.kind)
+  local holder = locks.holder(list.lock_key)
   if holder and holder ~= input.token and not input.force then
     return { busy = true }
   end
   -- The first move finds no documents, unless they come from a store that was lost.
-  if redis.call("HEXISTS", call.meta, "dead_taken") == 0 then
+  if redis.call("HEXISTS", call.meta, list.field("dead_taken")) == 0 then
     local taken = input.documents > 0 and call.now .. "-0" or "0-0"
-    call.write("HSET", call.meta, "dead_taken", taken, "dead_moved", input.documents)
+    call.write("HSET", call.meta, list.field("dead_taken"), taken, list.field("dead_moved"), input.documents)
   end
   local tombstones = input.after and {} or due_tombstones()
-  local from = input.after or redis.call("HGET", call.meta, "dead_passed") or "0-0"
+  local from = input.after or redis.call("HGET", call.meta, list.field("dead_passed")) or "0-0"
   local after = add_new(from)
 
-  if after ~= from and not dead_letters.has_reached("dead_taken", after) then
-    call.write("HSET", call.meta, "dead_taken", after)
+  if after ~= from and not list.has_reached("dead_taken", after) then
+    call.write("HSET", call.meta, list.field("dead_taken"), after)
   end
   if #letters + #tombstones > 0 then
-    call.write("SET", moves.lock_key, input.token, "PX", LOCK_MS)
+    call.write("SET", list.lock_key, input.token, "PX", LOCK_MS)
   end
-  local epoch = dead_letters.number("dead_epoch")
+  local epoch = list.number("dead_epoch")
   return { letters = letters, tombstones = tombstones, after = after, more = is_full(), epoch = epoch }
 end)

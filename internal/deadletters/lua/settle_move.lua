@@ -2,7 +2,7 @@
 -- Follows a transaction that has written dead letters to the database, and deleted
 -- those with tombstones. It may come late, or after another node's for the same letters.
 --
--- Input   {letters = [{id, note}], tombstones, epoch, grace, release}: grace is
+-- Input   {kind, letters = [{id, note}], tombstones, epoch, grace, release}: grace is
 --         how long a spent tombstone stays, and release is the lock's token
 -- Result  whether there are more spent tombstones to drop
 
@@ -11,15 +11,16 @@ local call = require("call")
 local dead_letters = require("dead_letters")
 local locks = require("locks")
 local messages = require("messages")
-local moves = require("letter_moves")
 
 -- Each is given a letter's message and its owner's note.
 local plugins = require("plugins.dead_letter_moving")
 
 local MAX_FORGOTTEN = 256
 
+local list
+
 local function set_mark(field, mark)
-  call.write("HSET", call.meta, field, string.format("%.0f", mark))
+  call.write("HSET", call.meta, list.field(field), string.format("%.0f", mark))
 end
 
 local function tell_owner(message, note)
@@ -31,7 +32,7 @@ end
 local function settle(letters)
   local entries, ids, last = {}, {}, nil
   for i, letter in ipairs(letters) do
-    entries[i] = dead_letters.entry(letter.id)
+    entries[i] = list.entry(letter.id)
     ids[#ids + 1] = entries[i] and entries[i][2][2] or nil
   end
   messages.load(ids)
@@ -40,12 +41,12 @@ local function settle(letters)
       if letter.note then
         tell_owner(messages.expect(entries[i][2][2]), letter.note)
       end
-      dead_letters.move(entries[i])
+      list.move(entries[i])
     end
     last = letter.id
   end
-  if last and not dead_letters.has_reached("dead_passed", last) then
-    call.write("HSET", call.meta, "dead_passed", last)
+  if last and not list.has_reached("dead_passed", last) then
+    call.write("HSET", call.meta, list.field("dead_passed"), last)
   end
 end
 
@@ -53,34 +54,35 @@ local function spend(tombstones)
   if #tombstones == 0 then
     return
   end
-  local mark = math.max(call.now, dead_letters.number("dead_spent") + 1)
+  local mark = math.max(call.now, list.number("dead_spent") + 1)
   set_mark("dead_spent", mark)
   for _, id in ipairs(tombstones) do
-    if call.write("ZREM", dead_letters.tombstones_key, id) == 1 then
-      call.write("ZADD", dead_letters.spent_key, mark, id)
+    if call.write("ZREM", list.tombstones_key, id) == 1 then
+      call.write("ZADD", list.spent_key, mark, id)
     end
   end
 end
 
 local function forget(grace)
-  local ids = bulk.due(dead_letters.spent_key, MAX_FORGOTTEN, grace > 0 and call.now - grace or "+inf")
+  local ids = bulk.due(list.spent_key, MAX_FORGOTTEN, grace > 0 and call.now - grace or "+inf")
   if #ids > 0 then
-    set_mark("dead_forgotten", tonumber(redis.call("ZSCORE", dead_letters.spent_key, ids[#ids])))
+    set_mark("dead_forgotten", tonumber(redis.call("ZSCORE", list.spent_key, ids[#ids])))
   end
   for _, id in ipairs(ids) do
-    call.write("ZREM", dead_letters.spent_key, id)
+    call.write("ZREM", list.spent_key, id)
   end
   return #ids == MAX_FORGOTTEN
 end
 
 return call.once(function(input)
-  if input.epoch == dead_letters.number("dead_epoch") then
+  list = dead_letters.of_kind(input.kind)
+  if input.epoch == list.number("dead_epoch") then
     settle(input.letters or {})
     spend(input.tombstones or {})
   end
   local more = forget(input.grace)
   if input.release then
-    locks.extend(moves.lock_key, input.release, 0)
+    locks.extend(list.lock_key, input.release, 0)
   end
   return more
 end)
