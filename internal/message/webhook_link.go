@@ -28,3 +28,15 @@ type WebhookLink struct {
 func (l *WebhookLink) IsRecord() bool {
 	return l.Endpoint == ""
 }
+
+// NewMessageID returns the id for a new message with this link. All of a webhook's start
+// with its own, so that they lie together in the history.
+func (l *WebhookLink) NewMessageID() string {
+	switch {
+	case l.IsRecord():
+		return l.ID
+	case l.IsManual:
+		return NewID(l.ID + "." + l.Endpoint + ".")
+	}
+	return l.ID + "." + l.Endpoint
+}

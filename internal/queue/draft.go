@@ -26,6 +26,7 @@ type EncodedDraft struct {
 	FlowLimits *FlowLimits `msgpack:"flow_limits,omitempty"`
 
 	NeedsQueue bool `msgpack:"needs_queue,omitempty"`
+	IsRecord   bool `msgpack:"is_record,omitempty"`
 }
 
 // DueTime is when a script is to make something due: at a time, or after a delay.
@@ -79,7 +80,12 @@ func Prepare(ctx context.Context, app *apps.App, drafts []*message.Draft, full W
 
 // NewDraft encodes all but the record.
 func NewDraft(d *message.Draft) EncodedDraft {
-	encoded := EncodedDraft{ID: message.NewMessageID(), DueTime: NewDueTime(d.NotBefore, d.Delay), FlowLimits: NewFlowLimits(d.Flow)}
+	encoded := EncodedDraft{DueTime: NewDueTime(d.NotBefore, d.Delay), FlowLimits: NewFlowLimits(d.Flow)}
+	if d.Webhook == nil {
+		encoded.ID = message.NewMessageID()
+	} else {
+		encoded.ID, encoded.IsRecord = d.Webhook.NewMessageID(), d.Webhook.IsRecord()
+	}
 
 	var endpoint string
 	if d.Group != "" {

@@ -21,17 +21,27 @@ type route struct {
 	Flow    string `msgpack:"flow,omitempty"`
 	HoldsUp string `msgpack:"holds_up,omitempty"`
 	Run     string `msgpack:"run,omitempty"`
+	// Webhook marks a delivery to a customer. Origin is then the customer's id, and Path the endpoint's.
+	Webhook bool `msgpack:"webhook,omitempty"`
 	// DeadLetter is added to a failure callback by the script that stores it.
 	DeadLetter string `msgpack:"dead_letter,omitempty"`
 }
+
+// nowhere is the destination of a message that is never sent.
+const nowhere = "-"
 
 // NewRecord encodes a draft's route and content.
 func NewRecord(d *message.Draft) string {
 	content := redisx.Encode(&d.Content)
 	head := route{Size: len(content), Queue: d.Queue, Flow: d.FlowKey(), HoldsUp: d.HoldsUp}
-	if d.PullQueue != "" {
+	switch {
+	case d.PullQueue != "":
 		head.Pull, head.Retries = d.PullQueue, d.Retries
-	} else {
+	case d.Webhook != nil && d.Webhook.IsRecord():
+		head.Origin, head.Path = nowhere, nowhere
+	case d.Webhook != nil:
+		head.Origin, head.Path, head.Webhook = d.Webhook.Customer, d.Webhook.Endpoint, true
+	default:
 		// Short digests keep records small. Two that collide would only share a lane.
 		url := d.Destination()
 		head.Origin, head.Path = digest(url.Origin)[:8], digest(url.Origin + url.Path)[:8]
@@ -63,6 +73,9 @@ func decodeRecord(packed, knownDamage string) *record {
 		r.content.Queue, r.content.PullQueue = r.route.Queue, r.route.Pull
 		if r.route.Run != "" {
 			r.content.Run = &message.RunLink{Key: r.route.Run, Role: message.StepDelivery}
+		}
+		if r.route.Webhook {
+			r.content.Webhook = &message.WebhookLink{Customer: r.route.Origin, Endpoint: r.route.Path}
 		}
 		r.firstEntry = cmp.Or(r.firstEntry, "1-0")
 	}

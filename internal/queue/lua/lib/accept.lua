@@ -5,6 +5,7 @@
 --   dedup        {key, scope, window}: one message per key and scope in the window
 --   flow_limits  {limit, rate, period}, if its route has a flow-control key
 --   needs_queue  its queue, or its fetcher's lane, must exist already
+--   is_record    it is only for the history, and is never sent
 
 local admission = require("admission")
 local blobs = require("blobs")
@@ -65,8 +66,24 @@ function accept.create(draft, due)
   return message
 end
 
+-- A record has ended as soon as it is stored, and is in none of the counts.
+local function store_record(draft)
+  local message = messages.create(draft, call.now)
+  if message.route.blob then
+    blobs.hold(message.route.blob)
+  end
+  message.phase = "delivered"
+  messages.save(message)
+  history.log(message, "DELIVERED")
+  history.retire(message)
+  return draft.id
+end
+
 -- Stores a draft and returns its id, or the id of the message it duplicates.
 local function store(draft)
+  if draft.is_record then
+    return store_record(draft)
+  end
   local first = draft.dedup and deduplicate(draft.id, draft.dedup)
   if first then
     return first

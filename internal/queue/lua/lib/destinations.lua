@@ -8,14 +8,23 @@
 -- growing. The last eighth is only for origins whose last request was answered,
 -- and that have few open.
 --
--- These lanes add the fields credit, answered (an origin's) and origin (a path's).
+-- A webhook has its customer for an origin and its endpoint for a path, since many
+-- customers may share a host. They get less, in requests and in bytes, and may have a
+-- rate; see throttles.lua. Only the endpoint is held in an outage. Most customers are
+-- idle most of the time, so one of whom nothing is known gets a try in that last eighth.
+--
+-- These lanes add the fields credit, answered (an origin's), origin (a path's) and
+-- webhook_bytes (in flight), which marks the lanes of customers and endpoints.
 
 local call = require("call")
 local lanes = require("lanes")
+local limiter = require("limiter")
 local outage = require("outage")
 
 local ORIGIN_LIMIT, PATH_LIMIT = 1024, 512
-local CROWDED, NEARLY_FULL = 1 / 2, 7 / 8
+local CUSTOMER_LIMIT, ENDPOINT_LIMIT = 512, 256
+local MAX_WEBHOOK_BYTES = { origin = 32 * 2 ^ 20, path = 16 * 2 ^ 20 }
+local CROWDED, NEARLY_FULL, TOO_FULL_TO_TRY = 1 / 2, 7 / 8, 15 / 16
 local FIRST_CREDIT = { origin = 16, path = 4 }
 local MAX_CREDIT = 64
 local BYTES_PER_CREDIT = 65536 -- a slot's even share of a worker's bytes
@@ -51,42 +60,63 @@ local function ration(lane, free)
   end
   local spare = math.max(credit(lane), lane.open == 0 and 1 or 0)
   if load >= NEARLY_FULL and lane.kind == "origin" then
-    spare = lane.answered and math.max(math.min(spare, FEW - lane.open), 0) or 0
+    local gets_a_try = lane.webhook_bytes and lane.answered == nil and load < TOO_FULL_TO_TRY
+    spare = math.max(math.min(spare, (lane.answered and FEW or gets_a_try and 1 or 0) - lane.open), 0)
   end
   return math.min(free, spare), call.now + LOOK_AGAIN_MS
 end
 
+-- Returns how many may start for all but the caps and, if time alone will change a 0, when.
+local function pace(lane)
+  local free, reopens = outage.free_slots(lane)
+  if free == 0 or not lane.webhook_bytes then
+    return free, reopens
+  elseif lane.open > 0 and lane.webhook_bytes >= MAX_WEBHOOK_BYTES[lane.kind] then
+    return 0
+  elseif not lane.rate then
+    return free
+  end
+  local remaining, reset = limiter.remaining(lane.window, lane.rate, lane.period)
+  return math.min(free, remaining), reset
+end
+
+local function origin_limit(lane)
+  return lane.webhook_bytes and CUSTOMER_LIMIT or ORIGIN_LIMIT
+end
+
 local get_origin = lanes.kind("origin", {
   free_slots = function(origin)
-    local free, reopens = outage.free_slots(origin)
+    local free, reopens = pace(origin)
     if free == 0 then
       return 0, reopens
     end
-    return ration(origin, math.min(free, ORIGIN_LIMIT - origin.open))
+    return ration(origin, math.min(free, origin_limit(origin) - origin.open))
   end,
   -- What is known of a host outlasts a pause in its traffic.
-  needed_until = function()
-    return call.now
+  needed_until = function(origin)
+    return origin.rate and lanes.FOR_EVER or call.now
   end,
 })
 
 local get_path = lanes.kind("path", {
   free_slots = function(path)
-    local free, reopens = outage.free_slots(path)
+    local free, reopens = pace(path)
     if free == 0 then
       return 0, reopens
     end
-    free = math.min(free, PATH_LIMIT - path.open)
+    free = math.min(free, (path.webhook_bytes and ENDPOINT_LIMIT or PATH_LIMIT) - path.open)
     if path.open == 0 then
       return ration(path, free) -- with no request to end, nothing else would wake it
     end
-    local left_for_others = ORIGIN_LIMIT - get_origin(path.origin).open
+    local left_for_others = origin_limit(path) - get_origin(path.origin).open
     return ration(path, math.min(free, math.ceil((left_for_others - path.open) / 2)))
   end,
   needed_until = function(path)
-    return path.refusals and call.now
+    return path.rate and lanes.FOR_EVER or path.refusals and call.now
   end,
 })
+
+destinations.get_origin, destinations.get_path = get_origin, get_path
 
 local by_path = {}
 
@@ -97,14 +127,27 @@ function destinations.lanes(route)
   if not both then
     both = { get_path(route.path), get_origin(route.origin) }
     both[1].origin, by_path[route.path] = route.origin, both
+    if route.webhook then
+      both[1].webhook_bytes, both[2].webhook_bytes = both[1].webhook_bytes or 0, both[2].webhook_bytes or 0
+    end
   end
   return both
+end
+
+-- A count that was damaged starts again whenever nothing is open.
+local function add_webhook_bytes(route, bytes)
+  for _, lane in ipairs(destinations.lanes(route)) do
+    lane.webhook_bytes = math.max((lane.open > 1 and lane.webhook_bytes or 0) + bytes, 0)
+  end
 end
 
 function destinations.note_start(route)
   local path, origin = unpack(destinations.lanes(route))
   outage.note_start(path)
   outage.note_start(origin)
+  if route.webhook then
+    add_webhook_bytes(route, route.size)
+  end
   if load >= CROWDED then
     add_credit(path, -cost(route))
     add_credit(origin, -cost(route))
@@ -122,24 +165,31 @@ end
 -- attempt.contact is "answered", "throttled", "silent", "unreachable", or nil if
 -- nothing was learnt. A throttled attempt was asked to come back after attempt.wait.
 function destinations.note_end(route, attempt)
+  if route.webhook then
+    add_webhook_bytes(route, -route.size)
+  end
   local contact = attempt and attempt.contact
   if not contact then
     return
   end
   local path, origin = unpack(destinations.lanes(route))
-  origin.answered = contact == "answered" or contact == "throttled" or nil
+  origin.answered = contact == "answered" or contact == "throttled"
   if origin.answered and not (path.credit == MAX_CREDIT and origin.credit == MAX_CREDIT) then
     add_credit(path, 2 * cost(route))
     add_credit(origin, 2 * cost(route))
   end
-  note_refusal(origin, contact == "unreachable")
-  note_refusal(path, contact == "throttled", attempt.wait)
+  if route.webhook then
+    note_refusal(path, contact == "unreachable" or contact == "throttled")
+  else
+    note_refusal(origin, contact == "unreachable")
+    note_refusal(path, contact == "throttled", attempt.wait)
+  end
 end
 
 -- Returns whether an attempt failed only as all do at its path just now, which
--- says nothing against its message.
+-- says nothing against its message. A webhook's retries last long enough to need no excuse.
 function destinations.excuses(route, attempt)
-  return attempt.contact == "throttled" and outage.is_new(destinations.lanes(route)[1])
+  return attempt.contact == "throttled" and not route.webhook and outage.is_new(destinations.lanes(route)[1])
 end
 
 return destinations

@@ -1,4 +1,4 @@
--- The destinations whose last attempt failed.
+-- The destinations whose last attempt failed. Customers' endpoints have a health of their own.
 --
 -- failing  a hash by path of {message id, failure, first time, last time, count}
 
@@ -14,13 +14,17 @@ local failing = {}
 local recovered, failures = {}, {}
 
 function failing.note_success(message)
-  local path = message.route.path
-  recovered[path], failures[path] = true, nil
+  if not message.route.webhook then
+    local path = message.route.path
+    recovered[path], failures[path] = true, nil
+  end
 end
 
 function failing.note_failure(message, reason)
-  local earlier = failures[message.route.path]
-  failures[message.route.path] = { id = message.id, reason = reason, count = earlier and earlier.count + 1 or 1 }
+  if not message.route.webhook then
+    local earlier = failures[message.route.path]
+    failures[message.route.path] = { id = message.id, reason = reason, count = earlier and earlier.count + 1 or 1 }
+  end
 end
 
 local function record(path, failure)

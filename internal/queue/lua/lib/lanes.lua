@@ -29,6 +29,7 @@ local LANE = {
   period = "number",
   window = "table",
   credit = "number",
+  webhook_bytes = "number",
   origin = "string",
 }
 
