@@ -46,7 +46,7 @@ func TestScopesAreGivenBackAsTheyCanBeSent(t *testing.T) {
 	plain := admin.Post(tokensPath, nil, `{"name": "plain"}`).Object()
 	hook := admin.Post(tokensPath, nil, `{"name": "stripe", "scopes": ["Hook=Payments"]}`).Object()
 
-	assert.Equal(t, []any{"publish", "read", "manage", "kv", "queues"}, plain["scopes"])
+	assert.Equal(t, []any{"publish", "read", "manage", "kv", "queues", "webhooks"}, plain["scopes"])
 	assert.NotContains(t, plain, "expiresAt")
 	assert.Equal(t, []any{"hook=Payments"}, hook["scopes"])
 }

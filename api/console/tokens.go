@@ -21,10 +21,11 @@ type scopeBox struct {
 
 var scopeBoxes = []scopeBox{
 	{auth.Publish, "Send messages"},
-	{auth.Read, "Read all but the signing keys, and sign in here"},
+	{auth.Read, "Read all but keys and secrets, and sign in here"},
 	{auth.Manage, "Change what is stored, and read the signing keys"},
 	{auth.KV, "Use keys and values, the cache, limits and locks"},
 	{auth.Queues, "Use pull queues and topics"},
+	{auth.Webhooks, "Manage customers and their endpoints, and send webhooks to them"},
 	{auth.Metrics, "Read the metrics of every app"},
 }
 

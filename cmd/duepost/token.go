@@ -41,7 +41,7 @@ func newTokenCreateCommand() *cobra.Command {
 	flags.StringSliceVar(&wanted.Scopes, "scopes", nil, "what it may do, such as publish,read or hook=GROUP (default: all but metrics)")
 	expiresIn := flags.String("expires-in", "", "a `duration` after which it stops working, such as 90d (default: never)")
 	cobra.CheckErr(command.MarkFlagRequired("name"))
-	completeWith(command, "scopes", "publish", "read", "manage", "kv", "queues", "metrics", "hook=")
+	completeWith(command, "scopes", "publish", "read", "manage", "kv", "queues", "webhooks", "metrics", "hook=")
 
 	return callsAdminAPI(command, func(ctx context.Context, r remote, args []string) error {
 		// An empty flag is sent, and refused, or an unset shell variable would mean the most that a token can have.

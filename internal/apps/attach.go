@@ -130,13 +130,16 @@ func (s *Store) servedApps(ctx context.Context, names []string) ([]string, error
 	return slices.Sorted(maps.Keys(served)), err
 }
 
-// formatOf returns zero for a keyspace that is not set up.
+// formatOf is get in lua/lib/format.lua. It returns zero for a keyspace that is not set up.
 func (s *Store) formatOf(ctx context.Context, prefix string) (int, error) {
-	found, err := s.server.Do(ctx, "HMGET", prefix+"meta", "format").Strings()
+	found, err := s.server.Do(ctx, "HMGET", prefix+"meta", "format", "no_database").Strings()
 	if err != nil {
 		return 0, err
 	}
 	format, _ := strconv.Atoi(found[0])
+	if format == redisx.FormatWithDatabase && found[1] != "" {
+		return redisx.Format, nil
+	}
 	return format, nil
 }
 

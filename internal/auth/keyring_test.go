@@ -51,7 +51,8 @@ func TestLookupFindsOnlyTheExactSecret(t *testing.T) {
 func TestScopes(t *testing.T) {
 	t.Parallel()
 	for suffix, want := range map[string]auth.Scope{
-		"":                 auth.Publish | auth.Read | auth.Manage | auth.KV | auth.Queues,
+		"":                 auth.Publish | auth.Read | auth.Manage | auth.KV | auth.Queues | auth.Webhooks,
+		":webhooks":        auth.Webhooks,
 		":Queues":          auth.Queues,
 		":KV":              auth.KV,
 		":manage":          auth.Manage,
@@ -59,7 +60,7 @@ func TestScopes(t *testing.T) {
 		":hook=orders":     auth.Hook,
 	} {
 		token := parseOne(t, "shop:"+secret+suffix)
-		for _, scope := range []auth.Scope{auth.Publish, auth.Read, auth.Manage, auth.Hook, auth.KV, auth.Queues} {
+		for _, scope := range []auth.Scope{auth.Publish, auth.Read, auth.Manage, auth.Hook, auth.KV, auth.Queues, auth.Webhooks} {
 			assert.Equal(t, want&scope != 0, token.Can(scope), "%q can %s", suffix, scope)
 		}
 	}
@@ -83,7 +84,7 @@ func TestBadEntriesAreNamedWithoutTheirSecret(t *testing.T) {
 		strings.Repeat("a", 65) + ":" + secret: "app's name",
 		"shop:" + otherSecret:                  "same secret as entry 1",
 		"shop:" + secret + "\nnews:" + secret:  "line break",
-		"shop:" + secret + ":write":            `unknown scope "write"; the scopes are publish, read, manage, kv, queues, metrics and hook=`,
+		"shop:" + secret + ":write":            `unknown scope "write"; the scopes are publish, read, manage, kv, queues, webhooks, metrics and hook=`,
 		"shop:" + secret + ":":                 `unknown scope ""`,
 		"shop:" + secret + ":" + secret:        "unknown scope",
 		"shop:" + secret + ":read=all":         "takes no value",

@@ -4,11 +4,11 @@
 -- Input   {from, to}
 -- Result  whether it had
 
-local call = require("call")
+local format = require("format")
 
 local input = cmsgpack.unpack(ARGV[1])
-local matches = tonumber(redis.pcall("HGET", call.meta, "format")) == input.from -- a damaged app has none
+local matches = format.get() == input.from
 if matches then
-  redis.call("HSET", call.meta, "format", input.to)
+  format.set(input.to)
 end
 return cmsgpack.pack(matches)

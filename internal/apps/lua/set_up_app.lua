@@ -8,6 +8,7 @@
 --         is being deleted here, or another whose data is here
 
 local call = require("call")
+local format = require("format")
 local keys = require("keys")
 
 local input = cmsgpack.unpack(ARGV[1])
@@ -21,9 +22,9 @@ end
 keys.write_all("HSETNX", input.keys)
 local created = redis.call("HSETNX", call.meta, "format", input.format) == 1
 if input.format == constants.FORMAT_WITH_DATABASE then
-  local format, incarnation = unpack(redis.call("HMGET", call.meta, "format", "incarnation"))
-  if tonumber(format) == call.FORMAT then
-    redis.call("HSET", call.meta, "format", input.format)
+  local incarnation = redis.call("HGET", call.meta, "incarnation")
+  if format.get() == call.FORMAT then
+    format.set(input.format)
   end
   local name = call.meta:match("{(.-)}") .. (incarnation and "/" .. incarnation or "")
   redis.call("HSETNX", call.meta, "database_name", input.database_name or name)
@@ -33,10 +34,10 @@ if input.replicas then
 elseif input.replicas == false then
   redis.call("HDEL", call.meta, "had_replicas")
 end
-local found = redis.call("HMGET", call.meta, "format", "had_replicas", "database_name")
+local found = redis.call("HMGET", call.meta, "had_replicas", "database_name")
 return cmsgpack.pack({
-  format = tonumber(found[1]),
-  had_replicas = found[2] ~= false,
+  format = format.get(),
+  had_replicas = found[1] ~= false,
   created = created,
-  database_name = found[3] or nil,
+  database_name = found[2] or nil,
 })

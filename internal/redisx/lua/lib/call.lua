@@ -102,9 +102,15 @@ local function run_and_commit(main)
   return reply, result
 end
 
+-- Takes two fields of meta, which the module "format" explains.
+function call.served_format(format, no_database)
+  format = tonumber(format)
+  return no_database and format == constants.FORMAT_WITH_DATABASE and FORMAT or format
+end
+
 local function check_format()
-  local found = redis.call("HMGET", call.meta, "format", "incarnation")
-  local format, incarnation = tonumber(found[1]), ARGV[4] or ""
+  local found = redis.call("HMGET", call.meta, "format", "incarnation", "no_database")
+  local format, incarnation = call.served_format(found[1], found[3]), ARGV[4] or ""
   if not format or (incarnation ~= "" and incarnation ~= found[2]) then
     error({ err = "EMPTY the store holds nothing for this app" })
   elseif format > constants.NEWEST_FORMAT then
