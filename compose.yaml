@@ -59,7 +59,6 @@ services:
       ADMIN_TOKEN: ${ADMIN_TOKEN:-}
       HTTP_TOKENS: ${HTTP_TOKENS:-}
       SIGNING_KEYS: ${SIGNING_KEYS:-}
-      WEBHOOK_KEYS: ${WEBHOOK_KEYS:-}
       LISTEN_ADDR: ":8080"
       REDIS_URL: redis://:${STORE_PASSWORD}@store:6379
       CACHE_REDIS_URL: redis://:${CACHE_PASSWORD}@cache:6379

@@ -127,6 +127,10 @@ func refuseOtherRoutes(engine *gin.Engine, showPage console.Fallback) {
 			refuse(c, http.StatusBadRequest, "the id at the end of the path is empty")
 			return
 		}
+		if path := c.Request.URL.Path; path == "/v1/webhook-secret" || strings.HasPrefix(path, "/v1/webhook-keys") {
+			refuse(c, http.StatusGone, qstash.UseEndpoints)
+			return
+		}
 		refuse(c, http.StatusNotFound, "no such route")
 	})
 	engine.NoMethod(func(c *gin.Context) {

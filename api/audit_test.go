@@ -171,8 +171,7 @@ func (w *auditWalk) settings() {
 	w.expect("keys.reveal jwt", "GET /v2/keys", "")
 	w.expect("keys.rotate jwt", "POST /v2/keys/rotate", "")
 	w.expect("keys.rotate jwt", "POST /v2/rotate", "")
-	w.expect("keys.rotate webhook", "POST /v1/webhook-keys/rotate", "")
-	w.expect("webhook-secret.reveal "+bareURL, "GET /v1/webhook-secret?url="+url.QueryEscape(secretURL), "")
+	w.expect("webhook-secret.reveal "+bareURL, "GET /v1/old-secret?url="+url.QueryEscape(secretURL), "")
 }
 
 // failed has count messages or runs fail, and returns the id of one's dead letter.

@@ -52,7 +52,7 @@ var routesByScope = map[string][]string{
 		"POST /v2/workflows/dlq/callback/1-0", "DELETE /v2/workflows/dlq/callback/1-0",
 		"GET /v2/keys", "POST /v2/keys/rotate", "POST /v2/rotate",
 		"POST /v1/messages/m/reschedule", "POST /v1/messages/m/resend", "POST /v1/erase",
-		"DELETE /v1/deduplication/d", "GET /v1/webhook-secret", "POST /v1/webhook-keys/rotate", "GET /v1/audit",
+		"DELETE /v1/deduplication/d", "GET /v1/old-secret", "GET /v1/audit",
 	},
 	"kv": {
 		"POST /v1/limit", "POST /v1/lock/acquire", "POST /v1/lock/extend", "POST /v1/lock/release",

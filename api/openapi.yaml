@@ -780,7 +780,6 @@ paths:
         - &redact {name: Upstash-Redact-Fields, in: header, schema: *text, description: "What reads hide: a list of `body`, `header` and `header[Name]`."}
         - &flowKey {name: Upstash-Flow-Control-Key, in: header, schema: *key, description: Messages with one key share its limits.}
         - &flowValue {name: Upstash-Flow-Control-Value, in: header, schema: *text, description: "The key's limits, such as `parallelism=2, rate=10, period=1m`."}
-        - &signature {name: Duepost-Signature, in: header, schema: {type: string, enum: [jwt, standard-webhooks], default: jwt}}
         - &callback {name: Upstash-Callback, in: header, schema: *text, description: A URL that is told the outcome of every attempt.}
         - &callbackMethod {name: Upstash-Callback-Method, in: header, schema: *verb}
         - &callbackTimeout {name: Upstash-Callback-Timeout, in: header, schema: *duration}
@@ -1163,7 +1162,7 @@ paths:
       description: Options replace the dead letter's own, except that redaction can only grow. A workflow's run is resumed.
       tags: [Dead letters]
       x-scope: manage
-      parameters: [*method, *timeout, *retries, *retryDelay, *delay, *notBefore, *forward, *label, *redact, *flowKey, *flowValue, *signature,
+      parameters: [*method, *timeout, *retries, *retryDelay, *delay, *notBefore, *forward, *label, *redact, *flowKey, *flowValue,
         *callback, *callbackMethod, *callbackTimeout, *callbackRetries, *callbackRetryDelay, *callbackDelay, *callbackForward,
         *failure, *failureMethod, *failureTimeout, *failureRetries, *failureRetryDelay, *failureDelay, *failureForward]
       responses:
@@ -1365,7 +1364,7 @@ paths:
         {name: Upstash-Queue-Name, in: header, schema: *name, description: A queue for each tick's messages to join.},
         {name: Duepost-Paused, in: header, schema: *flag, description: "True stores it paused, and false resumes it. Unset, a schedule that is replaced keeps its pause."},
         {name: Duepost-Skip-If-Running, in: header, schema: *flag, description: Skip a tick while the previous run is unfinished.},
-        *method, *timeout, *retries, *retryDelay, *delay, *forward, *forwardAll, *label, *redact, *flowKey, *flowValue, *signature,
+        *method, *timeout, *retries, *retryDelay, *delay, *forward, *forwardAll, *label, *redact, *flowKey, *flowValue,
         *callback, *callbackMethod, *callbackTimeout, *callbackRetries, *callbackRetryDelay, *callbackDelay, *callbackForward,
         *failure, *failureMethod, *failureTimeout, *failureRetries, *failureRetryDelay, *failureDelay, *failureForward]
       requestBody: *payload
@@ -1537,11 +1536,11 @@ paths:
     post: {<<: *keys, operationId: rotateKeys, summary: "Make the next key current, and generate another"}
   /v2/rotate:
     post: {<<: *keys, operationId: rotateKeysAlias, summary: Alias of /v2/keys/rotate}
-  /v1/webhook-secret:
+  /v1/old-secret:
     get:
-      operationId: getWebhookSecret
-      summary: Read a destination's Standard Webhooks secret
-      description: Each origin and path has its own. It survives one rotation, but not two.
+      operationId: getOldSecret
+      summary: Read the secret that derives from a URL, to create its endpoint with
+      description: A receiver that was given its secret before the last rotation of the webhook keys holds `beforeRotation`.
       tags: [Signing]
       x-scope: manage
       parameters: [{name: url, in: query, required: true, schema: *text}]
@@ -1552,14 +1551,7 @@ paths:
           headers: *uncached
           content:
             application/json:
-              schema: {type: object, additionalProperties: false, required: [secret], properties: {secret: {type: string, pattern: ^whsec_}}}
-  /v1/webhook-keys/rotate:
-    post:
-      operationId: rotateWebhookKeys
-      summary: Rotate the keys that Standard Webhooks secrets come from
-      tags: [Signing]
-      x-scope: manage
-      responses: {<<: [*done, *gated]}
+              schema: {type: object, additionalProperties: false, required: [secret, beforeRotation], properties: {secret: *text, beforeRotation: *text}}
 
   /v2/trigger/{url}:
     post:

@@ -113,8 +113,6 @@ func TestAPublishersTraceReachesTheReceiverAcrossADelayAndARestart(t *testing.T)
 
 			api.Publish(receiver.URL, rig.Header{"Upstash-Forward-Traceparent": traceparent}, "")
 			assert.Equal(t, traceparent, receiver.Next().Header.Get("Traceparent"), "a forwarded header is the publisher's")
-			api.Publish(receiver.URL, rig.Header{"Duepost-Signature": "standard-webhooks", "Traceparent": traceparent}, "")
-			assert.Empty(t, receiver.Next().Header.Get("Traceparent"), "a third party is no part of the trace")
 		})
 	}
 }

@@ -9,15 +9,7 @@ var keyActions = map[string]action{
 	"rotate-keys": {
 		Label: "Rotate", Danger: true,
 		Question: "The next key becomes the current one. Receivers that hold both go on working; give them the new pair before you rotate again.",
-		scope:    auth.Manage, done: "The keys are rotated. Give receivers the new pair.", standalone: true, do: rotateKeys(apps.JWTKeys),
+		scope:    auth.Manage, done: "The keys are rotated. Give receivers the new pair.", standalone: true,
+		do: func(p *page, _ string) error { return errorOf(apps.RotateKeys(p.Ctx(), p.Caller, apps.JWTKeys)) },
 	},
-	"rotate-webhook-keys": {
-		Label: "Rotate", Danger: true,
-		Question: "An endpoint's secret survives one rotation. Hand out new secrets before you rotate again.",
-		scope:    auth.Manage, done: "The webhook keys are rotated.", standalone: true, do: rotateKeys(apps.WebhookKeys),
-	},
-}
-
-func rotateKeys(kind apps.KeyKind) func(*page, string) error {
-	return func(p *page, _ string) error { return errorOf(apps.RotateKeys(p.Ctx(), p.Caller, kind)) }
 }

@@ -28,7 +28,7 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 		v := b.post("/console/do/"+name, fields)
 		assert.Contains(t, v.html, `class="notice good"`, "%s: %s", name, v.problem())
 	}
-	const gone, changed = `^404 `, ``
+	const gone = `^404 `
 
 	for _, step := range []struct {
 		action, id string
@@ -62,7 +62,6 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 		{"produce", "fresh", form{"value": "v"}, "/kafka/topics", `fresh`},
 		{"remove-consumer", "readers/one", nil, "/kafka/consumers", `^200 \[\]`},
 		{"rotate-keys", "", nil, "/v2/keys", `"current":"` + r.Get("/v2/keys").Object()["next"].(string)},
-		{"rotate-webhook-keys", "", nil, "/v1/webhook-secret?url=" + nowhere, changed},
 	} {
 		read := func() string {
 			reply := r.Get(step.path)
@@ -71,12 +70,8 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 		before, fields := read(), form{"id": step.id}
 		maps.Copy(fields, step.fields)
 		press(step.action, fields)
-		if step.want == changed {
-			assert.NotEqual(t, before, read(), step.action)
-		} else {
-			assert.NotRegexp(t, step.want, before, step.action)
-			assert.Regexp(t, step.want, read(), step.action)
-		}
+		assert.NotRegexp(t, step.want, before, step.action)
+		assert.Regexp(t, step.want, read(), step.action)
 	}
 
 	press("run-now", form{"id": later})

@@ -84,7 +84,7 @@ func TestEveryActionAndFormIsAudited(t *testing.T) {
 	for id, names := range map[string][]string{
 		"s": {"pause-schedule", "resume-schedule", "run-schedule", "delete-schedule"}, "q": {"pause-queue", "resume-queue", "delete-queue"},
 		"k": {"pause-flow", "resume-flow", "reset-rate", "unpin-flow"}, "g": {"delete-group"}, "new " + nowhere: {"remove-endpoint"},
-		"jobs": {"purge", "delete-pull-queue"}, "readers/one": {"remove-consumer"}, "": {"rotate-keys", "rotate-webhook-keys"},
+		"jobs": {"purge", "delete-pull-queue"}, "readers/one": {"remove-consumer"}, "": {"rotate-keys"},
 	} {
 		for _, name := range names {
 			press(name, id)

@@ -46,7 +46,6 @@ var formFields = slices.Concat([]formField{
 	{Name: "queue", Label: "Queue"},
 	{Name: "timeout", Label: "Timeout", Hint: "30s", option: "Upstash-Timeout"},
 	{Name: "retry-delay", Label: "Retry delay", Hint: "1000 * pow(2, retried)", option: "Upstash-Retry-Delay"},
-	{Name: "signature", Label: "Signature", Choices: []string{"jwt", "standard-webhooks"}, option: "Duepost-Signature"},
 	{Name: "flow-key", Label: "Flow-control key", option: "Upstash-Flow-Control-Key"},
 	{Name: "flow-limits", Label: "Flow-control limits", Hint: "parallelism=5, rate=10, period=1m", option: "Upstash-Flow-Control-Value"},
 	{Name: "redact", Label: "Redact", Hint: "body, header[X-Key]", option: "Upstash-Redact-Fields"},

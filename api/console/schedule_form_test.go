@@ -120,7 +120,7 @@ func TestTheFormHoldsEveryOptionOfASchedule(t *testing.T) {
 	withPassword := "http://user:" + secret + "@127.0.0.1:1/"
 	header := redacted(rig.Header{
 		"Upstash-Method": "PUT", "Upstash-Retries": "5", "Upstash-Retry-Delay": "1000 * retried", "Upstash-Timeout": "1500ms", "Upstash-Delay": "1d10m",
-		"Upstash-Label": "a,b", "Upstash-Queue-Name": "not-yet", "Duepost-Skip-If-Running": "true", "Duepost-Signature": "standard-webhooks",
+		"Upstash-Label": "a,b", "Upstash-Queue-Name": "not-yet", "Duepost-Skip-If-Running": "true",
 		"Upstash-Flow-Control-Key": "k", "Upstash-Flow-Control-Value": "parallelism=2,rate=3,period=1h",
 	})
 	for _, stem := range []string{"Upstash-Callback", "Upstash-Failure-Callback"} {
@@ -142,6 +142,19 @@ func TestTheFormHoldsEveryOptionOfASchedule(t *testing.T) {
 	content := &want.Content
 	content.Timeout, content.Labels, content.Queue, content.Flow, want.SkipIfRunning, content.Callback.Retries = 9*time.Second, []string{"c"}, "", nil, false, 7
 	assert.Equal(t, want, storedPlan(t, r))
+}
+
+func TestTheFormKeepsASignatureThatDerivesFromTheURL(t *testing.T) {
+	r, b := open(t)
+	plan := schedules.Plan{Cron: "@yearly"}
+	plan.Content.URL, plan.Content.Method, plan.Content.StandardWebhook = nowhere, "POST", true
+	require.NoError(t, schedules.Import(t.Context(), r.App, &schedules.Item{ID: "s", Plan: plan}))
+
+	require.Empty(t, b.edit(form{"retries": "1", "destination": nowhere + "?v=2"}).problem())
+	assert.True(t, storedPlan(t, r).Content.StandardWebhook)
+
+	require.Empty(t, b.edit(form{"destination": nowhere + "/other"}).problem())
+	assert.False(t, storedPlan(t, r).Content.StandardWebhook, "nobody holds that URL's secret")
 }
 
 func TestASecondSaveIsAConflictThatLosesNothing(t *testing.T) {

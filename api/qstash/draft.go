@@ -44,7 +44,6 @@ func applyOptions(c *route.Call, o *options, d *message.Draft) error {
 	}
 	read(o, messageOptions.delay, &d.Delay, parseDelay)
 	read(o, "Upstash-Not-Before", &d.NotBefore, parseNotBefore)
-	read(o, "Duepost-Signature", &d.StandardWebhook, parseSignature)
 	o.readFlow(d)
 	o.readLabels(d)
 	o.readRedaction(&d.Redaction)
@@ -85,16 +84,6 @@ func (o *options) readCallback(c *route.Call, names *requestOptions, callback **
 	read(o, names.url, &(*callback).URL, c.ParseURL)
 	read(o, names.delay, &(*callback).Delay, message.ParseDelay)
 	o.readRequest(names, &(*callback).Request)
-}
-
-func parseSignature(text string) (standardWebhook bool, err error) {
-	switch strings.ToLower(text) {
-	case "standard-webhooks":
-		return true, nil
-	case "jwt":
-		return false, nil
-	}
-	return false, fmt.Errorf("%.40q is neither jwt nor standard-webhooks", text)
 }
 
 func (o *options) readLabels(d *message.Draft) {

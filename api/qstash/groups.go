@@ -110,8 +110,13 @@ func setGroupDefaults(c *route.Call) error {
 		defaults[name] = values
 	}
 
+	checked, err := keepOldSignature(c, defaults)
+	if err != nil {
+		return err
+	}
+
 	// A trial publish, so that a mistake shows now and not in every later one.
-	o, trial := newOptions(defaults), c.NewDraft(nil)
+	o, trial := newOptions(checked), c.NewDraft(nil)
 	read(o, "Upstash-Header-Forward", new(bool), ParseBool)
 	if err := cmp.Or(o.refuse(scheduleOptions, "a group does not take this option"), applyOptions(c, o, trial), o.readMerging(trial)); err != nil {
 		return err

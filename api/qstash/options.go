@@ -41,6 +41,14 @@ func withDefaults(header, defaults http.Header) http.Header {
 	return merged
 }
 
+// inherit returns own with a group's defaults, and gives d those that own cannot override.
+func inherit(d *message.Draft, own, defaults http.Header) *options {
+	// The publisher adds to what the group hides, and cannot reveal it.
+	newOptions(defaults).readRedaction(&d.Redaction)
+	d.StandardWebhook = hasOldSignature(defaults)
+	return newOptions(withDefaults(own, withoutOldSignature(defaults)))
+}
+
 // text returns the option with a canonical name, or "" if it is not set.
 func (o *options) text(name string) string {
 	if values := o.header[name]; len(values) > 0 {
@@ -69,12 +77,14 @@ func (o *options) refuse(names []string, reason string) error {
 // Upstash ones are let pass, since the SDKs send some.
 var ownOptions = []string{
 	"Duepost-Debounce-Key", "Duepost-Debounce-Max-Wait", "Duepost-Debounce-Quiet", "Duepost-Deduplication-Window",
-	"Duepost-Paused", "Duepost-Signature", "Duepost-Skip-If-Running",
+	"Duepost-Paused", "Duepost-Skip-If-Running",
 }
 
 func (o *options) refuseMisspelt() {
 	for name := range o.header {
-		if strings.HasPrefix(name, "Duepost-") && !slices.Contains(ownOptions, name) {
+		if name == oldSignatureOption {
+			o.fail(name, errors.New(UseEndpoints))
+		} else if strings.HasPrefix(name, "Duepost-") && !slices.Contains(ownOptions, name) {
 			o.fail(name, fmt.Errorf("it is not one of %s", strings.Join(ownOptions, ", ")))
 		}
 	}

@@ -19,11 +19,10 @@ import (
 // ApplyOptions changes d by its own options, and by a group's defaults for the rest. A schedule's
 // draft is never merged. A refusal is an apps.Error whose Field is the option at fault.
 func ApplyOptions(c *route.Call, d *message.Draft, own, defaults http.Header) error {
-	o := newOptions(withDefaults(own, defaults))
+	o := inherit(d, own, defaults)
 	if err := c.RefuseTokenIn(o.text(callbackOptions.url) + o.text(failureCallbackOptions.url)); err != nil {
 		return err
 	}
-	newOptions(defaults).readRedaction(&d.Redaction)
 	if err := applyOptions(c, o, d); err != nil || o.text("Upstash-Cron") != "" {
 		return err
 	}
@@ -61,9 +60,6 @@ func OptionsOf(d *message.Draft) http.Header {
 		set(flowKeyOption, message.Text(d.Flow.Key))
 		set(flowValueOption, formatFlow(d.Flow))
 	}
-	if d.StandardWebhook {
-		set("Duepost-Signature", "standard-webhooks")
-	}
 	return options
 }
 
@@ -94,9 +90,6 @@ func OwnOptions(c *route.Call, d *message.Draft, defaults http.Header) http.Head
 	})
 	if own[flowKeyOption] != nil || own[flowValueOption] != nil { // they go together
 		own[flowKeyOption], own[flowValueOption] = all[flowKeyOption], all[flowValueOption]
-	}
-	if !d.StandardWebhook && alone["Duepost-Signature"] != nil {
-		own.Set("Duepost-Signature", "jwt")
 	}
 	if d.Delay == 0 && alone[messageOptions.delay] != nil {
 		own.Set(messageOptions.delay, "0")

@@ -55,9 +55,7 @@ func compose(c *route.Call, s *submission) (d *message.Draft, group *groups.Grou
 		return nil, nil, nil, err
 	}
 	if group != nil {
-		o = newOptions(withDefaults(s.options, group.Defaults))
-		// The publisher adds to what the group hides, and cannot reveal it.
-		newOptions(group.Defaults).readRedaction(&d.Redaction)
+		o = inherit(d, s.options, group.Defaults)
 	}
 
 	var forwardAll bool

@@ -94,7 +94,7 @@ func ReadBatch(c *route.Call) ([]Publish, error) {
 }
 
 // notForWorkflows would be ignored in a run.
-var notForWorkflows = slices.Concat(scheduleOptions, mergingOptions, []string{"Upstash-Callback", "Upstash-Header-Forward", "Duepost-Signature"})
+var notForWorkflows = slices.Concat(scheduleOptions, mergingOptions, []string{"Upstash-Callback", "Upstash-Header-Forward"})
 
 // DraftForRun returns the message that a workflow run's publish to a URL describes.
 func DraftForRun(c *route.Call, publish Publish) (draft *message.Draft, err error) {

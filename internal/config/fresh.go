@@ -12,9 +12,6 @@ import (
 )
 
 const freshFile = `%s
-# app:current:next. Standard Webhooks secrets derive from these; give them to nobody.
-WEBHOOK_KEYS=%s
-
 # The passwords of the two stores in compose.yaml. Nothing else uses them.
 STORE_PASSWORD=%s
 CACHE_PASSWORD=%s
@@ -39,7 +36,7 @@ func WriteFresh(path, app, baseURL string) error {
 	}
 	return createPrivate(path, fmt.Sprintf(freshFile,
 		formatSecrets(newAdminToken(), newTokenEntry(app), SigningKeys{app: newKeyPair()}),
-		SigningKeys{app: newKeyPair()}.format(), rand.Text(), rand.Text(), baseURL))
+		rand.Text(), rand.Text(), baseURL))
 }
 
 func createPrivate(path, text string) error {

@@ -33,8 +33,6 @@ type Settings struct {
 	Tokens auth.Keyring `env:"HTTP_TOKENS"`
 	// SigningKeys seeds the keys of apps for which the store has none.
 	SigningKeys SigningKeys `env:"SIGNING_KEYS"`
-	// WebhookKeys does the same for the keys that Standard Webhooks secrets derive from.
-	WebhookKeys SigningKeys `env:"WEBHOOK_KEYS"`
 	// APIRateLimit is the requests a second that each token may make, over all nodes.
 	APIRateLimit int `env:"API_RATE_LIMIT" envDefault:"100000" want:"a whole number"`
 
@@ -108,7 +106,6 @@ func (s *Settings) tidy() map[string]error {
 		"BASE_URL":              s.tidyBaseURL(),
 		"ADMIN_TOKEN":           s.checkAdminToken(),
 		"SIGNING_KEYS":          s.SigningKeys.checkApps(s.Tokens),
-		"WEBHOOK_KEYS":          s.WebhookKeys.checkApps(s.Tokens),
 		"API_RATE_LIMIT":        checkRange(s.APIRateLimit, 1, maxAPIRateLimit),
 		"REDIS_URL":             checkRedisURL(s.RedisURL),
 		"REDIS_MIN_REPLICAS":    s.checkMinReplicas(),

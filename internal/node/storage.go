@@ -88,7 +88,7 @@ func (s *Storage) open(ctx context.Context, url string, settings config.Settings
 		Apps:     map[string]apps.Keys{}, Log: log,
 	}
 	for _, app := range settings.Tokens.Apps() {
-		options.Apps[app] = apps.Keys{JWT: signing.Keys(settings.SigningKeys[app]), Webhook: signing.Keys(settings.WebhookKeys[app])}
+		options.Apps[app] = apps.Keys{JWT: signing.Keys(settings.SigningKeys[app])}
 	}
 	seeds := options.Apps
 	if s.everyApp {

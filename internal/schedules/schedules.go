@@ -14,6 +14,7 @@ import (
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/cron"
 	"github.com/duepost/duepost/internal/database"
+	"github.com/duepost/duepost/internal/destination"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -103,6 +104,9 @@ func putIf(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause
 		return err
 	}
 	plan.Content.ScheduleID, plan.Content.Trace = id, nil // each tick is a trace of its own
+	if err := keepSignature(ctx, app, id, &plan.Content); err != nil {
+		return err
+	}
 	now, next, err := nextTick(ctx, app, plan.Cron)
 	if err != nil {
 		return err
@@ -120,6 +124,22 @@ func putIf(ctx context.Context, caller *apps.Caller, id string, plan Plan, pause
 		item.NextTick = next.UnixMilli()
 	}
 	return queue.NameMissing(put(ctx, app, item, pause == KeepPause, when), when.Queue)
+}
+
+// keepSignature signs content as the schedule that it replaces is signed, if both go to the same
+// receivers. Those may hold only a secret that derives from their URL, which no caller can ask for.
+func keepSignature(ctx context.Context, app *apps.App, id string, content *message.Content) error {
+	stored, err := getAll(ctx, app, []string{id})
+	if len(stored) == 0 {
+		return err
+	}
+	was := &stored[0].Content
+	before, _ := destination.Parse(was.URL) // a group's schedule has none
+	after, _ := destination.Parse(content.URL)
+	if was.Group == content.Group && before.Origin == after.Origin && before.Path == after.Path {
+		content.StandardWebhook = was.StandardWebhook
+	}
+	return nil
 }
 
 // estimateBytes is about what a schedule holds in the store, wherever its body is.

@@ -7,7 +7,9 @@ import (
 	"github.com/duepost/duepost/internal/webhook"
 )
 
-func getWebhookSecret(c *route.Call) error {
+// getOldSecret gives the secrets that derive from a URL, so that its endpoint can be created with
+// one. Its receiver was handed the next key's, which a rotation since has made the current one's.
+func getOldSecret(c *route.Call) error {
 	url, err := destination.Parse(c.Query("url"))
 	if err != nil {
 		return route.Invalid("url: %v", err)
@@ -17,11 +19,8 @@ func getWebhookSecret(c *route.Call) error {
 		return err
 	}
 	c.Header("Cache-Control", "no-store")
-	// The next key's secret, because that one also survives the next rotation.
-	return c.OK(map[string]string{"secret": webhook.SecretFor(keys.Webhook.Next, url).Text()})
-}
-
-func rotateWebhookKeys(c *route.Call) error {
-	_, err := apps.RotateKeys(c.Ctx(), c.Caller, apps.WebhookKeys)
-	return c.Done(err)
+	return c.OK(map[string]string{
+		"secret":         webhook.SecretFor(keys.Webhook.Next, url).Text(),
+		"beforeRotation": webhook.SecretFor(keys.Webhook.Current, url).Text(),
+	})
 }
