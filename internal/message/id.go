@@ -48,3 +48,11 @@ func IDAt(t time.Time) string {
 	binary.BigEndian.PutUint64(raw[:8], uint64(max(t.UnixMilli(), 0)))
 	return idEncoding.EncodeToString(raw[1:])
 }
+
+// TimeOfID returns when an id with no prefix was made, or the start of 1970 if it is no such id.
+func TimeOfID(id string) time.Time {
+	const timeLength = 16 // the first whole group of characters that covers it
+	var raw [11]byte
+	_, _ = idEncoding.Decode(raw[1:], []byte(id[:min(timeLength, len(id))]))
+	return time.UnixMilli(int64(binary.BigEndian.Uint64(raw[:8])))
+}

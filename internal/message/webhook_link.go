@@ -20,6 +20,9 @@ type WebhookLink struct {
 	// Retention is how long the payload may be read. Zero means as long as the history.
 	Retention time.Duration `msgpack:"r,omitempty"`
 
+	// IsExample marks a webhook that was sent to one endpoint to try it, and that no other has missed.
+	IsExample bool `msgpack:"x,omitempty"`
+
 	// IsManual marks a resend, a recovery or a replay, which is one attempt.
 	IsManual bool `msgpack:"m,omitempty"`
 }

@@ -22,7 +22,7 @@ type EncodedDraft struct {
 	Record     string `msgpack:"record"`
 	DueTime    `msgpack:",inline"`
 	Debounce   *debounce   `msgpack:"debounce,omitempty"`
-	Dedup      *dedup      `msgpack:"dedup,omitempty"`
+	Dedup      *Dedup      `msgpack:"dedup,omitempty"`
 	FlowLimits *FlowLimits `msgpack:"flow_limits,omitempty"`
 
 	NeedsQueue bool `msgpack:"needs_queue,omitempty"`
@@ -41,10 +41,21 @@ type debounce struct {
 	MaxWait int64  `msgpack:"max_wait"`
 }
 
-type dedup struct {
+// Dedup is a deduplication key, as lua/lib/dedup.lua takes it.
+type Dedup struct {
 	Key    string `msgpack:"key"`
 	Scope  string `msgpack:"scope"`
 	Window int64  `msgpack:"window"`
+}
+
+// NewDedup returns a key of a subject's own kind, which no publisher's id can clash with.
+func NewDedup(kind, text string, window time.Duration) *Dedup {
+	return &Dedup{Key: digest(kind + ":" + text), Window: redisx.CeilMilliseconds(window)}
+}
+
+// First returns the id of the message that has the key, or fails with redisx.ErrNotFound.
+func (d *Dedup) First(ctx context.Context, app *apps.App) (string, error) {
+	return app.Do(ctx, "HGET", app.Key("dedup:"+d.Key), d.Scope).Text()
 }
 
 // FlowLimits are a flow-control key's limits, as scripts take them.
@@ -95,9 +106,9 @@ func NewDraft(d *message.Draft) EncodedDraft {
 		encoded.Debounce = &debounce{digest(d.Debounce.Key) + endpoint, redisx.CeilMilliseconds(d.Debounce.Quiet), redisx.CeilMilliseconds(d.Debounce.MaxWait)}
 	}
 	if d.Dedup.ID != "" {
-		encoded.Dedup = &dedup{DedupKey(d.Dedup.ID), endpoint, redisx.CeilMilliseconds(d.Dedup.Window)}
+		encoded.Dedup = &Dedup{DedupKey(d.Dedup.ID), endpoint, redisx.CeilMilliseconds(d.Dedup.Window)}
 	} else if d.Dedup.ByContent {
-		encoded.Dedup = &dedup{digest("content:" + d.Fingerprint()), "", redisx.CeilMilliseconds(d.Dedup.Window)}
+		encoded.Dedup = &Dedup{digest("content:" + d.Fingerprint()), "", redisx.CeilMilliseconds(d.Dedup.Window)}
 	}
 	return encoded
 }

@@ -12,6 +12,7 @@ local blobs = require("blobs")
 local call = require("call")
 local counts = require("counts")
 local debounce = require("debounce")
+local dedup = require("dedup")
 local due_times = require("due_times")
 local fetchers = require("fetchers")
 local history = require("history")
@@ -40,16 +41,6 @@ function accept.rejection(drafts)
       return "too-many-queues"
     end
   end
-  return nil
-end
-
--- Returns the id of the first message with this key, or notes that it is id.
-local function deduplicate(id, dedup)
-  local key = call.key("dedup:" .. dedup.key)
-  if call.write("HSETNX", key, dedup.scope, id) == 0 then
-    return redis.call("HGET", key, dedup.scope)
-  end
-  call.write("PEXPIRE", key, dedup.window, "NX")
   return nil
 end
 
@@ -84,7 +75,7 @@ local function store(draft)
   if draft.is_record then
     return store_record(draft)
   end
-  local first = draft.dedup and deduplicate(draft.id, draft.dedup)
+  local first = draft.dedup and dedup.note(draft.id, draft.dedup)
   if first then
     return first
   end
