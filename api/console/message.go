@@ -47,7 +47,7 @@ type step struct {
 }
 
 func (p *page) readMessage() (*message.Message, error) {
-	m, err := queue.Get(p.Ctx(), p.App, p.Param("id"))
+	m, err := queue.GetOwn(p.Ctx(), p.App, p.Param("id"))
 	if errors.Is(err, redisx.ErrNotFound) {
 		return nil, route.Errorf(http.StatusNotFound,
 			"This app has no message %.100s. A finished message is kept for as long as HISTORY_RETENTION says, and there is room.", p.Param("id"))

@@ -63,7 +63,7 @@ func renderMessage(c *route.Call, m *message.Message) (messageJSON, error) {
 
 func getMessage(c *route.Call) error {
 	id := c.Param("id")
-	m, err := queue.Get(c.Ctx(), c.App, id)
+	m, err := queue.GetOwn(c.Ctx(), c.App, id)
 	if err == nil && !readable(m) {
 		err = redisx.ErrNotFound
 	}

@@ -137,7 +137,7 @@ func (g *Gate) authenticate(c *gin.Context, scopes auth.Scope) (*Call, error) {
 func (g *Gate) Admit(c *gin.Context, token *auth.Token, scopes auth.Scope) (*Call, error) {
 	call := &Call{Context: c, gate: g, Caller: &apps.Caller{
 		Store: g.Store, Token: token, IP: c.ClientIP(), Via: viaOf(c), Trace: tracing.Carry(c.Request.Context()),
-		Guard: g.Guard, EndpointGuard: g.EndpointGuard, MaxBodyBytes: g.MaxBodyBytes,
+		Guard: g.Guard, EndpointGuard: g.EndpointGuard, MaxBodyBytes: g.MaxBodyBytes, HistoryRetention: g.HistoryRetention,
 	}}
 	if err := call.Require(scopes); err != nil {
 		return nil, err

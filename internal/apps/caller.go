@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"time"
 
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/message"
@@ -26,6 +27,8 @@ type Caller struct {
 	// Guard judges the app's own URLs, and EndpointGuard those of its customers.
 	Guard, EndpointGuard interface{ CheckHost(host string) error }
 	MaxBodyBytes         int64
+	// HistoryRetention is how long finished messages are kept.
+	HistoryRetention time.Duration
 
 	redactionKey message.RedactionKey
 	// inBulk means that the operation under way has one audit entry for all its parts.

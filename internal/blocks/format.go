@@ -22,7 +22,8 @@ import (
 const (
 	version = 1
 	// blockBytes is large enough to compress well, and small enough to read for one item.
-	blockBytes = 64 << 10
+	blockBytes     = 64 << 10
+	numbersPerStep = 5
 )
 
 // An item's flags.
@@ -120,6 +121,24 @@ func (p *Packed) Begins() bool {
 // HasPlainBody reports whether Body is the message's body as it is shown.
 func (p *Packed) HasPlainBody() bool {
 	return p.flags&plainBodyFlag != 0
+}
+
+// Holds reports whether the item's message, as it is encoded and without its body, has a text.
+func (p *Packed) Holds(text string) bool {
+	return bytes.Contains(p.head, []byte(text))
+}
+
+// HasStep reports whether any step's state passes. A damaged one does, so that it is reported.
+func (p *Packed) HasStep(passes func(state []byte) bool) bool {
+	for r := (reader{data: p.steps}); len(r.data) > 0; r.field() {
+		for range numbersPerStep {
+			r.number()
+		}
+		if passes(r.field()) || r.failed {
+			return true
+		}
+	}
+	return false
 }
 
 // Unpack decodes the items of a block that are wanted, or all if wanted is nil. A

@@ -37,19 +37,12 @@ func Erase(ctx context.Context, caller *apps.Caller, target Target) (erased Eras
 	if err := cmp.Or(caller.Require(auth.Manage), target.check()); err != nil {
 		return erased, err
 	}
-	ctx, cancel := context.WithTimeout(database.EvenIfFull(context.WithoutCancel(ctx)), maxDuration)
-	defer cancel()
-
-	app := caller.App
-	if db := app.Database(); db != nil {
-		if _, err := db.ID(ctx); err != nil {
-			return erased, err // before anything is cancelled
-		}
+	ctx = context.WithoutCancel(ctx)
+	if err := checkDatabase(ctx, caller.App); err != nil {
+		return erased, err
 	}
 	_, err = caller.AuditBulk(ctx, "message.erase", target.selection(), func() (int, error) {
-		err := limits.WhileLocked(ctx, app, "erasure", rand.Text(), func(ctx context.Context) error {
-			return erase(ctx, app, target, &erased)
-		})
+		err := exclusively(ctx, caller.App, func(ctx context.Context, r *round) (bool, error) { return r.gather(ctx, target) }, &erased)
 		if errors.Is(err, limits.ErrLocked) {
 			err = apps.Errorf(apps.Conflict, "%v", err)
 		}
@@ -75,15 +68,33 @@ func (t Target) selection() message.Selection {
 	return message.Selection{t.MessageID}
 }
 
+// checkDatabase finds out that the database is down before anything is cancelled.
+func checkDatabase(ctx context.Context, app *apps.App) (err error) {
+	if db := app.Database(); db != nil {
+		_, err = db.ID(ctx)
+	}
+	return err
+}
+
+// gatherer fills a round, and reports whether another must follow.
+type gatherer func(context.Context, *round) (more bool, err error)
+
+// exclusively erases under the app's lock, and goes on if the caller leaves.
+func exclusively(ctx context.Context, app *apps.App, gather gatherer, erased *Erased) error {
+	ctx, cancel := context.WithTimeout(database.EvenIfFull(context.WithoutCancel(ctx)), maxDuration)
+	defer cancel()
+	return limits.WhileLocked(ctx, app, "erasure", rand.Text(), func(ctx context.Context) error { return erase(ctx, app, gather, erased) })
+}
+
 // erase works in rounds, so that a label may have any number of messages.
-func erase(ctx context.Context, app *apps.App, target Target, erased *Erased) error {
+func erase(ctx context.Context, app *apps.App, gather gatherer, erased *Erased) error {
 	unfinished, err := app.ReadHash(ctx, listName)
 	if err == nil {
 		err = eraseListed(ctx, app, unfinished)
 	}
 	for more := true; more && err == nil; {
 		r := &round{app: app, listed: list{}}
-		if more, err = r.gather(ctx, target); err == nil {
+		if more, err = gather(ctx, r); err == nil {
 			err = eraseListed(ctx, app, r.listed)
 		}
 		if err == nil {
@@ -106,10 +117,13 @@ func eraseListed(ctx context.Context, app *apps.App, listed list) error {
 	for _, step := range []func() error{
 		func() error { return listed.save(ctx, app) },
 		func() error { return deadletters.Erase(ctx, app, listed.of(aDeadLetter)) },
+		func() error { return deadletters.Webhooks.Erase(ctx, app, listed.failedDeliveries()) },
 		func() error { return eraseRuns(ctx, app, listed.of(aRun)) },
 		func() error { return history.CopyAll(ctx, app) },
 		func() error { return eraseInStore(ctx, app, listed) },
-		func() error { return history.EraseCopied(ctx, app, listed.messages()) },
+		func() error {
+			return history.EraseCopied(ctx, app, append(listed.messages(), listed.answered()...), listed.eraseItem)
+		},
 	} {
 		if err := step(); err != nil {
 			return err

@@ -34,7 +34,7 @@ func findByID(ctx context.Context, app *apps.App, ids []string, visit visitor) e
 			}
 		}
 		if len(found) < len(some) && app.Database() != nil { // where a dead letter outlives its history
-			if err := findInDeadLetters(ctx, app, message.Filter{MessageIDs: some}, visit); err != nil {
+			if err := findInDeadLetters(ctx, app, message.Filter{MessageIDs: some, WithWebhooks: true}, visit); err != nil {
 				return err
 			}
 		}
@@ -67,12 +67,21 @@ func findInDatabase(ctx context.Context, app *apps.App, filter message.Filter, v
 }
 
 func findInDeadLetters(ctx context.Context, app *apps.App, filter message.Filter, visit visitor) error {
-	return eachItem(func(cursor string) (queue.Page[*message.DeadLetter], error) {
-		return deadletters.List(ctx, app, queue.Query{Filter: filter, Order: queue.OldestFirst, Cursor: cursor, Count: itemsPerPage})
-	}, func(letter *message.DeadLetter) error {
-		letter.Message.DeadLetterID = letter.ID
-		return visit(letter.Message)
-	})
+	for _, kind := range deadletters.Kinds {
+		if isOfWebhooks := kind == deadletters.Webhooks; isOfWebhooks != (filter.Webhooks != nil) && !filter.WithWebhooks {
+			continue
+		}
+		err := eachItem(func(cursor string) (queue.Page[*message.DeadLetter], error) {
+			return kind.List(ctx, app, queue.Query{Filter: filter, Order: queue.OldestFirst, Cursor: cursor, Count: itemsPerPage})
+		}, func(letter *message.DeadLetter) error {
+			letter.Message.DeadLetterID = letter.ID
+			return visit(letter.Message)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func findInHistory(ctx context.Context, app *apps.App, filter message.Filter, visit visitor) error {

@@ -38,6 +38,12 @@ func (r *round) gather(ctx context.Context, target Target) (more bool, err error
 	} else if err = findByID(ctx, r.app, []string{target.MessageID}, r.add); err == nil && len(r.listed) == 0 {
 		err = &apps.NotFoundError{Kind: "message", Name: target.MessageID}
 	}
+	if err == nil && len(r.fresh) > 0 && r.fresh[0].Webhook != nil { // which has no labels, copies or callbacks
+		if err := r.addWholeWebhook(ctx, r.fresh[0].Webhook); err != nil {
+			return false, err
+		}
+		return false, r.endWebhooks(ctx, r.fresh)
+	}
 	for err == nil && len(r.fresh) > 0 {
 		sources := r.fresh
 		r.fresh = nil

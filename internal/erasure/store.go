@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -20,25 +22,40 @@ const (
 	maxRewriteTries = 5
 )
 
-var idInText = regexp.MustCompile(`msg_[0-9a-z]{24}`)
+var (
+	idInText         = regexp.MustCompile(`msg_[0-9a-z]{24}`)
+	deliveryIDInText = regexp.MustCompile(`msg_\w+\.[\w.]+`)
+)
 
 // eraseInStore erases the messages that are listed, which have all ended.
 func eraseInStore(ctx context.Context, app *apps.App, listed list) error {
-	if err := rewrite(ctx, app, "history"); err != nil {
-		return err
-	}
+	streams := append(listed.of(aStream), "history")
 	if len(listed.of(aDeadMessage)) > 0 {
-		if err := rewrite(ctx, app, "dead"); err != nil {
+		streams = append(streams, deadletters.Ordinary.Stream())
+	}
+	for _, stream := range streams {
+		if err := rewrite(ctx, app, stream); err != nil {
 			return err
 		}
 	}
-	record := queue.NewRecord(&message.Draft{Content: message.ErasedContent()})
 	for ids := range slices.Chunk(listed.messages(), redisx.ScriptLimit.Count) {
-		if err := app.RunScript(ctx, eraseRecordsScript, map[string]any{"ids": ids, "record": record}, nil); err != nil {
+		if err := eraseRecords(ctx, app, ids); err != nil {
 			return err
 		}
 	}
 	return eraseReplies(ctx, app, listed)
+}
+
+func eraseRecords(ctx context.Context, app *apps.App, ids []string) error {
+	held, err := queue.GetHeld(ctx, app, ids...)
+	if err != nil || len(held) == 0 {
+		return err
+	}
+	records := map[string]string{}
+	for id, m := range held {
+		records[id] = queue.NewRecord(&message.Draft{Content: m.Erased()})
+	}
+	return app.RunScript(ctx, eraseRecordsScript, map[string]any{"ids": slices.Collect(maps.Keys(held)), "records": records}, nil)
 }
 
 // rewrite replaces a stream by a copy that has nothing of the listed messages' content.
@@ -74,7 +91,8 @@ func eraseReplies(ctx context.Context, app *apps.App, listed list) error {
 		for _, key := range keys {
 			kept, err := app.Do(ctx, "GET", key).Text()
 			var number int64
-			if err == nil && slices.ContainsFunc(idInText.FindAllString(kept, -1), listed.has) && redisx.Decode(kept, &number) == nil {
+			ids := append(idInText.FindAllString(kept, -1), deliveryIDInText.FindAllString(kept, -1)...)
+			if err == nil && slices.ContainsFunc(ids, listed.has) && redisx.Decode(kept, &number) == nil {
 				err = app.RunScript(ctx, eraseReplyScript, map[string]any{"key": key, "number": number}, nil)
 			}
 			if err != nil && !errors.Is(err, redisx.ErrNotFound) {

@@ -48,16 +48,16 @@ func CopyAll(ctx context.Context, app *apps.App) error {
 	return err
 }
 
-// EraseCopied takes the content of messages that have ended out of the database, with
-// their responses and the blobs that nothing else needs. It must follow CopyAll.
-func EraseCopied(ctx context.Context, app *apps.App, ids []string) error {
+// EraseCopied has erase take what it will out of the database's items of some messages, and
+// drops the blobs that nothing needs any more. It must follow CopyAll.
+func EraseCopied(ctx context.Context, app *apps.App, ids []string, erase func(*blocks.Item)) error {
 	if blocks.Of(app) == nil {
 		return nil
 	}
 	for some := range slices.Chunk(ids, idsPerErasure) {
 		var blobs []string
 		err := rewriteBlocks(ctx, app, func(tx *database.Tx) (err error) {
-			blobs, err = eraseIn(ctx, app, tx, some)
+			blobs, err = eraseIn(ctx, app, tx, some, erase)
 			return err
 		})
 		if err == nil {
@@ -85,8 +85,8 @@ func rewriteBlocks(ctx context.Context, app *apps.App, write func(*database.Tx) 
 	}
 }
 
-// eraseIn returns the ids of the blobs that the messages had.
-func eraseIn(ctx context.Context, app *apps.App, tx *database.Tx, ids []string) (blobs []string, err error) {
+// eraseIn returns the ids of the blobs that the messages have lost.
+func eraseIn(ctx context.Context, app *apps.App, tx *database.Tx, ids []string, erase func(*blocks.Item)) (blobs []string, err error) {
 	c := blocks.Of(app)
 	for doc, err := range c.Find(ctx, database.Search{Terms: (&message.Filter{MessageIDs: ids}).Terms()}) {
 		if err != nil {
@@ -98,12 +98,9 @@ func eraseIn(ctx context.Context, app *apps.App, tx *database.Tx, ids []string) 
 			if !slices.Contains(ids, item.Message.ID) {
 				continue
 			}
-			if blob := item.Message.Blob; blob != nil {
+			blob := item.Message.Blob
+			if erase(&item); blob != nil && item.Message.Blob == nil {
 				blobs = append(blobs, blob.ID)
-			}
-			item.Message.Content = message.ErasedContent()
-			for i := range item.Steps {
-				item.Steps[i].Response = ""
 			}
 		}
 		if err := tx.Put(c, blocks.Repack(doc.Key, items)); err != nil {

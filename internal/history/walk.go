@@ -150,8 +150,9 @@ func (w *walk) readDatabase(ctx context.Context, mark blocks.Place) (done bool, 
 	if err != nil {
 		return true, err
 	}
-	search.Terms, search.Descending = slices.Concat(w.Filter.Terms(), w.terms), w.Order == queue.NewestFirst
+	search.Terms, search.Descending = slices.Concat(w.Filter.HistoryTerms(), w.terms), w.Order == queue.NewestFirst
 
+	isWorthDecoding := w.worthDecoding()
 	var batch, start blocks.Place
 	var steps []step
 	for doc, err := range c.Find(ctx, search) {
@@ -169,7 +170,7 @@ func (w *walk) readDatabase(ctx context.Context, mark blocks.Place) (done bool, 
 			}
 			batch, steps = next, nil
 		}
-		items, err := blocks.Unpack(doc, w.text.mayBeIn)
+		items, err := blocks.Unpack(doc, isWorthDecoding)
 		w.app.ReportDamage(err)
 		steps = w.appendSteps(steps, items, newest)
 	}

@@ -11,6 +11,16 @@ func ErasedContent() Content {
 	return Content{Request: Request{Method: http.MethodPost}, Damage: erasedDamage}
 }
 
+// ExpungedResponse takes the place of the erased response to an attempt of a webhook.
+const ExpungedResponse = "EXPUNGED"
+
+// Erased returns what is left of the content once it is erased. A webhook stays in its customer's lists.
+func (c *Content) Erased() Content {
+	erased := ErasedContent()
+	erased.Webhook = c.Webhook
+	return erased
+}
+
 // IsErased reports whether the content is what ErasedContent returns.
 func (c *Content) IsErased() bool {
 	return c.Damage == erasedDamage

@@ -108,7 +108,7 @@ func (f *Filter) Covers(t time.Time) bool {
 
 // MatchesEvent judges what is known of an event before its message is read.
 func (f *Filter) MatchesEvent(messageID string, state State) bool {
-	return allows(f.MessageIDs, messageID) && allows(f.States, state)
+	return allows(f.MessageIDs, messageID) && allows(f.States, state) && (f.Webhooks == nil || f.Webhooks.mayMatchID(messageID))
 }
 
 // MatchesDeadLetter judges a dead letter's message and last response.

@@ -145,6 +145,7 @@ func (s *TermSet) AddBlob(blob *Blob) {
 func (l *DeadLetter) Terms() []string {
 	var s TermSet
 	s.AddMessage(l.Message)
+	s.addEventID(l.Message.Webhook) // it outlasts the message that records its webhook
 	s.AddStep(Dead, &l.Response)
 	return s.List
 }

@@ -12,7 +12,7 @@ type WebhookFilter struct {
 
 	Customer, Endpoint string
 	IDs                []string // of webhooks
-	// EventID finds only the message that records a webhook, and needs Customer.
+	// EventID needs Customer. In the history it also needs Records, as deliveries lack its term.
 	EventID string
 
 	EventTypes   []string
@@ -25,10 +25,16 @@ func (f *WebhookFilter) Matches(l *WebhookLink) bool {
 		(f.Records == nil || *f.Records == l.IsRecord()) &&
 		(f.Customer == "" || f.Customer == l.Customer) &&
 		(f.Endpoint == "" || f.Endpoint == l.Endpoint) &&
-		(f.EventID == "" || (f.EventID == l.EventID && l.IsRecord())) &&
+		(f.EventID == "" || f.EventID == l.EventID) &&
 		(f.Channel == "" || slices.Contains(l.Channels, f.Channel)) &&
 		(f.Tag == "" || slices.Contains(l.Tags, f.Tag)) &&
 		allows(f.IDs, l.ID) && allows(f.EventTypes, l.EventType)
+}
+
+// mayMatchID rules out most messages by their ids alone.
+func (f *WebhookFilter) mayMatchID(id string) bool {
+	webhook, rest, isDelivery := strings.Cut(id, deliverySeparator)
+	return (f.Records == nil || *f.Records != isDelivery) && strings.HasPrefix(rest, f.Endpoint) && allows(f.IDs, webhook)
 }
 
 // terms returns only the narrowest list, as the others would rule out little more.
@@ -50,7 +56,13 @@ func (s *TermSet) addWebhook(l *WebhookLink) {
 	s.add(idTerm, l.ID)
 	s.add(customerTerm, l.Customer)
 	s.add(endpointTerm, l.Endpoint)
-	if l.IsRecord() && l.EventID != "" {
+	if l.IsRecord() {
+		s.addEventID(l)
+	}
+}
+
+func (s *TermSet) addEventID(l *WebhookLink) {
+	if l != nil && l.EventID != "" {
 		s.add(eventIDTerm, l.Customer+" "+l.EventID)
 	}
 }
@@ -58,6 +70,11 @@ func (s *TermSet) addWebhook(l *WebhookLink) {
 // deliverySeparator follows the webhook's id in the id of a delivery's message. Such
 // messages sort beside their webhook, and are found by its term.
 const deliverySeparator = "."
+
+// IsDeliveryID reports whether an id is that of a message that delivers a webhook.
+func IsDeliveryID(id string) bool {
+	return strings.Contains(id, deliverySeparator)
+}
 
 // indexedID returns the part of a message's id that its term has.
 func indexedID(id string) string {

@@ -28,6 +28,15 @@ func Get(ctx context.Context, app *apps.App, id string) (*message.Message, error
 	return found[id], nil
 }
 
+// GetOwn is Get for the app's own messages. Those of webhooks to its customers are not found.
+func GetOwn(ctx context.Context, app *apps.App, id string) (*message.Message, error) {
+	m, err := Get(ctx, app, id)
+	if err == nil && m.Webhook != nil {
+		return nil, redisx.ErrNotFound
+	}
+	return m, err
+}
+
 // GetAll returns, by id, those of the messages that exist. If only the database
 // fails, those that the store holds come with the error.
 func GetAll(ctx context.Context, app *apps.App, ids []string) (map[string]*message.Message, error) {

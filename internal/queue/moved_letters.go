@@ -49,6 +49,10 @@ func LetterKey(id string) string {
 func LetterDocument(id string, v *View, response string) (database.Document, *message.DeadLetter) {
 	data := letterData{v.ID, v.Record, v.Due, v.LastEntry, v.Retried, v.Damage, response}
 	letter := data.letter(id)
+	if letter.Message.Webhook != nil { // the history has the response's body, and erases it there
+		letter.Response.Body = nil
+		data.Response = redisx.Encode(&letter.Response)
+	}
 	terms := letter.Terms()
 	if blob := letter.Message.Blob; blob != nil {
 		terms = append(terms, message.BlobTerm(blob.ID))

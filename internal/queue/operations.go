@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -46,7 +47,7 @@ func CancelMessage(ctx context.Context, caller *apps.Caller, id string) (err err
 	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}
-	cancelled, err := Cancel(ctx, caller.App, id)
+	cancelled, err := Cancel(ctx, caller.App, ownIDs(id)...)
 	if err == nil && cancelled == 0 {
 		return tooLate(ctx, caller.App, id)
 	}
@@ -58,7 +59,12 @@ func CancelMessages(ctx context.Context, caller *apps.Caller, limit int, ids []s
 	if err := caller.Require(auth.Manage); err != nil {
 		return 0, err
 	}
-	return caller.AuditBulk(ctx, "message.cancel", message.SelectionOf(ids), func() (int, error) { return CancelUpTo(ctx, caller.App, limit, ids) })
+	return caller.AuditBulk(ctx, "message.cancel", message.SelectionOf(ids), func() (int, error) { return CancelUpTo(ctx, caller.App, limit, ownIDs(ids...)) })
+}
+
+// ownIDs leaves out the deliveries of webhooks, which only their own operations may change.
+func ownIDs(ids ...string) []string {
+	return slices.DeleteFunc(slices.Clone(ids), message.IsDeliveryID)
 }
 
 // CancelMessagesMatching is CancelMessages for those that filter selects.
@@ -81,7 +87,7 @@ var standings = map[message.Phase]string{
 
 // tooLate says what has become of a message that could not be changed.
 func tooLate(ctx context.Context, app *apps.App, id string) error {
-	m, err := Get(ctx, app, id)
+	m, err := GetOwn(ctx, app, id)
 	if err != nil {
 		return apps.Missing(err, "message", id)
 	}
@@ -94,7 +100,7 @@ func ResendMessage(ctx context.Context, caller *apps.Caller, id string) (_ strin
 	if err := caller.Require(auth.Manage); err != nil {
 		return "", err
 	}
-	m, err := Get(ctx, caller.App, id)
+	m, err := GetOwn(ctx, caller.App, id)
 	switch {
 	case err != nil:
 		return "", apps.Missing(err, "message", id)
@@ -136,6 +142,9 @@ func RescheduleMessage(ctx context.Context, caller *apps.Caller, id string, at *
 	if at != nil && (at.Before(earliestDueTime) || time.Until(*at) > message.MaxDelay) {
 		return due, apps.Errorf(apps.Invalid, "notBefore must be a Unix time in milliseconds, at most ten years away")
 	}
+	if message.IsDeliveryID(id) {
+		return due, apps.Missing(redisx.ErrNotFound, "message", id)
+	}
 	due, err = Reschedule(ctx, caller.App, id, *cmp.Or(at, new(time.Time)), delay)
 	if errors.Is(err, ErrNotWaiting) || errors.Is(err, redisx.ErrNotFound) { // or it has ended and left the store
 		return due, tooLate(ctx, caller.App, id)
@@ -149,7 +158,7 @@ func RunMessageNow(ctx context.Context, caller *apps.Caller, id string) (err err
 	if err := caller.Require(auth.Manage); err != nil {
 		return err
 	}
-	m, err := Get(ctx, caller.App, id)
+	m, err := GetOwn(ctx, caller.App, id)
 	if err != nil {
 		return apps.Missing(err, "message", id)
 	}

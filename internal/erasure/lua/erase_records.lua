@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Gives messages that have ended a record with no content, and forgets why they failed.
 --
--- Input   {ids, record}: a route and a content
+-- Input   {ids, records}: by id, a route and a content
 
 local call = require("call")
 local messages = require("messages")
@@ -21,7 +21,7 @@ return call.once(function(input)
     local message = messages.get(id)
     if message then
       forget_failure(message)
-      call.write("HSET", RECORDS, id, cmsgpack.pack(call.FORMAT, message.first_entry, message.due) .. input.record)
+      call.write("HSET", RECORDS, id, cmsgpack.pack(call.FORMAT, message.first_entry, message.due) .. input.records[id])
     end
   end
   return true

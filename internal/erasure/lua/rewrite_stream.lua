@@ -21,15 +21,27 @@ local function is_erased(id)
   return type(id) == "string" and redis.call("HEXISTS", erased, id) == 1
 end
 
+-- Returns what takes the place of a response. A webhook's are listed one by one, as its
+-- attempts are still shown, and Lua cannot decode them.
+local function erased_response(id, response)
+  if type(id) ~= "string" or type(response) ~= "string" or response == "" then
+    return response
+  end
+  local listed = redis.call("HGET", erased, "response:" .. redis.sha1hex(response))
+  if listed then
+    return (select(2, cmsgpack.unpack(listed)))
+  end
+  local kind = redis.call("HGET", erased, id)
+  return kind and kind ~= "webhook" and "" or response
+end
+
 -- Each changes one item of a history entry's field, and returns whether it did.
 local edits = {}
 
 function edits.events(event)
-  if event[4] == "" or not is_erased(event[1]) then
-    return false
-  end
-  event[4] = ""
-  return true
+  local before = event[4]
+  event[4] = erased_response(event[1], before)
+  return event[4] ~= before
 end
 
 -- The blob is released at the swap, as until then a trim may release it.
@@ -55,6 +67,9 @@ local function copy_entry(id, fields)
   local work = 1
   for i = 2, #fields, 2 do
     work, fields[i] = work + #fields[i] / 1024, edited(id, fields[i], edits[fields[i - 1]])
+  end
+  if fields[3] == "response" then -- a dead letter
+    fields[4] = erased_response(fields[2], fields[4])
   end
   call.write("XADD", copy, id, unpack(fields))
   return work
