@@ -4,6 +4,7 @@ package outbound
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"net"
@@ -47,6 +48,10 @@ type Request struct {
 	// WholeResponse, if set, asks for all of the response's body, up to that many
 	// bytes. A response that is longer, or breaks off, then counts as none.
 	WholeResponse int
+	// ResponseBody, if set, takes the place of MaxResponseBody.
+	ResponseBody int
+	// NoRedirects makes a redirect a failure like any other status.
+	NoRedirects bool
 }
 
 // Result is the outcome of an attempt.
@@ -71,12 +76,14 @@ type Client struct {
 	bodyWait   time.Duration
 	bodies     budget.Bodies
 	handedOver *budget.Budget
+	wording wording
 }
 
 // NewClient returns a Client that makes every connection with dial.
 func NewClient(dial func(ctx context.Context, network, addr string) (net.Conn, error)) *Client {
 	return &Client{
 		bodyWait:   defaultBodyWait,
+		wording: wording{dial: describeDial, exchange: describeExchange},
 		bodies:     budget.Bodies{Arriving: budget.New(arrivingBytes), Reserved: budget.New(reservedBytes), Shares: []int{reservedPerOrigin, reservedPerPath}},
 		handedOver: budget.New(handedOverBytes),
 		transport: &http.Transport{
@@ -130,17 +137,17 @@ func (c *Client) Send(caller context.Context, r Request) (result Result) {
 			if ctx.Err() != nil {
 				err = context.Cause(ctx)
 			}
-			return unanswered(err, r.Timeout, sent.hasConnected())
+			return c.wording.unanswered(err, r.Timeout, sent.hasConnected())
 		}
 
-		next, failure := judge(resp, published, r.URL, redirects)
+		next, failure := judge(resp, &r, published, redirects)
 		if next.Text == "" && r.WholeResponse > 0 {
 			return c.readWhole(ctx, caller, r, resp, failure)
 		} else if next.Text == "" {
 			if resp.Body != http.NoBody {
 				timer.Reset(min(c.bodyWait, time.Until(deadline)))
 			}
-			return Result{Status: resp.StatusCode, Header: resp.Header, Body: readBody(resp), Failure: failure}
+			return Result{Status: resp.StatusCode, Header: resp.Header, Body: readBody(resp, cmp.Or(r.ResponseBody, MaxResponseBody)), Failure: failure}
 		}
 		// Closed unread, so that a slow body cannot use up the attempt's time.
 		_ = resp.Body.Close()

@@ -19,14 +19,19 @@ type dialError struct{ error }
 
 func (e *dialError) Unwrap() error { return e.error }
 
+// wording turns errors into a Result's Failure.
+type wording struct {
+	dial, exchange func(error) string
+}
+
 // unanswered describes an attempt that ended without a response.
-func unanswered(err error, timeout time.Duration, connected bool) Result {
+func (w wording) unanswered(err error, timeout time.Duration, connected bool) Result {
 	if dial, ok := errors.AsType[*dialError](err); ok {
-		return Result{Failure: describeDial(dial), Unreachable: !connected}
+		return Result{Failure: w.dial(dial), Unreachable: !connected}
 	}
 	switch {
 	case !errors.Is(err, errTimeout):
-		return Result{Failure: describeExchange(err)}
+		return Result{Failure: w.exchange(err)}
 	case connected:
 		return Result{Failure: fmt.Sprintf("timed out: no response within %s", timeout)}
 	default:
@@ -45,6 +50,16 @@ func describeDial(err error) string {
 }
 
 func describeExchange(err error) string {
+	if known := describeKnown(err); known != "" {
+		return known
+	}
+	// net/http quotes the bytes it could not read, which may echo the request.
+	reason, _, _ := strings.Cut(err.Error(), `"`)
+	return fmt.Sprintf("the request failed: %.300s", strings.TrimRight(reason, ": "))
+}
+
+// describeKnown words the common failures of an exchange, and is empty for the rest.
+func describeKnown(err error) string {
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Sprintf("the TLS certificate was not accepted: %.300v", invalid.Err)
 	}
@@ -57,9 +72,7 @@ func describeExchange(err error) string {
 	case hungUp(err):
 		return "the destination closed the connection without a response"
 	}
-	// net/http quotes the bytes it could not read, which may echo the request.
-	reason, _, _ := strings.Cut(err.Error(), `"`)
-	return fmt.Sprintf("the request failed: %.300s", strings.TrimRight(reason, ": "))
+	return ""
 }
 
 func hungUp(err error) bool {

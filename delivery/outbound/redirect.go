@@ -11,11 +11,11 @@ import (
 
 const maxRedirects = 5
 
-// judge reads the answer from current, which was reached from published after
+// judge reads the answer to r, whose URL was reached from published after
 // some redirects. It returns the URL to go on to, or a failure, or neither for
 // a delivery.
-func judge(resp *http.Response, published, current destination.URL, redirects int) (next destination.URL, failure string) {
-	status := resp.StatusCode
+func judge(resp *http.Response, r *Request, published destination.URL, redirects int) (next destination.URL, failure string) {
+	status, current := resp.StatusCode, r.URL
 	if status/100 == 2 {
 		return destination.URL{}, ""
 	}
@@ -28,6 +28,8 @@ func judge(resp *http.Response, published, current destination.URL, redirects in
 	var reason string
 	next, err := resolve(current, location)
 	switch {
+	case r.NoRedirects:
+		reason = "redirects are not followed"
 	case status != http.StatusTemporaryRedirect && status != http.StatusPermanentRedirect:
 		reason = "only 307 and 308 are followed"
 	case err != nil:

@@ -43,7 +43,7 @@ func (c *Client) readWhole(ctx, holder context.Context, r Request, resp *http.Re
 
 	if size := len(body); size > budget.SmallBody {
 		if err := c.handedOver.Take(holder, size); err != nil {
-			return unanswered(err, r.Timeout, true)
+			return c.wording.unanswered(err, r.Timeout, true)
 		}
 		context.AfterFunc(holder, func() { c.handedOver.Give(size) })
 	}
