@@ -6,5 +6,5 @@ export default defineConfig([
   globalIgnores(["bin/", "data/"]),
   js.configs.recommended,
   { languageOptions: { globals: globals.nodeBuiltin } },
-  { files: ["api/console/**", "e2e/console/**"], languageOptions: { globals: globals.browser } },
+  { files: ["api/console/**", "api/portal/**", "e2e/console/**", "e2e/portal/**"], languageOptions: { globals: globals.browser } },
 ]);

@@ -17,6 +17,7 @@ import (
 	"github.com/duepost/duepost/api/kafka"
 	"github.com/duepost/duepost/api/metrics"
 	"github.com/duepost/duepost/api/native"
+	"github.com/duepost/duepost/api/portal"
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/redisrest"
 	"github.com/duepost/duepost/api/route"
@@ -74,6 +75,7 @@ func NewServer(options Options) (*http.Server, error) {
 	engine.GET("/openapi.yaml", serveOpenAPI)
 	metrics.Mount(engine, gate)
 	showPage := console.Mount(engine, console.Options{Gate: gate, BaseURL: options.BaseURL, Links: options.ConsoleLinks})
+	portal.Mount(engine, gate)
 	refuseOtherRoutes(engine, showPage)
 	engine.Use(traceRequests(options.Tracer)...) // of the routes below only
 	runs := workflows.Mount(engine.Group("/v2"), gate, options.BaseURL)

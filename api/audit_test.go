@@ -131,6 +131,7 @@ func (w *auditWalk) messages() {
 	rig.Await(w.t, "its delivery", func() bool { return len(w.Get("/v2/logs?state=DELIVERED&messageId="+id).Items("logs")) > 0 })
 	w.expect("message.resend "+id, "POST /v1/messages/"+id+"/resend", "")
 	w.expect("message.erase label=gone (0)", "POST /v1/erase", `{"label": "gone"}`)
+	w.expect("portal.configure https://app.example.com", "PUT /v1/portal", `{"frameOrigins": ["https://app.example.com"]}`)
 	w.expect("deduplication.clear d", "DELETE /v1/deduplication/d", "")
 	w.expect("deduplication.clear (withheld…", "DELETE /v1/deduplication/"+w.Token, "")
 

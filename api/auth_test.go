@@ -71,7 +71,9 @@ var routesByScope = map[string][]string{
 		"POST /v1/admin/apps", "GET /v1/admin/apps", "GET /v1/admin/apps/a", "PATCH /v1/admin/apps/a", "DELETE /v1/admin/apps/a",
 		"POST /v1/admin/apps/a/tokens", "GET /v1/admin/apps/a/tokens", "DELETE /v1/admin/apps/a/tokens/t", "GET /v1/admin/audit",
 	},
-	"metrics+read": {"GET /metrics"},
+	"webhooks":      {"PUT /v1/portal"},
+	"webhooks+read": {"GET /v1/portal"},
+	"metrics+read":  {"GET /metrics"},
 	"queues+read": {
 		"GET /v1/queues", "GET /v1/queues/q",
 		"POST /kafka/fetch", "GET /kafka/topics", "POST /kafka/offsets/latest", "POST /kafka/committed/g/i", "GET /kafka/consumers",
@@ -82,7 +84,7 @@ func TestEveryRouteNeedsItsScope(t *testing.T) {
 	t.Parallel()
 	app, secrets := testkit.App(t), map[string]string{}
 	var tokens []string
-	for _, scope := range []string{"publish", "read", "manage", "kv", "queues", "metrics", "hook=g"} {
+	for _, scope := range []string{"publish", "read", "manage", "kv", "queues", "metrics", "webhooks", "hook=g"} {
 		secrets[scope] = auth.GenerateSecret(app)
 		tokens = append(tokens, fmt.Sprintf("%s:%s:%s", app, secrets[scope], scope))
 	}

@@ -989,6 +989,43 @@ paths:
               schema: {type: object, additionalProperties: false, required: [messages, runs], properties: {messages: {type: integer}, runs: {type: integer}}}
         "409": {description: "Another erasure, an export or an open request is in the way.", content: *error}
 
+  /v1/portal:
+    get:
+      operationId: getPortalSettings
+      summary: Read the settings of the customers' portal
+      tags: [Portal]
+      x-scope: webhooks or read
+      responses:
+        <<: *gated
+        "200": &portalSettings
+          description: The settings, as they are stored.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [displayName, frameOrigins]
+                properties: &portalProperties
+                  displayName: {type: string, maxLength: 100, description: It heads every page., example: Acme}
+                  frameOrigins:
+                    type: array
+                    maxItems: 20
+                    description: The origins that may frame the portal. With none, nobody may. A host may start with `*.`.
+                    items: {type: string, example: "https://app.example.com"}
+    put:
+      operationId: putPortalSettings
+      summary: Replace the settings of the customers' portal
+      tags: [Portal]
+      x-scope: webhooks
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, properties: *portalProperties}
+      responses:
+        <<: *gatedWithBody
+        "200": *portalSettings
+
   /v1/history:
     get:
       operationId: getReach

@@ -62,7 +62,7 @@ func mountedRoutes(t *testing.T) (routes []string) {
 	gin.SetMode(gin.DebugMode)
 	gin.DebugPrintFunc = func(string, ...any) {}
 	gin.DebugPrintRouteFunc = func(method, path, _ string, _ int) {
-		if !strings.HasPrefix(path, "/console") { // pages, and no part of the API
+		if !strings.HasPrefix(path, "/console") && !strings.HasPrefix(path, "/portal") { // pages, and no part of the API
 			routes = append(routes, method+" "+parameter.ReplaceAllString(path, "$1"))
 		}
 	}
