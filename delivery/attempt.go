@@ -11,6 +11,7 @@ import (
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/webhooks"
 )
 
 // maxLostLeases stops a message that kills every node that takes it.
@@ -31,14 +32,10 @@ type Owner struct {
 func (s *sender) attempt(ctx context.Context, claim *queue.Claim) *message.Outcome {
 	body, err := queue.HeldBody(ctx, s.app, &claim.Content)
 	isMissing := errors.Is(err, redisx.ErrNotFound)
+	hopeless := whyHopeless(claim, isMissing)
 	send := func(body []byte) *message.Outcome {
-		switch {
-		case claim.Damage != "":
-			return giveUp(claim.Damage)
-		case isMissing:
-			return giveUp("the message's body is missing from the store")
-		case claim.LostLeases >= maxLostLeases:
-			return giveUp(fmt.Sprintf("%d workers in a row stopped while delivering this message", claim.LostLeases))
+		if hopeless != "" {
+			return giveUp(hopeless)
 		}
 		return s.send(ctx, claim, body)
 	}
@@ -46,6 +43,13 @@ func (s *sender) attempt(ctx context.Context, claim *queue.Claim) *message.Outco
 	var outcome *message.Outcome
 	switch {
 	case err != nil && !isMissing:
+	case claim.Webhook != nil:
+		outcome, err = webhooks.Deliver(ctx, s.app, claim, func(endpoint *webhooks.Endpoint) *message.Outcome {
+			if hopeless != "" {
+				return giveUp(hopeless)
+			}
+			return s.sendWebhook(ctx, claim, endpoint, body)
+		})
 	case claim.IsOwned():
 		outcome, err = s.attemptOwned(ctx, claim, body, send)
 	default:
@@ -63,6 +67,19 @@ func (s *sender) attempt(ctx context.Context, claim *queue.Claim) *message.Outco
 		outcome.Response.Header, outcome.Response.Body = nil, nil // they may echo what is to be hidden
 	}
 	return outcome
+}
+
+// whyHopeless is empty for a message that may be sent.
+func whyHopeless(claim *queue.Claim, isBodyMissing bool) string {
+	switch {
+	case claim.Damage != "":
+		return claim.Damage
+	case isBodyMissing:
+		return "the message's body is missing from the store"
+	case claim.LostLeases >= maxLostLeases:
+		return fmt.Sprintf("%d workers in a row stopped while delivering this message", claim.LostLeases)
+	}
+	return ""
 }
 
 // attemptOwned has the owner make the attempt, and counts the body that it builds as in flight.

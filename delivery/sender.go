@@ -14,6 +14,7 @@ import (
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/webhooks"
 )
 
 const (
@@ -61,18 +62,24 @@ func (s *sender) start(sending, recording context.Context, claim *queue.Claim) {
 // record keeps trying through an outage of the store, so that a delivery made
 // meanwhile is not made again.
 func (s *sender) record(ctx context.Context, claim *queue.Claim, outcome *message.Outcome) {
-	finish := queue.Finish
-	if claim.IsOwned() {
-		finish = s.owner.Finish
-	}
-	held, err := finish(ctx, s.app, claim.Lease, outcome)
+	held, err := s.finish(ctx, claim, outcome)
 	for err != nil && !errors.Is(err, apps.ErrDeleted) && loop.Sleep(ctx, storeRetry) {
-		held, err = finish(ctx, s.app, claim.Lease, outcome)
+		held, err = s.finish(ctx, claim, outcome)
 	}
 	if err == nil && s.log.Enabled(ctx, slog.LevelDebug) {
 		s.log.Debug("attempt ended", "app", s.app.Name(), "message", claim.ID, "verdict", outcome.Verdict,
 			"status", outcome.Response.Status, "retried", claim.Retried, "recorded", held)
 	}
+}
+
+func (s *sender) finish(ctx context.Context, claim *queue.Claim, outcome *message.Outcome) (held bool, err error) {
+	switch {
+	case claim.Webhook != nil:
+		return webhooks.Finish(ctx, s.app, claim, outcome)
+	case claim.IsOwned():
+		return s.owner.Finish(ctx, s.app, claim.Lease, outcome)
+	}
+	return queue.Finish(ctx, s.app, claim.Lease, outcome)
 }
 
 // renew extends the open leases, and aborts the requests that the store no longer wants.

@@ -35,10 +35,11 @@ const recordingGrace = 3 * time.Second
 
 // Options are what a Worker needs.
 type Options struct {
-	Store  *apps.Store
-	Client *outbound.Client
-	Owner  Owner
-	Tracer *tracing.Tracer
+	Store *apps.Store
+	// Client reaches the app's own URLs, and CustomerClient its customers' endpoints.
+	Client, CustomerClient *outbound.Client
+	Owner                  Owner
+	Tracer                 *tracing.Tracer
 	// Grace is how long open requests may go on once the worker is told to stop.
 	Grace time.Duration
 	Log   *slog.Logger
@@ -46,7 +47,8 @@ type Options struct {
 
 // Worker delivers the messages of every app, within one node's capacity.
 type Worker struct {
-	client *outbound.Client
+	client, customerClient *outbound.Client
+
 	owner  Owner
 	tracer *tracing.Tracer
 	grace  time.Duration
@@ -61,7 +63,7 @@ type Worker struct {
 // NewWorker returns a worker that is not yet running.
 func NewWorker(options Options) *Worker {
 	w := &Worker{
-		client: options.Client, owner: options.Owner, tracer: options.Tracer, grace: options.Grace, log: options.Log,
+		client: options.Client, customerClient: options.CustomerClient, owner: options.Owner, tracer: options.Tracer, grace: options.Grace, log: options.Log,
 		inbox: queue.InboxOf(options.Store), bytes: budget.New(MaxOpenBytes),
 	}
 	built := w.bytes.Share(maxBuiltBytes)

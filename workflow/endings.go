@@ -51,7 +51,8 @@ func Finish(ctx context.Context, app *apps.App, lease queue.Lease, outcome *mess
 	if outcome.ForOwner == nil {
 		return queue.Finish(ctx, app, lease, outcome)
 	}
-	return queue.FinishWith(ctx, app, lease, outcome, func(attempt *queue.Attempt, size batch.Size) error {
+	// The history gets only the status of a 2xx, as the run keeps what it needs of the rest.
+	return queue.FinishWith(ctx, app, lease, outcome, 0, func(attempt *queue.Attempt, size batch.Size) error {
 		return finishWithUpdate(ctx, app, attempt, size, outcome)
 	})
 }

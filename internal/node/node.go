@@ -33,14 +33,15 @@ type Node struct {
 	// ConsoleLinks sign a browser in to this node's console.
 	ConsoleLinks console.Links
 
-	log       *slog.Logger
-	tracer    *tracing.Tracer
-	grace     time.Duration
-	listener  net.Listener
-	server    *http.Server
-	client    *outbound.Client
-	worker    *delivery.Worker
-	scheduler *scheduler.Scheduler
+	log            *slog.Logger
+	tracer         *tracing.Tracer
+	grace          time.Duration
+	listener       net.Listener
+	server         *http.Server
+	client         *outbound.Client
+	customerClient *outbound.Client
+	worker         *delivery.Worker
+	scheduler      *scheduler.Scheduler
 }
 
 // Start does everything that can fail before serving. Follow it with Run, or
@@ -57,9 +58,12 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 	}
 
 	destinations, endpoints := guard.New(settings.AllowDestinations), guard.NewForCustomers(settings.AllowEndpoints)
-	n := &Node{Storage: storage, log: log, tracer: tracer, grace: settings.ShutdownGrace, client: outbound.NewClient(destinations.DialContext)}
+	n := &Node{Storage: storage, log: log, tracer: tracer, grace: settings.ShutdownGrace}
+	n.client, n.customerClient = outbound.NewClient(destinations.DialContext), outbound.NewCustomerClient(endpoints.DialContext)
 	owner := delivery.Owner{Attempt: workflow.Attempt, Finish: workflow.Finish}
-	n.worker = delivery.NewWorker(delivery.Options{Store: n.Store, Client: n.client, Owner: owner, Tracer: tracer, Grace: n.grace, Log: log})
+	n.worker = delivery.NewWorker(delivery.Options{
+		Store: n.Store, Client: n.client, CustomerClient: n.customerClient, Owner: owner, Tracer: tracer, Grace: n.grace, Log: log,
+	})
 	n.scheduler = scheduler.New(scheduler.Options{
 		Store: n.Store,
 		Retention: scheduler.Retention{
@@ -145,6 +149,7 @@ func (n *Node) drainAPI() {
 func (n *Node) Close() error {
 	_ = n.listener.Close() // already closed if the node has served
 	n.client.Close()
+	n.customerClient.Close()
 	n.tracer.Close()
 	return n.Storage.Close()
 }

@@ -15,7 +15,7 @@ import (
 // maxKeptSuccess is how much the history keeps of a 2xx's headers and body. Every message has one.
 const maxKeptSuccess = 4 << 10
 
-var finishes = GroupCommit[Attempt, redisx.Rejection](FinishScript, finishGather)
+var finishes = GroupCommit[Attempt, redisx.Rejection](FinishScript, FinishGather)
 
 // Attempt is how an attempt ended, as lua/lib/attempts.lua takes it.
 type Attempt struct {
@@ -33,19 +33,15 @@ type Attempt struct {
 // Finish records how an attempt ended and publishes its callbacks, as one step.
 // It reports false, and changes nothing, if the lease is no longer held.
 func Finish(ctx context.Context, app *apps.App, lease Lease, outcome *message.Outcome) (held bool, err error) {
-	return finish(ctx, app, lease, outcome, maxKeptSuccess, func(request *Attempt, size batch.Size) error {
+	return FinishWith(ctx, app, lease, outcome, maxKeptSuccess, func(request *Attempt, size batch.Size) error {
 		rejection, err := finishes.Of(app).Do(ctx, *request, size)
 		return cmp.Or(err, Reasons.Err(rejection))
 	})
 }
 
 // FinishWith is Finish for a subject that records the attempt in a script of its own.
-// The history gets only the status of a 2xx, as the subject keeps what it needs of the rest.
-func FinishWith(ctx context.Context, app *apps.App, lease Lease, outcome *message.Outcome, record func(*Attempt, batch.Size) error) (held bool, err error) {
-	return finish(ctx, app, lease, outcome, 0, record)
-}
-
-func finish(ctx context.Context, app *apps.App, lease Lease, outcome *message.Outcome, keptOfSuccess int, record func(*Attempt, batch.Size) error) (held bool, err error) {
+// The history gets keptOfSuccess bytes of a 2xx's headers and body.
+func FinishWith(ctx context.Context, app *apps.App, lease Lease, outcome *message.Outcome, keptOfSuccess int, record func(*Attempt, batch.Size) error) (held bool, err error) {
 	var response message.Response
 	copies := 1
 	if outcome.Verdict == message.Succeeded {

@@ -13,7 +13,7 @@ import (
 // for a moment. A publisher is waiting for its answer; a result can wait longer.
 const (
 	PublishGather = time.Millisecond
-	finishGather  = 5 * time.Millisecond
+	FinishGather  = 5 * time.Millisecond
 )
 
 // GroupCommit batches each app's calls to a script that maps a list to a list. Each

@@ -24,6 +24,7 @@ local function restore(draft)
   local message = accept.create(draft, draft.at)
   message.first_entry, message.retried = draft.created .. "-0", draft.retried
   messages.save(message)
+  admission.count_retrying(message, 1)
   if draft.has_turn then
     admission.take_turn(message)
   end

@@ -118,6 +118,15 @@ local function count(lane, change)
   lanes.save(lane)
 end
 
+-- An endpoint's lane counts how many of its unfinished deliveries have failed before.
+function admission.count_retrying(message, change)
+  if message.route.webhook and message.retried > 0 then
+    local lane = destinations.lanes(message.route)[1]
+    lane.retrying = math.max((lane.retrying or 0) + change, 0)
+    lanes.save(lane)
+  end
+end
+
 -- Counts a new message in its lanes.
 function admission.enter(message, flow_limits)
   local route = message.route
@@ -129,6 +138,8 @@ function admission.enter(message, flow_limits)
   elseif route.holds_up then
     count(queues.get(route.holds_up), 1)
     lanes.take(queues.get(route.holds_up))
+  elseif route.webhook then
+    count(destinations.lanes(route)[1], 1)
   end
   if route.flow then
     count(flows.declare(route.flow, flow_limits), 1)
@@ -147,6 +158,9 @@ function admission.leave(message)
   elseif route.holds_up then
     count(queues.get(route.holds_up), -1)
     lanes.release(queues.get(route.holds_up))
+  elseif route.webhook then
+    count(destinations.lanes(route)[1], -1)
+    admission.count_retrying(message, -1)
   end
   if route.flow then
     count(flows.get(route.flow), -1)
