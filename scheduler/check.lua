@@ -25,7 +25,18 @@ local function count(text)
 end
 
 local meta = redis.pcall("HMGET", KEYS[1], "format", "had_replicas",
-  "pending_bytes", "dead_bytes", "history_bytes", "topics_bytes", "values_bytes", "config_bytes", "dead_moved")
+  "pending_bytes", "dead_bytes", "history_bytes", "topics_bytes", "values_bytes", "config_bytes",
+  "dead_moved", "webhook-dead_moved")
+
+local function letters(kind, moved)
+  return {
+    oldest = first_entry(kind .. "dead"),
+    moved = count(moved),
+    tombstones = redis.call("EXISTS", prefix .. kind .. "tombstones", prefix .. kind .. "spent-tombstones") > 0 or nil,
+    kind = kind,
+  }
+end
+
 return cmsgpack.pack({
   now = clock[1] * 1000 + math.floor(clock[2] / 1000),
   format = count(meta[1]),
@@ -41,9 +52,8 @@ return cmsgpack.pack({
   tick = first_score("ticks"),
   lease = first_score("leases"),
   history = first_entry("history"),
-  dead = first_entry("dead"),
-  dead_moved = count(meta[9]),
-  tombstones = redis.call("EXISTS", prefix .. "tombstones", prefix .. "spent-tombstones") > 0 or nil,
+  letters = { letters("", meta[9]), letters("webhook-", meta[10]) },
+  task = first_score("webhook-task-times"),
   run_move = first_score("moving-runs"),
   idle_lane = first_score("idle-lanes"),
   topics = redis.call("EXISTS", prefix .. "topics") == 1 or nil,

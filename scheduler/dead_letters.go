@@ -11,6 +11,7 @@ import (
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/webhooks"
 )
 
 const (
@@ -24,23 +25,52 @@ const (
 
 // letterState is how an app's dead letters are going on this node.
 type letterState struct {
+	ordinary, webhooks  listState
+	isFailing, isBehind bool
+}
+
+// listState is that for one deadletters.Kind.
+type listState struct {
 	isPurgeDue atomic.Bool
 	// lastPurge is in Unix milliseconds.
-	lastPurge           atomic.Int64
-	isFailing, isBehind bool
+	lastPurge atomic.Int64
+}
+
+func (l *letterState) of(kind deadletters.Kind) *listState {
+	if kind == deadletters.Webhooks {
+		return &l.webhooks
+	}
+	return &l.ordinary
+}
+
+// letterCheck is what check.lua says of one list.
+type letterCheck struct {
+	Kind          deadletters.Kind `msgpack:"kind"`
+	Oldest        int64            `msgpack:"oldest"`
+	Moved         *int64           `msgpack:"moved"`
+	HasTombstones bool             `msgpack:"tombstones"`
+}
+
+func (s *Scheduler) letterRetention(kind deadletters.Kind) time.Duration {
+	if kind == deadletters.Webhooks {
+		return webhooks.FailedRetention
+	}
+	return s.Retention.DeadLetters
 }
 
 // startLetters has the app's dead letters moved and purged, if a check shows the need.
 func (s *Scheduler) startLetters(app *apps.App, c *appCheck) {
-	state, retention := &s.states.Of(app).letters, s.Retention.DeadLetters
-	sincePurge := time.Since(time.UnixMilli(state.lastPurge.Load()))
-	// With no count, the store has yet to learn what the database has.
-	isUncounted, hasMoved := c.MovedLetters == nil, c.MovedLetters != nil && *c.MovedLetters > 0
-	if retention > 0 && (c.isOlder(c.OldestDead, retention) || (hasMoved && sincePurge >= min(retention/10, maxPurgeInterval))) {
-		state.isPurgeDue.Store(true)
-	}
-	if state.isPurgeDue.Load() || (app.Database() != nil && (c.OldestDead != 0 || c.HasTombstones || isUncounted)) {
-		s.deadLetters.After(app, 0)
+	for _, list := range c.Letters {
+		state, retention := s.states.Of(app).letters.of(list.Kind), s.letterRetention(list.Kind)
+		sincePurge := time.Since(time.UnixMilli(state.lastPurge.Load()))
+		// With no count, the store has yet to learn what the database has.
+		isUncounted, hasMoved := list.Moved == nil, list.Moved != nil && *list.Moved > 0
+		if retention > 0 && (c.isOlder(list.Oldest, retention) || (hasMoved && sincePurge >= min(retention/10, maxPurgeInterval))) {
+			state.isPurgeDue.Store(true)
+		}
+		if state.isPurgeDue.Load() || (app.Database() != nil && (list.Oldest != 0 || list.HasTombstones || isUncounted)) {
+			s.deadLetters.After(app, 0)
+		}
 	}
 }
 
@@ -57,9 +87,12 @@ func (s *Scheduler) tendLetters(ctx context.Context, app *apps.App) (time.Durati
 
 	var more bool
 	err := s.letterTurns.take(ctx, func(ctx context.Context) (err error) {
-		purgeErr := s.purgeLetters(ctx, app, state)
-		more, err = deadletters.Move(ctx, app)
-		return cmp.Or(err, purgeErr)
+		for _, kind := range deadletters.Kinds {
+			purgeErr := s.purgeLetters(ctx, app, kind, state.of(kind))
+			hasMore, moveErr := kind.Move(ctx, app)
+			more, err = more || hasMore || state.of(kind).isPurgeDue.Load(), cmp.Or(err, moveErr, purgeErr)
+		}
+		return err
 	})
 	if ctx.Err() != nil {
 		return loop.Never, nil
@@ -69,14 +102,14 @@ func (s *Scheduler) tendLetters(ctx context.Context, app *apps.App) (time.Durati
 	} else if err == nil && state.isFailing {
 		s.Log.Info("moving and purging dead letters again", "app", app.Name())
 	}
-	state.isFailing, state.isBehind = err != nil, err == nil && (more || state.isPurgeDue.Load())
+	state.isFailing, state.isBehind = err != nil, err == nil && more
 	if app.CheckOnce(); state.isFailing || state.isBehind {
 		return 0, nil
 	}
 	return loop.Never, nil
 }
 
-func (s *Scheduler) purgeLetters(ctx context.Context, app *apps.App, state *letterState) error {
+func (s *Scheduler) purgeLetters(ctx context.Context, app *apps.App, kind deadletters.Kind, state *listState) error {
 	if !state.isPurgeDue.Swap(false) || app.Stopped() != nil {
 		return nil
 	}
@@ -85,8 +118,8 @@ func (s *Scheduler) purgeLetters(ctx context.Context, app *apps.App, state *lett
 	if err != nil {
 		return err
 	}
-	deleted, cursor, err := deadletters.Purge(ctx, app, queue.Query{
-		Filter: message.Filter{To: now.Add(-s.Retention.DeadLetters)},
+	deleted, cursor, err := kind.Purge(ctx, app, queue.Query{
+		Filter: message.Filter{To: now.Add(-s.letterRetention(kind)), WithWebhooks: true},
 		Count:  purgedPerRound,
 	})
 	app.ReportDamage(err)

@@ -46,10 +46,10 @@ type Scheduler struct {
 	reaping, history, reachLog, topics, lanes, expiredValues *apps.Job
 
 	// These wait for the database, and may do so for as long as it is down.
-	copying, movingRuns, deadLetters *apps.Job
-	copyTurns, letterTurns           turns
-	room                             databaseRoom
-	outage                           databaseOutage
+	copying, movingRuns, deadLetters, tasks *apps.Job
+	copyTurns, letterTurns, taskTurns       turns
+	room                                    databaseRoom
+	outage                                  databaseOutage
 
 	mu     sync.Mutex
 	shards map[redisx.Server]*shard
@@ -94,7 +94,9 @@ func New(options Options) *Scheduler {
 	s.movingRuns = loop.NewJob(s.moveRuns)
 	s.deadLetters = loop.NewJob(s.tendLetters)
 	s.Store.OnNotice(apps.Dead, s.deadLetters)
-	s.copyTurns, s.letterTurns = newTurns(), newTurns()
+	s.tasks = loop.NewJob(s.stepTasks)
+	s.Store.OnNotice(apps.Task, s.tasks)
+	s.copyTurns, s.letterTurns, s.taskTurns = newTurns(), newTurns(), newTurns()
 	s.outage.log, s.outage.failing = s.Log, map[any]bool{}
 	if s.DatabaseDisk != nil {
 		s.Store.Database().GrowOnlyIf(s.databaseHasRoom)
@@ -126,7 +128,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 	running.Go(func() { s.sweeps.Run(ctx) })
 	running.Go(func() { s.runAudit(ctx) })
 	running.Go(func() { s.runExpiry(ctx) })
-	for _, job := range append([]*apps.Job{s.copying, s.movingRuns, s.deadLetters}, s.jobs...) {
+	for _, job := range append([]*apps.Job{s.copying, s.movingRuns, s.deadLetters, s.tasks}, s.jobs...) {
 		running.Go(func() { job.Run(ctx) })
 	}
 	for ticks := time.Tick(loop.Poll); ctx.Err() == nil; {

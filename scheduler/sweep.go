@@ -58,18 +58,18 @@ type appCheck struct {
 	ValuesBytes  int64 `msgpack:"values_bytes"`
 	ConfigBytes  int64 `msgpack:"config_bytes"`
 
-	NextClaim      int64  `msgpack:"claim"`
-	NextTimer      int64  `msgpack:"timer"`
-	NextTick       int64  `msgpack:"tick"`
-	NextExpiry     int64  `msgpack:"lease"`
-	NextRunMove    int64  `msgpack:"run_move"`
-	OldestHistory  int64  `msgpack:"history"`
-	OldestDead     int64  `msgpack:"dead"`
-	OldestIdleLane int64  `msgpack:"idle_lane"`
-	MovedLetters   *int64 `msgpack:"dead_moved"`
-	HasTombstones  bool   `msgpack:"tombstones"`
-	HasTopics      bool   `msgpack:"topics"`
-	HasValues      bool   `msgpack:"values"`
+	NextClaim      int64 `msgpack:"claim"`
+	NextTimer      int64 `msgpack:"timer"`
+	NextTick       int64 `msgpack:"tick"`
+	NextExpiry     int64 `msgpack:"lease"`
+	NextRunMove    int64 `msgpack:"run_move"`
+	OldestHistory  int64 `msgpack:"history"`
+	NextTask       int64 `msgpack:"task"`
+	OldestIdleLane int64 `msgpack:"idle_lane"`
+	HasTopics      bool  `msgpack:"topics"`
+	HasValues      bool  `msgpack:"values"`
+
+	Letters []letterCheck `msgpack:"letters"`
 }
 
 // until returns the wait for one of the check's times.
@@ -208,6 +208,7 @@ func (s *Scheduler) startJobs(app *apps.App, c *appCheck, contact time.Duration)
 	app.Expect(apps.Ready, claim)
 	app.Expect(apps.Timer, timer)
 	app.Expect(apps.Tick, tick)
+	app.Expect(apps.Task, c.until(c.NextTask))
 	if c.NextExpiry != 0 || min(claim, timer, tick) <= 0 {
 		app.MarkActive()
 	}

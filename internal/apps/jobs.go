@@ -19,6 +19,7 @@ const (
 	Timer  Notice = "timer"  // a timer was set that is earlier than all others
 	Tick   Notice = "tick"   // a schedule got a new next tick
 	Dead   Notice = "dead"   // there is a dead letter to move to the database
+	Task   Notice = "task"   // a background task of webhooks was started
 	Cancel Notice = "cancel" // a message was cancelled in flight
 )
 

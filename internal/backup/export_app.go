@@ -58,9 +58,11 @@ func ExportApp(ctx context.Context, app *apps.App, emit func(*Item) error) error
 // AppSize estimates the bytes of the app's messages and dead letters.
 func AppSize(ctx context.Context, app *apps.App) (int64, error) {
 	usage, err := app.Usage(ctx)
-	if letters := app.Collection(queue.DeadLetterCollection); letters != nil && err == nil {
-		moved, _ := letters.Usage(ctx) // if the database is down, the export says so
-		usage.Dead += moved.Bytes
+	for _, kind := range deadletters.Kinds {
+		if letters := kind.Collection(app); letters != nil && err == nil {
+			moved, _ := letters.Usage(ctx) // if the database is down, the export says so
+			usage.Dead += moved.Bytes
+		}
 	}
 	return usage.Pending + usage.Dead, err
 }

@@ -25,6 +25,11 @@ type WebhookLink struct {
 
 	// IsManual marks a resend, a recovery or a replay, which is one attempt.
 	IsManual bool `msgpack:"m,omitempty"`
+	// IsRepeat marks a manual attempt whose failure is not kept for recovery, because the
+	// delivery has succeeded or another of its messages is still to end.
+	IsRepeat bool `msgpack:"p,omitempty"`
+	// Settles makes a repeat's success the end of that other message.
+	Settles bool `msgpack:"s,omitempty"`
 }
 
 // IsRecord reports whether the message only records the webhook, and is never sent.

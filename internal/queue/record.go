@@ -22,7 +22,9 @@ type route struct {
 	HoldsUp string `msgpack:"holds_up,omitempty"`
 	Run     string `msgpack:"run,omitempty"`
 	// Webhook marks a delivery to a customer. Origin is then the customer's id, and Path the endpoint's.
-	Webhook bool `msgpack:"webhook,omitempty"`
+	Webhook  bool `msgpack:"webhook,omitempty"`
+	IsRepeat bool `msgpack:"is_repeat,omitempty"`
+	Settles  bool `msgpack:"settles,omitempty"`
 	// DeadLetter is added to a failure callback by the script that stores it.
 	DeadLetter string `msgpack:"dead_letter,omitempty"`
 }
@@ -41,6 +43,7 @@ func NewRecord(d *message.Draft) string {
 		head.Origin, head.Path = nowhere, nowhere
 	case d.Webhook != nil:
 		head.Origin, head.Path, head.Webhook = d.Webhook.Customer, d.Webhook.Endpoint, true
+		head.IsRepeat, head.Settles = d.Webhook.IsRepeat, d.Webhook.Settles
 	default:
 		// Short digests keep records small. Two that collide would only share a lane.
 		url := d.Destination()

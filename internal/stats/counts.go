@@ -19,6 +19,8 @@ type Counts struct {
 	RunsStarted, RunsSucceeded, RunsFailed, RunsCancelled, RunSteps int64
 	// RunRequestsFailed counts calls and failure callbacks, which make no dead letter.
 	RunRequestsFailed int64
+	// WebhooksFailed counts the deliveries to customers, and the manual attempts, that have finally failed.
+	WebhooksFailed int64
 }
 
 // Histogram counts durations in buckets that double, from a millisecond to over
@@ -38,7 +40,7 @@ func (t *Counts) byName() map[string]*int64 {
 	return map[string]*int64{
 		"published": &t.Published, "delivered": &t.Delivered, "retried": &t.Retried, "dead": &t.DeadLettered, "cancelled": &t.Cancelled,
 		"runs_started": &t.RunsStarted, "runs_succeeded": &t.RunsSucceeded, "runs_failed": &t.RunsFailed, "runs_cancelled": &t.RunsCancelled,
-		"run_steps": &t.RunSteps, "run_requests_failed": &t.RunRequestsFailed,
+		"run_steps": &t.RunSteps, "run_requests_failed": &t.RunRequestsFailed, "webhooks_failed": &t.WebhooksFailed,
 	}
 }
 
@@ -66,7 +68,7 @@ func (h *Histogram) read(field string, value int64) {
 }
 
 func (t *Counts) unfinished() int64 {
-	return t.Published - t.Delivered - t.DeadLettered - t.RunRequestsFailed - t.Cancelled
+	return t.Published - t.Delivered - t.DeadLettered - t.RunRequestsFailed - t.WebhooksFailed - t.Cancelled
 }
 
 // Add adds other to these counts, a number of times that may be negative.

@@ -31,7 +31,7 @@ local function restore(draft)
   if draft.dead_letter then
     lifecycle.give_up(message, draft.dead_letter.response, draft.dead_letter.id)
     counts.add("published", -1) -- it did not fail here, and must raise no alert
-    counts.add("dead", -1)
+    counts.add(lifecycle.dead_count(message), -1)
   else
     timers.add(message)
   end

@@ -16,6 +16,8 @@ local notify = require("notify")
 local timers = require("timers")
 local usage = require("usage")
 
+local SETTLED_MS = 20 * 24 * 3600 * 1000 -- outlasts a failed delivery to a customer
+
 local lifecycle = {}
 
 local function enter(message, phase)
@@ -26,12 +28,17 @@ end
 local function conclude(message, phase, state, response)
   enter(message, phase)
   history.log(message, state, response)
-  counts.add(phase, 1)
+  counts.add(phase == "dead" and lifecycle.dead_count(message) or phase, 1)
   usage.add("pending", -message.bytes)
   admission.leave(message)
   if phase ~= "dead" then
     history.retire(message)
   end
+end
+
+-- Returns the count that a message adds to when it is given up.
+function lifecycle.dead_count(message)
+  return message.route.webhook and "webhooks_failed" or "dead"
 end
 
 function lifecycle.start_attempt(message, lease, expiry)
@@ -60,14 +67,40 @@ function lifecycle.end_attempt(message, attempt)
   return true
 end
 
-function lifecycle.deliver(message, response)
-  conclude(message, "delivered", "DELIVERED", response)
+local function settled_key(first_id)
+  return call.key("webhook-settled:" .. first_id)
 end
 
--- Returns the id of the dead letter.
+-- Ends the retries of a webhook that a manual attempt has delivered. If they have run out
+-- meanwhile, their dead letter may be in the database, so a note makes it void instead.
+local function settle(manual)
+  local first_id = manual.id:match("^[^.]*%.[^.]*")
+  local first = messages.get(first_id)
+  if not (first and lifecycle.cancel(first)) then
+    call.write("SET", settled_key(first_id), 1, "PX", SETTLED_MS)
+  end
+end
+
+function lifecycle.is_settled(first_id)
+  return redis.call("EXISTS", settled_key(first_id)) == 1
+end
+
+function lifecycle.deliver(message, response)
+  conclude(message, "delivered", "DELIVERED", response)
+  if message.route.settles then
+    settle(message)
+  end
+end
+
+-- Returns the id of the dead letter. A webhook's repeat leaves none.
 function lifecycle.give_up(message, response, wanted_id)
   conclude(message, "dead", "FAILED")
-  message.dead_letter = dead_letters.add(message, response, wanted_id)
+  if message.route.is_repeat then
+    history.retire(message)
+    return nil
+  end
+  local list = message.route.webhook and dead_letters.of_webhooks() or dead_letters
+  message.dead_letter = list.add(message, response, wanted_id)
   return message.dead_letter
 end
 

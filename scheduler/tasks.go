@@ -1,0 +1,27 @@
+package scheduler
+
+import (
+	"context"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/loop"
+	"github.com/duepost/duepost/internal/webhooks"
+)
+
+// stepTasks takes a step of the app's recoveries and replays. It never fails, as a
+// node whose database is down has not stalled.
+func (s *Scheduler) stepTasks(ctx context.Context, app *apps.App) (time.Duration, error) {
+	if app.Removed() || app.Stopped() != nil {
+		return loop.Never, nil
+	}
+	var wait time.Duration
+	err := s.taskTurns.take(ctx, func(ctx context.Context) (err error) {
+		wait, err = webhooks.StepTask(ctx, app)
+		return err
+	})
+	if err != nil && ctx.Err() == nil {
+		s.Log.Warn("a background task of webhooks cannot go on, and is tried again", "app", app.Name(), "error", err)
+	}
+	return wait, nil
+}
