@@ -36,6 +36,8 @@ func (r *Rig) Deliver(ctx context.Context, load Load) (Timing, error) {
 	r.Receiver.expect(r.published, load.Messages)
 	if r.due.Finished += int64(load.Messages); load.Path == FailingPath {
 		r.due.DeadLetters += int64(load.Messages)
+	} else if load.Customer != nil {
+		r.due.Finished += int64(load.Messages / FanOut) // each webhook's record
 	}
 	timing, err := r.generate(ctx, load)
 	if err == nil {

@@ -29,6 +29,9 @@ type Load struct {
 	Hosts []*Receiver // taken in turn; the rig's receiver by default
 	Path  string      // on the host
 
+	// Customer makes the load webhooks, and names the customer of each. Messages then counts their deliveries.
+	Customer func(int) string
+
 	Route  func(int) string // what precedes the destination; "/v2/publish/" by default
 	Header func(int) string // extra lines, each ending in CRLF
 	Delay  func(int) time.Duration
@@ -54,6 +57,8 @@ func (r *Rig) newEncoder(load Load) *encoder {
 	}
 	if load.Orders {
 		e.bodyBytes, e.contentType = orders.Size, "application/json"
+	} else if load.Customer != nil {
+		e.contentType, e.Batch = "application/json", FanOut
 	}
 	e.headers = " HTTP/1.1\r\nHost: " + r.addr + "\r\nAuthorization: Bearer " + token + "\r\nContent-Type: " + e.contentType + "\r\n"
 	r.published += load.Messages
@@ -83,7 +88,9 @@ func (e *encoder) delay(i int) time.Duration {
 
 // appendRequest appends the request for the messages from index i up to end.
 func (e *encoder) appendRequest(out []byte, i, end int) []byte {
-	if e.Batch > 0 {
+	if e.Customer != nil {
+		return e.appendWebhook(out, i)
+	} else if e.Batch > 0 {
 		return e.appendBatch(out, i, end)
 	}
 	route := "/v2/publish/"

@@ -106,6 +106,9 @@ func (r *Receiver) serve(w *wire) {
 }
 
 func (r *Receiver) take(w *wire, now time.Time) error {
+	if place, isWebhook := bytes.CutPrefix(w.secondWord, []byte(endpointPath)); isWebhook {
+		return r.takeWebhook(w, place, now)
+	}
 	digits := bytes.TrimPrefix(w.body, []byte(orders.Prefix))
 	number, err := strconv.Atoi(string(digits[:min(numberWidth, len(digits))]))
 	if err != nil {
@@ -119,7 +122,10 @@ func (r *Receiver) take(w *wire, now time.Time) error {
 			return fmt.Errorf("message %d: %w", number, err)
 		}
 	}
+	return r.note(number, now)
+}
 
+func (r *Receiver) note(number int, now time.Time) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	i := number - r.first

@@ -77,6 +77,7 @@ func (r *Rig) launch(ctx context.Context, tokens string) error {
 		"HTTP_TOKENS="+tokens,
 		"SIGNING_KEYS=bench:"+keys.Current+":"+keys.Next,
 		"ALLOW_DESTINATIONS=127.0.0.1",
+		"ALLOW_ENDPOINTS=127.0.0.1",
 	)...)
 	if err != nil {
 		return err

@@ -21,6 +21,7 @@ type wire struct {
 	// Of the last one read. The second word of the first line is a request's
 	// path or a response's status.
 	secondWord, signature, body []byte
+	webhookID, webhookTime      []byte
 }
 
 func newWire(conn net.Conn) *wire {
@@ -57,8 +58,12 @@ func (w *wire) next() error {
 		switch value = bytes.TrimSpace(value); {
 		case !found:
 			return w.readBody(length, chunked)
-		case bytes.EqualFold(name, []byte(signing.Header)):
+		case bytes.EqualFold(name, []byte(signing.Header)), bytes.EqualFold(name, []byte("Webhook-Signature")):
 			w.signature = append(w.signature, value...)
+		case bytes.EqualFold(name, []byte("Webhook-Id")):
+			w.webhookID = append(w.webhookID[:0], value...)
+		case bytes.EqualFold(name, []byte("Webhook-Timestamp")):
+			w.webhookTime = append(w.webhookTime[:0], value...)
 		case bytes.EqualFold(name, []byte("Transfer-Encoding")):
 			chunked = true
 		case bytes.EqualFold(name, []byte("Content-Length")):
