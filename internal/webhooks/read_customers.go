@@ -75,7 +75,7 @@ func decodeCustomer(read customerRead, row []string) storedCustomer {
 	c := &Customer{}
 	var version int64
 	var ids []string
-	if err := redisx.Decode(row[0], &version, &ids, c); err != nil {
+	if err := redisx.Decode(row[0], &version, &ids, nil, c); err != nil {
 		return storedCustomer{err: fmt.Errorf("customer %s: %w", read.ID+read.UID, err)}
 	}
 	c.version, c.EndpointIDs = version, ids

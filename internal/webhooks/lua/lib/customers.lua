@@ -1,9 +1,8 @@
 -- Customers and their endpoints.
 --
--- customers             a hash of id to three values: version, endpoints' ids, customer
+-- customers             a hash of id to four values: version, endpoints' ids, entries, customer
 -- customer-uids         a hash of uid to id
--- customer-names        a sorted set for searching, of "<name or uid in lower case>\0<id>"
--- customers:<standing>  a sorted set of ids; each customer is in one of the STANDINGS
+-- customers:<standing>  a sorted set of the entries (see list_customers.go) of those with one of the STANDINGS
 -- endpoints             a hash of id to endpoint, which scripts do not decode
 -- endpoint-health       a hash of id to Go's Health, for every endpoint
 
@@ -13,21 +12,20 @@ local customers = {
   OPERATOR = "/operator",
   ROWS = call.key("customers"),
   UIDS = call.key("customer-uids"),
-  NAMES = call.key("customer-names"),
   ENDPOINTS = call.key("endpoints"),
   HEALTH = call.key("endpoint-health"),
 }
 
 local STANDINGS = { "empty", "enabled", "mixed", "disabled" }
 
--- Returns {version, endpoints, packed}, or nil if there is no such customer.
+-- Returns {version, endpoints, entries, packed}, or nil if there is no such customer.
 function customers.get(id)
   local row = redis.call("HGET", customers.ROWS, id)
   if not row then
     return nil
   end
-  local offset, version, endpoints = cmsgpack.unpack_limit(row, 2)
-  return { version = version, endpoints = endpoints, packed = row:sub(offset + 1) }
+  local offset, version, endpoints, entries = cmsgpack.unpack_limit(row, 3)
+  return { version = version, endpoints = endpoints, entries = entries, packed = row:sub(offset + 1) }
 end
 
 -- Returns nil if there is no such endpoint.
@@ -54,28 +52,28 @@ local function standing_of(endpoints)
   return disabled == 0 and "enabled" or disabled == #endpoints and "disabled" or "mixed"
 end
 
-local function list_under(id, standing)
-  for _, name in ipairs(STANDINGS) do
-    local key = call.key("customers:" .. name)
-    if name == standing then
-      call.write("ZADD", key, 0, id)
-    elseif redis.call("ZSCORE", key, id) then
-      call.write("ZREM", key, id)
+local function unlist(id)
+  for _, entry in ipairs((customers.get(id) or { entries = {} }).entries) do
+    for _, standing in ipairs(STANDINGS) do
+      call.write("ZREM", call.key("customers:" .. standing), entry)
     end
   end
 end
 
 -- Stores a customer as its next version, once its endpoints' health is stored.
 function customers.put(id, customer)
-  call.write("HSET", customers.ROWS, id, cmsgpack.pack(customer.version + 1, customer.endpoints) .. customer.packed)
-  if id ~= customers.OPERATOR then
-    list_under(id, standing_of(customer.endpoints))
+  unlist(id)
+  local row = cmsgpack.pack(customer.version + 1, customer.endpoints, customer.entries) .. customer.packed
+  call.write("HSET", customers.ROWS, id, row)
+  local index = call.key("customers:" .. standing_of(customer.endpoints))
+  for _, entry in ipairs(customer.entries) do
+    call.write("ZADD", index, 0, entry)
   end
 end
 
 function customers.remove(id)
+  unlist(id)
   call.write("HDEL", customers.ROWS, id)
-  list_under(id, nil)
 end
 
 -- Disables an endpoint for its failures, and stores health, which is its own.
