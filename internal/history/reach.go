@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"math"
 	"strconv"
 	"time"
 
@@ -115,6 +116,24 @@ func ReadReach(ctx context.Context, app *apps.App, retention time.Duration, data
 		}
 	}
 	return reach, nil
+}
+
+// WholeSince returns a time after which the history has every step.
+func WholeSince(ctx context.Context, app *apps.App) (time.Time, error) {
+	var database *Database
+	if app.Database() != nil {
+		database = &Database{Up: true}
+	}
+	reach, err := ReadReach(ctx, app, math.MaxInt64, database)
+	switch {
+	case err != nil:
+		return time.Time{}, err
+	case reach.Since.IsZero():
+		return app.Now(ctx)
+	case reach.Dropped.To.After(reach.Since):
+		return reach.Dropped.To, nil
+	}
+	return reach.Since, nil
 }
 
 func firstTime(ctx context.Context, app *apps.App, from string) (time.Time, error) {
