@@ -63,7 +63,7 @@ func (c Caller) attemptListing(ctx context.Context, customer, webhook, endpoint 
 			return nil, err
 		}
 		l.filter.Webhooks.IDs = []string{m.Webhook.ID}
-		if from := sentAt(m).Add(-clockSkew); from.After(f.After) {
+		if from := acceptedAt(m).Add(-clockSkew); from.After(f.After) {
 			l.filter.From = from
 		}
 	}

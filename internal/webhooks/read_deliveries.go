@@ -48,7 +48,7 @@ func deliveryListing(ctx context.Context, app *apps.App, e *Endpoint, f *Filter)
 		traces, err := traceDeliveries(ctx, app, message.WebhookFilter{Customer: e.Customer, Endpoint: e.ID, IDs: distinct(ids)})
 		for i, id := range ids {
 			t := traces[deliveryKey{id, e.ID}]
-			if t != nil && t.firstKey == keys[i] && f.covers(sentAt(t.message)) && f.allows(t.status()) {
+			if t != nil && t.firstKey == keys[i] && f.covers(acceptedAt(t.message)) && f.allows(t.status()) {
 				items = append(items, listed[*trace]{t, keys[i], f.weigh(t.message)})
 			}
 		}

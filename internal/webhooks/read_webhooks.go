@@ -35,7 +35,7 @@ func webhookListing(ctx context.Context, app *apps.App, c *Customer, f *Filter) 
 	l.filter.Webhooks.Records = new(true)
 	l.fromSteps = func(steps []history.Step) (items []listed[*message.Message], _ error) {
 		for _, step := range steps {
-			if m := step.Message; step.State == message.StateDelivered && f.covers(sentAt(m)) {
+			if m := step.Message; step.State == message.StateDelivered && f.covers(acceptedAt(m)) {
 				items = append(items, listed[*message.Message]{m, keyOfStep(step), f.weigh(m)})
 			}
 		}
@@ -44,7 +44,7 @@ func webhookListing(ctx context.Context, app *apps.App, c *Customer, f *Filter) 
 	// A webhook whose record is gone stands where the first of its deliveries failed.
 	l.fromFailed = func(letters []*message.DeadLetter, wholeSince time.Time) (items []listed[*message.Message], _ error) {
 		letters = slices.DeleteFunc(slices.Clone(letters), func(letter *message.DeadLetter) bool {
-			return !f.covers(sentAt(letter.Message)) || sentAt(letter.Message).After(wholeSince)
+			return !f.covers(acceptedAt(letter.Message)) || acceptedAt(letter.Message).After(wholeSince)
 		})
 		ids := webhookIDsOf(letters)
 		recorded, err := stepsOf(ctx, app, message.WebhookFilter{Customer: c.ID, IDs: ids, Records: new(true)})

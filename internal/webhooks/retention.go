@@ -32,8 +32,8 @@ func checkRetention(caller Caller, retention time.Duration) error {
 	return nil
 }
 
-// sentAt is when the webhook that m records or delivers was accepted.
-func sentAt(m *message.Message) time.Time {
+// acceptedAt is when the webhook that m records or delivers was accepted.
+func acceptedAt(m *message.Message) time.Time {
 	if m.Webhook.IsManual {
 		return timeOfWebhook(m.Webhook.ID)
 	}
@@ -47,7 +47,7 @@ func timeOfWebhook(id string) time.Time {
 
 // isReadable reports whether the payload of m's webhook may still be shown and sent again.
 func isReadable(m *message.Message) bool {
-	return m.Damage == "" && (m.Webhook.Retention == 0 || time.Since(sentAt(m)) < m.Webhook.Retention)
+	return m.Damage == "" && (m.Webhook.Retention == 0 || time.Since(acceptedAt(m)) < m.Webhook.Retention)
 }
 
 // payloadOf returns the payload of m's webhook, or errExpired.

@@ -75,7 +75,7 @@ func webhookOf(m *message.Message) *Webhook {
 	link := m.Webhook
 	return &Webhook{
 		ID: link.ID, Customer: link.Customer, EventType: link.EventType, EventID: link.EventID,
-		Channels: link.Channels, Tags: link.Tags, CreatedAt: m.CreatedAt, DeliverAt: redisx.OptionalTime(link.DeliverAt),
+		Channels: link.Channels, Tags: link.Tags, CreatedAt: acceptedAt(m), DeliverAt: redisx.OptionalTime(link.DeliverAt),
 	}
 }
 
@@ -87,7 +87,7 @@ func newWebhookID() string {
 func (w *NewWebhook) check(caller Caller) error {
 	return cmp.Or(
 		checkEventName("eventType", w.EventType), w.checkEventID(), checkSentChannels(w.Channels), w.checkTags(),
-		w.checkPayload(caller), w.checkDeliverAt(),
+		w.checkPayload(caller), w.checkDeliverAt(), checkRetention(caller, w.Retention),
 	)
 }
 
