@@ -72,7 +72,7 @@ func identify(outcome *message.Outcome, url string) {
 }
 
 func newAttemptID() string {
-	return attemptPrefix + strings.TrimPrefix(newWebhookID(), webhookPrefix)
+	return newID(attemptPrefix)
 }
 
 func timeOfID(prefix, id string) time.Time {

@@ -1,7 +1,6 @@
 package webhooks
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -17,14 +16,16 @@ import (
 // drafts returns the message that records w, and then one for each of its deliveries.
 func (w *NewWebhook) drafts(customerID string, to []*Endpoint) []*message.Draft {
 	link := &message.WebhookLink{
-		ID: newWebhookID(), Customer: customerID, EventType: w.EventType, EventID: w.EventID,
+		ID: newID(webhookPrefix), Customer: customerID, EventType: w.EventType, EventID: w.EventID,
 		Channels: w.Channels, Tags: w.Tags, Retention: w.Retention, IsExample: w.isExample,
 	}
 	if !w.DeliverAt.IsZero() {
 		link.DeliverAt = w.DeliverAt.Add(time.Millisecond - 1).UnixMilli() // never early
 	}
 	record := &message.Draft{Content: message.Content{Request: message.Request{Method: http.MethodPost}, Body: w.Payload, Webhook: link}}
-	record.Header = http.Header{"Content-Type": {cmp.Or(w.ContentType, "application/json")}}
+	if w.ContentType != "" {
+		record.Header = http.Header{"Content-Type": {w.ContentType}}
+	}
 
 	drafts := append(make([]*message.Draft, 0, 1+len(to)), record)
 	for _, e := range to {

@@ -42,11 +42,11 @@ func eventIDKey(customerID, eventID string) *queue.Dedup {
 // say what that one was, the repeat stands in for it: a refusal would have it sent again.
 func repeated(ctx context.Context, app *apps.App, id, customerID string, repeat *NewWebhook) *Webhook {
 	if found, _ := queue.GetAll(ctx, app, []string{id}); found[id] != nil && found[id].Webhook != nil {
-		first := webhookOf(found[id])
-		first.Payload, _ = queue.Body(ctx, app, &found[id].Content)
-		return first
+		if first, err := webhooksOf(ctx, app, []*message.Message{found[id]}, true); err == nil {
+			return first[0]
+		}
 	}
 	first := webhookOf(&message.Message{Content: repeat.drafts(customerID, nil)[0].Content})
-	first.ID, first.Payload, first.CreatedAt = id, repeat.Payload, message.TimeOfID(strings.TrimPrefix(id, webhookPrefix))
+	first.ID, first.Payload, first.CreatedAt = id, repeat.Payload, timeOfWebhook(id)
 	return first
 }

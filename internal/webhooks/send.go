@@ -102,7 +102,7 @@ func storeWebhook(ctx context.Context, app *apps.App, drafts []*message.Draft, r
 // HasSubscriber reports whether any of a customer's endpoints would get a webhook.
 func HasSubscriber(ctx context.Context, caller Caller, customer, eventType string, channels []string) (bool, error) {
 	_, endpoints, err := caller.endpoints(ctx, customer, toViewAsApp)
-	if err = cmp.Or(err, checkEventName("eventType", eventType), checkSentChannels(channels)); err != nil {
+	if err = cmp.Or(err, checkPathName("eventType", eventType), checkWords(channelWord, "channels", channels, MaxChannels)); err != nil {
 		return false, err
 	}
 	return len(subscribers(endpoints, eventType, channels)) > 0, nil
@@ -111,7 +111,7 @@ func HasSubscriber(ctx context.Context, caller Caller, customer, eventType strin
 // SendExample sends one of an event type's examples to one endpoint, whatever its filters.
 func SendExample(ctx context.Context, caller Caller, customer, endpoint, eventType string, index int) (*Webhook, error) {
 	c, e, err := caller.endpoint(ctx, customer, endpoint, toCreateAttempts)
-	if err = cmp.Or(err, checkEventName("eventType", eventType)); err != nil {
+	if err = cmp.Or(err, checkPathName("eventType", eventType)); err != nil {
 		return nil, err
 	} else if e.Disabled {
 		return nil, apps.Errorf(apps.Invalid, "the endpoint is disabled, and gets nothing until it is enabled")

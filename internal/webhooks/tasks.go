@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -95,7 +94,7 @@ func startTask(ctx context.Context, app *apps.App, task *Task) (*Task, error) {
 	if err := app.Stopped(); err != nil {
 		return nil, err
 	}
-	task.ID = taskPrefix + strings.TrimPrefix(newWebhookID(), webhookPrefix)
+	task.ID = newID(taskPrefix)
 	input := map[string]any{
 		"id": task.ID, "customer": task.Customer, "spec": redisx.Encode(task), "max_running": MaxRunningTasks, "max_kept": maxKeptTasks,
 	}

@@ -3,7 +3,6 @@ package webhooks
 import (
 	"bytes"
 	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -32,7 +31,7 @@ const (
 
 const webhookPrefix = "msg_"
 
-var tagPattern = regexp.MustCompile(`^[A-Za-z0-9_./\\#-]+$`)
+var tagWord = word{regexp.MustCompile(`^[\w./\\#-]+$`), `- _ . / \ #`, MaxTagLength}
 
 // NewWebhook is what a webhook is sent from.
 type NewWebhook struct {
@@ -79,14 +78,10 @@ func webhookOf(m *message.Message) *Webhook {
 	}
 }
 
-// newWebhookID is three characters longer than a message's id, as Svix's are.
-func newWebhookID() string {
-	return message.NewID(webhookPrefix) + rand.Text()[:3]
-}
-
 func (w *NewWebhook) check(caller Caller) error {
 	return cmp.Or(
-		checkEventName("eventType", w.EventType), w.checkEventID(), checkSentChannels(w.Channels), w.checkTags(),
+		checkPathName("eventType", w.EventType), w.checkEventID(),
+		checkWords(channelWord, "channels", w.Channels, MaxChannels), checkWords(tagWord, "tags", w.Tags, MaxTags),
 		w.checkPayload(caller), w.checkDeliverAt(), checkRetention(caller, w.Retention),
 	)
 }
@@ -97,19 +92,15 @@ func (w *NewWebhook) checkEventID() error {
 	} else if strings.HasPrefix(w.EventID, webhookPrefix) {
 		return invalidf("eventId", "cannot start with %s", webhookPrefix)
 	}
-	return checkEventName("eventId", w.EventID)
+	return checkPathName("eventId", w.EventID)
 }
 
-func (w *NewWebhook) checkTags() error {
-	if len(w.Tags) > MaxTags {
-		return invalidf("tags", "may be %d at most", MaxTags)
+// checkWords is word.checkList where an empty list is as good as none.
+func checkWords(kind word, field string, list []string, most int) error {
+	if len(list) == 0 {
+		return nil
 	}
-	for _, tag := range w.Tags {
-		if len(tag) > MaxTagLength || !tagPattern.MatchString(tag) {
-			return invalidf("tags", `%.60q must be 1 to %d letters, digits or any of -_./\#`, tag, MaxTagLength)
-		}
-	}
-	return nil
+	return kind.checkList(field, &list, most)
 }
 
 func (w *NewWebhook) checkPayload(caller Caller) error {
@@ -134,12 +125,3 @@ func (w *NewWebhook) checkDeliverAt() error {
 	}
 	return nil
 }
-
-func checkEventName(field, name string) error {
-	if err := message.CheckName(name); err != nil {
-		return invalidf(field, "%v", err)
-	}
-	return nil
-}
-
-func checkSentChannels(channels []string) error { return nil }
