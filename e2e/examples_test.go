@@ -97,6 +97,25 @@ func TestExampleWorkflow(t *testing.T) {
 	assert.Contains(t, refusal, "Upstash-Signature")
 }
 
+func TestExampleWebhooks(t *testing.T) {
+	t.Parallel()
+	server := duepost.Dev(t, duepost.Options{})
+	env := duepost.Env{"PORT": "0"}
+	for _, name := range []string{"SVIX_SERVER_URL", "SVIX_AUTH_TOKEN"} {
+		env[name] = server.AwaitLine(name + `=(\S+)`)[1]
+	}
+
+	for range 2 {
+		example := startExample(t, "node", "webhooks", env)
+		example.AwaitLine(`received ` + example.AwaitLine(`sent (\S+)`)[1] + ` \{"invoice":42\}`)
+		assert.Contains(t, example.AwaitLine(`portal (\S+)`)[1], server.URL+"/portal")
+		status, _ := send(t, http.MethodPost, example.AwaitLine(`listening on (\S+)`)[1], "{}", http.Header{})
+		assert.Equal(t, http.StatusUnauthorized, status)
+		example.Stop()
+	}
+	assert.Len(t, call[struct{ Data []any }](t, server, http.MethodGet, "/api/v1/app/acme/endpoint", "").Data, 1)
+}
+
 // runExamplePublisher returns the ids that the publisher printed, by job.
 func runExamplePublisher(t *testing.T, language string, server *duepost.Server, url string) map[string]string {
 	t.Helper()

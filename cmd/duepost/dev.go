@@ -58,7 +58,10 @@ QSTASH_CURRENT_SIGNING_KEY=%s
 QSTASH_NEXT_SIGNING_KEY=%s
 UPSTASH_REDIS_REST_URL=%[1]s/redis
 UPSTASH_REDIS_REST_TOKEN=%[2]s
+SVIX_SERVER_URL=%[1]s
+SVIX_AUTH_TOKEN=%[2]s
 
+A Svix SDK takes the last two as new Svix(token, { serverUrl }).
 Keys under /redis are kept. For ones that may be evicted, use %[1]s/cache
 
 Keep this for duepost app and duepost token, or to sign in to the console as the admin:

@@ -1,4 +1,4 @@
-// Package client calls the QStash v2 API and duepost's own, for the command line.
+// Package client calls QStash's API, Svix's and duepost's own, for the command line.
 package client
 
 import (

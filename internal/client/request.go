@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
@@ -142,9 +144,34 @@ func (c *Client) doOnce(ctx context.Context, r request, output any) error {
 }
 
 func (c *Client) readRefusal(response *http.Response) error {
-	var body struct{ Error string }
-	if err := json.NewDecoder(io.LimitReader(response.Body, maxRefusalBytes)).Decode(&body); err != nil || body.Error == "" {
-		body.Error = fmt.Sprintf("%s answered %q, and not as the API would", c.url, http.StatusText(response.StatusCode))
+	var body struct {
+		Error  string
+		Detail svixDetail
 	}
-	return &Error{Status: response.StatusCode, Text: body.Error}
+	err := json.NewDecoder(io.LimitReader(response.Body, maxRefusalBytes)).Decode(&body)
+	text := cmp.Or(body.Error, string(body.Detail))
+	if err != nil || text == "" {
+		text = fmt.Sprintf("%s answered %q, and not as the API would", c.url, http.StatusText(response.StatusCode))
+	}
+	return &Error{Status: response.StatusCode, Text: text}
+}
+
+// svixDetail is why Svix's API refused: a text, or a list of fields and what is wrong with each.
+type svixDetail string
+
+func (d *svixDetail) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, (*string)(d))
+	}
+	var fields []struct {
+		Loc []string
+		Msg string
+	}
+	err := json.Unmarshal(data, &fields)
+	problems := make([]string, len(fields))
+	for i, field := range fields {
+		problems[i] = strings.Join(field.Loc, ".") + ": " + field.Msg
+	}
+	*d = svixDetail(strings.Join(problems, "; "))
+	return err
 }
