@@ -26,7 +26,7 @@ func TestEveryOperationChecksItsOwnScope(t *testing.T) {
 	endpoint := groups.Endpoint{URL: "https://receiver.test"}
 
 	for i, err := range []error{
-		errorOf(apps.RevealKeys(ctx, c)), errorOf(apps.RotateKeys(ctx, c, apps.JWTKeys)),
+		errorOf(apps.RevealKeys(ctx, c)), errorOf(apps.RotateKeys(ctx, c)),
 		errorOf(queue.Submit(ctx, c, c.NewDraft(nil))), queue.CancelMessage(ctx, c, "id"), errorOf(queue.RescheduleMessage(ctx, c, "id", nil, 0)),
 		errorOf(queue.ResendMessage(ctx, c, "id")), workflow.CancelRunWithKey(ctx, c, "key"),
 		errorOf(deadletters.Delete(ctx, c, "1-0")), deadletters.DeleteOne(ctx, c, "1-0"),

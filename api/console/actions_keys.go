@@ -10,6 +10,6 @@ var keyActions = map[string]action{
 		Label: "Rotate", Danger: true,
 		Question: "The next key becomes the current one. Receivers that hold both go on working; give them the new pair before you rotate again.",
 		scope:    auth.Manage, done: "The keys are rotated. Give receivers the new pair.", standalone: true,
-		do: func(p *page, _ string) error { return errorOf(apps.RotateKeys(p.Ctx(), p.Caller, apps.JWTKeys)) },
+		do: func(p *page, _ string) error { return errorOf(apps.RotateKeys(p.Ctx(), p.Caller)) },
 	},
 }

@@ -16,7 +16,7 @@ func getKeys(c *route.Call) error {
 }
 
 func rotateKeys(c *route.Call) error {
-	keys, err := apps.RotateKeys(c.Ctx(), c.Caller, apps.JWTKeys)
+	keys, err := apps.RotateKeys(c.Ctx(), c.Caller)
 	return route.One(c, keys, err, renderKeys)
 }
 

@@ -42,7 +42,7 @@ func newDevCommand() *cobra.Command {
 // printCredentials asks the store for the keys, as they may have been rotated.
 func printCredentials(ctx context.Context, out io.Writer, n *node.Node, settings config.Settings) error {
 	token := settings.Tokens.Preferring(auth.Publish | auth.Read | auth.Manage)
-	if err := n.Store.AuditSecret(ctx, n.Store.CommandCaller(), token.App, "keys.reveal", string(apps.JWTKeys)); err != nil {
+	if err := n.Store.AuditSecret(ctx, n.Store.CommandCaller(), token.App, "keys.reveal", apps.JWTKeys); err != nil {
 		return err
 	}
 	keys, err := n.Store.App(token.App).Keys(ctx)

@@ -154,7 +154,7 @@ func TestWhileTheLogCannotBeWrittenSecretsAreWithheldAndEntriesWait(t *testing.T
 	revealed, err := apps.RevealKeys(ctx, c)
 	require.Error(t, err)
 	assert.Zero(t, revealed)
-	_, err = apps.RotateKeys(ctx, c, apps.JWTKeys)
+	_, err = apps.RotateKeys(ctx, c)
 	require.Error(t, err)
 	assert.Equal(t, before, must(f.Keys(ctx)))
 	require.NoError(t, queue.CancelMessage(ctx, c, id))

@@ -126,7 +126,7 @@ func (c *Caller) RedactionKey(ctx context.Context) (_ message.RedactionKey, err 
 
 // RevealKeys returns the app's signing keys.
 func RevealKeys(ctx context.Context, caller *Caller) (Keys, error) {
-	return revealKeys(ctx, caller, "keys.reveal", string(JWTKeys))
+	return revealKeys(ctx, caller, "keys.reveal", JWTKeys)
 }
 
 // RevealWebhookKeys is RevealKeys for a caller who is to be given one URL's secret.
@@ -144,14 +144,14 @@ func revealKeys(ctx context.Context, caller *Caller, action, target string) (Key
 	return caller.App.Keys(ctx)
 }
 
-// RotateKeys rotates one kind of the app's signing keys, and returns them all.
-func RotateKeys(ctx context.Context, caller *Caller, kind KeyKind) (Keys, error) {
+// RotateKeys rotates the app's signing keys, and returns them.
+func RotateKeys(ctx context.Context, caller *Caller) (Keys, error) {
 	if err := caller.Require(auth.Manage); err != nil {
 		return Keys{}, err
 	}
 	// First, as a rotation whose keys were then withheld would be asked for again.
-	if err := caller.AuditSecret(ctx, "keys.rotate", string(kind)); err != nil {
+	if err := caller.AuditSecret(ctx, "keys.rotate", JWTKeys); err != nil {
 		return Keys{}, err
 	}
-	return caller.App.RotateKeys(ctx, kind)
+	return caller.App.RotateKeys(ctx)
 }

@@ -12,18 +12,12 @@ import (
 type Keys struct {
 	// JWT signs the Upstash-Signature header. The app's receivers hold it.
 	JWT signing.Keys
-	// Webhook is what Standard Webhooks secrets derive from. Nobody else holds it.
+	// Webhook is what the secrets of messages stored as StandardWebhook derive from. It never changes.
 	Webhook signing.Keys
 }
 
-// KeyKind picks one of the pairs in Keys.
-type KeyKind string
-
-// The kinds, as lua/lib/keys.lua names them.
-const (
-	JWTKeys     KeyKind = "jwt"
-	WebhookKeys KeyKind = "webhook"
-)
+// JWTKeys is what the audit log calls the pair that receivers hold.
+const JWTKeys = "jwt"
 
 type keyPair struct {
 	Current string `msgpack:"current"`
@@ -59,10 +53,10 @@ func (a *App) Keys(ctx context.Context) (Keys, error) {
 	return stored.Keys(), err
 }
 
-// RotateKeys makes one kind's next key current, and makes a new next key.
-func (a *App) RotateKeys(ctx context.Context, kind KeyKind) (Keys, error) {
+// RotateKeys makes the next JWT key current, and makes a new next key.
+func (a *App) RotateKeys(ctx context.Context) (Keys, error) {
 	var stored StoredKeys
-	err := a.RunScript(ctx, rotateKeysScript, map[string]any{"kind": kind, "next": signing.NewKey()}, &stored)
+	err := a.RunScript(ctx, rotateKeysScript, map[string]any{"next": signing.NewKey()}, &stored)
 	return stored.Keys(), err
 }
 

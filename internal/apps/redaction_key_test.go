@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/fixture"
 )
@@ -20,8 +19,8 @@ func TestAnAppKeepsARedactionKeyOfItsOwn(t *testing.T) {
 	key := must(fixture.Open(t, url, app, seededKeys).StoredRedactionKey(ctx))
 	require.NotEmpty(t, key)
 
-	for _, kind := range []apps.KeyKind{apps.JWTKeys, apps.JWTKeys, apps.WebhookKeys, apps.WebhookKeys} {
-		must(f.RotateKeys(ctx, kind))
+	for range 2 {
+		must(f.RotateKeys(ctx))
 	}
 
 	assert.Equal(t, key, must(f.RedactionKey(ctx)))

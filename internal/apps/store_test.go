@@ -24,7 +24,7 @@ func TestSeededKeysApplyOnlyWhileTheStoreHasNone(t *testing.T) {
 	f := fixture.Open(t, url, app, seededKeys)
 	assert.Equal(t, seededKeys, must(f.Keys(t.Context())).JWT)
 
-	rotated := must(f.RotateKeys(t.Context(), apps.JWTKeys)).JWT
+	rotated := must(f.RotateKeys(t.Context())).JWT
 
 	assert.Equal(t, rotated, must(fixture.Open(t, url, app, seededKeys).Keys(t.Context())).JWT)
 	f.Add()

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
@@ -34,7 +33,7 @@ func TestAScriptSentTwiceTakesEffectOnce(t *testing.T) {
 	assert.Equal(t, 1, must(queue.Cancel(ctx, f.App, f.Add(fixture.Delayed(time.Hour)))))
 
 	before := must(f.Keys(ctx)).JWT
-	assert.Equal(t, before.Next, must(f.RotateKeys(ctx, apps.JWTKeys)).JWT.Current)
+	assert.Equal(t, before.Next, must(f.RotateKeys(ctx)).JWT.Current)
 
 	f.ForgetHistory()
 	f.RequireNothingLeft()
@@ -44,7 +43,7 @@ func TestACallThatArrivesAfterItsSuccessorIsRefused(t *testing.T) {
 	t.Parallel()
 	f := fixture.New(t)
 	rotate := func(number int) error {
-		_, err := f.Conn().Run(t.Context(), f.Source(redisx.Script{Name: "rotate_keys"}), []string{f.Key("meta"), f.Key("never-set")}, redisx.Encode(map[string]string{"kind": "jwt", "next": "sig_new"}), "caller", number)
+		_, err := f.Conn().Run(t.Context(), f.Source(redisx.Script{Name: "rotate_keys"}), []string{f.Key("meta"), f.Key("never-set")}, redisx.Encode(map[string]string{"next": "sig_new"}), "caller", number)
 		return err
 	}
 
