@@ -107,6 +107,10 @@ type trace struct {
 	phases      map[string]message.Phase
 	hasFailed   bool
 	nextAttempt time.Time
+	// lastResponse is that of the latest attempt in the history, as it is stored.
+	lastResponse string
+	// letterIDs name the entries on the failed list that it has had.
+	letterIDs []string
 }
 
 func (t *trace) status() Status {
@@ -143,6 +147,9 @@ func (all traces) note(m *message.Message, phase message.Phase, key string) *tra
 	}
 	t := all[k]
 	t.phases[m.ID], t.firstKey = phase, cmp.Or(t.firstKey, key)
+	if m.DeadLetterID != "" {
+		t.letterIDs = append(t.letterIDs, m.DeadLetterID)
+	}
 	return t
 }
 
@@ -159,7 +166,8 @@ func traceDeliveries(ctx context.Context, app *apps.App, filter message.WebhookF
 			isWhole[link.ID] = true
 		}
 		if !link.IsRecord() {
-			all.note(step.Message, step.State.Phase(), keyOfStep(step))
+			t := all.note(step.Message, step.State.Phase(), keyOfStep(step))
+			t.lastResponse = cmp.Or(step.StoredResponse, t.lastResponse)
 		}
 	}
 	if err := all.addHeld(ctx, app, filter); err != nil {

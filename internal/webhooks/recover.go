@@ -46,12 +46,7 @@ func (w Window) check() error {
 }
 
 func (w Window) covers(m *message.Message) bool {
-	return (&message.Filter{From: w.Since.Truncate(time.Millisecond), To: w.Until}).Covers(sentAt(m))
-}
-
-// sentAt is the time of a message's webhook, which a manual attempt is younger than.
-func sentAt(m *message.Message) time.Time {
-	return message.TimeOfID(strings.TrimPrefix(m.Webhook.ID, webhookPrefix))
+	return (&message.Filter{From: w.Since.Truncate(time.Millisecond), To: w.Until}).Covers(acceptedAt(m))
 }
 
 // Recover starts to resend each webhook of a window that has failed at an endpoint, and has

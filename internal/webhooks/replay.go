@@ -42,9 +42,14 @@ func (f *ReplayFilter) check() error {
 	return nil
 }
 
-func (f *ReplayFilter) allows(p *past) bool {
-	return p.exists && (f.Status == nil || *f.Status == p.status()) &&
-		(f.StatusClass == nil || (p.last != nil && p.last.Status/100*100 == *f.StatusClass))
+func (f *ReplayFilter) allows(t *trace) bool {
+	return len(t.phases) > 0 && (f.Status == nil || *f.Status == t.status()) &&
+		(f.StatusClass == nil || (t.lastResponse != "" && queue.ResponseOf(t.lastResponse).Status/100*100 == *f.StatusClass))
+}
+
+// isMissing reports whether a delivery has had no attempt, and has none to come.
+func (t *trace) isMissing() bool {
+	return t.status() == Cancelled && t.lastResponse == ""
 }
 
 // ReplayMissing starts to send an endpoint each webhook of a window that passes its filters,
@@ -83,7 +88,7 @@ func startUpToNow(ctx context.Context, app *apps.App, task *Task) (*Task, error)
 
 // replayPage goes through the customer's webhooks, each of which the history has once.
 func (r *taskRun) replayPage(ctx context.Context, endpoint *Endpoint, query queue.Query) (taskPage, error) {
-	query.Filter = message.Filter{From: r.Window.Since.Add(-clockSlack), To: r.Window.Until.Add(clockSlack), Webhooks: &message.WebhookFilter{
+	query.Filter = message.Filter{From: r.Window.Since, To: r.Window.Until, Webhooks: &message.WebhookFilter{
 		Records: new(true), Customer: r.Customer, EventTypes: r.Filter.EventTypes, Channel: r.Filter.Channel, Tag: r.Filter.Tag,
 	}}
 	events, err := history.Events(ctx, r.app, query)
@@ -93,18 +98,17 @@ func (r *taskRun) replayPage(ctx context.Context, endpoint *Endpoint, query queu
 	var records []*message.Message
 	for _, event := range events.Items {
 		m := event.Message
-		if r.Window.covers(m) && (r.Kind == BulkReplayTask || (endpoint.Subscribes(m.Webhook.EventType, m.Webhook.Channels) && !m.Webhook.IsExample)) {
+		if r.Kind == BulkReplayTask || (endpoint.Subscribes(m.Webhook.EventType, m.Webhook.Channels) && !m.Webhook.IsExample) {
 			records = append(records, m)
 		}
 	}
-	pasts, err := readPasts(ctx, r.app, r.Endpoint, records...)
-	page := taskPage{next: events.Cursor}
-	for _, p := range pasts {
-		if (r.Kind == BulkReplayTask && r.Filter.allows(p)) || (r.Kind == ReplayMissingTask && p.last == nil && p.open == 0) {
-			page.resends = append(page.resends, p.resend())
+	resends, err := planResends(ctx, r.app, r.Endpoint, records...)
+	return taskPage{next: events.Cursor, resends: slices.DeleteFunc(resends, func(next resend) bool {
+		if r.Kind == ReplayMissingTask {
+			return !next.past.isMissing()
 		}
-	}
-	return page, err
+		return !r.Filter.allows(next.past)
+	})}, err
 }
 
 // ExpungeAll starts to expunge the payloads of all that has been sent to a customer so far.

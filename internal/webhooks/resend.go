@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -28,6 +29,8 @@ type resend struct {
 	// of is the webhook's record, or any of its deliveries.
 	of       *message.Message
 	endpoint string
+	// past is nil for a recovery, which reads no history.
+	past *trace
 	// replaces is the failed delivery, if there is one.
 	replaces *message.DeadLetter
 	// See message.WebhookLink.
@@ -52,9 +55,9 @@ func Resend(ctx context.Context, caller Caller, customer, webhook, endpoint stri
 	if err != nil {
 		return err
 	}
-	of, err := findWebhookToCome(ctx, caller.App, e.Customer, webhook)
+	of, err := findWebhook(ctx, caller.App, e.Customer, webhook)
 	if err != nil {
-		return apps.Missing(err, "message", webhook)
+		return err
 	}
 	for range maxResendTries {
 		if isStored, err := tryResend(ctx, caller.App, of, e.ID); isStored || err != nil {
@@ -74,20 +77,15 @@ func (c Caller) enabledEndpoint(ctx context.Context, customer, ref string) (*End
 }
 
 func tryResend(ctx context.Context, app *apps.App, of *message.Message, endpoint string) (isStored bool, err error) {
-	pasts, err := readPasts(ctx, app, endpoint, of)
+	resends, err := planResends(ctx, app, endpoint, of)
 	if err != nil {
 		return false, err
 	}
-	past := pasts[0]
-	if past.open >= MaxOpenResends {
-		return false, apps.Errorf(apps.Conflict, "%d attempts of this message are waiting already", past.open)
-	} else if past.letter == nil && !of.Webhook.IsRecord() { // the history no longer reaches back to the webhook
-		if past.letter, err = findFailed(ctx, app, of.Webhook.ID, endpoint); err != nil {
-			return false, err
-		}
+	r := resends[0]
+	if open := r.past.countOpen(); open >= MaxOpenResends {
+		return false, apps.Errorf(apps.Conflict, "%d attempts of this message are waiting already", open)
 	}
-	r := past.resend()
-	if err := r.checkPayload(ctx, app); err != nil {
+	if err := r.loadPayload(ctx, app); err != nil {
 		return false, err
 	}
 	done, err := admitResends(ctx, app, r)
@@ -104,29 +102,61 @@ func tryResend(ctx context.Context, app *apps.App, of *message.Message, endpoint
 	return rejection == "", err
 }
 
-// findFailed returns a delivery's entry on the failed list, or nil.
-func findFailed(ctx context.Context, app *apps.App, webhook, endpoint string) (*message.DeadLetter, error) {
-	query := queue.Query{Filter: message.Filter{Webhooks: &message.WebhookFilter{IDs: []string{webhook}, Endpoint: endpoint}}, Count: 1}
-	for {
-		page, err := deadletters.Webhooks.List(ctx, app, query)
-		if len(page.Items) > 0 {
-			return page.Items[0], nil
-		} else if query.Cursor = page.Cursor; err != nil || page.Cursor == "" {
-			return nil, err
+// planResends decides how to send some of a customer's webhooks to an endpoint, by what has become of them there.
+func planResends(ctx context.Context, app *apps.App, endpoint string, of ...*message.Message) ([]resend, error) {
+	if len(of) == 0 {
+		return nil, nil
+	}
+	filter := message.WebhookFilter{Customer: of[0].Webhook.Customer, Endpoint: endpoint}
+	for _, m := range of {
+		filter.IDs = append(filter.IDs, m.Webhook.ID)
+	}
+	pasts, err := traceDeliveries(ctx, app, filter)
+	if err != nil {
+		return nil, err
+	}
+	var letterIDs []string
+	for _, past := range pasts {
+		letterIDs = append(letterIDs, past.letterIDs...)
+	}
+	letters, err := deadletters.Webhooks.GetAll(ctx, app, distinct(letterIDs)...)
+	failed := map[string]*message.DeadLetter{}
+	for _, letter := range letters {
+		if link := letter.Message.Webhook; filter.Matches(link) {
+			failed[link.ID] = letter
 		}
 	}
+
+	resends := make([]resend, len(of))
+	for i, m := range of {
+		past, letter := cmp.Or(pasts[deliveryKey{m.Webhook.ID, endpoint}], &trace{}), failed[m.Webhook.ID]
+		settles := past.status() != Succeeded && letter == nil && past.countOpen() > 0
+		resends[i] = resend{of: m, endpoint: endpoint, past: past, replaces: letter, isRepeat: settles || past.status() == Succeeded, settles: settles}
+	}
+	return resends, err
 }
 
-// checkPayload fails with errExpiredToCome if there is nothing left to send.
-func (r resend) checkPayload(ctx context.Context, app *apps.App) error {
-	if r.of.Damage != "" {
-		return errExpiredToCome
+// countOpen counts the delivery's messages that have not ended.
+func (t *trace) countOpen() (count int) {
+	for _, phase := range t.phases {
+		if phase == message.Waiting || phase == message.InFlight {
+			count++
+		}
 	}
-	_, err := payloadOfToCome(ctx, app, r.of)
+	return count
+}
+
+// loadPayload fails with errExpired if there is nothing left to send.
+func (r *resend) loadPayload(ctx context.Context, app *apps.App) error {
+	payload, err := payloadOf(ctx, app, r.of)
+	if r.of.Blob == nil { // the message may have been read without its body
+		whole := *r.of
+		whole.Body, r.of = payload, &whole
+	}
 	return err
 }
 
-func (r resend) size() int {
+func (r *resend) size() int {
 	return queue.EstimateBytes(&r.of.Content) - len(r.of.Body) + r.of.BodySize()
 }
 

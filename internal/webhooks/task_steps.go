@@ -117,7 +117,7 @@ func (r *taskRun) moveTo(cursor string) {
 
 func (r *taskRun) prepare(ctx context.Context) error {
 	if r.Kind == ExpungeTask {
-		next, count, err := expungePageToCome(ctx, r.app, r.Customer, r.Window.Until, r.step.Cursor)
+		next, count, err := expungePage(ctx, r.app, r.Customer, r.Window.Until, r.step.Cursor)
 		r.step.Count = count
 		r.moveTo(next)
 		return err
@@ -155,9 +155,9 @@ func (r *taskRun) send(ctx context.Context, read func(context.Context, queue.Que
 	}
 	var taken []resend
 	for ; len(unsent) > 0 && len(taken) < room && r.openBytes < maxOpenBytes; unsent = unsent[1:] {
-		if err := unsent[0].checkPayload(ctx, r.app); err == nil {
+		if err := unsent[0].loadPayload(ctx, r.app); err == nil {
 			taken, r.openBytes = append(taken, unsent[0]), r.openBytes+unsent[0].size()
-		} else if !errors.Is(err, errExpiredToCome) {
+		} else if !errors.Is(err, errExpired) {
 			return err
 		}
 	}
