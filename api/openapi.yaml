@@ -607,7 +607,7 @@ components:
             waiting: {$ref: "#/components/schemas/Count"}
             deadLetters: {$ref: "#/components/schemas/Count"}
     Scopes:
-      description: Any of publish, read, manage, kv, queues and metrics, or else `hook=<URL group>` alone.
+      description: Any of publish, read, manage, kv, queues, webhooks and metrics, or else `hook=<URL group>` alone.
       type: array
       minItems: 1
       items: {type: string}
@@ -2186,7 +2186,7 @@ paths:
       <<: *admin
       operationId: createToken
       summary: Create a token
-      description: Without `scopes` it has publish, read, manage, kv and queues. Without `expiresIn` it never expires.
+      description: Without `scopes` it has publish, read, manage, kv, queues and webhooks. Without `expiresIn` it never expires.
       requestBody:
         required: true
         content:

@@ -26,7 +26,7 @@ end
 
 local meta = redis.pcall("HMGET", KEYS[1], "format", "had_replicas",
   "pending_bytes", "dead_bytes", "history_bytes", "topics_bytes", "values_bytes", "config_bytes",
-  "dead_moved", "webhook-dead_moved")
+  "dead_moved", "webhook-dead_moved", "no_database")
 
 local function letters(kind, moved)
   return {
@@ -39,7 +39,7 @@ end
 
 return cmsgpack.pack({
   now = clock[1] * 1000 + math.floor(clock[2] / 1000),
-  format = count(meta[1]),
+  format = meta[1] == "2" and meta[11] and 1 or count(meta[1]), -- as the module "format" reads it
   had_replicas = meta[2] and true or nil,
   pending_bytes = count(meta[3]),
   dead_bytes = count(meta[4]),

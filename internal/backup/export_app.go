@@ -16,6 +16,7 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/internal/webhooks"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -88,6 +89,13 @@ func (e *exporter) settings(ctx context.Context) error {
 	return inTurn(
 		func() error { return e.keys(ctx) },
 		func() error { return e.groups(ctx) },
+		func() error { return e.portal(ctx) },
+		func() error {
+			return webhooks.ExportEventTypes(ctx, e.App, func(t *webhooks.EventTypeItem) error { return e.emit(&Item{EventType: t}) })
+		},
+		func() error {
+			return webhooks.ExportCustomers(ctx, e.App, func(c *webhooks.CustomerItem) error { return e.emit(&Item{Customer: c}) })
+		},
 		func() error {
 			return lanes.Export(ctx, e.App, func(l *lanes.Item) error { return e.emit(&Item{Lane: l}) })
 		},
@@ -145,6 +153,14 @@ func (e *exporter) keys(ctx context.Context) error {
 		return err
 	}
 	return e.emit(&Item{Keys: keys})
+}
+
+func (e *exporter) portal(ctx context.Context) error {
+	settings, err := webhooks.ReadPortalSettings(ctx, e.App)
+	if err != nil || settings.IsZero() {
+		return err
+	}
+	return e.emit(&Item{Portal: &settings})
 }
 
 func (e *exporter) groups(ctx context.Context) error {

@@ -15,11 +15,12 @@ import (
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/internal/webhooks"
 	"github.com/duepost/duepost/workflow"
 )
 
 // IsEmpty reports whether the app has no messages, dead letters, schedules,
-// queues, groups, topics or durable keys.
+// queues, groups, topics, customers, event types or durable keys.
 func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 	usage, err := app.Usage(ctx)
 	if err != nil {
@@ -29,7 +30,8 @@ func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	others, err := app.Do(ctx, "EXISTS", app.Key("plans"), app.Key("groups"), app.Key("kv-index"), app.Key("topics"), app.Key(lanes.OfPull.Hash()), app.Key(lanes.OfQueue.Hash())).Int()
+	others, err := app.Do(ctx, "EXISTS", app.Key("plans"), app.Key("groups"), app.Key("kv-index"), app.Key("topics"), app.Key("customers"), app.Key("event-types"),
+		app.Key(lanes.OfPull.Hash()), app.Key(lanes.OfQueue.Hash())).Int()
 	return usage.Pending+usage.Dead == 0 && moved == 0 && others == 0, err
 }
 
@@ -38,7 +40,7 @@ func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 // schedules stand still meanwhile, so that queues come back in order.
 func ImportApp(ctx context.Context, app *apps.App, items iter.Seq2[*Item, error]) error {
 	return limits.WhileLocked(ctx, app, "import", message.NewID(""), func(ctx context.Context) error {
-		i := &importer{app, messageImporter{App: app, store: queue.Importer{App: app}}, topics.Importer{App: app}}
+		i := &importer{app, messageImporter{App: app, store: queue.Importer{App: app}}, topics.Importer{App: app}, webhooks.CustomerImporter{App: app}}
 		for item, err := range items {
 			if err == nil {
 				err = i.restore(ctx, item)
@@ -47,17 +49,23 @@ func ImportApp(ctx context.Context, app *apps.App, items iter.Seq2[*Item, error]
 				return err
 			}
 		}
-		return errors.Join(i.records.Flush(ctx), i.messages.flush(ctx))
+		return errors.Join(i.customers.Flush(ctx), i.records.Flush(ctx), i.messages.flush(ctx))
 	})
 }
 
 type importer struct {
 	*apps.App
-	messages messageImporter
-	records  topics.Importer
+	messages  messageImporter
+	records   topics.Importer
+	customers webhooks.CustomerImporter
 }
 
 func (i *importer) restore(ctx context.Context, item *Item) error {
+	if item.Customer != nil {
+		return i.customers.Add(ctx, item.Customer)
+	} else if err := i.customers.Flush(ctx); err != nil { // before any of their webhooks
+		return err
+	}
 	switch {
 	case item.App != nil:
 		return nil // Restore has it from the archive
@@ -65,6 +73,10 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return i.ImportKeys(ctx, item.Keys)
 	case item.Group != nil:
 		return groups.Update(ctx, i.App, item.Group.Name, func(g *groups.Group) error { *g = *item.Group; return nil })
+	case item.Portal != nil:
+		return webhooks.WritePortalSettings(ctx, i.App, *item.Portal)
+	case item.EventType != nil:
+		return webhooks.ImportEventType(ctx, i.App, item.EventType)
 	case item.Lane != nil:
 		return lanes.Import(ctx, i.App, item.Lane)
 	case item.Dedup != nil:

@@ -9,6 +9,7 @@ import (
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/internal/webhooks"
 	"github.com/duepost/duepost/workflow"
 )
 
@@ -17,15 +18,19 @@ import (
 // are Unix milliseconds.
 type Item struct {
 	// App comes first, unless neither the registry nor HTTP_TOKENS had the app.
-	App      *admin.Item         `msgpack:"app,omitempty"`
-	Keys     *apps.StoredKeys    `msgpack:"keys,omitempty"`
-	Group    *groups.Group       `msgpack:"group,omitempty"`
-	Lane     *lanes.Item         `msgpack:"lane,omitempty"`
-	Dedup    *queue.DedupItem    `msgpack:"dedup,omitempty"`
-	Debounce *queue.DebounceItem `msgpack:"debounce,omitempty"`
-	Value    *kv.Item            `msgpack:"value,omitempty"`
-	Topic    *topics.Item        `msgpack:"topic,omitempty"`
-	Record   *topics.RecordItem  `msgpack:"record,omitempty"`
+	App       *admin.Item              `msgpack:"app,omitempty"`
+	Keys      *apps.StoredKeys         `msgpack:"keys,omitempty"`
+	Group     *groups.Group            `msgpack:"group,omitempty"`
+	Lane      *lanes.Item              `msgpack:"lane,omitempty"`
+	Dedup     *queue.DedupItem         `msgpack:"dedup,omitempty"`
+	Debounce  *queue.DebounceItem      `msgpack:"debounce,omitempty"`
+	Value     *kv.Item                 `msgpack:"value,omitempty"`
+	Topic     *topics.Item             `msgpack:"topic,omitempty"`
+	Record    *topics.RecordItem       `msgpack:"record,omitempty"`
+	EventType *webhooks.EventTypeItem  `msgpack:"event_type,omitempty"`
+	Portal    *webhooks.PortalSettings `msgpack:"portal,omitempty"`
+	// A Customer comes before its webhooks.
+	Customer *webhooks.CustomerItem `msgpack:"customer,omitempty"`
 	// A Blob comes before the first schedule, run or message that refers to it.
 	Blob     *queue.BlobItem `msgpack:"blob,omitempty"`
 	Schedule *schedules.Item `msgpack:"schedule,omitempty"`
@@ -39,8 +44,14 @@ const tokensKind = "tokens"
 func (i *Item) count() int {
 	if i.App != nil {
 		return len(i.App.Tokens)
+	} else if i.isOperator() {
+		return len(i.Customer.Endpoints)
 	}
 	return 1
+}
+
+func (i *Item) isOperator() bool {
+	return i.Customer != nil && i.Customer.Customer.ID == webhooks.Operator
 }
 
 // Kind names what the item is, in the plural, for a summary.
@@ -70,6 +81,14 @@ func (i *Item) Kind() string {
 		return "durable keys"
 	case i.Value != nil:
 		return "further parts of durable keys"
+	case i.Portal != nil:
+		return "portal settings"
+	case i.EventType != nil:
+		return "event types"
+	case i.isOperator():
+		return "operational endpoints"
+	case i.Customer != nil:
+		return "customers"
 	case i.Blob != nil:
 		return "large bodies"
 	case i.Run != nil:
