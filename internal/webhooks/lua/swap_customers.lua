@@ -8,6 +8,7 @@
 local accept = require("accept")
 local call = require("call")
 local customers = require("customers")
+local endpoint_counts = require("endpoint_counts")
 local format = require("format")
 local portal_tokens = require("portal_tokens")
 local throttles = require("throttles")
@@ -49,6 +50,7 @@ local function swap_endpoints(swap)
   for _, id in ipairs(swap.remove or {}) do
     throttles.set_endpoint(id, nil)
     throttles.lift_hold(id)
+    endpoint_counts.forget(id)
     call.write("HDEL", customers.ENDPOINTS, id)
     call.write("HDEL", customers.HEALTH, id)
   end

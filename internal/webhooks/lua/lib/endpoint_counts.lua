@@ -69,6 +69,12 @@ function endpoint_counts.sum(endpoint, since, till)
   return totals, last == this_hour
 end
 
+function endpoint_counts.forget(endpoint)
+  for week = math.floor((this_hour - KEPT) / WEEK), math.floor(this_hour / WEEK) do
+    call.write("UNLINK", key_of(endpoint, week))
+  end
+end
+
 -- A count is not worth failing a commit for.
 local function write(endpoint, hour, change)
   local week = math.floor(hour / WEEK)
