@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -110,10 +111,21 @@ func TestThousandsOfCustomersThatHangHoldUpNobody(t *testing.T) {
 	n.requireStarts(deliveryTo("known", "", nil))
 	n.publish(3*customers, func(i int) *message.Draft { return deliveryTo(fmt.Sprint(i%customers), "", nil) })
 
-	require.Len(t, n.claim(), nodeCapacity.Requests*7/8)
+	hanging := n.claim()
+	require.Len(t, hanging, nodeCapacity.Requests*7/8)
 	n.requireStarts(deliveryTo("known", "", nil))
 	n.requireStarts(deliveryTo("idle until now", "", nil))
 	n.requireStarts(fixture.Draft())
+
+	// Once they are known to hang, they leave room even for a host of which nothing is known.
+	n.end(hanging, message.TryAgain, message.Silent)
+	n.publish(customers, func(i int) *message.Draft { return deliveryTo(fmt.Sprint(i), "another", nil) })
+	require.Eventually(t, func() bool {
+		n.claim()
+		return n.open.Requests >= nodeCapacity.Requests*3/4
+	}, time.Minute, 10*time.Millisecond)
+	assert.Equal(t, nodeCapacity.Requests*3/4, n.open.Requests)
+	n.requireStarts(fixture.Draft(fixture.To("https://new.example/")))
 }
 
 func TestOnlyTheEndpointThatRefusesIsHeld(t *testing.T) {

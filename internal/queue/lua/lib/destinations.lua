@@ -10,11 +10,10 @@
 --
 -- A webhook has its customer for an origin and its endpoint for a path, since many
 -- customers may share a host. They get less, in requests and in bytes, and may have a
--- rate; see throttles.lua. Only the endpoint is held in an outage. Most customers are
--- idle most of the time, so one of whom nothing is known gets a try in that last eighth.
+-- rate; see throttles.lua. Only the endpoint is held in an outage.
 --
--- These lanes add the fields credit, answered (an origin's), origin (a path's) and
--- webhook_bytes (in flight), which marks the lanes of customers and endpoints.
+-- These lanes add the fields credit, answered (an origin's), origin (a path's),
+-- ended_at (a customer's last request) and webhook_bytes (in flight), which marks the lanes of customers and endpoints.
 
 local call = require("call")
 local lanes = require("lanes")
@@ -24,7 +23,9 @@ local outage = require("outage")
 local ORIGIN_LIMIT, PATH_LIMIT = 1024, 512
 local CUSTOMER_LIMIT, ENDPOINT_LIMIT = 512, 256
 local MAX_WEBHOOK_BYTES = { origin = 32 * 2 ^ 20, path = 16 * 2 ^ 20 }
-local CROWDED, NEARLY_FULL, TOO_FULL_TO_TRY = 1 / 2, 7 / 8, 15 / 16
+local CROWDED, NEARLY_FULL = 1 / 2, 7 / 8
+local CUSTOMER_LOADS = { silent = 3 / 4, unknown = 15 / 16, answered = 31 / 32 }
+local ANSWER_COUNTS_MS, SILENCE_COUNTS_MS = 2000, 60 * 1000
 local FIRST_CREDIT = { origin = 16, path = 4 }
 local MAX_CREDIT = 64
 local BYTES_PER_CREDIT = 65536 -- a slot's even share of a worker's bytes
@@ -51,6 +52,21 @@ local function cost(route)
   return math.ceil(route.size / BYTES_PER_CREDIT)
 end
 
+-- Returns the most requests that a customer may have open at this load. Thousands hang
+-- at once when their host does, so an answer soon stops being evidence, and the room
+-- that is left goes in single tries, the last of it to the likeliest to answer.
+local function customer_share(customer)
+  local age = call.now - (customer.ended_at or 0)
+  if not customer.answered and age < SILENCE_COUNTS_MS then
+    return load < CUSTOMER_LOADS.silent and math.huge or 0
+  elseif load < NEARLY_FULL then
+    return math.huge
+  elseif customer.answered and age < ANSWER_COUNTS_MS then
+    return FEW
+  end
+  return load < (customer.answered and CUSTOMER_LOADS.answered or CUSTOMER_LOADS.unknown) and 1 or 0
+end
+
 -- Narrows a lane's free slots to what a crowded worker can spare.
 local function ration(lane, free)
   if free <= 0 then
@@ -59,9 +75,10 @@ local function ration(lane, free)
     return free
   end
   local spare = math.max(credit(lane), lane.open == 0 and 1 or 0)
-  if load >= NEARLY_FULL and lane.kind == "origin" then
-    local gets_a_try = lane.webhook_bytes and lane.answered == nil and load < TOO_FULL_TO_TRY
-    spare = math.max(math.min(spare, (lane.answered and FEW or gets_a_try and 1 or 0) - lane.open), 0)
+  if lane.kind == "origin" and lane.webhook_bytes then
+    spare = math.max(math.min(spare, customer_share(lane) - lane.open), 0)
+  elseif lane.kind == "origin" and load >= NEARLY_FULL then
+    spare = lane.answered and math.max(math.min(spare, FEW - lane.open), 0) or 0
   end
   return math.min(free, spare), call.now + LOOK_AGAIN_MS
 end
@@ -173,12 +190,15 @@ function destinations.note_end(route, attempt)
     return
   end
   local path, origin = unpack(destinations.lanes(route))
-  origin.answered = contact == "answered" or contact == "throttled"
+  origin.answered = contact == "answered" or contact == "throttled" or nil
   if origin.answered and not (path.credit == MAX_CREDIT and origin.credit == MAX_CREDIT) then
     add_credit(path, 2 * cost(route))
     add_credit(origin, 2 * cost(route))
   end
   if route.webhook then
+    -- A connection that is refused at once says nothing of the customer's other endpoints.
+    local was_refused = contact == "unreachable" and (attempt.took or 0) < ANSWER_COUNTS_MS
+    origin.ended_at = not was_refused and call.now or nil
     note_refusal(path, contact == "unreachable" or contact == "throttled")
   else
     note_refusal(origin, contact == "unreachable")

@@ -30,6 +30,7 @@ local LANE = {
   window = "table",
   credit = "number",
   webhook_bytes = "number",
+  ended_at = "number",
   retrying = "number",
   origin = "string",
 }
