@@ -22,6 +22,7 @@ local damage = require("damage")
 local endpoint_counts = require("endpoint_counts")
 local leases = require("leases")
 local lifecycle = require("lifecycle")
+local throttles = require("throttles")
 
 local STATUSES = { delivered = "success", dead = "fail", cancelled = "canceled" }
 
@@ -60,6 +61,7 @@ local function note_request(attempt, route)
   if attempt.disables then
     health.is_gone = attempt.disables.is_gone
     customers.disable(route.origin, route.path, health)
+    throttles.lift_hold(route.path) -- or what waits there would end only one probe at a time
     counts.add("endpoints_disabled", 1)
   end
 end
