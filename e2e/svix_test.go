@@ -1,0 +1,20 @@
+package e2e_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/duepost/duepost/internal/testkit"
+	"github.com/duepost/duepost/internal/testkit/duepost"
+)
+
+// TestSvix runs the files in svix/ against one `duepost dev`, with three versions of the SDK.
+func TestSvix(t *testing.T) {
+	t.Parallel()
+	server := duepost.Dev(t, duepost.Options{Env: duepost.Env{"REDIS_URL": testkit.ChosenRedisURL(t), "ALLOW_ENDPOINTS": "127.0.0.0/8"}})
+
+	runNodeTests(t, "svix/all.js", server.Env())
+
+	assert.Zero(t, server.Stop(), "the server's exit code")
+}
