@@ -21,6 +21,7 @@ import (
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/redisrest"
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/api/svix"
 	"github.com/duepost/duepost/api/workflows"
 	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
@@ -84,6 +85,7 @@ func NewServer(options Options) (*http.Server, error) {
 	if options.Tokens.HasAdmin() {
 		adminapi.Mount(engine.Group("/v1/admin"), gate)
 	}
+	svix.Mount(engine.Group(svix.Prefix), gate, options.BaseURL)
 	kafka.Mount(engine.Group("/kafka"), gate)
 	redisrest.Mount(engine.Group("/redis"), gate, kv.Durable)
 	redisrest.Mount(engine.Group("/cache"), gate, kv.Cache)
@@ -120,6 +122,9 @@ var protocolPath = regexp.MustCompile(`^/(v\d+|kafka|redis|cache)(/|$)`)
 // refuseOtherRoutes answers with JSON, unless the console has a page to show.
 func refuseOtherRoutes(engine *gin.Engine, showPage console.Fallback) {
 	refuse := func(c *gin.Context, status int, text string) {
+		if svix.Refuse(c, status, text) {
+			return
+		}
 		if protocolPath.MatchString(c.Request.URL.Path) || !showPage(c, status) {
 			route.WriteError(c, status, text)
 		}

@@ -23,7 +23,8 @@ var unaudited = map[string]string{
 	"consuming":                          `^POST /v1/queues/\{queue\}/(receive|ack|extend|hand-back)$|^POST /kafka/(fetch|offsets|consume|commit|committed)(/|$)`,
 	"a workflow's own traffic":           `^POST /v2/(wait|notify)/|^GET /v2/workflows/runs/|^\w+ /v2/workflows/hooks/`,
 	"keys, limits and locks, one by one": `^\w+ /(redis|cache)(/|$)|^POST /v1/(limit|lock/(acquire|extend|release)|cache/(get|set|delete)|batch)$`,
-	"it shows no secret":                 `^GET /v1/(audit|admin/audit|admin/apps(/\{app\}(/tokens)?)?)$|^\w+ /(healthz|openapi.yaml)$`,
+	"it shows no secret":                 `^GET /v1/(audit|admin/audit|admin/apps(/\{app\}(/tokens)?)?)$|^\w+ /(healthz|api/v1/health|openapi.yaml)$`,
+	"sending webhooks": `^POST /api/v1/.*/(msg|precheck/active|send-example)$`,
 	"with no destination it is refused":  `^POST /v2/schedules$`,
 }
 
@@ -106,6 +107,7 @@ func TestEveryRouteThatChangesOrRevealsIsAudited(t *testing.T) {
 	w.settings()
 	w.deadLetters()
 	w.runs()
+	w.customers()
 	w.administration()
 
 	assert.Empty(t, w.left, "call each in this test and have its operation write an entry, or give its reason in unaudited")

@@ -15,7 +15,7 @@ import (
 
 // The operations in which any query, or any body, is somebody else's to read.
 var (
-	takesAnything = regexp.MustCompile(`^/(healthz|openapi.yaml|v2/workflows/hooks/.*)$`)
+	takesAnything = regexp.MustCompile(`^/(healthz|api/v1/health|openapi.yaml|v2/workflows/hooks/.*)$`)
 	takesAnyQuery = regexp.MustCompile(`^POST /v2/(publish/|enqueue/.*/|trigger/|[sS]chedules/\{target\})`)
 	takesAnyBody  = regexp.MustCompile(`^POST /v2/(publish|enqueue|trigger|wait|notify|[sS]chedules(/\{target\})?$)|^DELETE /v2/workflows/runs/|\{command\}`)
 	takesArray    = regexp.MustCompile(`/batch`)
@@ -42,9 +42,13 @@ func TestEveryRouteRefusesWhatItDoesNotKnow(t *testing.T) {
 			if strings.HasPrefix(pattern, "/v1/admin/") {
 				caller = r.Admin
 			}
+			status := 400
+			if strings.HasPrefix(pattern, "/api/v1/") {
+				status = 422
+			}
 			refuses := func(query, body string) {
 				reply := caller.Do(method, path+query, nil, body)
-				assert.Equal(t, 400, reply.Status, "%s%s %s", operation, query, body)
+				assert.Equal(t, status, reply.Status, "%s%s %s", operation, query, body)
 				assert.Contains(t, string(reply.Body), "colour", "%s%s %s", operation, query, body)
 			}
 

@@ -11,6 +11,8 @@ info:
     - A path parameter marked `x-slashes` may hold slashes, unescaped.
     - Routing ignores a trailing slash. An unknown path is a 404 and a wrong method a 405, both as an `Error`.
     - A query parameter or JSON field that an operation does not take is a 400 that names it.
+    - `/api/v1` speaks Svix's protocol. Its errors are a `SvixError`, and a wrong or unknown value there is a 422. It also
+      takes a customer's portal token, which reaches only that customer.
     - A duration is written like `30s` or `1h30m`, in the units ms, s, m, h and d.
 servers:
   - url: /
@@ -625,6 +627,172 @@ components:
         lastUsedAt: {$ref: "#/components/schemas/Time"}
         fromEnvironment: {type: boolean, description: It is in HTTP_TOKENS.}
 
+    SvixTime: {type: string, format: date-time}
+    SvixStrings: {type: array, nullable: true, items: {type: string}}
+    SvixMap: {type: object, additionalProperties: {type: string}}
+    SvixUid: {type: string, nullable: true, maxLength: 256, pattern: "^[A-Za-z0-9._-]+$", description: Stands for the id in any path.}
+    SvixRate: {type: integer, nullable: true, minimum: 1, maximum: 65535, description: Deliveries a second. 1.x SDKs call it rateLimit.}
+    SvixStatus: {type: integer, enum: [0, 1, 2, 3, 4], description: "Success, pending, fail, sending or canceled."}
+    SvixStatusClass: {type: integer, enum: [0, 100, 200, 300, 400, 500], description: 0 is for no response.}
+    SvixError:
+      type: object
+      additionalProperties: false
+      required: [code, detail]
+      properties: {code: {type: string, example: not_found}, detail: {type: string, minLength: 1}}
+    SvixMistakes:
+      type: object
+      additionalProperties: false
+      required: [detail]
+      properties:
+        detail:
+          type: array
+          minItems: 1
+          items:
+            type: object
+            additionalProperties: false
+            required: [loc, msg, type]
+            properties: {loc: {type: array, items: {type: string}, example: [body, url]}, msg: {type: string}, type: {type: string}}
+    CustomerSettings:
+      description: Svix calls a customer an application. Only PATCH may leave out the name.
+      type: object
+      properties: &customer
+        name: {type: string, maxLength: 256}
+        uid: &svixUid {$ref: "#/components/schemas/SvixUid"}
+        throttleRate: &svixRate {$ref: "#/components/schemas/SvixRate"}
+        rateLimit: *svixRate
+        metadata: &svixMap {$ref: "#/components/schemas/SvixMap"}
+    Customer:
+      type: object
+      additionalProperties: false
+      required: [id, name, metadata, createdAt, updatedAt]
+      properties:
+        <<: *customer
+        id: {type: string, pattern: "^app_[A-Za-z0-9]{27}$"}
+        createdAt: &svixTime {$ref: "#/components/schemas/SvixTime"}
+        updatedAt: *svixTime
+    CustomerEndpointSettings:
+      description: Only PATCH may leave out the URL. An operational endpoint has no channels.
+      type: object
+      properties: &endpointSettings
+        url: {type: string, maxLength: 2048}
+        uid: *svixUid
+        description: {type: string, maxLength: 2000}
+        disabled: {type: boolean}
+        eventTypes: {type: array, nullable: true, minItems: 1, items: {type: string}, description: "Registered names, or null for all."}
+        filterTypes: {type: array, nullable: true, minItems: 1, items: {type: string}, description: What 1.x SDKs call eventTypes.}
+        channels: {type: array, nullable: true, minItems: 1, maxItems: 10, items: {type: string}, description: It gets only webhooks that have one of these.}
+        throttleRate: *svixRate
+        rateLimit: *svixRate
+        version: {type: integer, description: A label that 1.x SDKs keep.}
+        metadata: *svixMap
+    NewCustomerEndpoint:
+      type: object
+      required: [url]
+      properties:
+        <<: *endpointSettings
+        secret: {type: string, nullable: true, description: "`whsec_` and 24 to 75 bytes in base64. Random if left out."}
+        headers: *svixMap
+    CustomerEndpoint:
+      type: object
+      additionalProperties: false
+      required: [id, url, description, metadata, createdAt, updatedAt]
+      properties: &customerEndpoint
+        <<: *endpointSettings
+        id: {type: string, pattern: "^ep_[A-Za-z0-9]{27}$"}
+        createdAt: *svixTime
+        updatedAt: *svixTime
+    EventTypeSettings:
+      description: Only PATCH may leave out the description.
+      type: object
+      properties: &eventTypeSettings
+        description: {type: string, maxLength: 2000}
+        schemas: {type: object, nullable: true, description: A JSON Schema of draft 7 for each version. Payloads are not checked against it.}
+        archived: {type: boolean}
+        deprecated: {type: boolean}
+        groupName: {type: string, nullable: true}
+        featureFlags: &svixStrings {$ref: "#/components/schemas/SvixStrings"}
+        featureFlag: {type: string, nullable: true, description: "One of featureFlags, for 1.x SDKs."}
+    NewEventType:
+      type: object
+      required: [name, description]
+      properties: {<<: *eventTypeSettings, name: {$ref: "#/components/schemas/Name"}}
+    EventType:
+      type: object
+      additionalProperties: false
+      required: [name, description, deprecated, createdAt, updatedAt]
+      properties: {<<: *eventTypeSettings, name: {$ref: "#/components/schemas/Name"}, createdAt: *svixTime, updatedAt: *svixTime}
+    NewWebhook:
+      description: Svix calls a webhook a message.
+      type: object
+      required: [eventType, payload]
+      properties:
+        eventType: {$ref: "#/components/schemas/Name"}
+        payload: {type: object, description: "Delivered as it is written, up to 1 MiB."}
+        eventId: *svixUid
+        channels: *svixStrings
+        tags: *svixStrings
+        deliverAt: {type: string, format: date-time, nullable: true, description: From 1 minute to 24 hours ahead.}
+        payloadRetentionPeriod: {type: integer, nullable: true, minimum: 1, maximum: 90, description: "Days, and no longer than the history is kept."}
+        payloadRetentionHours: {type: integer, nullable: true, minimum: 1, maximum: 2160}
+        application: {$ref: "#/components/schemas/CustomerSettings"}
+        transformationsParams:
+          type: object
+          nullable: true
+          properties:
+            rawPayload: {type: string, description: Delivered in place of the payload.}
+            headers: {type: object, properties: {content-type: {type: string}}}
+    Webhook:
+      type: object
+      additionalProperties: false
+      required: [id, eventType, payload, timestamp]
+      properties: &webhook
+        id: {type: string, pattern: "^msg_[A-Za-z0-9]{27}$"}
+        eventType: {type: string}
+        eventId: {type: string}
+        payload: {type: object, description: 'Empty without content, `{"expired":true}` once it is gone, and `{"raw":"…"}` if it is no JSON object.'}
+        channels: *svixStrings
+        tags: *svixStrings
+        timestamp: *svixTime
+        deliverAt: *svixTime
+    WebhookAttempt:
+      type: object
+      additionalProperties: false
+      required: [id, msgId, endpointId, url, response, responseStatusCode, responseDurationMs, status, statusText, triggerType, timestamp]
+      properties:
+        <<: &svixStatus
+          status: {$ref: "#/components/schemas/SvixStatus"}
+          statusText: {type: string, enum: [success, pending, fail, sending, canceled]}
+        id: {type: string, pattern: "^atmpt_[A-Za-z0-9]{27}$"}
+        msgId: {type: string}
+        endpointId: {type: string}
+        url: {type: string}
+        response: {type: string, description: "Its first 20,000 bytes, in base64 unless they are UTF-8. With no response, the reason."}
+        responseStatusCode: {type: integer}
+        responseDurationMs: {type: integer}
+        triggerType: {type: integer, enum: [0, 1], description: Scheduled or manual.}
+        timestamp: *svixTime
+        msg: {$ref: "#/components/schemas/Webhook"}
+    WebhookWithStatus:
+      type: object
+      additionalProperties: false
+      required: [id, eventType, payload, timestamp, status, statusText]
+      properties: {<<: [*webhook, *svixStatus], nextAttempt: *svixTime}
+    EndpointWithStatus:
+      type: object
+      additionalProperties: false
+      required: [id, url, description, createdAt, updatedAt, status, statusText]
+      properties: {<<: [*customerEndpoint, *svixStatus], nextAttempt: *svixTime}
+    BackgroundTask:
+      type: object
+      additionalProperties: false
+      required: [id, status, task, updatedAt, data]
+      properties:
+        id: {type: string, pattern: "^qtask_[A-Za-z0-9]{27}$"}
+        status: &taskStatus {type: string, enum: [running, finished, failed]}
+        task: &taskKind {type: string, enum: [endpoint.recover, endpoint.replay, endpoint.bulk-replay, application.purge_content]}
+        updatedAt: *svixTime
+        data: {type: object, example: {messagesSent: 12}}
+
   responses:
     App:
       description: The app.
@@ -712,6 +880,71 @@ components:
     KafkaRateLimited: {description: The token has passed API_RATE_LIMIT., headers: *burst, content: *kafkaError}
     KafkaUnavailable: {description: The store is full or out of reach., headers: {Retry-After: *retryAfter}, content: *kafkaError}
     OutOfRange: {description: "The topic does not hold the offset, and the error names its oldest or its end.", content: *kafkaError}
+    Customer: {description: The customer., content: {application/json: {schema: {$ref: "#/components/schemas/Customer"}}}}
+    CustomerEndpoint: {description: The endpoint., content: {application/json: {schema: {$ref: "#/components/schemas/CustomerEndpoint"}}}}
+    EventType: {description: The event type., content: {application/json: {schema: {$ref: "#/components/schemas/EventType"}}}}
+    Webhook: {description: The webhook., content: {application/json: {schema: {$ref: "#/components/schemas/Webhook"}}}}
+    WebhookAttempt: {description: The attempt., content: {application/json: {schema: {$ref: "#/components/schemas/WebhookAttempt"}}}}
+    BackgroundTask: {description: The task., content: {application/json: {schema: {$ref: "#/components/schemas/BackgroundTask"}}}}
+    Customers:
+      description: A page.
+      content:
+        application/json:
+          schema:
+            <<: &page {type: object, additionalProperties: false, required: [data, iterator, prevIterator, done]}
+            properties:
+              <<: &paging
+                iterator: {type: string, nullable: true, description: Leads to the next page.}
+                prevIterator: {type: string, nullable: true, description: Leads to the page before.}
+                done: {type: boolean}
+              data: {type: array, items: {$ref: "#/components/schemas/Customer"}}
+    CustomerEndpoints:
+      description: A page.
+      content: {application/json: {schema: {<<: *page, properties: {<<: *paging, data: {type: array, items: {$ref: "#/components/schemas/CustomerEndpoint"}}}}}}
+    EventTypes:
+      description: A page.
+      content: {application/json: {schema: {<<: *page, properties: {<<: *paging, data: {type: array, items: {$ref: "#/components/schemas/EventType"}}}}}}
+    Webhooks:
+      description: A page.
+      content: {application/json: {schema: {<<: *page, properties: {<<: *paging, data: {type: array, items: {$ref: "#/components/schemas/Webhook"}}}}}}
+    WebhookAttempts:
+      description: A page.
+      content: {application/json: {schema: {<<: *page, properties: {<<: *paging, data: {type: array, items: {$ref: "#/components/schemas/WebhookAttempt"}}}}}}
+    WebhooksWithStatus:
+      description: A page.
+      content: {application/json: {schema: {<<: *page, properties: {<<: *paging, data: {type: array, items: {$ref: "#/components/schemas/WebhookWithStatus"}}}}}}
+    EndpointsWithStatus:
+      description: A page.
+      content: {application/json: {schema: {<<: *page, properties: {<<: *paging, data: {type: array, items: {$ref: "#/components/schemas/EndpointWithStatus"}}}}}}
+    BackgroundTasks:
+      description: A page.
+      content: {application/json: {schema: {<<: *page, properties: {<<: *paging, data: {type: array, items: {$ref: "#/components/schemas/BackgroundTask"}}}}}}
+    EndpointSecret:
+      description: The secret that signs deliveries.
+      content:
+        application/json:
+          schema: {type: object, additionalProperties: false, required: [key], properties: {key: {type: string}}}
+    EndpointHeaders:
+      description: The headers. Those that hold credentials are only named.
+      content:
+        application/json:
+          schema: {type: object, additionalProperties: false, required: [headers, sensitive], properties: {headers: *svixMap, sensitive: {$ref: "#/components/schemas/Strings"}}}
+    EndpointStats:
+      description: Counts by status. Only deliveries can be pending or sending.
+      content:
+        application/json:
+          schema: {type: object, additionalProperties: false, required: [success, fail, canceled], properties: {success: &svixCount {$ref: "#/components/schemas/Count"}, pending: *svixCount, sending: *svixCount, fail: *svixCount, canceled: *svixCount}}
+    PortalLink:
+      description: A link to the portal, and the token in it.
+      content:
+        application/json:
+          schema: {type: object, additionalProperties: false, required: [url, token], properties: {url: {type: string}, token: {type: string}}}
+    SvixRefused:
+      description: What this status means on the other routes, in Svix's shape.
+      content: {application/json: {schema: {$ref: "#/components/schemas/SvixError"}}}
+    SvixInvalid:
+      description: A value is wrong, or is an option that duepost does not obey.
+      content: {application/json: {schema: {$ref: "#/components/schemas/SvixMistakes"}}}
 
 # Responses that many operations share, merged in below.
 x-responses:
@@ -741,6 +974,20 @@ x-responses:
     "503": {$ref: "#/components/responses/KafkaUnavailable"}
   - &kafkaGatedWithBody {<<: *kafkaGated, "408": *refused, "413": *refused, "415": *refused}
   - &outOfRange {"416": {$ref: "#/components/responses/OutOfRange"}}
+  - &svix
+    "400": &svixRefused {$ref: "#/components/responses/SvixRefused"}
+    "401": *svixRefused
+    "403": *svixRefused
+    "404": *svixRefused
+    "408": *svixRefused
+    "409": *svixRefused
+    "413": *svixRefused
+    "415": *svixRefused
+    "422": {$ref: "#/components/responses/SvixInvalid"}
+    "429": *svixRefused
+    "431": {$ref: "#/components/responses/HeadTooLarge"}
+    "500": *svixRefused
+    "503": *svixRefused
 
 # The schemas that many parameters share.
 x-values:
@@ -754,6 +1001,41 @@ x-values:
   - &tries {$ref: "#/components/schemas/Retries"}
   - &verb {$ref: "#/components/schemas/Method"}
   - &strings {$ref: "#/components/schemas/Strings"}
+
+# The parameters of Svix's routes.
+x-svix-parameters:
+  - &appParam {name: app, in: path, required: true, description: A customer's id or uid., schema: *text}
+  - &endpointParam {name: endpoint, in: path, required: true, description: An id or a uid., schema: *text}
+  - &msgParam {name: msg, in: path, required: true, description: A webhook's id or eventId., schema: *text}
+  - &attemptParam {name: attempt, in: path, required: true, schema: *text}
+  - &nameParam {name: name, in: path, required: true, schema: *name}
+  - &taskParam {name: task, in: path, required: true, schema: *text}
+  - &keyParam {name: Idempotency-Key, in: header, description: "The first 2xx is given again for 12 hours, or 10 minutes if the key starts with `auto_`.", schema: *text}
+  - &limitParam {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 250, default: 50}}
+  - &iteratorParam {name: iterator, in: query, description: "A page's iterator or prevIterator.", schema: *text}
+  - &orderParam {name: order, in: query, schema: {type: string, enum: [ascending, descending]}}
+  - &beforeParam {name: before, in: query, schema: *svixTime}
+  - &afterParam {name: after, in: query, schema: *svixTime}
+  - &sinceParam {name: since, in: query, schema: *svixTime}
+  - &untilParam {name: until, in: query, schema: *svixTime}
+  - &channelParam {name: channel, in: query, schema: *text}
+  - &tagParam {name: tag, in: query, schema: *text}
+  - &endpointIdParam {name: endpoint_id, in: query, schema: *text}
+  - &eventTypesParam {name: event_types, in: query, description: "Repeated, or joined by commas.", schema: *strings}
+  - &withContentParam {name: with_content, in: query, description: "Whether to include payloads and responses.", schema: {type: boolean, default: true}}
+  - &withSchemasParam {name: with_content, in: query, description: "Whether to include schemas.", schema: *flag}
+  - &statusParam {name: status, in: query, schema: {$ref: "#/components/schemas/SvixStatus"}}
+  - &statusCodeClassParam {name: status_code_class, in: query, schema: {$ref: "#/components/schemas/SvixStatusClass"}}
+  - &expandedStatusesParam {name: expanded_statuses, in: query, description: "Without it, canceled reads as success.", schema: *flag}
+  - &withMsgParam {name: with_msg, in: query, schema: *flag}
+  - &includeArchivedParam {name: include_archived, in: query, schema: *flag}
+  - &excludeAppsWithNoEndpointsParam {name: exclude_apps_with_no_endpoints, in: query, schema: *flag}
+  - &excludeAppsWithSvixPlayEndpointsParam {name: exclude_apps_with_svix_play_endpoints, in: query, schema: *flag}
+  - &excludeAppsWithDisabledEndpointsParam {name: exclude_apps_with_disabled_endpoints, in: query, description: "Leaves out those whose endpoints are all disabled.", schema: *flag}
+  - &getIfExistsParam {name: get_if_exists, in: query, description: "Answers a taken uid with its customer.", schema: *flag}
+  - &expungeParam {name: expunge, in: query, description: "Deletes it for good.", schema: *flag}
+  - &taskStatusParam {name: status, in: query, schema: *taskStatus}
+  - &taskKindParam {name: task, in: query, schema: *taskKind}
 
 paths:
   /v2/publish/{destination}:
@@ -2519,6 +2801,581 @@ paths:
       responses:
         <<: *kafkaGated
         "200": {description: The groups., content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/ConsumerGroup"}}}}}
+
+  /api/v1/app:
+    get:
+      operationId: listCustomers
+      summary: List customers, the oldest first
+      tags: [Customers]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *orderParam, *excludeAppsWithNoEndpointsParam, *excludeAppsWithDisabledEndpointsParam, *excludeAppsWithSvixPlayEndpointsParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/Customers"}}
+    post:
+      operationId: createCustomer
+      summary: Create a customer
+      tags: [Customers]
+      x-scope: webhooks
+      parameters: [*getIfExistsParam, *keyParam]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/CustomerSettings"}}}}
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/Customer"}, "201": {$ref: "#/components/responses/Customer"}}
+  /api/v1/app/{app}:
+    parameters: [*appParam]
+    get:
+      operationId: getCustomer
+      summary: Read a customer
+      tags: [Customers]
+      x-scope: webhooks or read
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/Customer"}}
+    put:
+      operationId: putCustomer
+      summary: Replace or create a customer
+      tags: [Customers]
+      x-scope: webhooks
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/CustomerSettings"}}}}
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/Customer"}, "201": {$ref: "#/components/responses/Customer"}}
+    patch:
+      operationId: patchCustomer
+      summary: Change a customer, where null clears a field
+      tags: [Customers]
+      x-scope: webhooks
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/CustomerSettings"}}}}
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/Customer"}}
+    delete:
+      operationId: deleteCustomer
+      summary: Delete a customer and its endpoints
+      tags: [Customers]
+      x-scope: webhooks
+      responses: {<<: *svix, "204": {description: Done.}}
+  /api/v1/app/{app}/endpoint:
+    parameters: [*appParam]
+    get:
+      operationId: listEndpoints
+      summary: List a customer's endpoints, the newest first
+      tags: [Endpoints]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *orderParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/CustomerEndpoints"}}
+    post:
+      operationId: createEndpoint
+      summary: Create an endpoint
+      tags: [Endpoints]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewCustomerEndpoint"}}}}
+      responses: {<<: *svix, "201": {$ref: "#/components/responses/CustomerEndpoint"}}
+  /api/v1/app/{app}/endpoint/{endpoint}:
+    parameters: [*appParam, *endpointParam]
+    get:
+      operationId: getEndpoint
+      summary: Read an endpoint
+      tags: [Endpoints]
+      x-scope: webhooks or read
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/CustomerEndpoint"}}
+    put:
+      operationId: putEndpoint
+      summary: Replace or create an endpoint
+      tags: [Endpoints]
+      x-scope: webhooks
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/CustomerEndpointSettings"}}}}
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/CustomerEndpoint"}, "201": {$ref: "#/components/responses/CustomerEndpoint"}}
+    patch:
+      operationId: patchEndpoint
+      summary: Change an endpoint, where null clears a field
+      tags: [Endpoints]
+      x-scope: webhooks
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/CustomerEndpointSettings"}}}}
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/CustomerEndpoint"}}
+    delete:
+      operationId: deleteEndpoint
+      summary: Delete an endpoint
+      tags: [Endpoints]
+      x-scope: webhooks
+      responses: {<<: *svix, "204": {description: Done.}}
+  /api/v1/app/{app}/endpoint/{endpoint}/secret:
+    parameters: [*appParam, *endpointParam]
+    get:
+      operationId: getEndpointSecret
+      summary: Reveal the secret of an endpoint
+      tags: [Endpoints]
+      x-scope: webhooks
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EndpointSecret"}}
+  /api/v1/app/{app}/endpoint/{endpoint}/secret/rotate:
+    parameters: [*appParam, *endpointParam]
+    post:
+      operationId: rotateEndpointSecret
+      summary: Rotate the secret of an endpoint
+      tags: [Endpoints]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                key: {type: string, nullable: true, description: Random if left out.}
+                gracePeriodSeconds: {type: integer, nullable: true, minimum: 0, maximum: 604800, default: 86400, description: How long the old secret also signs.}
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EndpointSecret"}}
+  /api/v1/app/{app}/endpoint/{endpoint}/headers:
+    parameters: [*appParam, *endpointParam]
+    get:
+      operationId: getEndpointHeaders
+      summary: Read the headers of an endpoint
+      tags: [Endpoints]
+      x-scope: webhooks or read
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EndpointHeaders"}}
+    put:
+      operationId: putEndpointHeaders
+      summary: Replace the headers of an endpoint
+      tags: [Endpoints]
+      x-scope: webhooks
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [headers], properties: {headers: *svixMap}}
+      responses: {<<: *svix, "204": {description: Done.}}
+    patch:
+      operationId: patchEndpointHeaders
+      summary: Set or remove some headers of an endpoint
+      tags: [Endpoints]
+      x-scope: webhooks
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {headers: {type: object, additionalProperties: {type: string, nullable: true}}, deleteHeaders: *strings}}
+      responses: {<<: *svix, "204": {description: Done.}}
+  /api/v1/app/{app}/endpoint/{endpoint}/stats:
+    parameters: [*appParam, *endpointParam]
+    get:
+      operationId: getEndpointStats
+      summary: Count an endpoint's deliveries, over 28 days at most
+      tags: [Endpoints]
+      x-scope: webhooks or read
+      parameters: [*sinceParam, *untilParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EndpointStats"}}
+  /api/v1/app/{app}/endpoint/{endpoint}/attempt-stats:
+    parameters: [*appParam, *endpointParam]
+    get:
+      operationId: getEndpointAttemptStats
+      summary: Count an endpoint's attempts, over 28 days at most
+      tags: [Endpoints]
+      x-scope: webhooks or read
+      parameters: [*sinceParam, *untilParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EndpointStats"}}
+  /api/v1/app/{app}/endpoint/{endpoint}/send-example:
+    parameters: [*appParam, *endpointParam]
+    post:
+      operationId: sendExample
+      summary: Send one of an event type's examples to an endpoint
+      tags: [Endpoints]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [eventType], properties: {eventType: *name, exampleIndex: *svixCount}}
+      responses: {<<: *svix, "202": {$ref: "#/components/responses/Webhook"}}
+  /api/v1/app/{app}/endpoint/{endpoint}/recover:
+    parameters: [*appParam, *endpointParam]
+    post:
+      operationId: recoverEndpoint
+      summary: Resend the webhooks that have failed at an endpoint
+      tags: [Endpoints]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [since], properties: {since: *svixTime, until: *svixTime}}
+      responses: {<<: *svix, "202": {$ref: "#/components/responses/BackgroundTask"}}
+  /api/v1/app/{app}/endpoint/{endpoint}/replay-missing:
+    parameters: [*appParam, *endpointParam]
+    post:
+      operationId: replayMissing
+      summary: Send the webhooks that an endpoint was never sent
+      tags: [Endpoints]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [since], properties: {since: *svixTime, until: *svixTime}}
+      responses: {<<: *svix, "202": {$ref: "#/components/responses/BackgroundTask"}}
+  /api/v1/app/{app}/endpoint/{endpoint}/bulk-replay:
+    parameters: [*appParam, *endpointParam]
+    post:
+      operationId: bulkReplay
+      summary: Resend the webhooks that match, delivered ones too
+      tags: [Endpoints]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [since]
+              properties:
+                since: *svixTime
+                until: *svixTime
+                eventTypes: *svixStrings
+                channel: *text
+                tag: *text
+                status: {$ref: "#/components/schemas/SvixStatus"}
+                statusCodeClass: {$ref: "#/components/schemas/SvixStatusClass"}
+      responses: {<<: *svix, "202": {$ref: "#/components/responses/BackgroundTask"}}
+  /api/v1/operational-webhook/endpoint:
+    get:
+      operationId: listOperationalEndpoints
+      summary: List the app's own endpoints, the newest first
+      tags: [Operational webhooks]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *orderParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/CustomerEndpoints"}}
+    post:
+      operationId: createOperationalEndpoint
+      summary: Create an operational endpoint
+      tags: [Operational webhooks]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewCustomerEndpoint"}}}}
+      responses: {<<: *svix, "201": {$ref: "#/components/responses/CustomerEndpoint"}}
+  /api/v1/operational-webhook/endpoint/{endpoint}:
+    parameters: [*endpointParam]
+    get:
+      operationId: getOperationalEndpoint
+      summary: Read an operational endpoint
+      tags: [Operational webhooks]
+      x-scope: webhooks or read
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/CustomerEndpoint"}}
+    put:
+      operationId: putOperationalEndpoint
+      summary: Replace or create an operational endpoint
+      tags: [Operational webhooks]
+      x-scope: webhooks
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/CustomerEndpointSettings"}}}}
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/CustomerEndpoint"}, "201": {$ref: "#/components/responses/CustomerEndpoint"}}
+    delete:
+      operationId: deleteOperationalEndpoint
+      summary: Delete an operational endpoint
+      tags: [Operational webhooks]
+      x-scope: webhooks
+      responses: {<<: *svix, "204": {description: Done.}}
+  /api/v1/operational-webhook/endpoint/{endpoint}/secret:
+    parameters: [*endpointParam]
+    get:
+      operationId: getOperationalEndpointSecret
+      summary: Reveal the secret of an operational endpoint
+      tags: [Operational webhooks]
+      x-scope: webhooks
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EndpointSecret"}}
+  /api/v1/operational-webhook/endpoint/{endpoint}/secret/rotate:
+    parameters: [*endpointParam]
+    post:
+      operationId: rotateOperationalEndpointSecret
+      summary: Rotate the secret of an operational endpoint
+      tags: [Operational webhooks]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                key: {type: string, nullable: true, description: Random if left out.}
+                gracePeriodSeconds: {type: integer, nullable: true, minimum: 0, maximum: 604800, default: 86400, description: How long the old secret also signs.}
+      responses: {<<: *svix, "204": {description: Done.}}
+  /api/v1/operational-webhook/endpoint/{endpoint}/headers:
+    parameters: [*endpointParam]
+    get:
+      operationId: getOperationalEndpointHeaders
+      summary: Read the headers of an operational endpoint
+      tags: [Operational webhooks]
+      x-scope: webhooks or read
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EndpointHeaders"}}
+    put:
+      operationId: putOperationalEndpointHeaders
+      summary: Replace the headers of an operational endpoint
+      tags: [Operational webhooks]
+      x-scope: webhooks
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [headers], properties: {headers: *svixMap}}
+      responses: {<<: *svix, "204": {description: Done.}}
+  /api/v1/event-type:
+    get:
+      operationId: listEventTypes
+      summary: List event types by name
+      tags: [Event types]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *orderParam, *includeArchivedParam, *withSchemasParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EventTypes"}}
+    post:
+      operationId: createEventType
+      summary: Create an event type, or revive an archived one
+      tags: [Event types]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewEventType"}}}}
+      responses: {<<: *svix, "201": {$ref: "#/components/responses/EventType"}}
+  /api/v1/event-type/{name}:
+    parameters: [*nameParam]
+    get:
+      operationId: getEventType
+      summary: Read an event type
+      tags: [Event types]
+      x-scope: webhooks or read
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EventType"}}
+    put:
+      operationId: putEventType
+      summary: Replace or create an event type
+      tags: [Event types]
+      x-scope: webhooks
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/EventTypeSettings"}}}}
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EventType"}, "201": {$ref: "#/components/responses/EventType"}}
+    patch:
+      operationId: patchEventType
+      summary: Change an event type, where null clears a field
+      tags: [Event types]
+      x-scope: webhooks
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/EventTypeSettings"}}}}
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EventType"}}
+    delete:
+      operationId: deleteEventType
+      summary: Archive an event type
+      tags: [Event types]
+      x-scope: webhooks
+      parameters: [*expungeParam]
+      responses: {<<: *svix, "204": {description: Done.}}
+  /api/v1/app/{app}/msg:
+    parameters: [*appParam]
+    post:
+      operationId: sendWebhook
+      summary: Send a webhook to those of a customer's endpoints that subscribe to it
+      tags: [Webhooks]
+      x-scope: webhooks
+      parameters: [*withContentParam, *keyParam]
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/NewWebhook"}}}}
+      responses: {<<: *svix, "202": {$ref: "#/components/responses/Webhook"}}
+    get:
+      operationId: listWebhooks
+      summary: List a customer's webhooks, the newest first
+      tags: [Webhooks]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *eventTypesParam, *channelParam, *tagParam, *beforeParam, *afterParam, *withContentParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/Webhooks"}}
+  /api/v1/app/{app}/msg/precheck/active:
+    parameters: [*appParam]
+    post:
+      operationId: precheckWebhook
+      summary: Ask whether any endpoint would get a webhook
+      tags: [Webhooks]
+      x-scope: webhooks
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [eventType], properties: {eventType: *name, channels: *svixStrings}}
+      responses:
+        <<: *svix
+        "200": {description: The answer., content: {application/json: {schema: {type: object, required: [active], properties: {active: {type: boolean}}}}}}
+  /api/v1/app/{app}/msg/bulk-expunge:
+    parameters: [*appParam]
+    post:
+      operationId: expungeWebhooks
+      summary: Erase some webhooks' payloads
+      tags: [Webhooks]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [ids], properties: {ids: *strings}}
+      responses:
+        <<: *svix
+        "200":
+          description: Each id, with `expunged` or `not-found`.
+          content: {application/json: {schema: {type: object, required: [results], properties: {results: *svixMap}}}}
+  /api/v1/app/{app}/msg/expunge-all-contents:
+    parameters: [*appParam]
+    post:
+      operationId: expungeAllWebhooks
+      summary: Erase all of a customer's payloads
+      tags: [Webhooks]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      responses: {<<: *svix, "202": {$ref: "#/components/responses/BackgroundTask"}}
+  /api/v1/app/{app}/msg/{msg}:
+    parameters: [*appParam, *msgParam]
+    get:
+      operationId: getSentWebhook
+      summary: Read a webhook
+      tags: [Webhooks]
+      x-scope: webhooks or read
+      parameters: [*withContentParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/Webhook"}}
+  /api/v1/app/{app}/msg/{msg}/content:
+    parameters: [*appParam, *msgParam]
+    delete:
+      operationId: expungeWebhook
+      summary: Erase a webhook's payload
+      tags: [Webhooks]
+      x-scope: webhooks
+      responses: {<<: *svix, "204": {description: Done.}}
+  /api/v1/app/{app}/attempt/msg/{msg}:
+    parameters: [*appParam, *msgParam]
+    get:
+      operationId: listWebhookAttempts
+      summary: List a webhook's attempts, the newest first
+      tags: [Attempts]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *eventTypesParam, *channelParam, *tagParam, *beforeParam, *afterParam, *withContentParam, *statusParam, *statusCodeClassParam, *expandedStatusesParam, *endpointIdParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/WebhookAttempts"}}
+  /api/v1/app/{app}/attempt/endpoint/{endpoint}:
+    parameters: [*appParam, *endpointParam]
+    get:
+      operationId: listEndpointAttempts
+      summary: List an endpoint's attempts, the newest first
+      tags: [Attempts]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *eventTypesParam, *channelParam, *tagParam, *beforeParam, *afterParam, *withContentParam, *statusParam, *statusCodeClassParam, *expandedStatusesParam, *withMsgParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/WebhookAttempts"}}
+  /api/v1/app/{app}/msg/{msg}/attempt:
+    parameters: [*appParam, *msgParam]
+    get:
+      operationId: listWebhookAttemptsEarly
+      summary: List a webhook's attempts, as early SDKs do
+      tags: [Attempts]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *eventTypesParam, *channelParam, *tagParam, *beforeParam, *afterParam, *withContentParam, *statusParam, *statusCodeClassParam, *expandedStatusesParam, *endpointIdParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/WebhookAttempts"}}
+  /api/v1/app/{app}/msg/{msg}/endpoint/{endpoint}/attempt:
+    parameters: [*appParam, *msgParam, *endpointParam]
+    get:
+      operationId: listDeliveryAttempts
+      summary: List a webhook's attempts at one endpoint, as early SDKs do
+      tags: [Attempts]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *eventTypesParam, *channelParam, *tagParam, *beforeParam, *afterParam, *withContentParam, *statusParam, *statusCodeClassParam, *expandedStatusesParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/WebhookAttempts"}}
+  /api/v1/app/{app}/endpoint/{endpoint}/msg:
+    parameters: [*appParam, *endpointParam]
+    get:
+      operationId: listEndpointDeliveries
+      summary: List an endpoint's webhooks, each with its status
+      tags: [Attempts]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *eventTypesParam, *channelParam, *tagParam, *beforeParam, *afterParam, *withContentParam, *statusParam, *expandedStatusesParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/WebhooksWithStatus"}}
+  /api/v1/app/{app}/msg/{msg}/endpoint:
+    parameters: [*appParam, *msgParam]
+    get:
+      operationId: listWebhookDeliveries
+      summary: List a webhook's endpoints, each with its status
+      tags: [Attempts]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *expandedStatusesParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/EndpointsWithStatus"}}
+  /api/v1/app/{app}/msg/{msg}/attempt/{attempt}:
+    parameters: [*appParam, *msgParam, *attemptParam]
+    get:
+      operationId: getAttempt
+      summary: Read an attempt
+      tags: [Attempts]
+      x-scope: webhooks or read
+      parameters: [*expandedStatusesParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/WebhookAttempt"}}
+  /api/v1/app/{app}/msg/{msg}/attempt/{attempt}/content:
+    parameters: [*appParam, *msgParam, *attemptParam]
+    delete:
+      operationId: expungeAttempt
+      summary: Erase an attempt's response
+      tags: [Attempts]
+      x-scope: webhooks
+      responses: {<<: *svix, "204": {description: Done.}}
+  /api/v1/app/{app}/msg/{msg}/endpoint/{endpoint}/resend:
+    parameters: [*appParam, *msgParam, *endpointParam]
+    post:
+      operationId: resendWebhook
+      summary: Make one more attempt, under the same id
+      tags: [Attempts]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      responses: {<<: *svix, "202": {$ref: "#/components/responses/Done"}}
+  /api/v1/background-task:
+    get:
+      operationId: listTasks
+      summary: List background tasks
+      tags: [Attempts]
+      x-scope: webhooks or read
+      parameters: [*limitParam, *iteratorParam, *orderParam, *taskStatusParam, *taskKindParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/BackgroundTasks"}}
+  /api/v1/background-task/{task}:
+    parameters: [*taskParam]
+    get:
+      operationId: getTask
+      summary: Read a background task
+      tags: [Attempts]
+      x-scope: webhooks or read
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/BackgroundTask"}}
+  /api/v1/auth/app-portal-access/{app}:
+    parameters: [*appParam]
+    post:
+      operationId: openPortal
+      summary: Make a link to the portal for a customer
+      tags: [Portal]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                expiry: {type: integer, nullable: true, minimum: 3600, maximum: 604800, default: 604800, description: Seconds.}
+                capabilities: {type: array, nullable: true, items: {type: string, enum: [ViewBase, ViewEndpointSecret, ManageEndpointSecret, ManageEndpoint, CreateAttempts, ManageTransformations]}}
+                readOnly: {type: boolean, nullable: true}
+                featureFlags: *svixStrings
+                sessionId: {type: string, nullable: true}
+                application: {$ref: "#/components/schemas/CustomerSettings"}
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/PortalLink"}}
+  /api/v1/auth/dashboard-access/{app}:
+    parameters: [*appParam]
+    post:
+      operationId: openPortalEarly
+      summary: Make a link to the portal, as 1.x SDKs do
+      tags: [Portal]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      responses: {<<: *svix, "200": {$ref: "#/components/responses/PortalLink"}}
+  /api/v1/auth/app/{app}/expire-all:
+    parameters: [*appParam]
+    post:
+      operationId: expirePortalTokens
+      summary: End a customer's portal tokens, or those of some sessions
+      tags: [Portal]
+      x-scope: webhooks
+      parameters: [*keyParam]
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {expiry: {type: integer, nullable: true, minimum: 0, maximum: 259200, description: Seconds from now.}, sessionIds: *strings}}
+      responses: {<<: *svix, "204": {description: Done.}}
+  /api/v1/auth/logout:
+    post:
+      operationId: logOut
+      summary: End the portal token that calls, which no other token may do
+      tags: [Portal]
+      x-scope: webhooks
+      responses: {<<: *svix, "204": {description: Done.}}
+  /api/v1/health:
+    get:
+      operationId: getSvixHealth
+      summary: Check that the server answers
+      tags: [Server]
+      security: []
+      responses: {"204": {description: It does.}}
 
   /healthz:
     get: &health

@@ -46,8 +46,16 @@ var statuses = map[apps.ErrorKind]int{
 // StatusInErrors is set on the context by a protocol whose errors repeat their status.
 const StatusInErrors = "status-in-errors"
 
-// WriteError answers in the shape that every SDK reads.
+// ErrorShape is set on the context, to a func(status int, text string) any, by a
+// protocol whose errors have another body altogether.
+const ErrorShape = "error-shape"
+
+// WriteError answers in the shape that the protocol's SDKs read.
 func WriteError(c *gin.Context, status int, text string) {
+	if shape, isSet := c.Value(ErrorShape).(func(int, string) any); isSet {
+		c.AbortWithStatusJSON(status, shape(status, text))
+		return
+	}
 	body := gin.H{"error": text}
 	if c.GetBool(StatusInErrors) {
 		body["status"] = status

@@ -10,8 +10,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/limits"
-	"github.com/duepost/duepost/internal/tracing"
 	"github.com/duepost/duepost/internal/webhooks"
 )
 
@@ -22,12 +22,26 @@ var (
 	portalChanges = limits.Rate{Name: "portal-changes:", Algorithm: limits.TokenBucket, Limit: 60, Refill: 1, Period: time.Second}
 )
 
-// AdmitPortal lets in the customer who holds a portal token. No other way through
+// RequireOrPortal is Require for a route that a customer may also call, with a portal token.
+func (g *Gate) RequireOrPortal(scopes auth.Scope, handler func(*Call, webhooks.Caller) error, inputs ...Input) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		var call *Call
+		var grant *webhooks.Grant
+		var err error
+		if secret := presentedSecret(c); webhooks.IsPortalToken(secret) {
+			call, grant, err = g.admitPortal(c, secret)
+		} else {
+			call, err = g.authenticate(c, scopes)
+		}
+		g.answer(c, call, err, func(call *Call) error { return handler(call, webhooks.Caller{Caller: call.Caller, Grant: grant}) }, inputs)
+	}
+}
+
+// admitPortal lets in the customer who holds a portal token. No other way through
 // the gate knows such a token.
-func (g *Gate) AdmitPortal(c *gin.Context, secret string) (*Call, *webhooks.Grant, error) {
-	call := &Call{Context: c, gate: g, Caller: &apps.Caller{
-		Store: g.Store, IP: c.ClientIP(), Via: apps.ViaAPI, Trace: tracing.Carry(c.Request.Context()), Guard: g.Guard, MaxBodyBytes: g.MaxBodyBytes,
-	}}
+func (g *Gate) admitPortal(c *gin.Context, secret string) (*Call, *webhooks.Grant, error) {
+	call := g.newCall(c, nil)
+	call.Via = apps.ViaAPI // whatever a customer calls itself
 	caller, err := webhooks.PortalCaller(call.Ctx(), call.Caller, secret)
 	if errors.Is(err, webhooks.ErrPortalToken) {
 		return nil, nil, Errorf(http.StatusUnauthorized, "%w", err)

@@ -86,14 +86,19 @@ type Handler func(*Call) error
 func (g *Gate) Require(scopes auth.Scope, handler Handler, inputs ...Input) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		call, err := g.authenticate(c, scopes)
-		if err == nil {
-			defer call.release()
-			err = call.serve(handler, inputs)
-		}
-		if err != nil {
-			call.reportDamage(err)
-			g.fail(c, err)
-		}
+		g.answer(c, call, err, handler, inputs)
+	}
+}
+
+// answer runs handler for a call, unless err says that it was not admitted.
+func (g *Gate) answer(c *gin.Context, call *Call, err error, handler Handler, inputs []Input) {
+	if err == nil {
+		defer call.release()
+		err = call.serve(handler, inputs)
+	}
+	if err != nil {
+		call.reportDamage(err)
+		g.fail(c, err)
 	}
 }
 
@@ -135,10 +140,7 @@ func (g *Gate) authenticate(c *gin.Context, scopes auth.Scope) (*Call, error) {
 // Admit lets in a caller whose token is known, if that has any of scopes. Operations
 // check again; checking here refuses a call before its body is read.
 func (g *Gate) Admit(c *gin.Context, token *auth.Token, scopes auth.Scope) (*Call, error) {
-	call := &Call{Context: c, gate: g, Caller: &apps.Caller{
-		Store: g.Store, Token: token, IP: c.ClientIP(), Via: viaOf(c), Trace: tracing.Carry(c.Request.Context()),
-		Guard: g.Guard, EndpointGuard: g.EndpointGuard, MaxBodyBytes: g.MaxBodyBytes, HistoryRetention: g.HistoryRetention,
-	}}
+	call := g.newCall(c, token)
 	if err := call.Require(scopes); err != nil {
 		return nil, err
 	}
@@ -154,6 +156,13 @@ func (g *Gate) Admit(c *gin.Context, token *auth.Token, scopes auth.Scope) (*Cal
 		return nil, err
 	}
 	return call, g.limitRate(call)
+}
+
+func (g *Gate) newCall(c *gin.Context, token *auth.Token) *Call {
+	return &Call{Context: c, gate: g, Caller: &apps.Caller{
+		Store: g.Store, Token: token, IP: c.ClientIP(), Via: viaOf(c), Trace: tracing.Carry(c.Request.Context()),
+		Guard: g.Guard, EndpointGuard: g.EndpointGuard, MaxBodyBytes: g.MaxBodyBytes, HistoryRetention: g.HistoryRetention,
+	}}
 }
 
 // viaOf takes the command line's word for what it is.

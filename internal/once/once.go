@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// lifetime is how long work is remembered.
+	// lifetime is how long work is remembered, unless it ends and DoAndKeep says otherwise.
 	lifetime = 10 * time.Minute
 	// A repeat waits this long for the first run, and looks this often.
 	maxWait      = 30 * time.Second
@@ -44,6 +44,11 @@ type Ticket string
 // run's result. A run goes on to its end even if ctx is cancelled. One that
 // changed nothing can return keep as false, and is then forgotten.
 func Do(ctx context.Context, space *redisx.Keyspace, t Ticket, work func(context.Context) (result []byte, keep bool)) ([]byte, error) {
+	return DoAndKeep(ctx, space, t, lifetime, work)
+}
+
+// DoAndKeep is Do with a result that is kept for as long as the caller says.
+func DoAndKeep(ctx context.Context, space *redisx.Keyspace, t Ticket, keepFor time.Duration, work func(context.Context) (result []byte, keep bool)) ([]byte, error) {
 	lasting, runner := context.WithoutCancel(ctx), rand.Text()
 	input := map[string]any{"name": t.name(), "runner": runner, "lifetime": lifetime.Milliseconds()}
 	for giveUp := time.After(maxWait); ; {
@@ -71,7 +76,7 @@ func Do(ctx context.Context, space *redisx.Keyspace, t Ticket, work func(context
 
 	result, keep := work(lasting)
 	if input["result"] = ""; keep {
-		input["result"] = t.seal(result)
+		input["result"], input["lifetime"] = t.seal(result), keepFor.Milliseconds()
 	}
 	_ = space.RunScript(lasting, script, input) // the work is done all the same, and a repeat finds it unfinished
 	return result, nil

@@ -68,6 +68,8 @@ type EndpointSettings struct {
 	// ThrottleRate is deliveries a second, or zero for no limit.
 	ThrottleRate int               `msgpack:"r,omitempty" json:"throttleRate,omitempty"`
 	Metadata     map[string]string `msgpack:"m,omitempty" json:"metadata,omitempty"`
+	// Version is a label that Svix's 1.x SDKs keep. It changes nothing.
+	Version int `msgpack:"v,omitempty" json:"version,omitempty"`
 }
 
 // OldSecret still signs for a while after a rotation.

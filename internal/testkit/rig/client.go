@@ -1,7 +1,9 @@
 package rig
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -158,9 +160,12 @@ func (r *Reply) Items(name string) []Object {
 func (r *Reply) Refused(status int, cause string) {
 	r.t.Helper()
 	require.Equal(r.t, status, r.Status, "%s", r.Body)
-	var body struct{ Error string }
+	var body struct {
+		Error  string
+		Detail any // Svix's: a text, or a list of mistakes
+	}
 	require.NoError(r.t, json.Unmarshal(r.Body, &body))
-	require.Contains(r.t, body.Error, cause)
+	require.Contains(r.t, cmp.Or(body.Error, fmt.Sprint(body.Detail)), cause)
 }
 
 // Await polls, on the test's own goroutine, until done reports true.

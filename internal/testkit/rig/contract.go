@@ -21,8 +21,8 @@ import (
 // operations itself, as the library's routers allow no slash in a parameter.
 type contract struct {
 	routes []contractRoute // the most specific first
-	// unrouted stands in for the operation of a request that has none.
-	unrouted *routers.Route
+	// These stand in for the operation of a request that has none.
+	unrouted, unroutedSvix *routers.Route
 }
 
 type contractRoute struct {
@@ -38,7 +38,7 @@ var loadContract = sync.OnceValues(func() (*contract, error) {
 		return nil, fmt.Errorf("load openapi.yaml: %w", err)
 	}
 
-	c := &contract{unrouted: unroutedRoute(spec)}
+	c := &contract{unrouted: unroutedRoute(spec, "NotFound"), unroutedSvix: unroutedRoute(spec, "SvixRefused")}
 	for path, item := range spec.Paths.Map() {
 		for method, operation := range item.Operations() {
 			route := &routers.Route{Spec: spec, Path: path, PathItem: item, Method: method, Operation: operation}
@@ -52,10 +52,10 @@ var loadContract = sync.OnceValues(func() (*contract, error) {
 
 // unroutedRoute allows 401 and 403 because a catch-all route checks the token
 // before it finds that the rest of the path means nothing.
-func unroutedRoute(spec *openapi3.T) *routers.Route {
+func unroutedRoute(spec *openapi3.T, response string) *routers.Route {
 	var responses []openapi3.NewResponsesOption
 	for _, status := range []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed} {
-		responses = append(responses, openapi3.WithStatus(status, spec.Components.Responses["NotFound"]))
+		responses = append(responses, openapi3.WithStatus(status, spec.Components.Responses[response]))
 	}
 	return &routers.Route{Spec: spec, Path: "an unknown route", Operation: &openapi3.Operation{Responses: openapi3.NewResponses(responses...)}}
 }
@@ -82,6 +82,9 @@ func (c *contract) route(request *http.Request) *routers.Route {
 		if route.Method == request.Method && route.pattern.MatchString(path) {
 			return route.Route
 		}
+	}
+	if strings.Contains(path, "/api/v1/") {
+		return c.unroutedSvix
 	}
 	return c.unrouted
 }
