@@ -41,6 +41,11 @@ func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *apps.App)
 	r.counter("workflow_requests_failed_total", "Workflow calls and failure callbacks that ran out of attempts.", counts.RunRequestsFailed)
 	r.gauge("workflow_runs", "Workflow runs that have not ended.", float64(backlog.LiveRuns))
 
+	r.counter("webhook_attempts_succeeded_total", "Requests to endpoints that were answered with a 2xx.", counts.WebhookAttemptsSucceeded)
+	r.counter("webhook_attempts_failed_total", "Requests to endpoints that were not.", counts.WebhookAttemptsFailed)
+	r.counter("webhook_deliveries_failed_total", "Deliveries to endpoints, and manual attempts, that finally failed.", counts.WebhooksFailed)
+	r.counter("webhook_endpoints_disabled_total", "Endpoints disabled for a 410 or for days of failures.", counts.EndpointsDisabled)
+
 	usage, err := app.Usage(ctx)
 	if err != nil {
 		return err

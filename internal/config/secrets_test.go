@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/config"
+	"github.com/duepost/duepost/internal/guard"
 )
 
 func assertMode(t *testing.T, want fs.FileMode, path string) {
@@ -73,6 +74,7 @@ func TestForDevAddsOnlyWhatIsMissing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, configured.Tokens, dev.Tokens)
 	assert.Equal(t, configured.AllowDestinations.WithLoopback(), dev.AllowDestinations)
+	assert.Equal(t, guard.AllowList{}.WithLoopback(), dev.AllowEndpoints)
 	assert.Equal(t, configured.SigningKeys["shop"], dev.SigningKeys["shop"])
 	assert.NotEmpty(t, dev.SigningKeys["blog"])
 	assert.NotContains(t, configured.SigningKeys, "blog")

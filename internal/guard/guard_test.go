@@ -102,3 +102,14 @@ func TestWithLoopbackAddsLoopbackToACopy(t *testing.T) {
 	assertRefused(t, g.CheckHost("10.0.0.2"), "a private address")
 	assertRefused(t, New(list).CheckHost("127.0.0.1"), "the original list")
 }
+
+func TestARefusalForACustomerNamesNoSetting(t *testing.T) {
+	t.Parallel()
+	g := NewForCustomers(allowing(t, "10.20.0.0/16"))
+	for _, host := range []string{"10.0.0.1", "localhost", "0x7f.1"} {
+		err := g.CheckHost(host)
+		require.ErrorIs(t, err, ErrRefused, host)
+		assert.NotContains(t, err.Error(), "ALLOW_")
+	}
+	assert.NoError(t, g.CheckHost("10.20.0.1"))
+}

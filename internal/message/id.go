@@ -56,10 +56,3 @@ func TimeOfID(id string) time.Time {
 	_, _ = idEncoding.Decode(raw[1:], []byte(id[:min(timeLength, len(id))]))
 	return time.UnixMilli(int64(binary.BigEndian.Uint64(raw[:8])))
 }
-
-// IDTime returns when an id with no prefix was made. Anything may follow the id.
-func IDTime(id string) time.Time {
-	var raw [16]byte
-	_, _ = idEncoding.Decode(raw[1:], []byte(id[:min(len(id), 16)])) // what is not an id has no time to get wrong
-	return time.UnixMilli(int64(binary.BigEndian.Uint64(raw[:8])))
-}

@@ -21,6 +21,8 @@ type Counts struct {
 	RunRequestsFailed int64
 	// WebhooksFailed counts the deliveries to customers, and the manual attempts, that have finally failed.
 	WebhooksFailed int64
+
+	WebhookAttemptsSucceeded, WebhookAttemptsFailed, EndpointsDisabled int64
 }
 
 // Histogram counts durations in buckets that double, from a millisecond to over
@@ -41,6 +43,7 @@ func (t *Counts) byName() map[string]*int64 {
 		"published": &t.Published, "delivered": &t.Delivered, "retried": &t.Retried, "dead": &t.DeadLettered, "cancelled": &t.Cancelled,
 		"runs_started": &t.RunsStarted, "runs_succeeded": &t.RunsSucceeded, "runs_failed": &t.RunsFailed, "runs_cancelled": &t.RunsCancelled,
 		"run_steps": &t.RunSteps, "run_requests_failed": &t.RunRequestsFailed, "webhooks_failed": &t.WebhooksFailed,
+		"webhook_attempts_succeeded": &t.WebhookAttemptsSucceeded, "webhook_attempts_failed": &t.WebhookAttemptsFailed, "endpoints_disabled": &t.EndpointsDisabled,
 	}
 }
 

@@ -3,7 +3,6 @@ package webhooks
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -68,13 +67,5 @@ func unsent(url, reason string) *message.Outcome {
 
 func identify(outcome *message.Outcome, url string) {
 	response := &outcome.Response
-	response.AttemptID, response.URL, response.Took = newAttemptID(), destination.Mask(url), outcome.Took
-}
-
-func newAttemptID() string {
-	return newID(attemptPrefix)
-}
-
-func timeOfID(prefix, id string) time.Time {
-	return message.IDTime(strings.TrimPrefix(id, prefix))
+	response.AttemptID, response.URL, response.Took = newID(attemptPrefix), destination.Mask(url), outcome.Took
 }

@@ -1,9 +1,11 @@
 package webhooks
 
 import (
+	"strings"
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/redisx"
 )
 
 // attemptEvent is the data of an operational webhook about an attempt.
@@ -37,20 +39,14 @@ func attemptEventType(m *message.Message, outcome *message.Outcome) string {
 func newAttemptEvent(to attempted, link *message.WebhookLink, response *message.Response) *attemptEvent {
 	event := &attemptEvent{Customer: to.customer.ID, CustomerUID: to.customer.UID, Endpoint: to.endpoint.ID, Webhook: link.ID, EventID: link.EventID}
 	last := &event.LastAttempt
-	last.ID, last.Status, last.Time = response.AttemptID, response.Status, timeOfID(attemptPrefix, response.AttemptID).UTC()
+	last.ID, last.Status = response.AttemptID, response.Status
+	last.Time = message.TimeOfID(strings.TrimPrefix(last.ID, attemptPrefix)).UTC()
 	return event
 }
 
-func newDisabledEvent(c *Customer, e *Endpoint) map[string]any {
-	event := map[string]any{"appId": c.ID, "endpointId": e.ID, "trigger": DisabledByFailures}
-	if c.UID != "" {
-		event["appUid"] = c.UID
+func newDisabledEvent(c *Customer, e *Endpoint) *endpointChange {
+	return &endpointChange{
+		CustomerID: c.ID, CustomerUID: c.UID, EndpointID: e.ID, EndpointUID: e.UID,
+		Trigger: DisabledByFailures, FailingSince: redisx.OptionalTime(e.Health.FailingSince).UTC(),
 	}
-	if e.UID != "" {
-		event["endpointUid"] = e.UID
-	}
-	if since := e.Health.FailingSince; since != 0 {
-		event["failSince"] = time.UnixMilli(since).UTC()
-	}
-	return event
 }

@@ -62,7 +62,7 @@ func Finish(ctx context.Context, app *apps.App, claim *queue.Claim, outcome *mes
 }
 
 func (e *ending) complete(ctx context.Context, app *apps.App, m *message.Message, outcome *message.Outcome) error {
-	e.SentAt, e.Was = timeOfID(webhookPrefix, m.Webhook.ID).UnixMilli(), countedAs(m)
+	e.SentAt, e.Was = timeOfWebhook(m.Webhook.ID).UnixMilli(), countedAs(m)
 	_, e.Cancels = outcome.ForOwner.(unwanted)
 	to, isAttempt := outcome.ForOwner.(attempted)
 	if !isAttempt {
@@ -93,7 +93,7 @@ func (e *ending) disableIfDue(ctx context.Context, app *apps.App, to attempted, 
 	}
 	since := endpoint.Health.FailingSince
 	hasFailedTooLong := since != 0 && time.Since(time.UnixMilli(since)) >= maxFailingTime
-	if endpoint.Disabled || endpoint.URL != to.endpoint.URL || !(isGone || hasFailedTooLong) {
+	if endpoint.Disabled || endpoint.URL != to.endpoint.URL || (!isGone && !hasFailedTooLong) {
 		return nil
 	}
 	e.Disables = &disabling{Version: customer.version, FailingSince: since, IsGone: isGone}

@@ -88,6 +88,10 @@ type Health struct {
 	FailingSince int64 `msgpack:"failing_since,omitempty" json:"failingSince,omitempty"`
 	LastSuccess  int64 `msgpack:"last_success,omitempty" json:"lastSuccess,omitempty"`
 	LastFailure  int64 `msgpack:"last_failure,omitempty" json:"lastFailure,omitempty"`
+	// Failure is the cause of the last.
+	Failure string `msgpack:"failure,omitempty" json:"failure,omitempty"`
+	// IsGone says that a 410, rather than days of failures, is what last had it disabled.
+	IsGone bool `msgpack:"is_gone,omitempty" json:"isGone,omitempty"`
 }
 
 // Trigger is what disabled an endpoint.

@@ -135,14 +135,14 @@ type customerSwap struct {
 	Version int64  `msgpack:"version"`
 	OldUID  string `msgpack:"old_uid,omitempty"`
 	// Packed is empty to delete the customer.
-	Packed    string                `msgpack:"packed,omitempty"`
-	UID       string                `msgpack:"uid,omitempty"`
-	Rate      int                   `msgpack:"rate"`
-	Size      int                   `msgpack:"size"`
-	Entries   []string              `msgpack:"entries,omitempty"`
-	Endpoints []string              `msgpack:"endpoints,omitempty"`
-	Put       []endpointSwap        `msgpack:"put,omitempty"`
-	Remove    []string              `msgpack:"remove,omitempty"`
+	Packed    string               `msgpack:"packed,omitempty"`
+	UID       string               `msgpack:"uid,omitempty"`
+	Rate      int                  `msgpack:"rate"`
+	Size      int                  `msgpack:"size"`
+	Entries   []string             `msgpack:"entries,omitempty"`
+	Endpoints []string             `msgpack:"endpoints,omitempty"`
+	Put       []endpointSwap       `msgpack:"put,omitempty"`
+	Remove    []string             `msgpack:"remove,omitempty"`
 	Drafts    []queue.EncodedDraft `msgpack:"drafts,omitempty"`
 }
 
@@ -196,11 +196,12 @@ func (r *revision) changedEndpoints(yield func(old, e *Endpoint) bool) {
 
 // endpointChange is the data of an operational webhook about a change to an endpoint.
 type endpointChange struct {
-	CustomerID  string  `json:"appId"`
-	CustomerUID string  `json:"appUid,omitempty"`
-	EndpointID  string  `json:"endpointId"`
-	EndpointUID string  `json:"endpointUid,omitempty"`
-	Trigger     Trigger `json:"trigger,omitempty"`
+	CustomerID   string    `json:"appId"`
+	CustomerUID  string    `json:"appUid,omitempty"`
+	EndpointID   string    `json:"endpointId"`
+	EndpointUID  string    `json:"endpointUid,omitempty"`
+	Trigger      Trigger   `json:"trigger,omitempty"`
+	FailingSince time.Time `json:"failSince,omitzero"`
 }
 
 // announcements returns the operational webhooks that the revision raises.

@@ -79,8 +79,13 @@ func readEndpointCounts(ctx context.Context, caller Caller, customer, ref string
 
 // countedAs returns the status under which an earlier message has had m's delivery counted, if any.
 func countedAs(m *message.Message) string {
-	if replacesFailure(m) {
-		return "fail"
+	switch {
+	case replacesFailure(m):
+		return Failed.String()
+	case m.Webhook.Settles:
+		return Sending.String()
+	case m.Webhook.IsRepeat:
+		return Succeeded.String()
 	}
 	return ""
 }

@@ -38,6 +38,12 @@ local function health_of(endpoint)
   return healths[endpoint]
 end
 
+local function count(endpoint, time, name, change)
+  if health_of(endpoint) then
+    endpoint_counts.add(endpoint, time, name, change)
+  end
+end
+
 local function is_stale(disables, route)
   local customer, health = customers.get(route.origin), health_of(route.path)
   return not customer or customer.version ~= disables.version
@@ -46,7 +52,7 @@ end
 
 local function note_request(attempt, route)
   counts.add(attempt.failure and "webhook_attempts_failed" or "webhook_attempts_succeeded", 1)
-  endpoint_counts.add(route.path, call.now, attempt.failure and "attempt_fail" or "attempt_success", 1)
+  count(route.path, call.now, attempt.failure and "attempt_fail" or "attempt_success", 1)
   local health = health_of(route.path)
   if not health then
     return
@@ -72,9 +78,9 @@ local function count_delivery(attempt, message)
   if not status or (was and (status ~= "success" or was == "success")) then
     return
   end
-  endpoint_counts.add(endpoint, attempt.sent_at, status, 1)
+  count(endpoint, attempt.sent_at, status, 1)
   if was == "fail" then
-    endpoint_counts.add(endpoint, attempt.sent_at, was, -1)
+    count(endpoint, attempt.sent_at, was, -1)
   end
 end
 
@@ -91,7 +97,7 @@ local function finish(attempt, message)
 
   if attempt.cancels then
     lifecycle.cancel(message)
-    endpoint_counts.add(message.route.path, call.now, "attempt_canceled", 1)
+    count(message.route.path, call.now, "attempt_canceled", 1)
   end
   local was_new = message.retried == 0
   attempts.record(attempt, message)

@@ -4,7 +4,7 @@ local endpoint_counts = require("endpoint_counts")
 local history = require("history")
 
 return function(message)
-  if message.route.webhook then
+  if message.route.webhook and not message.route.is_repeat then
     endpoint_counts.add(message.route.path, history.time_of(message.first_entry), "canceled", 1)
   end
 end
