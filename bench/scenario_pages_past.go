@@ -85,17 +85,23 @@ func (p *past) searches() []search {
 	}
 }
 
-// growTo packs batches on one core while it writes on another, several to a transaction.
 func (p *past) growTo(ctx context.Context, c *database.Collection, size int) error {
+	return fillHistory(ctx, c, size-p.size, messagesPerCopy, p.next)
+}
+
+// fillHistory has next make up left things, perCopy to a batch. It packs batches on one
+// core while it writes on another, several to a transaction.
+func fillHistory(ctx context.Context, c *database.Collection, left, perCopy int, next func(count int) []blocks.Item) error {
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	packed := make(chan []database.Document, 1)
 	group, filling := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(packed)
-		for filling.Err() == nil && size-p.size > messagesPerCopy {
+		for filling.Err() == nil && left > perCopy {
 			var docs []database.Document
-			for i := 0; i < copiesPerWrite && size-p.size > messagesPerCopy; i++ {
-				items := p.next(messagesPerCopy)
+			for i := 0; i < copiesPerWrite && left > perCopy; i++ {
+				items := next(perCopy)
+				left -= perCopy
 				docs = append(docs, blocks.Pack(blocks.Latest(items[len(items)-1].Steps).Place, items)...)
 			}
 			select {
@@ -116,7 +122,7 @@ func (p *past) growTo(ctx context.Context, c *database.Collection, size int) err
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return history.Append(ctx, c, p.next(size-p.size)) // which also moves the position
+	return history.Append(ctx, c, next(left)) // which also moves the position
 }
 
 func (p *past) next(count int) []blocks.Item {
