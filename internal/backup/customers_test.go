@@ -13,6 +13,7 @@ import (
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/guard"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/webhooks"
 )
@@ -54,7 +55,7 @@ func TestCustomersComeBackWhole(t *testing.T) {
 	archive, restored := must(Verify(ctx, bytes.NewReader(file.Bytes()), io.Discard)), customersOwner(target)
 	must(archive.Import(ctx, []*apps.App{target}, false, io.Discard))
 
-	assert.Equal(t, webhookSettingsOf(t, source), webhookSettingsOf(t, target))
+	assert.Equal(t, redisx.Encode(webhookSettingsOf(t, source)), redisx.Encode(webhookSettingsOf(t, target)))
 	assert.Equal(t, secret, must(webhooks.RevealSecret(ctx, restored, "acme", "main")))
 	assert.Len(t, must(webhooks.ListCustomers(ctx, restored, webhooks.CustomerFilter{Search: "ac", Without: ^webhooks.AllDisabled}, webhooks.Paging{})).Items, 1)
 	assert.Equal(t, "2", must(target.Do(ctx, "HGET", target.Key("meta"), "format").Text()))
