@@ -24,9 +24,9 @@ const (
 	taskLease = 3 * time.Second
 	// taskPatience is how long its steps may fail.
 	taskPatience = 24 * time.Hour
-	// stepPause leaves the store to others, and fullPause is the wait for messages to end.
+	// stepPause leaves the store to others. The wait for messages to end grows from that to maxPause.
 	stepPause = 10 * time.Millisecond
-	fullPause = 100 * time.Millisecond
+	maxPause  = 5 * time.Second
 )
 
 var (
@@ -39,6 +39,7 @@ type taskClaim struct {
 	Task      *taskView `msgpack:"task"`
 	Open      []string  `msgpack:"open"`
 	OpenBytes int       `msgpack:"open_bytes"`
+	Idle      int64     `msgpack:"idle"`
 	Wait      int64     `msgpack:"wait"`
 }
 
@@ -72,6 +73,8 @@ type taskRun struct {
 	app       *apps.App
 	step      taskStep
 	openBytes int
+	// idle is how long ago it last stored a message.
+	idle time.Duration
 	// admitted ends the admission of the step's messages.
 	admitted func()
 }
@@ -93,7 +96,7 @@ func StepTask(ctx context.Context, app *apps.App) (time.Duration, error) {
 		ID: task.ID, Version: claim.Task.Version, Open: claim.Open, Cursor: claim.Task.Cursor,
 		Status: TaskRunning, Wait: stepPause.Milliseconds(), Kept: taskRetention.Milliseconds(),
 	}
-	r := &taskRun{Task: task, app: app, step: unchanged, openBytes: claim.OpenBytes, admitted: func() {}}
+	r := &taskRun{Task: task, app: app, step: unchanged, openBytes: claim.OpenBytes, idle: time.Duration(claim.Idle) * time.Millisecond, admitted: func() {}}
 	defer func() { r.admitted() }()
 	if err = r.prepare(ctx); err != nil {
 		if time.Since(task.UpdatedAt) < taskPatience {
@@ -131,7 +134,7 @@ func (r *taskRun) prepare(ctx context.Context) error {
 	case endpoint.Disabled:
 		r.fail("the endpoint was disabled")
 	case len(r.step.Open) > maxOpenMessages/2 || r.openBytes > maxOpenBytes/2:
-		r.step.Wait = fullPause.Milliseconds()
+		r.step.Wait = min(max(r.idle/2, stepPause), maxPause).Milliseconds()
 	case r.Kind == RecoverTask:
 		return r.send(ctx, r.recoverPage)
 	default:

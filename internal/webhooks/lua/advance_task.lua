@@ -30,6 +30,9 @@ return call.once(function(input)
     return false
   end
   local sent, is_whole = store(input.resends or {}, open)
+  if #sent > 0 then
+    call.write("HSET", key, "sent_at", call.now)
+  end
   if input.may_recur or not is_whole then
     for _, webhook in ipairs(sent) do
       call.write("HSETNX", tasks.sent_key(input.id), webhook, 1)

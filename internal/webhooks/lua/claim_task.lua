@@ -3,8 +3,8 @@
 -- only spares other nodes the work: advance_task.lua takes one step for each version.
 --
 -- Input   {lease}
--- Result  {task, open, open_bytes}, with its messages that have not ended; or {wait} if
---         none is due, which is -1 if there are no tasks
+-- Result  {task, open, open_bytes, idle}, with its messages that have not ended, and the time
+--         since it stored one; or {wait} if none is due, which is -1 if there are no tasks
 
 local call = require("call")
 local messages = require("messages")
@@ -33,5 +33,6 @@ return call.once(function(input)
   end
   call.write("ZADD", tasks.times, call.now + input.lease, id)
   local open, bytes = open_messages(id)
-  return { task = tasks.view(id), open = open, open_bytes = bytes }
+  local idle = call.now - (tonumber(redis.call("HGET", tasks.key(id), "sent_at")) or call.now)
+  return { task = tasks.view(id), open = open, open_bytes = bytes, idle = idle }
 end)

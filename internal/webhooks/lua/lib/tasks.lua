@@ -1,7 +1,7 @@
 -- Background tasks.
 --
 -- webhook-task:<id>          a hash of spec, which only Go reads, and customer, status, failure,
---                            count, updated, version, cursor, and open, the ids of the
+--                            count, updated, version, cursor, sent_at, and open, the ids of the
 --                            messages that it has stored and that may not have ended
 -- webhook-task-sent:<id>     a hash of the webhooks that it has sent and may come across again
 -- webhook-task-times         ids by when each takes its next step, or is to be forgotten
