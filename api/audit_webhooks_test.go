@@ -54,8 +54,8 @@ func (w *auditWalk) webhooks(customer string) {
 	for _, verb := range []string{"recover", "replay-missing", "bulk-replay"} {
 		w.expect("webhook."+verb+" …", "POST "+customer+"/endpoint/main/"+verb, `{"since": "`+time.Now().Format(time.RFC3339)+`"}`)
 	}
-	w.expect("webhook.expunge-response …", fmt.Sprint("DELETE ", webhook, "/attempt/", attempts[0]["id"], "/content"), "")
-	w.expect("webhook.expunge …"+id+"…", "DELETE "+webhook+"/content", "")
-	w.expect("webhook.expunge …", "POST "+customer+"/msg/bulk-expunge", `{"ids": ["`+id+`"]}`)
+	w.expect(fmt.Sprint("message.erase ", attempts[0]["id"]), fmt.Sprint("DELETE ", webhook, "/attempt/", attempts[0]["id"], "/content"), "")
+	w.expect("message.erase ids="+id+" (1)", "DELETE "+webhook+"/content", "")
+	w.expect("message.erase ids="+id+" (1)", "POST "+customer+"/msg/bulk-expunge", `{"ids": ["`+id+`"]}`)
 	w.expect("webhook.expunge-all …", "POST "+customer+"/msg/expunge-all-contents", "")
 }

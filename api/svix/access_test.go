@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -29,9 +30,11 @@ func (o operation) matches(pattern string) bool {
 	return regexp.MustCompile(pattern).MatchString(o.String())
 }
 
+var loadSpec = sync.OnceValues(func() (*openapi3.T, error) { return openapi3.NewLoader().LoadFromData(api.OpenAPI) })
+
 // operations returns those that take a token, in or outside Svix's API. What deletes comes last, inner things first.
 func operations(t *testing.T, areSvix bool) (all []operation) {
-	spec, err := openapi3.NewLoader().LoadFromData(api.OpenAPI)
+	spec, err := loadSpec()
 	require.NoError(t, err)
 	for path, item := range spec.Paths.Map() {
 		for method, described := range item.Operations() {
@@ -101,7 +104,7 @@ func (b belongings) call(c *rig.Client, o operation) *rig.Reply {
 func (b belongings) state(t *testing.T, owner *rig.Client) map[string]string {
 	state := map[string]string{}
 	for _, o := range operations(t, true) {
-		if o.matches(`^GET .*\{(app|endpoint|name)\}`) && !o.matches(`operational.*\}$`) {
+		if o.matches(`^GET .*\{(app|endpoint|name)\}`) {
 			state[o.String()] = string(b.call(owner, o).OK().Body)
 		}
 	}

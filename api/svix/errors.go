@@ -38,11 +38,11 @@ func useErrorShape(c *gin.Context) {
 	c.Set(route.ErrorShape, errorBody)
 }
 
-// refuseEscapedSlashes keeps an id such as "a/endpoint/b" from turning a call about
-// one thing into a call about another, as routes are matched on the unescaped path.
-func refuseEscapedSlashes(c *gin.Context) {
-	if strings.Contains(strings.ToUpper(c.Request.URL.RawPath), "%2F") {
-		route.WriteError(c, http.StatusNotFound, "no id or name has a slash in it")
+// refuseMisleadingIDs keeps an id from turning a call about one thing into a call about
+// another. "a/endpoint/b" would, as routes match the unescaped path, and so would an empty one.
+func refuseMisleadingIDs(c *gin.Context) {
+	if url := c.Request.URL; strings.Contains(strings.ToUpper(url.RawPath), "%2F") || strings.Contains(url.Path, "//") {
+		route.WriteError(c, http.StatusNotFound, "an id or a name in the path is empty, or has a slash in it")
 	}
 }
 

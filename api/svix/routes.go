@@ -15,7 +15,7 @@ const Prefix = "/api/v1"
 
 // Mount adds the routes to a group at Prefix. baseURL begins the portal's links.
 func Mount(v1 *gin.RouterGroup, gate *route.Gate, baseURL string) {
-	v1.Use(useErrorShape, refuseEscapedSlashes)
+	v1.Use(useErrorShape, refuseMisleadingIDs)
 	v1.GET("/health", func(c *gin.Context) { c.Status(http.StatusNoContent) })
 	r := router{v1, gate}
 

@@ -24,7 +24,7 @@ func TestWhatOnlyRawRequestsShow(t *testing.T) {
 
 		assert.Equal(t, 202, sent.Status)
 		assert.Contains(t, string(sent.Body), `{"z":1.10,"a":[12345678901234567890123,`)
-		assert.Equal(t, payload, receiver.Next().Body)
+		assert.Equal(t, payload, string(receiver.Next().Body))
 		assert.Equal(t, "/wA=", awaitAttempt(t, r.Client, customer, idOf(sent))["response"])
 	})
 

@@ -57,8 +57,13 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 		return nil, err
 	}
 
-	destinations, endpoints := guard.New(settings.AllowDestinations), guard.NewForCustomers(settings.AllowEndpoints)
 	n := &Node{Storage: storage, log: log, tracer: tracer, grace: settings.ShutdownGrace}
+	if err := n.listen(ctx, settings); err != nil { // first, as links need the port that was picked
+		tracer.Close()
+		return nil, errors.Join(err, storage.Close())
+	}
+
+	destinations, endpoints := guard.New(settings.AllowDestinations), guard.NewForCustomers(settings.AllowEndpoints)
 	n.client, n.customerClient = outbound.NewClient(destinations.DialContext), outbound.NewCustomerClient(endpoints.DialContext)
 	owner := delivery.Owner{Attempt: workflow.Attempt, Finish: workflow.Finish}
 	n.worker = delivery.NewWorker(delivery.Options{
@@ -88,18 +93,15 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 		HistoryRetention: time.Duration(settings.HistoryRetention),
 		MaxOpenRequests:  delivery.MaxOpenRequests,
 		TrustedProxies:   settings.TrustedProxies,
-		BaseURL:          settings.BaseURL,
+		BaseURL:          n.BaseURL,
 		ConsoleLinks:     &n.ConsoleLinks,
 		Stalled:          func() bool { return n.worker.Stalled() || n.scheduler.Stalled() },
 		Tracer:           tracer,
 		Log:              log,
 	})
-	if err == nil {
-		err = n.listen(ctx, settings)
-	}
 	if err != nil {
 		tracer.Close()
-		return nil, errors.Join(err, storage.Close())
+		return nil, errors.Join(err, n.listener.Close(), storage.Close())
 	}
 	return n, nil
 }

@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -123,7 +124,7 @@ func GetTask(ctx context.Context, caller Caller, id string) (*Task, error) {
 
 // ListTasks lists the tasks of all customers, newest first.
 func ListTasks(ctx context.Context, caller Caller, filter TaskFilter, paging Paging) (Page[*Task], error) {
-	if err := caller.require(toViewAsApp); err != nil {
+	if err := cmp.Or(caller.require(toViewAsApp), filter.check()); err != nil {
 		return Page[*Task]{}, err
 	}
 	return pageOf(paging, Descending, func(t *Task) string { return t.ID }, func(s span) (found []*Task, err error) {
@@ -140,6 +141,15 @@ func ListTasks(ctx context.Context, caller Caller, filter TaskFilter, paging Pag
 		}
 		return found[:s.count], nil
 	})
+}
+
+func (f TaskFilter) check() error {
+	if !slices.Contains([]TaskStatus{"", TaskRunning, TaskFinished, TaskFailed}, f.Status) {
+		return invalidf("status", "must be %s, %s or %s", TaskRunning, TaskFinished, TaskFailed)
+	} else if !slices.Contains([]TaskKind{"", RecoverTask, ReplayMissingTask, BulkReplayTask, ExpungeTask}, f.Kind) {
+		return invalidf("task", "must be %s, %s, %s or %s", RecoverTask, ReplayMissingTask, BulkReplayTask, ExpungeTask)
+	}
+	return nil
 }
 
 func (f TaskFilter) excludes(t *Task) bool {

@@ -4,10 +4,10 @@ import process from "node:process";
 import { Svix } from "svix";
 
 /** Without this the SDKs would call the hosted service. */
-export const serverUrl = process.env.QSTASH_URL;
-assert.ok(serverUrl, "QSTASH_URL is not set: run these tests with `go test ./e2e -run Svix`");
+export const serverUrl = process.env.SVIX_SERVER_URL;
+assert.ok(serverUrl, "SVIX_SERVER_URL is not set: run these tests with `go test ./e2e -run Svix`");
 
-export const token = process.env.QSTASH_TOKEN;
+export const token = process.env.SVIX_AUTH_TOKEN;
 
 /** Returns the current SDK's client for a token. */
 export const clientOf = (secret) => new Svix(secret, { serverUrl });
