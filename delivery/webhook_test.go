@@ -127,12 +127,16 @@ func TestADeletedOrDisabledEndpointGetsNothingMore(t *testing.T) {
 			id := c.sendToFail()
 			end(c)
 			c.retryNow(id, 2)
-			c.await(id, message.Cancelled, 2)
+			phase := message.Cancelled
+			if name == "disabled" {
+				phase = message.Dead // so that a recovery finds it
+			}
+			c.await(id, phase, 2)
 			assert.Len(t, c.receiver.All(), 2)
 			if name == "disabled" {
 				deliveries, attempts := c.stats()
-				assert.Equal(t, webhooks.DeliveryStats{Cancelled: 1}, deliveries)
-				assert.Equal(t, webhooks.AttemptStats{Failed: 2, Cancelled: 1}, attempts)
+				assert.Equal(t, webhooks.DeliveryStats{Failed: 1}, deliveries)
+				assert.Equal(t, webhooks.AttemptStats{Failed: 2}, attempts)
 				assert.Equal(t, "it was disabled by hand", c.health().WhyDisabled)
 			}
 		})

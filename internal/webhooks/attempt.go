@@ -43,8 +43,8 @@ func Deliver(ctx context.Context, app *apps.App, claim *queue.Claim, send func(*
 		return unsent("", "the endpoint's settings could not be read"), nil
 	case err != nil:
 		return nil, err
-	// Nobody chose to miss these, so they must stay recoverable.
-	case endpoint.Health.DisabledBy == DisabledByFailures, endpoint.Disabled && replacesFailure(claim.Message):
+	// These have failed before, or nobody chose to miss them, so they must stay recoverable.
+	case endpoint.Health.DisabledBy == DisabledByFailures, endpoint.Disabled && (claim.Retried > 0 || replacesFailure(claim.Message)):
 		return unsent(endpoint.URL, "the endpoint was disabled"), nil
 	case endpoint.Disabled:
 		return &message.Outcome{Verdict: message.HandedBack, ForOwner: unwanted{}}, nil
