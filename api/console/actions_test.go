@@ -61,6 +61,16 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 		{"delete-pull-queue", "jobs", nil, "/v1/queues", `^200 \[\]`},
 		{"produce", "fresh", form{"value": "v"}, "/kafka/topics", `fresh`},
 		{"remove-consumer", "readers/one", nil, "/kafka/consumers", `^200 \[\]`},
+		{"create-customer", "", form{"name": "New", "uid": " new "}, "/api/v1/app/new", `"name":"New"`},
+		{"disable-endpoint", "acme e", nil, "/api/v1/app/acme/endpoint/e", `"disabled":true`},
+		{"enable-endpoint", "acme e", nil, "/api/v1/app/acme/endpoint/e", `"disabled":false`},
+		{"recover-endpoint", "acme e", nil, "/api/v1/background-task", `endpoint.recover`},
+		{"delete-endpoint", "acme e", nil, "/api/v1/app/acme/endpoint/e", gone},
+		{"delete-customer", "acme", nil, "/api/v1/app/acme", gone},
+		{"create-event-type", "", form{"name": "new"}, "/api/v1/event-type/new", `^200`},
+		{"archive-event-type", "invoice.paid", nil, "/api/v1/event-type/invoice.paid", `"archived":true`},
+		{"restore-event-type", "invoice.paid", nil, "/api/v1/event-type", `invoice.paid`},
+		{"configure-portal", "", form{"frameOrigins": "https://a.example,https://b.example"}, "/v1/portal", `"https://a.example","https://b.example"`},
 		{"rotate-keys", "", nil, "/v2/keys", `"current":"` + r.Get("/v2/keys").Object()["next"].(string)},
 	} {
 		read := func() string {

@@ -81,10 +81,16 @@ func TestEveryActionAndFormIsAudited(t *testing.T) {
 	press("create-group", "", form{"group": "new", "url": nowhere})
 	press("add-endpoint", "g", form{"url": nowhere + "/second"})
 	submit("/keys", "/keys", nil)
+	submit("/customers/:id/portal", "/customers/acme/portal", nil)
+	press("create-customer", "", form{"name": "New"})
+	press("create-event-type", "", form{"name": "new"})
+	addCustomer(r, "leaving", nowhere)
 	for id, names := range map[string][]string{
 		"s": {"pause-schedule", "resume-schedule", "run-schedule", "delete-schedule"}, "q": {"pause-queue", "resume-queue", "delete-queue"},
 		"k": {"pause-flow", "resume-flow", "reset-rate", "unpin-flow"}, "g": {"delete-group"}, "new " + nowhere: {"remove-endpoint"},
-		"jobs": {"purge", "delete-pull-queue"}, "readers/one": {"remove-consumer"}, "": {"rotate-keys"},
+		"jobs": {"purge", "delete-pull-queue"}, "readers/one": {"remove-consumer"}, "": {"rotate-keys", "configure-portal"},
+		"acme e": {"disable-endpoint", "enable-endpoint", "recover-endpoint", "delete-endpoint"}, "leaving": {"delete-customer"},
+		"invoice.paid": {"archive-event-type", "restore-event-type"},
 	} {
 		for _, name := range names {
 			press(name, id)

@@ -80,6 +80,12 @@ func Mount(engine gin.IRouter, options Options) Fallback {
 	get("/runs", auth.Read, listRuns)
 	get("/runs/:key", auth.Read, showRun)
 
+	get("/customers", auth.Read, listCustomers)
+	get("/customers/:id", auth.Read, showCustomer)
+	get("/customers/:id/portal", auth.Webhooks, showPortalLink)
+	post("/customers/:id/portal", auth.Webhooks, openPortal)
+	get("/event-types", auth.Read, listEventTypes)
+
 	get("/queues", auth.Read, listQueues)
 	get("/flow-control", auth.Read, listFlows)
 	get("/groups", auth.Read, listGroups)

@@ -15,8 +15,9 @@ type overview struct {
 	Blocked error
 	IsNew   bool // nothing has ever been published
 
-	Charts  []chart
-	Failing []failingRow
+	Charts   []chart
+	Failing  []failingRow
+	Webhooks webhookHealth
 }
 
 type failingRow struct {
@@ -51,6 +52,9 @@ func showOverview(p *page) error {
 		if isNow := time.Since(f.Last) < time.Hour || f.Message.NotBefore.After(time.Now()); isNow && len(view.Failing) < maxFailingRows {
 			view.Failing = append(view.Failing, failingRow{f, endpointOf(f.Message)})
 		}
+	}
+	if view.Webhooks, err = p.webhookHealth(); err != nil {
+		return err
 	}
 	return p.show("overview", "Overview", view)
 }

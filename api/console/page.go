@@ -33,7 +33,7 @@ const (
 var searchTime = 60 * time.Millisecond
 
 // formPages are left as they were sent. Every other page is live.
-var formPages = []string{"bulk", "keys", "schedule-form", "send", "sign-in", "token", "token-form"}
+var formPages = []string{"bulk", "keys", "portal-link", "schedule-form", "send", "sign-in", "token", "token-form"}
 
 //go:embed templates
 var templateFiles embed.FS
@@ -206,6 +206,7 @@ var sections = []section{
 	{Title: "Dead letters", Path: root + "/dead-letters"},
 	{Title: "Schedules", Path: root + "/schedules", form: root + "/new-schedule"},
 	{Title: "Workflow runs", Path: root + "/runs"},
+	{Title: "Customers", Path: customersPath, form: root + "/event-types"},
 	{Title: "Queues", Path: root + "/queues"},
 	{Title: "Flow control", Path: root + "/flow-control"},
 	{Title: "URL groups", Path: root + "/groups"},

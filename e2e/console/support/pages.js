@@ -30,6 +30,10 @@ export async function fillEveryPage(t, page, text) {
   await client.urlGroups.addEndpoints({ name, endpoints: [{ url }] });
   await post(`/v1/queues/${name}/push`, { body: text("pulled") });
   await post("/kafka/produce", { topic: name, value: "1" });
+  await post("/api/v1/event-type", { name, description: text("event-type") });
+  await post("/api/v1/app", { name: text("customer"), uid: name });
+  await post(`/api/v1/app/${name}/endpoint`, { url, description: text("endpoint") });
+  await post(`/api/v1/app/${name}/msg`, { eventType: name, payload: {} });
   const run = await pageOfFailedRun(t, page, text);
 
   const content = ["url", "body", "header", "label", "flow"];
@@ -51,6 +55,10 @@ export async function fillEveryPage(t, page, text) {
     [`/cron?${sought("cron", "cron")}`]: ["cron"],
     "/runs": [],
     [run]: ["payload", "step", "result", "failed-step", "error"],
+    [`/customers?q=${name}`]: ["customer"],
+    [`/customers/${name}`]: ["customer", "endpoint", "url"],
+    [`/customers/${name}/portal`]: ["customer"],
+    "/event-types": ["event-type"],
     "/queues": [],
     "/flow-control": ["flow"],
     "/groups": ["url"],

@@ -54,7 +54,7 @@ var loadContract = sync.OnceValues(func() (*contract, error) {
 // before it finds that the rest of the path means nothing.
 func unroutedRoute(spec *openapi3.T, response string) *routers.Route {
 	var responses []openapi3.NewResponsesOption
-	for _, status := range []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed} {
+	for _, status := range []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone} {
 		responses = append(responses, openapi3.WithStatus(status, spec.Components.Responses[response]))
 	}
 	return &routers.Route{Spec: spec, Path: "an unknown route", Operation: &openapi3.Operation{Responses: openapi3.NewResponses(responses...)}}
