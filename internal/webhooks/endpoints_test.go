@@ -114,7 +114,7 @@ func TestWhatEachCallerSeesOfAnEndpoint(t *testing.T) {
 	for _, customer := range []string{"acme", acme.ID, "other", webhooks.Operator} {
 		assert.ErrorIs(t, errorOf(webhooks.RevealSecret(c.ctx, stranger, customer, e.ID)), redisx.ErrNotFound)
 	}
-	assert.ErrorIs(t, errorOf(webhooks.ListEndpoints(c.ctx, stranger, webhooks.Operator, webhooks.Paging{})), redisx.ErrNotFound)
+	assert.ErrorContains(t, errorOf(webhooks.ListEndpoints(c.ctx, stranger, webhooks.Operator, webhooks.Paging{})), "a portal token may not")
 	assertErrorKind(t, apps.Forbidden, errorOf(webhooks.ListCustomers(c.ctx, stranger, webhooks.CustomerFilter{}, webhooks.Paging{})))
 	assertErrorKind(t, apps.Forbidden, webhooks.DeleteCustomer(c.ctx, stranger, "other"))
 }
