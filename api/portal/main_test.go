@@ -1,0 +1,11 @@
+package portal_test
+
+import (
+	"testing"
+
+	"github.com/duepost/duepost/internal/testkit"
+)
+
+func TestMain(m *testing.M) {
+	testkit.Main(m)
+}
