@@ -15,7 +15,7 @@ export function secretCard({ id }) {
   const copy = Object.assign(button("Copy", () => copyText(secret)), { hidden: true });
 
   function show(key) {
-    fill(secret, key ?? MASK);
+    fill(secret, key || MASK);
     fill(toggle, key ? "Hide" : "Reveal");
     copy.hidden = !key;
   }
