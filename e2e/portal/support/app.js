@@ -13,7 +13,12 @@ const { QSTASH_URL, QSTASH_TOKEN } = process.env;
 export const svix = new Svix(QSTASH_TOKEN, { serverUrl: QSTASH_URL });
 
 export const newCustomer = async () => (await svix.application.create({ name: randomUUID() })).id;
-export const linkFor = async (customer, access = {}) => (await svix.authentication.appPortalAccess(customer, access)).url;
+
+/** The server chose its own port, which its BASE_URL cannot know. */
+export async function linkFor(customer, access = {}) {
+  const { pathname, hash } = new URL((await svix.authentication.appPortalAccess(customer, access)).url);
+  return QSTASH_URL + pathname + hash;
+}
 
 /** Opens a customer's portal at a path below its link. */
 export async function openPortal(t, customer, { path = "", access, ...options } = {}) {
