@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/testkit/rig"
 	"github.com/duepost/duepost/internal/webhooks"
@@ -16,8 +17,11 @@ func TestOnlyTheAppsOwnOriginsMayFrameItsPortal(t *testing.T) {
 	r := rig.New(t)
 	put := func(body string) *rig.Reply { return r.Do(http.MethodPut, "/v1/portal", nil, body) }
 	framers := func(app string) string {
-		path, _, _ := strings.Cut(webhooks.PortalLink{App: app}.URL(""), "#")
-		_, origins, _ := strings.Cut(r.As("").Get(path).OK().Header.Get("Content-Security-Policy"), "frame-ancestors ")
+		page, err := http.Get(webhooks.PortalLink{App: app}.URL(r.URL))
+		require.NoError(t, err)
+		defer page.Body.Close()
+		require.Equal(t, 200, page.StatusCode)
+		_, origins, _ := strings.Cut(page.Header.Get("Content-Security-Policy"), "frame-ancestors ")
 		return origins
 	}
 	assert.Equal(t, rig.Object{"displayName": "", "frameOrigins": []any{}}, r.Get("/v1/portal").Object())

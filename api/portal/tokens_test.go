@@ -49,11 +49,11 @@ func statuses(portals ...*rig.Client) (all []int) {
 
 func TestAPortalTokenReachesOneCustomerAndNothingElse(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t, rig.Settings{"BASE_URL": "https://example.com/hooks"})
+	r := rig.New(t)
 	c, other := newCustomer(r.Client), newCustomer(r.Client)
 	link := c.askForLink(`{"readOnly": true}`).Object()
 	portal := r.As(link["token"].(string))
-	assert.Regexp(t, `^https://example\.com/hooks/portal/[\w-]+#`+portal.Token+`$`, link["url"])
+	assert.Regexp(t, `^http://127\.0\.0\.1:\d+/portal/[\w-]+#`+portal.Token+`$`, link["url"])
 
 	portal.Get("/api/v1/app/" + c.id + "/endpoint").OK()
 	assert.Equal(t, 404, portal.Get("/api/v1/app/"+other.id+"/endpoint").Status)

@@ -4,7 +4,7 @@ import { Webhook } from "standardwebhooks";
 import { button, field, heading, link, noted, openPage } from "../console/support/browser.js";
 import { startPlainServer } from "../console/support/plain-server.js";
 import { waitFor } from "../sdk/support/wait.js";
-import { configurePortal, linkFor, newCustomer, openPortal, startProxy, svix } from "./support/app.js";
+import { call, configurePortal, linkFor, newCustomer, openPortal, startProxy, svix } from "./support/app.js";
 
 const EXAMPLE = { invoice: "in_1", total: 4200 };
 // Markup, in a word too long for a phone.
@@ -82,14 +82,15 @@ describe("a customer", { concurrency: true }, () => {
     const answer = { status: 410, body: "moved house" };
     const [server, customer] = [await startPlainServer(t, answer), await newCustomer()];
     const endpoint = await svix.endpoint.create(customer, { url: server.url });
-    const { id } = await svix.message.create(customer, { eventType: "invoice.paid", payload: { total: JSON.rawJSON?.("9007199254740993") ?? 1 } });
+    const payload = '{"total":9007199254740993}'; // more digits than a double has
+    const { id } = await call("POST", `/api/v1/app/${customer}/msg`, `{"eventType": "invoice.paid", "payload": ${payload}}`);
     await waitFor("the 410", async () => (await svix.endpoint.get(customer, endpoint.id)).disabled);
 
     const page = await openPortal(t, customer, { path: "/webhooks" });
     await link(page, "invoice.paid").click();
     await page.getByText("HTTP 410").click();
     await page.getByText("moved house").waitFor();
-    assert.deepEqual((await region(page, "Payload").locator("pre").textContent()).replace(/\s/g, ""), server.requests[0].body);
+    assert.equal((await region(page, "Payload").locator("pre").textContent()).replace(/\s/g, ""), payload);
 
     answer.status = 200;
     await link(page, endpoint.url).click();

@@ -27,10 +27,15 @@ export async function openPortal(t, customer, { path = "", access, ...options } 
   return page;
 }
 
-export async function configurePortal(settings) {
-  const response = await fetch(`${QSTASH_URL}/v1/portal`, { method: "PUT", headers: { Authorization: `Bearer ${QSTASH_TOKEN}` }, body: JSON.stringify(settings) });
-  assert.ok(response.ok, await response.text());
+/** Makes a request that the SDK cannot. */
+export async function call(method, path, body) {
+  const response = await fetch(QSTASH_URL + path, { method, headers: { Authorization: `Bearer ${QSTASH_TOKEN}` }, body });
+  const text = await response.text();
+  assert.ok(response.ok, text);
+  return JSON.parse(text);
 }
+
+export const configurePortal = (settings) => call("PUT", "/v1/portal", JSON.stringify(settings));
 
 /** Starts a proxy that belongs to test `t`, serves duepost under `prefix` alone, and returns its address. */
 export async function startProxy(t, prefix) {
