@@ -128,10 +128,11 @@ func furnish(t *testing.T, r *rig.Rig) (f furnished) {
 	r.Post("/kafka/produce", nil, `{"topic":"events","value":"v"}`).OK()
 	r.Post("/kafka/consume/readers/one", nil, `{"topic":"events","timeout":0}`).OK()
 	addCustomer(r, "acme", nowhere)
+	customer := r.Get("/api/v1/app/acme").OK().Object()["id"].(string)
 	r.Post("/api/v1/event-type", nil, `{"name":"invoice.paid","description":"Paid"}`).OK()
 	f.pages = []string{
 		"", "?range=day", "/messages", "/messages/" + f.waiting, "/messages/" + f.waiting + "/body", "/messages/" + f.dead, "/dead-letters",
-		"/schedules", "/schedules/s", "/queues", "/flow-control", "/groups", "/pull-queues", "/topics", "/customers", "/customers/acme", "/event-types",
+		"/schedules", "/schedules/s", "/queues", "/flow-control", "/groups", "/pull-queues", "/topics", "/customers", "/customers/" + customer, "/event-types",
 	}
 	return f
 }

@@ -25,7 +25,7 @@ var auditActions = map[string][]string{
 	"pull-queue":     {"purge", "delete"},
 	"portal":         {"open", "log-out", "expire", "configure"},
 	"consumer":       {"remove"},
-	"webhook":        {"resend", "recover", "replay-missing", "bulk-replay", "expunge", "expunge-response", "expunge-all"},
+	"webhook":        {"resend", "recover", "replay-missing", "bulk-replay", "expunge-all"},
 	"customer":       {"create", "update", "delete"},
 	"endpoint":       {"create", "update", "delete", "set-headers", "reveal-secret", "rotate-secret"},
 	"event-type":     {"put", "archive", "delete"},

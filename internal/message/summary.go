@@ -102,6 +102,11 @@ func (f *Filter) Selection() Selection {
 	if f.Due != nil {
 		s = s.With("due", fmt.Sprint(*f.Due))
 	}
+	if f.Webhooks != nil {
+		s = s.With("webhooks", "only")
+	} else if f.WithWebhooks {
+		s = s.With("webhooks", "included")
+	}
 	if f.URLText != "" {
 		s = s.With("urlText", "…")
 	}

@@ -40,6 +40,8 @@ func TestASelectionNamesEveryFieldOfAFilter(t *testing.T) {
 			field.Set(reflect.New(field.Type().Elem()))
 		case reflect.String:
 			field.SetString("hunter2")
+		case reflect.Bool:
+			field.SetBool(true)
 		default:
 			field.Set(reflect.ValueOf(time.Now()))
 		}
