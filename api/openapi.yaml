@@ -699,6 +699,7 @@ components:
       properties: &customerEndpoint
         <<: *endpointSettings
         id: {type: string, pattern: "^ep_[A-Za-z0-9]{27}$"}
+        disabledReason: {type: string, description: "Why it is disabled, for people to read. Svix has no such field."}
         createdAt: *svixTime
         updatedAt: *svixTime
     EventTypeSettings:

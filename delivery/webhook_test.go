@@ -20,7 +20,6 @@ func TestAWebhookIsSignedAndSaysNothingOfItsSender(t *testing.T) {
 	t.Parallel()
 	c := newCustomer(t, nil)
 	require.NoError(t, webhooks.SetHeaders(t.Context(), c.caller, c.id, c.endpoint, map[string]string{"x-team": "billing"}))
-	c.caller.Trace = map[string]string{"traceparent": "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"}
 	id := c.send()
 
 	request := c.receiver.Next()
@@ -37,6 +36,21 @@ func TestAWebhookIsSignedAndSaysNothingOfItsSender(t *testing.T) {
 	assert.Equal(t, id, request.Header.Get("Webhook-Id"))
 	assert.Equal(t, "application/json", request.Header.Get("Content-Type"))
 	assert.Equal(t, "Webhook-Sender/1.0", request.Header.Get("User-Agent"))
+}
+
+// Not parallel, as only the process's environment turns tracing on.
+func TestAWebhookCarriesNoTrace(t *testing.T) {
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", rig.NewReceiver(t).URL)
+	c := newCustomer(t, nil)
+	trace := rig.Header{"Traceparent": "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01", "Tracestate": "a=b"}
+	c.Post("/v2/publish/"+c.receiver.URL, trace, "{}").OK()
+	require.Contains(t, c.receiver.Next().Header, "Traceparent", "tracing is on")
+
+	c.Post("/api/v1/app/acme/msg", trace, `{"eventType": "invoice.paid", "payload": {}}`).OK()
+	header := c.receiver.Next().Header
+	require.Contains(t, header, "Webhook-Id")
+	assert.NotContains(t, header, "Traceparent")
+	assert.NotContains(t, header, "Tracestate")
 }
 
 func TestARetryUsesTheEndpointAsItIsThen(t *testing.T) {

@@ -85,6 +85,12 @@ func TestPortalTokensEnd(t *testing.T) {
 	c, other := newCustomer(shop), newCustomer(shop)
 	first, second, named, others := c.open(`{}`), c.open(`{"sessionId": "b"}`), c.open(`{"sessionId": "a"}`), other.open(`{"sessionId": "a"}`)
 
+	leaked := r.Admin.Post("/v1/admin/apps/shop/tokens", nil, `{"name": "leaked"}`).Object()["secret"].(string)
+	ofLeaked := customer{r.As(leaked), c.id}.open(`{}`)
+	assert.Equal(t, []int{200}, statuses(ofLeaked))
+	r.Admin.Delete("/v1/admin/apps/shop/tokens/" + auth.HashOf(leaked).ID()).OK()
+	assert.Equal(t, []int{401, 200}, statuses(ofLeaked, first))
+
 	assert.Equal(t, 403, shop.Post("/api/v1/auth/logout", nil, "").Status)
 	first.Post("/api/v1/auth/logout", nil, "").OK()
 	assert.Equal(t, []int{401, 200, 200, 200}, statuses(first, second, named, others))

@@ -42,7 +42,10 @@ func (g *Gate) RequireOrPortal(scopes auth.Scope, handler func(*Call, webhooks.C
 func (g *Gate) admitPortal(c *gin.Context, secret string) (*Call, *webhooks.Grant, error) {
 	call := g.newCall(c, nil)
 	call.Via = apps.ViaAPI // whatever a customer calls itself
-	caller, err := webhooks.PortalCaller(call.Ctx(), call.Caller, secret)
+	caller, err := webhooks.PortalCaller(call.Ctx(), call.Caller, secret, func(tokenID string) bool {
+		_, isWorking := g.Tokens.WithID(call.Ctx(), tokenID)
+		return isWorking
+	})
 	if errors.Is(err, webhooks.ErrPortalToken) {
 		return nil, nil, Errorf(http.StatusUnauthorized, "%w", err)
 	} else if err != nil {

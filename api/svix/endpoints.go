@@ -25,6 +25,9 @@ type endpointJSON struct {
 	Metadata     map[string]string `json:"metadata"`
 	CreatedAt    time.Time         `json:"createdAt"`
 	UpdatedAt    time.Time         `json:"updatedAt"`
+
+	// DisabledReason is duepost's own, for the portal.
+	DisabledReason string `json:"disabledReason,omitempty"`
 }
 
 func toEndpointJSON(e *webhooks.Endpoint) endpointJSON {
@@ -32,6 +35,7 @@ func toEndpointJSON(e *webhooks.Endpoint) endpointJSON {
 		ID: e.ID, URL: e.URL, UID: e.UID, Description: e.Description, Disabled: e.Disabled,
 		EventTypes: e.EventTypes, FilterTypes: e.EventTypes, Channels: e.Channels, ThrottleRate: e.ThrottleRate, RateLimit: e.ThrottleRate,
 		Version: cmp.Or(e.Version, 1), Metadata: orEmpty(e.Metadata), CreatedAt: e.CreatedAt.UTC(), UpdatedAt: e.UpdatedAt.UTC(),
+		DisabledReason: webhooks.HealthOf(e).WhyDisabled,
 	}
 }
 

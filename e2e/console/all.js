@@ -2,6 +2,7 @@
 // expects them in this order, each with a suite named after the file.
 import "./admin.test.js";
 import "./curl.test.js";
+import "./customers.test.js";
 import "./dead-letters.test.js";
 import "./forms.test.js";
 import "./live.test.js";

@@ -94,6 +94,7 @@ describe("a customer", { concurrency: true }, () => {
 
     answer.status = 200;
     await link(page, endpoint.url).click();
+    await page.getByText("This endpoint gets nothing: it answered 410 Gone.").waitFor();
     await button(page, "Enable").click();
     await button(page, "Recover").click();
     await confirm(page, "Recover");
@@ -101,6 +102,31 @@ describe("a customer", { concurrency: true }, () => {
     await region(page, "Deliveries").getByRole("listitem").getByText("Delivered").waitFor();
     await button(page, "Resend").click();
     assert.equal((await arrival(server, 3)).headers["webhook-id"], id);
+  });
+
+  it("sees a URL's password only in the form that edits it", async (t) => {
+    const [server, customer] = [await startPlainServer(t), await newCustomer()];
+    const [url, masked, key, maskedKey] = ["ann:hunter2", "ann:REDACTED", "hunter2", "REDACTED"].map((user) => `${server.url.replace("//", `//${user}@`)}/a:b@c`);
+    await svix.endpoint.create(customer, { url });
+    await svix.endpoint.create(customer, { url: key });
+    const { id } = await svix.message.create(customer, { eventType: "invoice.paid", payload: {} });
+    const page = await openPage(t);
+    const start = await linkFor(customer);
+
+    for (const path of ["", `/webhooks/${id}`]) {
+      await page.goto("about:blank");
+      await page.goto(start + path);
+      await link(page, maskedKey).waitFor();
+      assert.doesNotMatch(await page.content(), /hunter2/, path);
+      await link(page, masked).click();
+    }
+    await button(page, "Disable").click();
+    await page.getByRole("dialog").getByText(masked).waitFor();
+    assert.doesNotMatch(await page.content(), /hunter2/);
+    await confirm(page, "Disable");
+    await page.getByText("it was disabled by hand").waitFor();
+    await link(page, "Edit").click();
+    assert.equal(await field(page, "URL").inputValue(), url);
   });
 
   it("sees no control that its link lacks the capability for", async (t) => {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,7 +13,9 @@ import (
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/guard"
+	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/webhooks"
@@ -20,7 +23,7 @@ import (
 
 func customersOwner(app *apps.App) webhooks.Caller {
 	var none guard.AllowList
-	caller := &apps.Caller{App: app, Token: &auth.Token{Scopes: auth.Webhooks}}
+	caller := &apps.Caller{App: app, Token: &auth.Token{Scopes: auth.Webhooks}, MaxBodyBytes: 1 << 20}
 	caller.Guard, caller.EndpointGuard = guard.New(none), guard.NewForCustomers(none)
 	return webhooks.Caller{Caller: caller}
 }
@@ -69,6 +72,45 @@ func TestCustomersComeBackWhole(t *testing.T) {
 	must(webhooks.CreateCustomer(ctx, restored, webhooks.CustomerSettings{Name: "Another", UID: "acme"}))
 	_, err := archive.Import(ctx, []*apps.App{target}, true, io.Discard)
 	assert.ErrorContains(t, err, "has the uid of another customer")
+}
+
+func TestAFailedWebhookComesBackWithItsAttempt(t *testing.T) {
+	t.Parallel()
+	ctx, source := t.Context(), openApp(t, testkit.RedisURL(t), testkit.App(t), apps.Keys{})
+	owner := customersOwner(source)
+	must(webhooks.CreateCustomer(ctx, owner, webhooks.CustomerSettings{Name: "Acme", UID: "acme"}))
+	must(webhooks.CreateEndpoint(ctx, owner, "acme", webhooks.NewEndpoint{EndpointSettings: webhooks.EndpointSettings{URL: "https://receiver.test"}}))
+	id := must(webhooks.Send(ctx, owner, "acme", &webhooks.NewWebhook{EventType: "paid", Payload: []byte(`{}`)})).ID
+	claim := &claimAll(t, source)[0]
+	outcome := must(webhooks.Deliver(ctx, source, claim, func(*webhooks.Endpoint) *message.Outcome {
+		return &message.Outcome{Verdict: message.GiveUp, Contact: message.Answered, Response: message.Response{Status: 400, Body: []byte("refused")}}
+	}))
+	require.True(t, must(webhooks.Finish(ctx, source, claim, outcome)))
+	attemptID := outcome.Response.AttemptID
+	require.NoError(t, deadletters.MoveAll(ctx, source))
+
+	var file bytes.Buffer
+	counts := must(Export(ctx, &file, []*apps.App{source}, io.Discard))[source.Name()]
+	assert.Equal(t, []int{1, 0}, []int{counts["failed webhooks"], counts["dead letters"]})
+	target := openApp(t, testkit.StartRedis(t).URL(), source.Name(), apps.Keys{})
+	must(must(Verify(ctx, bytes.NewReader(file.Bytes()), io.Discard)).Import(ctx, []*apps.App{target}, false, io.Discard))
+	require.NoError(t, deadletters.MoveAll(ctx, target))
+
+	restored := customersOwner(target)
+	attempt := must(webhooks.GetAttempt(ctx, restored, "acme", id, attemptID))
+	assert.Equal(t, "refused", string(attempt.Response))
+	assert.Equal(t, message.TimeOfID(strings.TrimPrefix(attemptID, "atmpt_")), attempt.Time)
+	listed := must(webhooks.ListAttempts(ctx, restored, "acme", id, "", webhooks.Filter{WithContent: true}, webhooks.Paging{}))
+	assert.Equal(t, []*webhooks.Attempt{attempt}, listed.Items)
+
+	require.NoError(t, webhooks.ExpungeResponse(ctx, restored, "acme", id, attemptID))
+	assert.Equal(t, message.ExpungedResponse, string(must(webhooks.GetAttempt(ctx, restored, "acme", id, attemptID)).Response))
+}
+
+func TestASummarysCountsLineUp(t *testing.T) {
+	t.Parallel()
+	lines := strings.Split(Summary{"shop": {"customers": 12, "operational endpoints": 1}}.String(), "\n")
+	assert.Len(t, lines[1], len(lines[2]))
 }
 
 // A duepost that knows of no customers refuses such an item, but would take their webhooks for plain messages.

@@ -72,6 +72,8 @@ type exporter struct {
 	*apps.App
 	emit  func(*Item) error
 	blobs map[string]bool // those already emitted
+	// failed are deliveries to customers that are yet to be emitted.
+	failed []*queue.Item
 }
 
 // inTurn runs steps until one fails.
@@ -123,6 +125,9 @@ func (e *exporter) unfinished(ctx context.Context) error {
 	}
 	runs := &workflow.Exporter{App: e.App, Emit: func(r *workflow.Item) error { return e.emitWithBlobs(ctx, &Item{Run: r}, r.Blobs()...) }}
 	deadLetter := func(m *queue.Item) error {
+		if m.Content.Webhook != nil {
+			return e.addFailed(ctx, m)
+		}
 		return inTurn(func() error { return runs.OfDeadLetter(ctx, &m.Content) }, func() error { return e.emitMessage(ctx, m) })
 	}
 	unlessOfRun := func(m *queue.Item) error {
@@ -133,9 +138,29 @@ func (e *exporter) unfinished(ctx context.Context) error {
 	}
 	return inTurn(
 		func() error { return deadletters.Export(ctx, e.App, moment, deadLetter) },
+		func() error { return e.flushFailed(ctx) },
 		func() error { return runs.Live(ctx, moment) },
 		func() error { return queue.Export(ctx, e.App, moment, unlessOfRun) },
 	)
+}
+
+// failedPerSearch is how many failed deliveries share one search of the history.
+const failedPerSearch = 50
+
+func (e *exporter) addFailed(ctx context.Context, m *queue.Item) error {
+	if e.failed = append(e.failed, m); len(e.failed) < failedPerSearch {
+		return nil
+	}
+	return e.flushFailed(ctx)
+}
+
+func (e *exporter) flushFailed(ctx context.Context) error {
+	err := webhooks.AddResponseBodies(ctx, e.App, e.failed)
+	for i := 0; err == nil && i < len(e.failed); i++ {
+		err = e.emitMessage(ctx, e.failed[i])
+	}
+	e.failed = nil
+	return err
 }
 
 func (e *exporter) emitWithBlobs(ctx context.Context, item *Item, blobs ...*message.Blob) error {

@@ -95,6 +95,8 @@ func (i *Item) Kind() string {
 		return "workflow runs"
 	case i.Schedule != nil:
 		return "schedules"
+	case i.Message != nil && i.Message.DeadLetter != nil && i.Message.Content.Webhook != nil:
+		return "failed webhooks"
 	case i.Message != nil && i.Message.DeadLetter != nil:
 		return "dead letters"
 	case i.Message != nil:

@@ -44,7 +44,11 @@ func TestWhatWasStoredWithASecretFromItsURLStillVerifies(t *testing.T) {
 		f.deliveries <- rig.Delivery{Target: r.URL.Path, Header: r.Header, Body: must(io.ReadAll(r.Body))}
 	}))
 	require.NoError(t, receiver.Listener.Close())
-	receiver.Listener = must(new(net.ListenConfig).Listen(t.Context(), "tcp", strings.TrimPrefix(f.Origin, "http://")))
+	rig.Await(t, "any other run of this test to release "+f.Origin, func() bool {
+		var err error
+		receiver.Listener, err = new(net.ListenConfig).Listen(t.Context(), "tcp", strings.TrimPrefix(f.Origin, "http://"))
+		return err == nil
+	})
 	receiver.Start()
 	defer receiver.Close()
 

@@ -17,11 +17,17 @@ func (s Summary) Apps() []string {
 
 // String lists each app with its counts.
 func (s Summary) String() string {
+	width := 20
+	for _, counts := range s {
+		for kind := range counts {
+			width = max(width, len(kind))
+		}
+	}
 	var text strings.Builder
 	for _, app := range s.Apps() {
 		fmt.Fprintf(&text, "  app %q\n", app)
 		for _, kind := range slices.Sorted(maps.Keys(s[app])) {
-			fmt.Fprintf(&text, "    %-20s%9d\n", kind, s[app][kind])
+			fmt.Fprintf(&text, "    %-*s%9d\n", width, kind, s[app][kind])
 		}
 	}
 	return text.String()

@@ -3,6 +3,7 @@ package webhooks
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -56,6 +57,10 @@ func Deliver(ctx context.Context, app *apps.App, claim *queue.Claim, send func(*
 		outcome.ForOwner = attempted{customer, endpoint}
 	}
 	return outcome, nil
+}
+
+func timeOfAttempt(id string) time.Time {
+	return message.TimeOfID(strings.TrimPrefix(id, attemptPrefix))
 }
 
 // unsent fails a delivery without a request.

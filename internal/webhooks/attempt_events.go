@@ -1,7 +1,6 @@
 package webhooks
 
 import (
-	"strings"
 	"time"
 
 	"github.com/duepost/duepost/internal/message"
@@ -40,7 +39,7 @@ func newAttemptEvent(to attempted, link *message.WebhookLink, response *message.
 	event := &attemptEvent{Customer: to.customer.ID, CustomerUID: to.customer.UID, Endpoint: to.endpoint.ID, Webhook: link.ID, EventID: link.EventID}
 	last := &event.LastAttempt
 	last.ID, last.Status = response.AttemptID, response.Status
-	last.Time = message.TimeOfID(strings.TrimPrefix(last.ID, attemptPrefix)).UTC()
+	last.Time = timeOfAttempt(last.ID).UTC()
 	return event
 }
 

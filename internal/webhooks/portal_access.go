@@ -87,7 +87,10 @@ func OpenPortal(ctx context.Context, caller Caller, customer string, access Port
 		return PortalLink{}, err
 	}
 
-	claims := portalClaims{App: caller.App.Name(), Customer: c.ID, Capabilities: capabilities, FeatureFlags: access.FeatureFlags, Session: sessionDigest(access.SessionID)}
+	claims := portalClaims{
+		App: caller.App.Name(), Customer: c.ID, Capabilities: capabilities, FeatureFlags: access.FeatureFlags,
+		Session: sessionDigest(access.SessionID), Maker: caller.Token.ID(),
+	}
 	token := claims.newToken()
 	input := map[string]any{"customer": c.ID, "token": claims.storedName(auth.HashOf(token)), "lifetime": lifetime.Milliseconds(), "most": MaxPortalTokens}
 	if err := caller.App.RunScript(ctx, addPortalTokenScript, input, nil); err != nil {

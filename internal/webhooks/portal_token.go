@@ -29,7 +29,9 @@ type portalClaims struct {
 	Capabilities []string `json:"capabilities"`
 	FeatureFlags []string `json:"featureFlags,omitempty"`
 	// Session is the digest of the app's id for a session, which may be a secret.
-	Session  string `json:"session,omitempty"`
+	Session string `json:"session,omitempty"`
+	// Maker is the ID of the token that asked for it.
+	Maker    string `json:"maker,omitempty"`
 	Password string `json:"password"`
 }
 
@@ -67,8 +69,8 @@ func IsPortalToken(token string) bool {
 }
 
 // PortalCaller gives base, which has no token yet, the app of a live portal token, and
-// returns it with that token's grant.
-func PortalCaller(ctx context.Context, base *apps.Caller, token string) (Caller, error) {
+// returns it with that token's grant. It lives only as long as the token that made it, which isWorking judges by its ID.
+func PortalCaller(ctx context.Context, base *apps.Caller, token string, isWorking func(tokenID string) bool) (Caller, error) {
 	claims, err := readPortalClaims(token)
 	app := base.Store.App(claims.App)
 	if err != nil || app == nil {
@@ -80,7 +82,7 @@ func PortalCaller(ctx context.Context, base *apps.Caller, token string) (Caller,
 	if err := app.RunScript(ctx, checkPortalTokenScript, input, &isLive); err != nil {
 		return Caller{}, err
 	}
-	if !isLive {
+	if !isLive || (claims.Maker != "" && !isWorking(claims.Maker)) {
 		return Caller{}, ErrPortalToken
 	}
 	if _, err := readCustomer(ctx, app, claims.Customer); errors.Is(err, redisx.ErrNotFound) {

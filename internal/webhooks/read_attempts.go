@@ -93,8 +93,10 @@ func (c Caller) attemptListing(ctx context.Context, customer, webhook, endpoint 
 	l.fromFailed = func(letters []*message.DeadLetter, _ time.Time) (items []listed[loggedAttempt], _ error) {
 		steps, err := stepsOf(ctx, c.App, message.WebhookFilter{Customer: owner.ID, IDs: webhookIDsOf(letters)})
 		for _, letter := range letters {
-			if !slices.ContainsFunc(steps, func(step history.Step) bool { return attemptAt(step).is(letter.Response.AttemptID) }) {
+			if i := slices.IndexFunc(steps, func(step history.Step) bool { return attemptAt(step).is(letter.Response.AttemptID) }); i < 0 {
 				items = add(items, lastAttemptOf(letter), keyOfLetter(letter))
+			} else if isImported(steps[i]) {
+				items = add(items, attemptAt(steps[i]), keyOfLetter(letter))
 			}
 		}
 		return items, err
@@ -139,12 +141,20 @@ func findAttempt(ctx context.Context, app *apps.App, customerID, webhook, id str
 	return none, cmp.Or[error](err, &apps.NotFoundError{Kind: "attempt", Name: id})
 }
 
+// isImported reports whether a step holds an attempt that was made before an export.
+func isImported(step history.Step) bool {
+	return step.State == message.StateFailed && step.Response != nil
+}
+
 func attemptAt(step history.Step) loggedAttempt {
+	if isImported(step) {
+		return lastAttemptOf(&message.DeadLetter{Message: step.Message, Response: *step.Response})
+	}
 	return loggedAttempt{step.Event, step.StoredResponse}
 }
 
 func lastAttemptOf(letter *message.DeadLetter) loggedAttempt {
-	event := &message.Event{Time: letter.Message.UpdatedAt, State: message.StateError, Message: letter.Message, Response: &letter.Response}
+	event := &message.Event{Time: timeOfAttempt(letter.Response.AttemptID), State: message.StateError, Message: letter.Message, Response: &letter.Response}
 	return loggedAttempt{event, redisx.Encode(&letter.Response)}
 }
 

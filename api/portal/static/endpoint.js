@@ -7,7 +7,7 @@ import { can, go, href } from "./link.js";
 import { liveList } from "./list.js";
 import { recoverButton, resendButton, sendExampleButton } from "./sending.js";
 import { webhookRow } from "./webhooks.js";
-import { button, card, chips, empty, endpointBadge, facts, pageHead, statusBadge, time, toast } from "./widgets.js";
+import { button, card, chips, empty, endpointBadge, facts, maskedUrl, pageHead, statusBadge, time, toast } from "./widgets.js";
 
 const STATUS_FILTERS = [["", "Any status"], [0, "Delivered"], [2, "Failed"], [3, "Retrying"], [1, "Waiting"]];
 
@@ -16,12 +16,12 @@ export async function endpointPage(id, reload) {
   return [
     pageHead({
       back: { name: "Endpoints", path: ["endpoints"] },
-      title: endpoint.url,
+      title: maskedUrl(endpoint.url),
       about: endpoint.description || null,
       actions: can("ManageEndpoint") && controls(endpoint, reload),
     }),
     endpoint.disabled &&
-      el("p.notice.warning", "This endpoint is disabled, and gets nothing. That happens by itself if it answers 410 or fails for days. Once it is enabled, what it missed can be recovered."),
+      el("p.notice.warning", `This endpoint gets nothing: ${endpoint.disabledReason ?? "it is disabled"}. Once it is enabled, what it missed can be recovered.`),
     el("div.columns", deliveriesCard(endpoint), el("div.side", detailsCard(endpoint), secretCard(endpoint), headersCard(endpoint))),
   ];
 }
@@ -33,14 +33,14 @@ function controls({ id, url, disabled }, reload) {
     await reload();
   };
   const disable = () =>
-    ask({ title: "Disable this endpoint?", text: `Nothing is sent to ${url} until you enable it again.`, label: "Disable", submit: () => setDisabled(true) });
+    ask({ title: "Disable this endpoint?", text: `Nothing is sent to ${maskedUrl(url)} until you enable it again.`, label: "Disable", submit: () => setDisabled(true) });
   const submitDeletion = async () => {
     await remove(own("endpoint", id));
     toast("The endpoint was deleted.");
     go("endpoints");
   };
   const askToDelete = () =>
-    ask({ title: "Delete this endpoint?", text: `Nothing more is sent to ${url}. This cannot be undone.`, label: "Delete", kind: "danger", submit: submitDeletion });
+    ask({ title: "Delete this endpoint?", text: `Nothing more is sent to ${maskedUrl(url)}. This cannot be undone.`, label: "Delete", kind: "danger", submit: submitDeletion });
 
   return [
     el("a.button.plain", { href: href("endpoints", id, "edit") }, "Edit"),

@@ -2,7 +2,7 @@ import { own } from "./api.js";
 import { el } from "./dom.js";
 import { can, href } from "./link.js";
 import { liveList } from "./list.js";
-import { empty, endpointBadge, pageHead } from "./widgets.js";
+import { empty, endpointBadge, maskedUrl, pageHead } from "./widgets.js";
 
 export function endpointsPage() {
   const add = can("ManageEndpoint") && el("a.button.primary", { href: href("endpoints", "new") }, "Add endpoint");
@@ -21,7 +21,7 @@ function row(endpoint) {
     "div.row",
     el(
       "div.row-main",
-      el("a.row-link", { href: href("endpoints", endpoint.id) }, endpoint.url),
+      el("a.row-link", { href: href("endpoints", endpoint.id) }, maskedUrl(endpoint.url)),
       el("p.muted", [endpoint.description, subscription].filter(Boolean).join(" · ")),
     ),
     endpointBadge(endpoint),

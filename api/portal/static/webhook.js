@@ -3,7 +3,7 @@ import { el } from "./dom.js";
 import { href } from "./link.js";
 import { liveList } from "./list.js";
 import { resendButton } from "./sending.js";
-import { badge, block, card, chips, empty, facts, json, pageHead, statusBadge, time } from "./widgets.js";
+import { badge, block, card, chips, empty, facts, json, maskedUrl, pageHead, statusBadge, time } from "./widgets.js";
 
 const MANUAL = 1;
 
@@ -40,7 +40,7 @@ function deliveryRow(delivery, resend) {
     "div.row",
     el(
       "div.row-main",
-      el("a.row-link", { href: href("endpoints", delivery.id) }, delivery.url),
+      el("a.row-link", { href: href("endpoints", delivery.id) }, maskedUrl(delivery.url)),
       delivery.nextAttempt && el("p.muted", "Next attempt ", time(delivery.nextAttempt)),
     ),
     el("div.actions", statusBadge(delivery), resend),

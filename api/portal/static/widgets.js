@@ -15,6 +15,8 @@ const STATUSES = {
 export const badge = (tone, text) => el(`span.badge.${tone}`, text);
 export const statusBadge = ({ statusText }) => badge(...STATUSES[statusText]);
 export const endpointBadge = ({ disabled }) => (disabled ? badge("bad", "Disabled") : badge("good", "Enabled"));
+/** Hides a URL's password, or a name that stands for one, as the server does in an attempt's. */
+export const maskedUrl = (url) => url.replace(/(?<=^\w+:\/\/)(?:([^/?#:]*:)[^/?#]+|[^/?#]+)@/, "$1REDACTED@");
 export const time = (text) => el("time", { datetime: text }, timeFormat.format(new Date(text)));
 export const chips = (names) => el("span.chips", names.map((name) => el("code.chip", name)));
 export const json = (value) => block(JSON.stringify(value, null, 2));

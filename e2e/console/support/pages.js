@@ -80,7 +80,7 @@ async function pageOfFailedRun(t, page, text) {
   return (await link(page, id).getAttribute("href")).replace("/console", "");
 }
 
-async function post(path, body) {
+export async function post(path, body) {
   const response = await fetch(process.env.QSTASH_URL + path, {
     method: "POST",
     headers: { Authorization: `Bearer ${process.env.QSTASH_TOKEN}` },

@@ -94,7 +94,8 @@ end
 
 -- Returns the id of the dead letter. A webhook's repeat leaves none.
 function lifecycle.give_up(message, response, wanted_id)
-  conclude(message, "dead", "FAILED")
+  -- An imported delivery has no earlier step, and with a database only the history keeps a response's body.
+  conclude(message, "dead", "FAILED", wanted_id and message.route.webhook and response or nil)
   if message.route.is_repeat then
     history.retire(message)
     return nil
