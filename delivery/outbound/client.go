@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"io"
 	"net"
 	"net/http"
@@ -76,14 +77,14 @@ type Client struct {
 	bodyWait   time.Duration
 	bodies     budget.Bodies
 	handedOver *budget.Budget
-	wording wording
+	wording    wording
 }
 
 // NewClient returns a Client that makes every connection with dial.
 func NewClient(dial func(ctx context.Context, network, addr string) (net.Conn, error)) *Client {
 	return &Client{
 		bodyWait:   defaultBodyWait,
-		wording: wording{dial: describeDial, exchange: describeExchange},
+		wording:    wording{dial: describeDial, exchange: describeExchange},
 		bodies:     budget.Bodies{Arriving: budget.New(arrivingBytes), Reserved: budget.New(reservedBytes), Shares: []int{reservedPerOrigin, reservedPerPath}},
 		handedOver: budget.New(handedOverBytes),
 		transport: &http.Transport{
@@ -107,6 +108,15 @@ func NewClient(dial func(ctx context.Context, network, addr string) (net.Conn, e
 			MaxResponseHeaderBytes: maxResponseHeader,
 		},
 	}
+}
+
+// WithTLS returns a Client that has connections of its own, made with config, and
+// shares c's dialer and memory. It must be closed apart from c.
+func (c *Client) WithTLS(config *tls.Config) *Client {
+	own := *c
+	own.transport = c.transport.Clone()
+	own.transport.TLSClientConfig = config.Clone() // the transport adds its protocols to it
+	return &own
 }
 
 // Close closes the idle connections. Call it after the last Send has returned.
