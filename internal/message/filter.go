@@ -15,6 +15,7 @@ type Filter struct {
 	ReplayOf   []string
 	URLs       []string
 	Schedules  []string
+	Sources    []string
 	CallerIPs  []string
 	Groups     []string
 	Queues     []string
@@ -54,6 +55,7 @@ func (f *Filter) Matches(m *Message) bool {
 		(len(f.URLs) == 0 || allows(f.URLs, m.URL, m.RedactedURL())) &&
 		allows(f.ReplayOf, m.ReplayOf) &&
 		allows(f.Schedules, m.ScheduleID) &&
+		allows(f.Sources, m.SourceName()) &&
 		allows(f.CallerIPs, m.CallerIP) &&
 		allows(f.Groups, m.Group) &&
 		allows(f.Queues, m.Queue) &&
@@ -76,7 +78,7 @@ func (f *Filter) matchesWebhook(link *WebhookLink) bool {
 // Texts returns lists of texts. The stored content of whatever the filter matches has
 // one from each list, so most other content can be passed over without decoding it.
 func (f *Filter) Texts() (lists [][]string) {
-	all := [][]string{f.ReplayOf, f.Schedules, f.Groups, f.Queues, f.PullQueues}
+	all := [][]string{f.ReplayOf, f.Schedules, f.Sources, f.Groups, f.Queues, f.PullQueues}
 	if w := f.Webhooks; w != nil {
 		all = append(all, []string{w.Endpoint}, []string{w.Customer}, w.IDs, []string{w.EventID}, w.EventTypes, []string{w.Channel}, []string{w.Tag})
 	}

@@ -60,6 +60,8 @@ type Content struct {
 	Run *RunLink `msgpack:"R,omitempty"`
 	// Webhook is set on a message that is part of a webhook to a customer.
 	Webhook *WebhookLink `msgpack:"K,omitempty"`
+	// Source is set on a message that a provider's event made.
+	Source *SourceLink `msgpack:"S,omitempty"`
 
 	// StandardWebhook signs as Standard Webhooks does, in place of the JWT.
 	StandardWebhook bool      `msgpack:"w,omitempty"`

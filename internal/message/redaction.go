@@ -18,7 +18,7 @@ type Redaction struct {
 	Body       bool     `msgpack:"b,omitempty"`
 	AllHeaders bool     `msgpack:"a,omitempty"`
 	Headers    []string `msgpack:"h,omitempty"` // canonical names
-	// Events are the ids of webhooks that it may mention, as it was made by their run.
+	// Events are the secret parts of URLs that it may mention: the ids of its run's webhooks, or its source's key.
 	Events []string `msgpack:"e,omitempty"`
 }
 

@@ -93,7 +93,7 @@ func printed[T any](values []T) []string {
 func (f *Filter) Selection() Selection {
 	s := Selection{}.With("message", f.MessageIDs...).With("replayOf", f.ReplayOf...).
 		WithURLs("url", f.URLs...).WithURLs("host", f.Hosts...).WithURLs("path", f.Paths...).
-		With("schedule", f.Schedules...).With("callerIp", f.CallerIPs...).With("group", f.Groups...).
+		With("schedule", f.Schedules...).With("source", f.Sources...).With("callerIp", f.CallerIPs...).With("group", f.Groups...).
 		With("queue", f.Queues...).With("pullQueue", f.PullQueues...).With("flowControlKey", f.FlowKeys...).With("label", f.Labels...).
 		With("status", printed(f.Statuses)...).With("error", f.Failures...).With("state", printed(f.States)...).With("phase", printed(f.Phases)...)
 	if f.Runs != nil {

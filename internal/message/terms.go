@@ -21,6 +21,7 @@ const (
 	hostTerm      = "h"
 	pathTerm      = "a"
 	scheduleTerm  = "s"
+	sourceTerm    = "n"
 	callerTerm    = "c"
 	groupTerm     = "g"
 	queueTerm     = "q"
@@ -55,6 +56,7 @@ func (s *TermSet) AddMessage(m *Message) {
 	}
 	s.add(replayTerm, m.ReplayOf)
 	s.add(scheduleTerm, m.ScheduleID)
+	s.add(sourceTerm, m.SourceName())
 	s.add(callerTerm, m.CallerIP)
 	s.add(groupTerm, m.Group)
 	s.add(queueTerm, m.Queue)
@@ -91,7 +93,7 @@ func (f *Filter) Terms() [][]string {
 	}
 	return slices.Concat(
 		anyOf(idTerm, indexedIDs(f.MessageIDs)), anyOf(replayTerm, f.ReplayOf), anyOf(labelTerm, Texts(f.Labels)), anyOf(scheduleTerm, f.Schedules),
-		anyOf(flowTerm, Texts(f.FlowKeys)), anyOf(queueTerm, f.Queues), anyOf(pullQueueTerm, f.PullQueues), anyOf(groupTerm, f.Groups),
+		anyOf(sourceTerm, f.Sources), anyOf(flowTerm, Texts(f.FlowKeys)), anyOf(queueTerm, f.Queues), anyOf(pullQueueTerm, f.PullQueues), anyOf(groupTerm, f.Groups),
 		anyOf(urlTerm, f.URLs), anyOf(pathTerm, f.Paths), anyOf(hostTerm, f.Hosts), anyOf(callerTerm, f.CallerIPs), anyOf(runTerm, runs))
 }
 
