@@ -27,6 +27,8 @@ type Claim struct {
 	Lease Lease
 	Size  int // in bytes, as Load counts it
 	Keys  *apps.Keys
+	// CredentialsVersion changes with the app's credentials, and is empty if it has none.
+	CredentialsVersion string
 	// LostLeases counts the workers in a row that went silent holding it.
 	LostLeases int
 }
@@ -79,10 +81,13 @@ func RunAndClaim(ctx context.Context, app *apps.App, s redisx.Script, items, rep
 	}
 
 	var result struct {
-		Keys     apps.StoredKeys `msgpack:"keys"`
-		Messages []View          `msgpack:"messages"`
-		Wait     *int64          `msgpack:"wait"`
-		Wanted   int             `msgpack:"wanted"`
+		Keys struct {
+			apps.StoredKeys    `msgpack:",inline"`
+			CredentialsVersion string `msgpack:"credentials_version"`
+		} `msgpack:"keys"`
+		Messages []View `msgpack:"messages"`
+		Wait     *int64 `msgpack:"wait"`
+		Wanted   int    `msgpack:"wanted"`
 	}
 	if err := app.RunScript(ctx, s, &input, reply, &result); err != nil {
 		return Claimed{Wait: redisx.Never}, err
@@ -93,7 +98,7 @@ func RunAndClaim(ctx context.Context, app *apps.App, s redisx.Script, items, rep
 		keys := result.Keys.Keys()
 		claimed.Claims = ClaimsOf(ctx, app, result.Messages, input.Worker.Token)
 		for i := range claimed.Claims {
-			claimed.Claims[i].Keys = &keys
+			claimed.Claims[i].Keys, claimed.Claims[i].CredentialsVersion = &keys, result.Keys.CredentialsVersion
 		}
 	}
 	return claimed, nil

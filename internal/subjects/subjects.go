@@ -6,6 +6,7 @@ import (
 
 	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/erasure"
 	"github.com/duepost/duepost/internal/groups"
@@ -29,7 +30,7 @@ func Open(ctx context.Context, options apps.Options) (*apps.Store, error) {
 	store, err := apps.Open(ctx, options,
 		queue.Library, lanes.Library, deadletters.Library, history.Library, stats.Library,
 		groups.Library, schedules.Library, pull.Library, workflow.Library, webhooks.Library,
-		topics.Library, kv.Library, limits.Library, once.Library, admin.Library, erasure.Library,
+		topics.Library, kv.Library, limits.Library, once.Library, admin.Library, erasure.Library, credentials.Library,
 	)
 	if err == nil {
 		deadletters.SetOwner(store, workflow.LetterOwner{})

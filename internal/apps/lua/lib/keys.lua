@@ -5,9 +5,15 @@ local call = require("call")
 
 local keys = {}
 
+-- The version of the app's credentials comes too, so that a claim pays no command for it.
 function keys.read()
-  local found = redis.call("HMGET", call.meta, "jwt_current", "jwt_next", "webhook_current", "webhook_next")
-  return { jwt = { current = found[1], next = found[2] }, webhook = { current = found[3], next = found[4] } }
+  local found =
+    redis.call("HMGET", call.meta, "jwt_current", "jwt_next", "webhook_current", "webhook_next", "credentials_version")
+  return {
+    jwt = { current = found[1], next = found[2] },
+    webhook = { current = found[3], next = found[4] },
+    credentials_version = found[5] or nil,
+  }
 end
 
 -- Writes one kind's pair with HSET, or with HSETNX to leave an existing one alone.
