@@ -22,6 +22,7 @@ var auditActions = map[string][]string{
 	"flow-control":   {"pause", "resume", "pin", "unpin", "reset"},
 	"group":          {"add-endpoints", "remove-endpoints", "set-defaults", "delete"},
 	"credential":     {"put", "delete"},
+	"source":         {"put", "replace-url", "delete"},
 	"run":            {"cancel", "retry", "resend-callback", "cancel-callback"},
 	"pull-queue":     {"purge", "delete"},
 	"portal":         {"open", "log-out", "expire", "configure"},

@@ -18,6 +18,7 @@ import (
 	"github.com/duepost/duepost/internal/pull"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/schedules"
+	"github.com/duepost/duepost/internal/sources"
 	"github.com/duepost/duepost/internal/stats"
 	"github.com/duepost/duepost/internal/topics"
 	"github.com/duepost/duepost/internal/webhooks"
@@ -29,7 +30,7 @@ import (
 func Open(ctx context.Context, options apps.Options) (*apps.Store, error) {
 	store, err := apps.Open(ctx, options,
 		queue.Library, lanes.Library, deadletters.Library, history.Library, stats.Library,
-		groups.Library, schedules.Library, pull.Library, workflow.Library, webhooks.Library,
+		groups.Library, schedules.Library, pull.Library, workflow.Library, webhooks.Library, sources.Library,
 		topics.Library, kv.Library, limits.Library, once.Library, admin.Library, erasure.Library, credentials.Library,
 	)
 	if err == nil {
