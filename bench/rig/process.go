@@ -30,7 +30,7 @@ type process struct {
 
 func startProcess(dir string, command []string, env ...string) (*process, error) {
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), "OUTBOUND_PROXY=none"), env...)
 	return startCommand(cmd)
 }
 

@@ -24,7 +24,8 @@ func newHealthCommand() *cobra.Command {
 				return err
 			}
 			url := config.LocalURL(settings.ListenAddr) + "/healthz"
-			response, err := (&http.Client{Timeout: healthTimeout}).Get(url)
+			direct := &http.Client{Timeout: healthTimeout, Transport: &http.Transport{}} // the server is on this machine, whatever its address
+			response, err := direct.Get(url)
 			if err != nil {
 				return err
 			}

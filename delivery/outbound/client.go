@@ -15,6 +15,7 @@ import (
 
 	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/destination"
+	"github.com/duepost/duepost/internal/proxy"
 )
 
 const (
@@ -74,6 +75,7 @@ type Result struct {
 // Client sends requests over kept-alive connections. It is safe for concurrent use.
 type Client struct {
 	transport  *http.Transport
+	route      proxy.Route // direct, unless NewClients made the Client
 	bodyWait   time.Duration
 	bodies     budget.Bodies
 	handedOver *budget.Budget
@@ -97,7 +99,7 @@ func NewClient(dial func(ctx context.Context, network, addr string) (net.Conn, e
 				}
 				return conn, nil
 			},
-			Proxy:                  refuseReplay,
+			Proxy:                  beforeEachTry,
 			ForceAttemptHTTP2:      true,
 			HTTP2:                  &http.HTTP2Config{SendPingTimeout: pingAfter, MaxReceiveBufferPerStream: streamWindow},
 			DisableCompression:     true,

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/duepost/duepost/internal/proxy"
 )
 
 var errTimeout = errors.New("the attempt timed out")
@@ -29,6 +31,9 @@ func (w wording) unanswered(err error, timeout time.Duration, connected bool) Re
 	if dial, ok := errors.AsType[*dialError](err); ok {
 		return Result{Failure: w.dial(dial), Unreachable: !connected}
 	}
+	if refusal, ok := errors.AsType[*proxy.Error](err); ok { // of a request that it was to forward
+		return Result{Failure: w.dial(refusal)}
+	}
 	switch {
 	case !errors.Is(err, errTimeout):
 		return Result{Failure: w.exchange(err)}
@@ -41,7 +46,11 @@ func (w wording) unanswered(err error, timeout time.Duration, connected bool) Re
 
 func describeDial(err error) string {
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
-		return fmt.Sprintf("DNS lookup of %s failed: %s", dns.Name, dns.Err)
+		failure := fmt.Sprintf("DNS lookup of %s failed: %s", dns.Name, dns.Err)
+		if errors.Is(err, proxy.ErrLookup) {
+			failure += "; " + proxy.ErrLookup.Error()
+		}
+		return failure
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Sprintf("timed out: no connection within %s", dialTimeout)

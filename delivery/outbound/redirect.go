@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/duepost/duepost/internal/destination"
+	"github.com/duepost/duepost/internal/proxy"
 )
 
 const maxRedirects = 5
@@ -19,7 +20,11 @@ func judge(resp *http.Response, r *Request, published destination.URL, redirects
 	if status/100 == 2 {
 		return destination.URL{}, ""
 	}
-	answered := strings.TrimSpace(fmt.Sprintf("the destination answered %d %s", status, http.StatusText(status)))
+	who := "the destination"
+	if proxy.WasForwarded(resp) {
+		who = "the destination or the proxy"
+	}
+	answered := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", who, status, http.StatusText(status)))
 	location := resp.Header.Get("Location")
 	if status/100 != 3 || location == "" {
 		return destination.URL{}, answered

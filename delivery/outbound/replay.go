@@ -10,13 +10,15 @@ import (
 	"net/url"
 	"sync"
 	"time"
+
+	"github.com/duepost/duepost/internal/proxy"
 )
 
 // A request is sent again within an attempt only if the receiver cannot have
 // acted on it: nothing was written, or HTTP/2 turned the stream away. GetBody
 // lets net/http do most of that, and roundTrip does the rest. But net/http also
 // replays any request it deems idempotent when a reused connection drops, once
-// for each idle connection it holds, and refuseReplay stops that.
+// for each idle connection it holds, and beforeEachTry stops that.
 
 var errHungUp = errors.New("the destination closed the connection")
 
@@ -83,7 +85,7 @@ func (c *Client) roundTrip(ctx context.Context, template http.Request, p *progre
 			req.Body, _ = req.GetBody() // Reads from memory, so cannot fail.
 		}
 		p.use(nil)
-		resp, err := c.transport.RoundTrip(req)
+		resp, err := c.route.RoundTrip(c.transport, req)
 		if err == nil {
 			return resp, nil
 		}
@@ -99,13 +101,13 @@ func (c *Client) roundTrip(ctx context.Context, template http.Request, p *progre
 	}
 }
 
-// refuseReplay serves as Transport.Proxy, the one hook that runs before each
-// try and can stop it. It never names a proxy.
-func refuseReplay(req *http.Request) (proxy *url.URL, err error) {
+// beforeEachTry serves as Transport.Proxy, the one hook that runs before each
+// try and can stop it.
+func beforeEachTry(req *http.Request) (*url.URL, error) {
 	if _, written := req.Context().Value(progressKey{}).(*progress).overHTTP1(); written && deemedIdempotent(req) {
-		err = errHungUp
+		return nil, errHungUp
 	}
-	return nil, err
+	return proxy.Forwarder(req)
 }
 
 func deemedIdempotent(req *http.Request) bool {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/duepost/duepost/internal/config"
+	"github.com/duepost/duepost/internal/proxy"
 )
 
 // DefaultURL is where a server with the default settings listens.
@@ -55,6 +56,9 @@ func fromVariable(name, wanted string) (*Client, error) {
 	if token == "" {
 		return nil, fmt.Errorf("%s is not set: put %s in the environment or in %s", name, wanted, config.File)
 	}
+	if _, err := config.LoadProxy(); err != nil { // here, as it is no fault of the two variables
+		return nil, err
+	}
 	c, err := New(cmp.Or(address, DefaultURL), token)
 	if err != nil {
 		return nil, fmt.Errorf("QSTASH_URL and %s: %w", name, err)
@@ -76,7 +80,11 @@ func New(address, token string) (*Client, error) {
 		return nil, errors.New("the token must be one line of text")
 	}
 
-	transport := http.DefaultTransport.(*http.Transport).Clone()
+	via, err := config.LoadProxy()
+	if err != nil {
+		return nil, err
+	}
+	transport := proxy.Route{Proxy: via}.Transport()
 	transport.ResponseHeaderTimeout = answerTimeout
 	return &Client{
 		url:   base.Scheme + "://" + base.Host + routeEnding.ReplaceAllString(base.EscapedPath(), ""),

@@ -3,6 +3,8 @@ package client
 import (
 	"context"
 	"net/http"
+
+	"github.com/duepost/duepost/internal/proxy"
 )
 
 // Erased counts what an erasure found.
@@ -19,7 +21,8 @@ func (c *Client) Erase(ctx context.Context, messageID, label string) (erased Era
 
 // withoutAnswerTimeout is for a call that is answered only when its long work is done.
 func (c *Client) withoutAnswerTimeout() *Client {
-	transport, patient := c.http.Transport.(*http.Transport).Clone(), *c.http
+	transport, patient := c.http.Transport.(proxy.Transport), *c.http
+	transport.Transport = transport.Clone()
 	transport.ResponseHeaderTimeout, patient.Transport, patient.Timeout = 0, transport, 0
 	return &Client{url: c.url, token: c.token, http: &patient}
 }

@@ -23,9 +23,10 @@ func Load() (Settings, error) {
 // Export copies the variables in File that the environment leaves unset into it,
 // and returns their names.
 func Export() (added []string, _ error) {
-	file, err := readFile(File, env.ToMap(os.Environ()))
+	environ := env.ToMap(os.Environ())
+	file, err := readFile(File, environ)
 	for name, value := range file {
-		if value = strings.TrimSpace(value); value == "" || strings.TrimSpace(os.Getenv(name)) != "" {
+		if value = strings.TrimSpace(value); value == "" || lookUp(name, environ) != "" {
 			continue
 		}
 		if err := os.Setenv(name, value); err != nil {
@@ -46,7 +47,7 @@ func LoadFrom(environ map[string]string, path string) (Settings, error) {
 	variables := map[string]string{}
 	for field := range reflect.TypeFor[Settings]().Fields() {
 		name := field.Tag.Get("env")
-		variables[name] = cmp.Or(strings.TrimSpace(environ[name]), strings.TrimSpace(file[name]))
+		variables[name] = lookUp(name, environ, file)
 	}
 	return parse(variables)
 }

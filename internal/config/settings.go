@@ -77,6 +77,17 @@ type Settings struct {
 	AllowDestinations guard.AllowList `env:"ALLOW_DESTINATIONS"`
 	// AllowEndpoints does the same for the endpoints of customers, who are strangers.
 	AllowEndpoints guard.AllowList `env:"ALLOW_ENDPOINTS"`
+	// OutboundProxy takes the place of HTTPSProxy and HTTPProxy, or is "none". All three
+	// may hold a password. Use Proxy.
+	OutboundProxy string `env:"OUTBOUND_PROXY"`
+	// HTTPSProxy serves https URLs.
+	HTTPSProxy string `env:"HTTPS_PROXY"`
+	// HTTPProxy serves http URLs.
+	HTTPProxy string `env:"HTTP_PROXY"`
+	// NoProxy lists what is reached directly.
+	NoProxy string `env:"NO_PROXY"`
+	// OutboundProxyResolves sends names to the proxy, which must then judge their addresses.
+	OutboundProxyResolves bool `env:"OUTBOUND_PROXY_RESOLVES" envDefault:"false" want:"true or false"`
 	// TrustedProxies are the CIDRs and addresses whose X-Forwarded-For is believed.
 	TrustedProxies []string `env:"TRUSTED_PROXIES"`
 
@@ -118,6 +129,9 @@ func (s *Settings) tidy() map[string]error {
 		"STORE_EVICTION_POLICY": tidyPolicy(&s.StoreEvictionPolicy, "noeviction"),
 		"CACHE_EVICTION_POLICY": tidyPolicy(&s.CacheEvictionPolicy, "allkeys-lru", "allkeys-lfu", "allkeys-random"),
 		"MAX_REQUEST_BYTES":     checkRange(s.MaxRequestBytes, minRequestBytes, maxRequestBytes),
+		"OUTBOUND_PROXY":        s.checkOutboundProxy(),
+		"HTTPS_PROXY":           s.checkStandardProxy(s.HTTPSProxy),
+		"HTTP_PROXY":            s.checkStandardProxy(s.HTTPProxy),
 		"TRUSTED_PROXIES":       s.tidyTrustedProxies(),
 		"SHUTDOWN_GRACE":        checkRange(s.ShutdownGrace, 0, maxShutdownGrace),
 		"LOG_FORMAT":            s.tidyLogFormat(),

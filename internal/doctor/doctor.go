@@ -23,6 +23,7 @@ func Examine(ctx context.Context, options Options) Report {
 	r.add(site.findings...)
 	stores := r.examineStore(ctx, site)
 	r.examineCache(ctx, site, stores)
+	r.examineProxy(ctx, site, options.Timeout)
 	r.examineServer(ctx, site, options)
 	r.examineApps(ctx, site, options.Timeout)
 	return r

@@ -25,6 +25,7 @@ const (
 	memoryCheck      Check = "memory"
 	storeClockCheck  Check = "store clock"
 	cacheCheck       Check = "cache"
+	proxyCheck       Check = "proxy"
 	serverCheck      Check = "server"
 	serverClockCheck Check = "server clock"
 	databaseCheck    Check = "database"

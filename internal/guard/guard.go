@@ -3,6 +3,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,6 +74,23 @@ func (g *Guard) DialContext(ctx context.Context, network, addr string) (net.Conn
 		dialer.Control = g.beforeConnect
 	}
 	return dialer.DialContext(ctx, network, addr)
+}
+
+// Permitted returns those of host's addresses that DialContext would connect to, for
+// a caller that has another connect for it. If there are none it refuses.
+func (g *Guard) Permitted(host string, addresses []netip.Addr) (permitted []netip.Addr, _ error) {
+	var refusal error
+	for _, addr := range addresses {
+		if err := g.checkAddr(addr.Unmap()); err == nil || g.allowed.hasName(canonicalName(host)) {
+			permitted = append(permitted, addr.Unmap())
+		} else if refusal == nil {
+			refusal = err
+		}
+	}
+	if len(permitted) == 0 {
+		return nil, cmp.Or(refusal, g.refusal(host))
+	}
+	return permitted, nil
 }
 
 func (g *Guard) beforeConnect(_, address string, _ syscall.RawConn) error {

@@ -47,7 +47,11 @@ type Node struct {
 // Start does everything that can fail before serving. Follow it with Run, or
 // with Close to give up.
 func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*Node, error) {
-	tracer, err := tracing.Start(ctx, log)
+	via := settings.Proxy()
+	if via != nil {
+		log.Info("using a proxy", "route", via.String())
+	}
+	tracer, err := tracing.Start(ctx, via, log)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +68,7 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 	}
 
 	destinations, endpoints := guard.New(settings.AllowDestinations), guard.NewForCustomers(settings.AllowEndpoints)
-	n.client, n.customerClient = outbound.NewClient(destinations.DialContext), outbound.NewCustomerClient(endpoints.DialContext)
+	n.client, n.customerClient = outbound.NewClients(via, destinations, endpoints)
 	owner := delivery.Owner{Attempt: workflow.Attempt, Finish: workflow.Finish}
 	n.worker = delivery.NewWorker(delivery.Options{
 		Store: n.Store, Client: n.client, CustomerClient: n.customerClient, Owner: owner, Tracer: tracer, Grace: n.grace, Log: log,

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"strings"
@@ -21,6 +23,9 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
+	"google.golang.org/grpc"
+
+	"github.com/duepost/duepost/internal/proxy"
 )
 
 // flushTimeout keeps a collector that is down from holding up a stop.
@@ -33,8 +38,8 @@ type Tracer struct {
 }
 
 // Start follows the standard OTEL_* variables, and returns nil unless they ask for traces.
-func Start(ctx context.Context, log *slog.Logger) (*Tracer, error) {
-	exporter, err := newExporter(ctx)
+func Start(ctx context.Context, via *proxy.Proxy, log *slog.Logger) (*Tracer, error) {
+	exporter, err := newExporter(ctx, via)
 	if exporter == nil || err != nil {
 		return nil, err
 	}
@@ -47,7 +52,7 @@ func Start(ctx context.Context, log *slog.Logger) (*Tracer, error) {
 	return &Tracer{provider, provider.Tracer("github.com/duepost/duepost")}, nil
 }
 
-func newExporter(ctx context.Context) (*otlptrace.Exporter, error) {
+func newExporter(ctx context.Context, via *proxy.Proxy) (*otlptrace.Exporter, error) {
 	kind := variable("OTEL_TRACES_EXPORTER")
 	switch {
 	case variable("OTEL_SDK_DISABLED") == "true", kind == "none", kind == "" && otlpVariable("ENDPOINT") == "":
@@ -60,11 +65,25 @@ func newExporter(ctx context.Context) (*otlptrace.Exporter, error) {
 
 	switch otlpVariable("PROTOCOL") {
 	case "", "http/protobuf":
-		return otlptracehttp.New(ctx)
+		return otlptracehttp.New(ctx, otlptracehttp.WithProxy(func(r *http.Request) (*url.URL, error) { return via.For(r.URL), nil }))
 	case "grpc":
-		return otlptracegrpc.New(ctx)
+		return otlptracegrpc.New(ctx, grpcRoute(via)...)
 	}
 	return nil, errors.New("OTEL_EXPORTER_OTLP_PROTOCOL: must be http/protobuf or grpc")
+}
+
+// grpcRoute replaces gRPC's own reading of HTTPS_PROXY. Like it, it takes every collector for https.
+func grpcRoute(via *proxy.Proxy) []otlptracegrpc.Option {
+	collector, _ := url.Parse(otlpVariable("ENDPOINT")) // isEndpoint has passed it
+	if collector.Host == "" || via.For(&url.URL{Scheme: "https", Host: collector.Host}) == nil {
+		return []otlptracegrpc.Option{otlptracegrpc.WithDialOption(grpc.WithNoProxy())}
+	}
+	return []otlptracegrpc.Option{
+		otlptracegrpc.WithEndpoint("passthrough:///" + net.JoinHostPort(collector.Hostname(), cmp.Or(collector.Port(), "443"))), // so that the proxy gets the name
+		otlptracegrpc.WithDialOption(grpc.WithContextDialer(func(ctx context.Context, addr string) (net.Conn, error) {
+			return proxy.Route{Proxy: via}.DialContext(ctx, "tcp", addr)
+		})),
+	}
 }
 
 // isEndpoint is checked here because the exporter would fall back to its default.
