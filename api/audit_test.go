@@ -24,7 +24,7 @@ var unaudited = map[string]string{
 	"a workflow's own traffic":           `^POST /v2/(wait|notify)/|^GET /v2/workflows/runs/|^\w+ /v2/workflows/hooks/`,
 	"keys, limits and locks, one by one": `^\w+ /(redis|cache)(/|$)|^POST /v1/(limit|lock/(acquire|extend|release)|cache/(get|set|delete)|batch)$`,
 	"it shows no secret":                 `^GET /v1/(audit|admin/audit|admin/apps(/\{app\}(/tokens)?)?)$|^\w+ /(healthz|api/v1/health|openapi.yaml)$`,
-	"sending webhooks": `^POST /api/v1/.*/(msg|precheck/active|send-example)$`,
+	"sending webhooks":                   `^POST /api/v1/.*/(msg|precheck/active|send-example)$`,
 	"with no destination it is refused":  `^POST /v2/schedules$`,
 }
 
@@ -133,6 +133,8 @@ func (w *auditWalk) messages() {
 	rig.Await(w.t, "its delivery", func() bool { return len(w.Get("/v2/logs?state=DELIVERED&messageId="+id).Items("logs")) > 0 })
 	w.expect("message.resend "+id, "POST /v1/messages/"+id+"/resend", "")
 	w.expect("message.erase label=gone (0)", "POST /v1/erase", `{"label": "gone"}`)
+	w.expect("credential.put c http://127.0.0.1:1", "PUT /v1/credentials/c", `{"origin": "http://127.0.0.1:1/", "headers": {"X-Key": "hunter2"}}`)
+	w.expect("credential.delete c", "DELETE /v1/credentials/c", "")
 	w.expect("portal.configure https://app.example.com", "PUT /v1/portal", `{"frameOrigins": ["https://app.example.com"]}`)
 	w.expect("deduplication.clear d", "DELETE /v1/deduplication/d", "")
 	w.expect("deduplication.clear (withheld…", "DELETE /v1/deduplication/"+w.Token, "")

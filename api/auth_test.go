@@ -52,6 +52,7 @@ var routesByScope = map[string][]string{
 		"POST /v2/workflows/dlq/callback/1-0", "DELETE /v2/workflows/dlq/callback/1-0",
 		"GET /v2/keys", "POST /v2/keys/rotate", "POST /v2/rotate",
 		"POST /v1/messages/m/reschedule", "POST /v1/messages/m/resend", "POST /v1/erase",
+		"PUT /v1/credentials/c", "DELETE /v1/credentials/c",
 		"DELETE /v1/deduplication/d", "GET /v1/old-secret", "GET /v1/audit",
 	},
 	"kv": {
@@ -71,6 +72,7 @@ var routesByScope = map[string][]string{
 		"POST /v1/admin/apps", "GET /v1/admin/apps", "GET /v1/admin/apps/a", "PATCH /v1/admin/apps/a", "DELETE /v1/admin/apps/a",
 		"POST /v1/admin/apps/a/tokens", "GET /v1/admin/apps/a/tokens", "DELETE /v1/admin/apps/a/tokens/t", "GET /v1/admin/audit",
 	},
+	"read+manage":   {"GET /v1/credentials", "GET /v1/credentials/c"},
 	"webhooks":      {"PUT /v1/portal"},
 	"webhooks+read": {"GET /v1/portal"},
 	"metrics+read":  {"GET /metrics"},

@@ -1272,6 +1272,105 @@ paths:
               schema: {type: object, additionalProperties: false, required: [messages, runs], properties: {messages: {type: integer}, runs: {type: integer}}}
         "409": {description: "Another erasure, an export or an open request is in the way.", content: *error}
 
+  /v1/credentials:
+    get:
+      operationId: listCredentials
+      summary: List the credentials for destinations, by name and without their secrets
+      tags: [Credentials]
+      x-scope: read or manage
+      responses:
+        <<: *gated
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [credentials]
+                properties:
+                  credentials:
+                    type: array
+                    items: &credential
+                      type: object
+                      additionalProperties: false
+                      required: [name, origin, headerNames, createdAt, updatedAt]
+                      properties:
+                        name: {type: string}
+                        origin: {type: string, description: In lower case and without a default port.}
+                        ca: &certificates
+                          type: object
+                          additionalProperties: false
+                          required: [certificate, subject, expiresAt]
+                          properties:
+                            certificate: {type: string, description: "Every certificate, in PEM."}
+                            subject: {type: string, description: The first certificate's.}
+                            expiresAt: {type: integer, format: int64, description: "The first certificate's, in Unix milliseconds."}
+                        clientCertificate: *certificates
+                        oauth2:
+                          type: object
+                          additionalProperties: false
+                          required: [tokenUrl, clientId]
+                          properties: {tokenUrl: {type: string}, clientId: {type: string}, scopes: {type: array, items: {type: string}}}
+                        headerNames: {type: array, items: {type: string}}
+                        createdAt: {type: integer, format: int64}
+                        updatedAt: {type: integer, format: int64}
+  /v1/credentials/{credential}:
+    parameters: [{name: credential, in: path, required: true, description: The credential's name., schema: {type: string}}]
+    get:
+      operationId: getCredential
+      summary: Read a credential, without its secrets
+      tags: [Credentials]
+      x-scope: read or manage
+      responses:
+        <<: [*gated, *missing]
+        "200": &credentialReply {description: The credential., content: {application/json: {schema: *credential}}}
+    put:
+      operationId: putCredential
+      summary: Create or replace the credential for an origin
+      description: >-
+        It applies to the next attempt of the app's messages, callbacks and workflow requests to that origin, and
+        never to a customer's endpoint. A part that is left out is removed. A key, a client secret or a header's value
+        that is left empty keeps its stored value, unless the origin or the token URL changes. An app may have 200
+        credentials of 64 KiB each.
+      tags: [Credentials]
+      x-scope: manage
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [origin]
+              properties:
+                origin: {type: string, example: "https://billing.example.com:8443"}
+                ca: {type: string, description: "The only CAs that the origin's certificate may come from, in PEM."}
+                clientCertificate:
+                  type: object
+                  additionalProperties: false
+                  required: [certificate]
+                  properties:
+                    certificate: {type: string, description: "The chain in PEM, leaf first."}
+                    key: {type: string, description: "Its private key in PEM, not encrypted."}
+                oauth2:
+                  type: object
+                  description: A client that gets bearer tokens by the client credentials grant.
+                  additionalProperties: false
+                  required: [tokenUrl, clientId]
+                  properties: {tokenUrl: {type: string}, clientId: {type: string}, clientSecret: {type: string}, scopes: {type: array, items: {type: string}}}
+                headers: {type: object, maxProperties: 32, additionalProperties: {type: string}, description: They replace a message's own of the same names.}
+      responses:
+        <<: [*gatedWithBody, *atLimit]
+        "200": *credentialReply
+        "409": {description: Another credential has that origin., content: *error}
+    delete:
+      operationId: deleteCredential
+      summary: Delete a credential, if it exists
+      tags: [Credentials]
+      x-scope: manage
+      responses: {<<: [*done, *gated]}
+
   /v1/portal:
     get:
       operationId: getPortalSettings

@@ -108,10 +108,11 @@ func (s *sender) send(ctx context.Context, claim *queue.Claim, body []byte) *mes
 		return giveUp(err.Error())
 	}
 	endSpan := s.tracer.Attempt(claim.Message, request.URL.Host, request.Header)
-	result := s.client.Send(ctx, request)
-	endSpan(result.Status, result.Failure != "")
+	result, err := s.authn.Send(ctx, claim.CredentialsVersion, request)
+	endSpan(result.Status, err != nil || result.Failure != "")
 
-	if result.Status == 0 && ctx.Err() != nil {
+	if err != nil || result.Status == 0 && ctx.Err() != nil {
+		loop.Sleep(ctx, storeRetry)
 		return &message.Outcome{Verdict: message.HandedBack}
 	}
 	outcome := judge(claim.Message, &result, time.Now())

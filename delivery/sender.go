@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/duepost/duepost/delivery/authn"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/loop"
@@ -26,6 +27,8 @@ const (
 type sender struct {
 	*Worker
 	app *apps.App
+	// authn reaches the app's own URLs, with its credentials.
+	authn *authn.Client
 	// wantedBytes is what the last claim asked for the next.
 	wantedBytes int
 	// built is the app's share of the bytes for bodies that an Owner builds.

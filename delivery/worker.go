@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/duepost/duepost/delivery/authn"
 	"github.com/duepost/duepost/delivery/outbound"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/budget"
@@ -49,6 +50,7 @@ type Options struct {
 type Worker struct {
 	client, customerClient *outbound.Client
 
+	store  *apps.Store
 	owner  Owner
 	tracer *tracing.Tracer
 	grace  time.Duration
@@ -64,11 +66,14 @@ type Worker struct {
 func NewWorker(options Options) *Worker {
 	w := &Worker{
 		client: options.Client, customerClient: options.CustomerClient, owner: options.Owner, tracer: options.Tracer, grace: options.Grace, log: options.Log,
-		inbox: queue.InboxOf(options.Store), bytes: budget.New(MaxOpenBytes),
+		store: options.Store, inbox: queue.InboxOf(options.Store), bytes: budget.New(MaxOpenBytes),
 	}
 	built := w.bytes.Share(maxBuiltBytes)
 	w.senders.New = func(app *apps.App) *sender {
-		return &sender{Worker: w, app: app, built: built.Share(maxBuiltPerApp), aborts: map[queue.Lease]context.CancelFunc{}}
+		return &sender{
+			Worker: w, app: app, authn: authn.NewClient(app, w.client),
+			built: built.Share(maxBuiltPerApp), aborts: map[queue.Lease]context.CancelFunc{},
+		}
 	}
 	w.claiming = apps.NewJob(func(ctx context.Context, app *apps.App) (time.Duration, error) { return w.senders.Of(app).claim(ctx) })
 	// Renewals wait behind no other job, and go on for an app that has been removed.
@@ -102,6 +107,9 @@ func (w *Worker) Run(ctx context.Context) {
 	}
 	stopRecording()
 	running.Wait()
+	for _, app := range w.store.Apps() {
+		w.senders.Of(app).authn.Close()
+	}
 }
 
 // Stalled reports whether claiming has stopped making progress.

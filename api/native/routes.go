@@ -25,6 +25,11 @@ func Mount(v1 gin.IRoutes, gate *route.Gate) {
 		v1.GET("/admin/audit", gate.Require(auth.Admin, listAudit, auditParameters, route.Parameters("app")))
 	}
 
+	v1.GET("/credentials", gate.Require(auth.Read|auth.Manage, listCredentials))
+	v1.GET("/credentials/:credential", gate.Require(auth.Read|auth.Manage, getCredential))
+	v1.PUT("/credentials/:credential", gate.Require(auth.Manage, putCredential, route.Body))
+	v1.DELETE("/credentials/:credential", gate.Require(auth.Manage, deleteCredential))
+
 	queues := gate.Requiring(auth.Queues)
 	v1.GET("/queues", gate.Require(auth.Queues|auth.Read, listPullQueues))
 	v1.GET("/queues/:queue", gate.Require(auth.Queues|auth.Read, getPullQueue))

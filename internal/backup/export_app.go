@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/kv"
@@ -92,6 +93,9 @@ func (e *exporter) settings(ctx context.Context) error {
 		func() error { return e.keys(ctx) },
 		func() error { return e.groups(ctx) },
 		func() error { return e.portal(ctx) },
+		func() error {
+			return credentials.Export(ctx, e.App, func(c *credentials.Credential) error { return e.emit(&Item{Credential: c}) })
+		},
 		func() error {
 			return webhooks.ExportEventTypes(ctx, e.App, func(t *webhooks.EventTypeItem) error { return e.emit(&Item{EventType: t}) })
 		},

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/kv"
@@ -20,7 +21,7 @@ import (
 )
 
 // IsEmpty reports whether the app has no messages, dead letters, schedules,
-// queues, groups, topics, customers, event types or durable keys.
+// queues, groups, credentials, topics, customers, event types or durable keys.
 func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 	usage, err := app.Usage(ctx)
 	if err != nil {
@@ -30,7 +31,7 @@ func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	others, err := app.Do(ctx, "EXISTS", app.Key("plans"), app.Key("groups"), app.Key("kv-index"), app.Key("topics"), app.Key("customers"), app.Key("event-types"),
+	others, err := app.Do(ctx, "EXISTS", app.Key("plans"), app.Key("groups"), app.Key("kv-index"), app.Key("topics"), app.Key("customers"), app.Key("event-types"), app.Key("credentials"),
 		app.Key(lanes.OfPull.Hash()), app.Key(lanes.OfQueue.Hash())).Int()
 	return usage.Pending+usage.Dead == 0 && moved == 0 && others == 0, err
 }
@@ -73,6 +74,8 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return i.ImportKeys(ctx, item.Keys)
 	case item.Group != nil:
 		return groups.Update(ctx, i.App, item.Group.Name, func(g *groups.Group) error { *g = *item.Group; return nil })
+	case item.Credential != nil:
+		return credentials.Import(ctx, i.App, item.Credential)
 	case item.Portal != nil:
 		return webhooks.WritePortalSettings(ctx, i.App, *item.Portal)
 	case item.EventType != nil:

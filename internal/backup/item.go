@@ -3,6 +3,7 @@ package backup
 import (
 	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/kv"
 	"github.com/duepost/duepost/internal/lanes"
@@ -18,17 +19,18 @@ import (
 // are Unix milliseconds.
 type Item struct {
 	// App comes first, unless neither the registry nor HTTP_TOKENS had the app.
-	App       *admin.Item              `msgpack:"app,omitempty"`
-	Keys      *apps.StoredKeys         `msgpack:"keys,omitempty"`
-	Group     *groups.Group            `msgpack:"group,omitempty"`
-	Lane      *lanes.Item              `msgpack:"lane,omitempty"`
-	Dedup     *queue.DedupItem         `msgpack:"dedup,omitempty"`
-	Debounce  *queue.DebounceItem      `msgpack:"debounce,omitempty"`
-	Value     *kv.Item                 `msgpack:"value,omitempty"`
-	Topic     *topics.Item             `msgpack:"topic,omitempty"`
-	Record    *topics.RecordItem       `msgpack:"record,omitempty"`
-	EventType *webhooks.EventTypeItem  `msgpack:"event_type,omitempty"`
-	Portal    *webhooks.PortalSettings `msgpack:"portal,omitempty"`
+	App        *admin.Item              `msgpack:"app,omitempty"`
+	Keys       *apps.StoredKeys         `msgpack:"keys,omitempty"`
+	Group      *groups.Group            `msgpack:"group,omitempty"`
+	Lane       *lanes.Item              `msgpack:"lane,omitempty"`
+	Dedup      *queue.DedupItem         `msgpack:"dedup,omitempty"`
+	Debounce   *queue.DebounceItem      `msgpack:"debounce,omitempty"`
+	Value      *kv.Item                 `msgpack:"value,omitempty"`
+	Topic      *topics.Item             `msgpack:"topic,omitempty"`
+	Record     *topics.RecordItem       `msgpack:"record,omitempty"`
+	EventType  *webhooks.EventTypeItem  `msgpack:"event_type,omitempty"`
+	Portal     *webhooks.PortalSettings `msgpack:"portal,omitempty"`
+	Credential *credentials.Credential  `msgpack:"credential,omitempty"`
 	// A Customer comes before its webhooks.
 	Customer *webhooks.CustomerItem `msgpack:"customer,omitempty"`
 	// A Blob comes before the first schedule, run or message that refers to it.
@@ -81,6 +83,8 @@ func (i *Item) Kind() string {
 		return "durable keys"
 	case i.Value != nil:
 		return "further parts of durable keys"
+	case i.Credential != nil:
+		return "credentials"
 	case i.Portal != nil:
 		return "portal settings"
 	case i.EventType != nil:

@@ -1,0 +1,94 @@
+package authn
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/duepost/duepost/delivery/outbound"
+	"github.com/duepost/duepost/internal/destination"
+)
+
+// minSecret spares values such as "2" or "true", hiding which would garble every response.
+const minSecret = 6
+
+// secrets are the texts that a receiver may echo, in the spellings that it may give them.
+type secrets []string
+
+func (s *secrets) add(value string) {
+	if len(value) < minSecret {
+		return
+	}
+	quoted, _ := json.Marshal(value) // a string cannot fail
+	inJSON := string(quoted[1 : len(quoted)-1])
+	inPlainJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value)
+	for _, spelling := range []string{
+		value, inJSON, inPlainJSON, strings.ReplaceAll(inPlainJSON, "/", `\/`),
+		url.QueryEscape(value), url.PathEscape(value), html.EscapeString(value),
+	} {
+		if !slices.Contains(*s, spelling) {
+			*s = append(*s, spelling)
+		}
+	}
+	if _, afterScheme, found := strings.Cut(value, " "); found && !strings.Contains(afterScheme, " ") { // as in "Bearer …"
+		s.add(afterScheme)
+	}
+}
+
+// hideIn takes the secrets out of a result, before anything records it or passes it on.
+func (s secrets) hideIn(result *outbound.Result, isWhole bool) {
+	if len(s) == 0 {
+		return
+	}
+	slices.SortFunc(s, func(a, b string) int { return len(b) - len(a) }) // as one may hold another
+
+	if location := result.Header.Get("Location"); result.Status/100 == 3 && s.hide(location) != location {
+		// The failure quotes only its start, which may end inside a secret.
+		result.Failure = fmt.Sprintf("the destination answered %d with a Location that holds a credential", result.Status)
+	}
+	result.Failure, result.RedirectedTo = s.hide(result.Failure), s.hide(result.RedirectedTo)
+	for _, values := range result.Header {
+		for i, value := range values {
+			values[i] = s.hide(value)
+		}
+	}
+
+	isCut := !isWhole && len(result.Body) == outbound.MaxResponseBody
+	if encoding := result.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
+		result.Body = nil // compressed unasked, so it cannot be searched
+	}
+	for _, secret := range s {
+		if bytes.Contains(result.Body, []byte(secret)) {
+			result.Body = bytes.ReplaceAll(result.Body, []byte(secret), []byte(destination.Masked))
+		}
+	}
+	if isCut {
+		result.Body = s.trimStart(result.Body, 1)
+	} else if !isWhole { // it may have broken off
+		result.Body = s.trimStart(result.Body, minSecret)
+	}
+}
+
+func (s secrets) hide(text string) string {
+	for _, secret := range s {
+		text = strings.ReplaceAll(text, secret, destination.Masked)
+	}
+	return text
+}
+
+// trimStart drops the start of a secret from the end of body, if at least that many bytes of it are there.
+func (s secrets) trimStart(body []byte, least int) []byte {
+	longest := 0
+	for _, secret := range s {
+		for n := min(len(secret), len(body)); n >= least && n > longest; n-- {
+			if string(body[len(body)-n:]) == secret[:n] {
+				longest = n
+			}
+		}
+	}
+	return body[:len(body)-longest]
+}
