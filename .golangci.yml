@@ -53,6 +53,7 @@ linters:
             - "${base-path}/internal/lanes/**"
             - "${base-path}/internal/pull/**"
             - "${base-path}/internal/schedules/**"
+            - "${base-path}/internal/sources/**"
             - "${base-path}/internal/stats/**"
             - "${base-path}/internal/webhooks/**"
             - "${base-path}/workflow/**"

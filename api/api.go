@@ -21,6 +21,7 @@ import (
 	"github.com/duepost/duepost/api/qstash"
 	"github.com/duepost/duepost/api/redisrest"
 	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/api/sources"
 	"github.com/duepost/duepost/api/svix"
 	"github.com/duepost/duepost/api/workflows"
 	"github.com/duepost/duepost/internal/admin"
@@ -82,6 +83,7 @@ func NewServer(options Options) (*http.Server, error) {
 	runs := workflows.Mount(engine.Group("/v2"), gate, options.BaseURL)
 	qstash.Mount(engine.Group("/v2"), gate, runs, options.MaxOpenRequests)
 	native.Mount(engine.Group("/v1"), gate)
+	sources.Mount(engine, gate, options.BaseURL)
 	if options.Tokens.HasAdmin() {
 		adminapi.Mount(engine.Group("/v1/admin"), gate)
 	}
@@ -117,7 +119,7 @@ func newEngine(trustedProxies []string) (*gin.Engine, error) {
 
 // protocolPath matches the paths whose errors are JSON whatever the client
 // accepts, since some HTTP libraries ask for HTML by default.
-var protocolPath = regexp.MustCompile(`^/(v\d+|kafka|redis|cache)(/|$)`)
+var protocolPath = regexp.MustCompile(`^/(v\d+|in|kafka|redis|cache)(/|$)`)
 
 // refuseOtherRoutes answers with JSON, unless the console has a page to show.
 func refuseOtherRoutes(engine *gin.Engine, showPage console.Fallback) {

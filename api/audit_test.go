@@ -24,6 +24,8 @@ var unaudited = map[string]string{
 	"a workflow's own traffic":           `^POST /v2/(wait|notify)/|^GET /v2/workflows/runs/|^\w+ /v2/workflows/hooks/`,
 	"keys, limits and locks, one by one": `^\w+ /(redis|cache)(/|$)|^POST /v1/(limit|lock/(acquire|extend|release)|cache/(get|set|delete)|batch)$`,
 	"it shows no secret":                 `^GET /v1/(audit|admin/audit|admin/apps(/\{app\}(/tokens)?)?)$|^\w+ /(healthz|api/v1/health|openapi.yaml)$`,
+	"a provider's own traffic":           `^\w+ /in/`,
+	"a source's secrets are never shown": `^GET /v1/sources`,
 	"sending webhooks":                   `^POST /api/v1/.*/(msg|precheck/active|send-example)$`,
 	"with no destination it is refused":  `^POST /v2/schedules$`,
 }
@@ -172,6 +174,10 @@ func (w *auditWalk) settings() {
 	w.expect("group.set-defaults g", "PATCH /v2/topics/g", `{"headers": {"Upstash-Forward-Key": "hunter2"}}`)
 	w.expect("group.remove-endpoints g endpoints="+bareURL, "DELETE /v2/topics/g/endpoints", endpoints)
 	w.expect("group.delete g", "DELETE /v2/topics/g", "")
+
+	w.expect("source.put s", "PUT /v1/sources/s", `{"provider": "github", "secrets": ["hunter2"], "routes": [{"destination": "`+secretURL+`"}]}`)
+	w.expect("source.replace-url s", "POST /v1/sources/s/replace-url", "")
+	w.expect("source.delete s", "DELETE /v1/sources/s", "")
 
 	w.expect("keys.reveal jwt", "GET /v2/keys", "")
 	w.expect("keys.rotate jwt", "POST /v2/keys/rotate", "")

@@ -54,6 +54,7 @@ var routesByScope = map[string][]string{
 		"POST /v1/messages/m/reschedule", "POST /v1/messages/m/resend", "POST /v1/erase",
 		"PUT /v1/credentials/c", "DELETE /v1/credentials/c",
 		"DELETE /v1/deduplication/d", "GET /v1/old-secret", "GET /v1/audit",
+		"GET /v1/sources", "GET /v1/sources/s", "PUT /v1/sources/s", "DELETE /v1/sources/s", "POST /v1/sources/s/replace-url", "GET /v1/sources/s/activity",
 	},
 	"kv": {
 		"POST /v1/limit", "POST /v1/lock/acquire", "POST /v1/lock/extend", "POST /v1/lock/release",

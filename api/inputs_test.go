@@ -15,7 +15,7 @@ import (
 
 // The operations in which any query, or any body, is somebody else's to read.
 var (
-	takesAnything = regexp.MustCompile(`^/(healthz|api/v1/health|openapi.yaml|v2/workflows/hooks/.*)$`)
+	takesAnything = regexp.MustCompile(`^/(healthz|api/v1/health|openapi.yaml|v2/workflows/hooks/.*|in/.*)$`)
 	takesAnyQuery = regexp.MustCompile(`^POST /v2/(publish/|enqueue/.*/|trigger/|[sS]chedules/\{target\})`)
 	takesAnyBody  = regexp.MustCompile(`^POST /v2/(publish|enqueue|trigger|wait|notify|[sS]chedules(/\{target\})?$)|^DELETE /v2/workflows/runs/|\{command\}`)
 	takesArray    = regexp.MustCompile(`/batch`)

@@ -166,6 +166,8 @@ components:
         topicName: {type: string}
         endpointName: {type: string}
         scheduleId: {type: string}
+        sourceName: &sourceName {type: string, description: The source that received the event.}
+        eventType: &sourceEventType {type: string, description: "That event's type, if it has one."}
         nextDeliveryTime: {$ref: "#/components/schemas/Time"}
         erased: {type: boolean, description: The message's content was erased.}
         error: {type: string, description: Why the attempt failed.}
@@ -192,6 +194,8 @@ components:
         notBefore: {$ref: "#/components/schemas/Time"}
         createdAt: {$ref: "#/components/schemas/Time"}
         scheduleId: {type: string}
+        sourceName: *sourceName
+        eventType: *sourceEventType
         topicName: {type: string}
         urlGroup: {type: string, description: Same as `topicName`.}
         endpointName: {type: string}
@@ -1165,6 +1169,7 @@ paths:
         - &byQueue {name: queueName, in: query, schema: *strings}
         - &byPullQueue {name: pullQueue, in: query, schema: *strings}
         - &bySchedule {name: scheduleId, in: query, schema: *strings}
+        - &bySourceName {name: sourceName, in: query, schema: *strings}
         - &byFlow {name: flowControlKey, in: query, schema: *strings}
         - &byLabel {name: label, in: query, schema: *strings}
         - &byCaller {name: callerIp, in: query, schema: *strings}
@@ -1371,6 +1376,162 @@ paths:
       x-scope: manage
       responses: {<<: [*done, *gated]}
 
+  /v1/sources:
+    get:
+      <<: &manageSources {tags: [Sources], x-scope: manage}
+      operationId: listSources
+      summary: List the sources, by name
+      responses:
+        <<: *gated
+        "200":
+          description: Every source.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [sources]
+                properties:
+                  sources:
+                    type: array
+                    items: &source
+                      type: object
+                      additionalProperties: false
+                      required: [name, url, provider, routes, secretCount, createdAt, updatedAt]
+                      properties: &sourceProperties
+                        name: *name
+                        url: {type: string, description: Where the provider sends its events. Keep it secret.}
+                        provider: {type: string, example: stripe}
+                        hmac:
+                          type: object
+                          description: How the provider `hmac` signs.
+                          additionalProperties: false
+                          required: [header, algorithm, encoding]
+                          properties:
+                            header: *text
+                            algorithm: {type: string, enum: [sha1, sha256, sha512]}
+                            encoding: {type: string, enum: [hex, base64]}
+                            prefix: *text
+                        routes:
+                          type: array
+                          maxItems: 50
+                          description: Every route that matches an event gets a message.
+                          items:
+                            type: object
+                            additionalProperties: false
+                            required: [destination]
+                            properties:
+                              events: {type: array, maxItems: 500, items: *text, description: "Event types, in which `*` is any text. With none, all match."}
+                              when: {type: string, maxLength: 1024, description: "An expression on `body`, `headers` and `query`.", example: body.livemode == true}
+                              destination: {type: string, description: "A URL, or the name of a URL group that has endpoints."}
+                              headers: {type: object, additionalProperties: *text, description: "Publish options, and `Upstash-Queue-Name`."}
+                        rateLimit: {type: integer, minimum: 0, description: "The most events to store in a second. The default is `API_RATE_LIMIT`."}
+                        secretCount: {type: integer}
+                        hasVerifyToken: {type: boolean}
+                        createdAt: *time
+                        updatedAt: *time
+  /v1/sources/{source}:
+    parameters: &sourceInPath [{name: source, in: path, required: true, schema: *name}]
+    get:
+      <<: *manageSources
+      operationId: getSource
+      summary: Read a source
+      responses:
+        <<: [*gated, *missing]
+        "200": &oneSource {description: "The source, without its secrets.", content: {application/json: {schema: *source}}}
+    put:
+      <<: *manageSources
+      operationId: putSource
+      summary: Create a source, or replace all of it but its URL
+      description: |
+        A source may be sent back as it was read. Its `url`, `secretCount`, `hasVerifyToken` and times are then
+        left as they are, and so is whatever is shown as `REDACTED` in a route that keeps its destination.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [provider]
+              properties:
+                <<: *sourceProperties
+                secrets: {type: array, maxItems: 5, items: *text, description: "Any one may match. Left out, the source keeps its own."}
+                verifyToken: {type: string, description: "For Meta's handshake. Left out, the source keeps its own."}
+      responses: {<<: [*gatedWithBody, *atLimit], "200": *oneSource}
+    delete:
+      <<: *manageSources
+      operationId: deleteSource
+      summary: Delete a source, if it exists. Its messages are still delivered
+      responses: {<<: [*done, *gated]}
+  /v1/sources/{source}/replace-url:
+    parameters: *sourceInPath
+    post:
+      <<: *manageSources
+      operationId: replaceSourceURL
+      summary: Give a source a new URL, and end the old one at once
+      responses: {<<: [*gated, *missing], "200": *oneSource}
+  /v1/sources/{source}/activity:
+    parameters: *sourceInPath
+    get:
+      <<: *manageSources
+      operationId: getSourceActivity
+      summary: Read a source's counts, and the latest causes of its refusals and of its routes' errors
+      responses:
+        <<: [*gated, *missing]
+        "200":
+          description: What the source has seen since it was made.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [stored, duplicates, unmatched, refused, routeErrors, refusals, routeProblems]
+                properties:
+                  stored: {type: integer}
+                  duplicates: {type: integer}
+                  unmatched: {type: integer}
+                  refused: {type: integer}
+                  routeErrors: {type: integer, description: "Times that a route's `when` failed, and so did not match."}
+                  lastEventAt: *time
+                  refusals: &sourceProblems
+                    type: array
+                    maxItems: 20
+                    description: Newest first.
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [cause, count, firstAt, lastAt]
+                      properties:
+                        cause: *text
+                        status: {type: integer, description: What a refused sender was answered.}
+                        ip: {type: string, description: The last sender that was refused.}
+                        route: {type: integer, description: "The route whose `when` failed, counting from 1."}
+                        count: {type: integer}
+                        firstAt: *time
+                        lastAt: *time
+                  routeProblems: *sourceProblems
+  /in/{address}:
+    parameters: [{name: address, in: path, required: true, schema: *text, description: "The end of a source's `url`."}]
+    post: &sourceEvent
+      operationId: postSourceEvent
+      summary: Take a provider's event, or answer its handshake
+      description: The body, headers and query are the provider's own. None of them is a publish option.
+      tags: [Sources]
+      security: []
+      responses:
+        <<: [*gatedWithBody, *missing]
+        "200": {description: "The event is stored, is a repeat or matches no route. The body is whatever the provider expects."}
+        "401": {description: "The signature is missing, wrong or stale.", content: *error}
+        "403": {description: A handshake has the wrong token., content: *error}
+        "405": {description: The provider does not use this method., content: *error}
+        "414": {description: The query is too long to add to a destination., content: *error}
+        "429": {description: The source has passed its rate limit., content: *error}
+    get: {<<: *sourceEvent, operationId: getSourceEvent}
+    put: {<<: *sourceEvent, operationId: putSourceEvent}
+    patch: {<<: *sourceEvent, operationId: patchSourceEvent}
+    delete: {<<: *sourceEvent, operationId: deleteSourceEvent}
+    head: {<<: *sourceEvent, operationId: headSourceEvent, responses: {default: {description: "As for a POST, with no body."}}}
   /v1/portal:
     get:
       operationId: getPortalSettings
@@ -1466,6 +1627,7 @@ paths:
         - *byQueue
         - *byPullQueue
         - *bySchedule
+        - *bySourceName
         - *byFlow
         - *byLabel
         - *byCaller
@@ -1513,6 +1675,7 @@ paths:
       - *byQueue
       - *byPullQueue
       - *bySchedule
+      - *bySourceName
       - *byFlow
       - *byLabel
       - *byCaller

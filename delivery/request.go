@@ -46,6 +46,8 @@ func signForApp(header http.Header, claim *queue.Claim, body []byte, now time.Ti
 		{"Upstash-Caller-Ip", claim.CallerIP},
 		{"Upstash-Schedule-Id", claim.ScheduleID},
 		{"Upstash-Topic-Name", claim.Group},
+		{"Duepost-Source", claim.SourceName()},
+		{"Duepost-Event-Type", claim.SourceEventType()},
 	} {
 		if ours.value == "" {
 			delete(header, ours.name)

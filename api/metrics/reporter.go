@@ -20,6 +20,13 @@ func (r reporter) counter(name, help string, value int64) {
 	r.out <- prometheus.MustNewConstMetric(r.describe(name, help), prometheus.CounterValue, float64(value))
 }
 
+// counters sends one series for each value of label.
+func (r reporter) counters(name, help, label string, values map[string]int64) {
+	for labelValue, value := range values {
+		r.out <- prometheus.MustNewConstMetric(r.describe(name, help, label), prometheus.CounterValue, float64(value), labelValue)
+	}
+}
+
 func (r reporter) gauge(name, help string, value float64) {
 	r.out <- prometheus.MustNewConstMetric(r.describe(name, help), prometheus.GaugeValue, value)
 }

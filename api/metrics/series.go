@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/sources"
 	"github.com/duepost/duepost/internal/stats"
 )
 
@@ -45,6 +46,15 @@ func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *apps.App)
 	r.counter("webhook_attempts_failed_total", "Requests to endpoints that were not.", counts.WebhookAttemptsFailed)
 	r.counter("webhook_deliveries_failed_total", "Deliveries to endpoints, and manual attempts, that finally failed.", counts.WebhooksFailed)
 	r.counter("webhook_endpoints_disabled_total", "Endpoints disabled for a 410 or for days of failures.", counts.EndpointsDisabled)
+
+	received, err := sources.Totals(ctx, app)
+	if err != nil {
+		return err
+	}
+	r.counters("source_requests_total", "Requests to sources, other than handshakes.", "outcome", map[string]int64{
+		"stored": received.Stored, "duplicate": received.Duplicates, "unmatched": received.Unmatched, "refused": received.Refused,
+	})
+	r.counter("source_route_errors_total", "Times that a route's expression failed, and so did not match.", received.RouteErrors)
 
 	usage, err := app.Usage(ctx)
 	if err != nil {

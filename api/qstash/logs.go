@@ -34,6 +34,8 @@ type logJSON struct {
 	TopicName              string      `json:"topicName,omitempty"`
 	EndpointName           string      `json:"endpointName,omitempty"`
 	ScheduleID             string      `json:"scheduleId,omitempty"`
+	SourceName             string      `json:"sourceName,omitempty"`
+	EventType              string      `json:"eventType,omitempty"`
 	NextDeliveryTime       int64       `json:"nextDeliveryTime,omitempty"`
 	Erased                 bool        `json:"erased,omitempty"`
 
@@ -60,6 +62,8 @@ func renderLog(c *route.Call, event *message.Event) (*logJSON, error) {
 		TopicName:              m.Group,
 		EndpointName:           m.Endpoint,
 		ScheduleID:             m.ScheduleID,
+		SourceName:             m.SourceName(),
+		EventType:              m.SourceEventType(),
 		NextDeliveryTime:       optionalMilli(event.NextAttempt),
 		Erased:                 m.IsErased(),
 	}

@@ -36,6 +36,8 @@ type messageJSON struct {
 	NotBefore    int64  `json:"notBefore"`
 	CreatedAt    int64  `json:"createdAt"`
 	ScheduleID   string `json:"scheduleId,omitempty"`
+	SourceName   string `json:"sourceName,omitempty"`
+	EventType    string `json:"eventType,omitempty"`
 	TopicName    string `json:"topicName,omitempty"`
 	URLGroup     string `json:"urlGroup,omitempty"`
 	EndpointName string `json:"endpointName,omitempty"`
@@ -55,6 +57,8 @@ func renderMessage(c *route.Call, m *message.Message) (messageJSON, error) {
 		NotBefore:    m.NotBefore.UnixMilli(),
 		CreatedAt:    m.CreatedAt.UnixMilli(),
 		ScheduleID:   m.ScheduleID,
+		SourceName:   m.SourceName(),
+		EventType:    m.SourceEventType(),
 		TopicName:    m.Group,
 		URLGroup:     m.Group,
 		EndpointName: m.Endpoint,

@@ -43,8 +43,8 @@ type selector struct {
 }
 
 var commonParameters = []string{
-	"api", "callerIP", "callerIp", "count", "flowControlKey", "fromDate", "label", "pullQueue", "queueName", "scheduleId", "toDate",
-	"topicName", "url", route.TokenParameter,
+	"api", "callerIP", "callerIp", "count", "flowControlKey", "fromDate", "label", "pullQueue", "queueName", "scheduleId", "sourceName",
+	"toDate", "topicName", "url", route.TokenParameter,
 }
 
 func (r selector) read(c *route.Call) (s *selection, err error) {
@@ -142,6 +142,8 @@ func SetFilter(f *message.Filter, name string, values []string) (err error) {
 		f.URLs = values
 	case "scheduleId":
 		f.Schedules = values
+	case "sourceName":
+		f.Sources = values
 	case "callerIp", "callerIP":
 		f.CallerIPs = append(f.CallerIPs, values...)
 	case "topicName":

@@ -16,6 +16,7 @@ import (
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/schedules"
+	"github.com/duepost/duepost/internal/sources"
 	"github.com/duepost/duepost/internal/topics"
 	"github.com/duepost/duepost/internal/webhooks"
 	"github.com/duepost/duepost/workflow"
@@ -92,6 +93,9 @@ func (e *exporter) settings(ctx context.Context) error {
 	return inTurn(
 		func() error { return e.keys(ctx) },
 		func() error { return e.groups(ctx) },
+		func() error {
+			return sources.Export(ctx, e.App, func(s *sources.Source) error { return e.emit(&Item{Source: s}) })
+		},
 		func() error { return e.portal(ctx) },
 		func() error {
 			return credentials.Export(ctx, e.App, func(c *credentials.Credential) error { return e.emit(&Item{Credential: c}) })

@@ -15,13 +15,14 @@ import (
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/schedules"
+	"github.com/duepost/duepost/internal/sources"
 	"github.com/duepost/duepost/internal/topics"
 	"github.com/duepost/duepost/internal/webhooks"
 	"github.com/duepost/duepost/workflow"
 )
 
 // IsEmpty reports whether the app has no messages, dead letters, schedules,
-// queues, groups, credentials, topics, customers, event types or durable keys.
+// queues, groups, sources, credentials, topics, customers, event types or durable keys.
 func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 	usage, err := app.Usage(ctx)
 	if err != nil {
@@ -32,7 +33,7 @@ func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 		return false, err
 	}
 	others, err := app.Do(ctx, "EXISTS", app.Key("plans"), app.Key("groups"), app.Key("kv-index"), app.Key("topics"), app.Key("customers"), app.Key("event-types"), app.Key("credentials"),
-		app.Key(lanes.OfPull.Hash()), app.Key(lanes.OfQueue.Hash())).Int()
+		app.Key("sources"), app.Key(lanes.OfPull.Hash()), app.Key(lanes.OfQueue.Hash())).Int()
 	return usage.Pending+usage.Dead == 0 && moved == 0 && others == 0, err
 }
 
@@ -76,6 +77,8 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return groups.Update(ctx, i.App, item.Group.Name, func(g *groups.Group) error { *g = *item.Group; return nil })
 	case item.Credential != nil:
 		return credentials.Import(ctx, i.App, item.Credential)
+	case item.Source != nil:
+		return sources.Import(ctx, i.App, item.Source)
 	case item.Portal != nil:
 		return webhooks.WritePortalSettings(ctx, i.App, *item.Portal)
 	case item.EventType != nil:

@@ -9,6 +9,7 @@ import (
 	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/schedules"
+	"github.com/duepost/duepost/internal/sources"
 	"github.com/duepost/duepost/internal/topics"
 	"github.com/duepost/duepost/internal/webhooks"
 	"github.com/duepost/duepost/workflow"
@@ -22,6 +23,7 @@ type Item struct {
 	App        *admin.Item              `msgpack:"app,omitempty"`
 	Keys       *apps.StoredKeys         `msgpack:"keys,omitempty"`
 	Group      *groups.Group            `msgpack:"group,omitempty"`
+	Source     *sources.Source          `msgpack:"source,omitempty"`
 	Lane       *lanes.Item              `msgpack:"lane,omitempty"`
 	Dedup      *queue.DedupItem         `msgpack:"dedup,omitempty"`
 	Debounce   *queue.DebounceItem      `msgpack:"debounce,omitempty"`
@@ -65,6 +67,8 @@ func (i *Item) Kind() string {
 		return "key sets"
 	case i.Group != nil:
 		return "URL groups"
+	case i.Source != nil:
+		return "sources"
 	case i.Lane != nil && i.Lane.Kind == lanes.OfQueue:
 		return "queues"
 	case i.Lane != nil && i.Lane.Kind == lanes.OfPull:

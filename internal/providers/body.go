@@ -21,13 +21,12 @@ func (r Request) parseBody() (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var value any
-	if json.Unmarshal(content, &value) == nil || !r.isForm() {
+	if value, isJSON := parseJSON(content); isJSON || !r.isForm() {
 		return value, nil
 	}
 	form, _ := url.ParseQuery(string(content)) // a malformed field does not hide the others
 	// GitHub and Slack wrap JSON in a form of this one field.
-	if len(form) == 1 && json.Unmarshal([]byte(form.Get("payload")), &value) == nil {
+	if value, isJSON := parseJSON([]byte(form.Get("payload"))); isJSON && len(form) == 1 {
 		return value, nil
 	}
 	fields := make(map[string]any, len(form))
@@ -35,6 +34,16 @@ func (r Request) parseBody() (any, error) {
 		fields[name] = form.Get(name)
 	}
 	return fields, nil
+}
+
+// parseJSON gives numbers as json.Number, since a float would round an id of 64 bits.
+func parseJSON(text []byte) (value any, isJSON bool) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil || len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
+		return nil, false
+	}
+	return value, true
 }
 
 func (r Request) isForm() bool {
