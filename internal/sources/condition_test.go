@@ -1,0 +1,74 @@
+package sources
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+var sample = variables{
+	Body: map[string]any{
+		"id": int64(1<<53 + 1), "price": 1.5, "name": "hunter2", "long": strings.Repeat("a", maxMatchedBytes), "null": nil,
+		"items": []any{map[string]any{"sku": "a-1"}, map[string]any{"sku": "b-2"}},
+	},
+	Headers: map[string]any{"x-kind": "big"},
+	Query:   map[string]any{"n": "12"},
+}
+
+func TestAConditionReadsTheEvent(t *testing.T) {
+	for condition, want := range map[string]bool{
+		`body.id == 9007199254740993`: true, `body.id == 9007199254740992`: false, `body.id in [1, 9007199254740993]`: true,
+		`body.id in [1, 9007199254740992]`: false, `body.price + 1 > 2`: true, `body.missing == true`: false, `body.missing?.deeper == nil`: true,
+		`headers["X-Kind"] == "big" && "X-KIND" in headers`: true, `int(query.n) > 10`: true, `body.name matches "^h.*\\d$"`: true,
+		`body.name not matches "^h"`: false, `any(body.items, .sku matches "^b")`: true, `body.items[0].sku startsWith "a"`: true,
+		`(body.null ?? 3) == 3`: true, `body.missing`: false,
+	} {
+		got, err := sample.holds(condition)
+		assert.NoError(t, err, condition)
+		assert.Equal(t, want, got, condition)
+	}
+}
+
+func TestAConditionThatCouldRunLongIsRefused(t *testing.T) {
+	for condition, cause := range map[string]string{
+		`len(1..99999999) > 0`: "range", `repeat("a", 999999) == ""`: "not allowed", `let a = body; a == 1`: "not allowed|unknown",
+		`any(body.items, any([1, 2], # == 1))`: "own item", `any(body.items, # in body.items)`: "own item", `body.name matches body.name`: "in quotes",
+		`body.name matches "(a{30}){30}"`: "too large", `body.name matches "("`: "missing closing", `body.name + "a" == ""`: "adds numbers",
+		`$env != nil`: "unknown", `limited("a") == "a"`: "unknown", `bdy.a == 1`: "unknown", `body.a() == 1`: "not allowed", `1 + 2`: "bool",
+		strings.Repeat("!", 300) + "true": "terms", strings.Repeat(" ", MaxConditionBytes) + "true": "longer",
+	} {
+		_, err := loadCondition(condition)
+		assert.Regexp(t, cause, err, condition)
+	}
+}
+
+func TestAConditionThatFailsShowsNothingOfTheEvent(t *testing.T) {
+	for _, condition := range []string{
+		`body.missing.deeper == 1`, `body.missing[body.name] == 1`, `body.items[body.name] == 1`, `int(body.name) == 1`, `float(body.name) == 1`,
+		`body.name > 1`, `body.long matches "b"`, `body.name + body.name == body.name`, `body.items[7] == 1`, `body.name`, `abs(body.name) == 1`,
+	} {
+		got, err := sample.holds(condition)
+		if assert.False(t, got, condition); assert.Error(t, err, condition) {
+			assert.NotContains(t, err.Error(), "hunter2", condition)
+		}
+	}
+}
+
+func TestAPatternMatchesAsItsRegularExpressionDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	text := func(letters string) string {
+		picked := make([]byte, random.IntN(6))
+		for i := range picked {
+			picked[i] = letters[random.IntN(len(letters))]
+		}
+		return string(picked)
+	}
+	for range 3000 {
+		pattern, eventType := text("a.?**"), text("aa.?")
+		want := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString(eventType)
+		assert.Equal(t, want, matchesType(pattern, eventType), "%q on %q", pattern, eventType)
+	}
+}
