@@ -73,7 +73,7 @@ var routesByScope = map[string][]string{
 		"POST /v1/admin/apps", "GET /v1/admin/apps", "GET /v1/admin/apps/a", "PATCH /v1/admin/apps/a", "DELETE /v1/admin/apps/a",
 		"POST /v1/admin/apps/a/tokens", "GET /v1/admin/apps/a/tokens", "DELETE /v1/admin/apps/a/tokens/t", "GET /v1/admin/audit",
 	},
-	"read+manage":   {"GET /v1/credentials", "GET /v1/credentials/c"},
+	"manage+read":   {"GET /v1/credentials", "GET /v1/credentials/c"},
 	"webhooks":      {"PUT /v1/portal"},
 	"webhooks+read": {"GET /v1/portal"},
 	"metrics+read":  {"GET /metrics"},

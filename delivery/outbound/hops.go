@@ -24,7 +24,8 @@ func Follow(r Request, send func(Request) Result) Result {
 		if result.Status/100 != 3 {
 			return result
 		}
-		next, failure := judge(&http.Response{StatusCode: result.Status, Header: result.Header}, &r, published, redirects)
+		answer := &http.Response{StatusCode: result.Status, Header: result.Header, Request: new(http.Request)}
+		next, failure := judge(answer, &r, published, redirects)
 		if next.Text == "" {
 			result.Failure = failure
 			return result
