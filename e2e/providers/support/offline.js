@@ -3,7 +3,6 @@
 import assert from "node:assert/strict";
 import { Socket } from "node:net";
 import process from "node:process";
-import { after } from "node:test";
 
 const server = new URL(process.env.QSTASH_URL).host;
 const refused = [];
@@ -16,4 +15,4 @@ Socket.prototype.connect = function (...args) {
   throw new Error(`a connection to ${host}:${port}`);
 };
 
-after(() => assert.deepEqual(refused, []));
+process.on("exit", () => assert.deepEqual(refused, []));
