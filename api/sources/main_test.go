@@ -79,5 +79,5 @@ func (s *source) problems(list string) []rig.Object {
 
 // made returns the log's entry for each message that the source has made.
 func (s *source) made() []rig.Object {
-	return s.Get("/v2/logs?state=CREATED&sourceName=s").Items("events")
+	return s.Get("/v2/logs?state=CREATED&sourceName=s").Items("logs")
 }

@@ -199,7 +199,7 @@ func TestAReaderFindsASourcesMessagesButNotItsURL(t *testing.T) {
 		assert.NotContains(t, shown, key)
 		assert.NotContains(t, shown, secret)
 	}
-	assert.NotEmpty(t, s.Get("/v2/logs?sourceName=s&bodyText=clientState").Items("events"))
-	assert.Empty(t, s.Get("/v2/logs?bodyText="+key).Items("events"))
-	assert.Empty(t, s.Get("/v2/logs?sourceName=other").Items("events"))
+	assert.NotEmpty(t, s.Get("/v2/logs?sourceName=s&bodyText=clientState").Items("logs"))
+	assert.Empty(t, s.Get("/v2/logs?bodyText="+key).Items("logs"))
+	assert.Empty(t, s.Get("/v2/logs?sourceName=other").Items("logs"))
 }

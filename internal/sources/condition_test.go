@@ -37,7 +37,7 @@ func TestAConditionThatCouldRunLongIsRefused(t *testing.T) {
 		`len(1..99999999) > 0`: "range", `repeat("a", 999999) == ""`: "not allowed", `let a = body; a == 1`: "not allowed|unknown",
 		`any(body.items, any([1, 2], # == 1))`: "own item", `any(body.items, # in body.items)`: "own item", `body.name matches body.name`: "in quotes",
 		`body.name matches "(a{30}){30}"`: "too large", `body.name matches "("`: "missing closing", `body.name + "a" == ""`: "adds numbers",
-		`$env != nil`: "unknown", `limited("a") == "a"`: "unknown", `bdy.a == 1`: "unknown", `body.a() == 1`: "not allowed", `1 + 2`: "bool",
+		`$env != nil`: "unknown", `limited("a") == "a"`: "not allowed", `bdy.a == 1`: "unknown", `body.a() == 1`: "not allowed", `1 + 2`: "bool",
 		strings.Repeat("!", 300) + "true": "terms", strings.Repeat(" ", MaxConditionBytes) + "true": "longer",
 	} {
 		_, err := loadCondition(condition)

@@ -2,14 +2,17 @@ package sources_test
 
 import (
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/backup"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/sources"
 	"github.com/duepost/duepost/internal/testkit"
@@ -96,4 +99,28 @@ func TestOnlyTheLatestCausesOfRefusalsAreKept(t *testing.T) {
 	require.Len(t, activity.Refusals, sources.MaxProblems)
 	assert.Equal(t, "it is 1h0m2s old", activity.Refusals[0].Cause)
 	assert.EqualValues(t, 2, activity.Refusals[0].Count)
+}
+
+func TestAnEventsIDLastsAsLongAsItsProviderRepeatsItself(t *testing.T) {
+	t.Parallel()
+	f, ctx := fixture.New(t), t.Context()
+	key := newSource(t, f).Key
+	before := time.Now()
+	receive(t, f, key, "1")
+
+	var items []*queue.DedupItem
+	require.NoError(t, queue.ExportDedups(ctx, f.App, func(item *queue.DedupItem) error { items = append(items, item); return nil }))
+	require.Len(t, items, 1)
+	require.Len(t, items[0].IDs, 1)
+	for field, text := range items[0].IDs {
+		forgotten, err := strconv.ParseInt(text, 10, 64)
+		require.NoError(t, err)
+		assert.WithinRange(t, time.UnixMilli(forgotten).Add(-10*time.Minute), before.Add(-time.Second), time.Now())
+		assert.GreaterOrEqual(t, items[0].Expires, forgotten)
+		items[0].IDs[field] = strconv.FormatInt(before.UnixMilli()-1, 10)
+	}
+	require.NoError(t, queue.ImportDedup(ctx, f.App, items[0]))
+
+	receive(t, f, key, "1")
+	assert.Len(t, f.ClaimAll(), 2)
 }
