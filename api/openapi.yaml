@@ -2203,7 +2203,7 @@ paths:
     parameters:
       - {name: app, in: path, required: true, schema: *text}
       - {name: hook, in: path, required: true, x-slashes: true, schema: *text, description: "`{runId}/{event}`, as the SDK made it up."}
-    post: &webhook
+    post: &workflowHook
       operationId: postWebhook
       summary: Hand this request to the live run that created the webhook, or resumed the one that did
       tags: [Workflows]
@@ -2212,12 +2212,12 @@ paths:
         <<: [*done, *gatedWithBody, *missing]
         "413": {description: The body is too large for a webhook., content: *error}
         "429": {description: The run keeps as many events as it may., content: *error}
-    get: {<<: *webhook, operationId: getWebhook}
-    put: {<<: *webhook, operationId: putWebhook}
-    patch: {<<: *webhook, operationId: patchWebhook}
-    delete: {<<: *webhook, operationId: deleteWebhook}
-    options: {<<: *webhook, operationId: optionsWebhook}
-    head: {<<: *webhook, operationId: headWebhook, responses: {default: {description: "As for a POST, with no body."}}}
+    get: {<<: *workflowHook, operationId: getWebhook}
+    put: {<<: *workflowHook, operationId: putWebhook}
+    patch: {<<: *workflowHook, operationId: patchWebhook}
+    delete: {<<: *workflowHook, operationId: deleteWebhook}
+    options: {<<: *workflowHook, operationId: optionsWebhook}
+    head: {<<: *workflowHook, operationId: headWebhook, responses: {default: {description: "As for a POST, with no body."}}}
   /v2/workflows/runs/{id}:
     parameters: [{name: id, in: path, required: true, x-slashes: true, schema: *key}]
     get:
