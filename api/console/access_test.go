@@ -79,7 +79,7 @@ func TestATokenSeesAndDoesOnlyWhatItMay(t *testing.T) {
 	for _, page := range append(f.pages, "/runs", live.page, failed.page) {
 		v := reader.get("/console" + page)
 		assert.Equal(t, 200, v.status, page)
-		assert.NotRegexp(t, `/console/(do/|send|keys|new-schedule)|/edit"|/bulk\?|name="do"`, v.html, page)
+		assert.NotRegexp(t, `/console/(do/|send|keys|sources|new-)|/edit"|/bulk\?|name="do"`, v.html, page)
 		assert.NotContains(t, owner.get("/console"+page).html, secret, page)
 	}
 	assert.NotContains(t, owner.get("/console/schedules/s/edit").html, secret)
@@ -87,6 +87,7 @@ func TestATokenSeesAndDoesOnlyWhatItMay(t *testing.T) {
 	assert.Empty(t, owner.search("text="+secret))
 
 	posts := []string{"send", "keys", "new-schedule", "schedules/s/edit", "dead-letters/bulk?do=delete&id=" + f.letter}
+	posts = append(posts, "new-source", "sources/in/edit", "new-credential", "credentials/out/edit")
 	for name := range console.Actions {
 		posts = append(posts, "do/"+name)
 	}
@@ -94,12 +95,14 @@ func TestATokenSeesAndDoesOnlyWhatItMay(t *testing.T) {
 		assert.Equal(t, 403, reader.post("/console/"+path, form{"id": f.waiting}).status, path)
 	}
 
+	assert.Equal(t, 403, reader.get("/console/sources/in").status, "its URL is a secret")
+
 	assert.Empty(t, stranger.search(""))
 	assert.Empty(t, stranger.runs(""))
 	assert.Empty(t, stranger.runs("q="+live.id))
 	assert.Equal(t, 404, stranger.get("/console"+live.page).status)
 	assert.Contains(t, stranger.post("/console/do/cancel-run", form{"id": live.id}).problem(), "not found")
-	for _, page := range []string{"messages/" + f.waiting, "messages/" + f.waiting + "/body", "schedules/s"} {
+	for _, page := range []string{"messages/" + f.waiting, "messages/" + f.waiting + "/body", "schedules/s", "sources/in", "credentials/out/edit"} {
 		assert.Equal(t, 404, stranger.get("/console/"+page).status, page)
 	}
 }

@@ -8,7 +8,10 @@ import (
 )
 
 // actions are all the buttons, by name. Each subject has its rows in actions_<subject>.go.
-var actions = merged(messageActions, scheduleActions, runActions, laneActions, groupActions, pullActions, topicActions, customerActions, keyActions, appActions)
+var actions = merged(
+	messageActions, scheduleActions, runActions, laneActions, groupActions, pullActions, topicActions,
+	sourceActions, customerActions, credentialActions, keyActions, appActions,
+)
 
 func merged(tables ...map[string]action) map[string]action {
 	all := map[string]action{}

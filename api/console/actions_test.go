@@ -71,6 +71,7 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 		{"archive-event-type", "invoice.paid", nil, "/api/v1/event-type/invoice.paid", `"archived":true`},
 		{"restore-event-type", "invoice.paid", nil, "/api/v1/event-type", `invoice.paid`},
 		{"configure-portal", "", form{"frameOrigins": "https://a.example,https://b.example"}, "/v1/portal", `"https://a.example","https://b.example"`},
+		{"delete-credential", "out", nil, "/v1/credentials/out", gone},
 		{"rotate-keys", "", nil, "/v2/keys", `"current":"` + r.Get("/v2/keys").Object()["next"].(string)},
 	} {
 		read := func() string {
@@ -83,6 +84,12 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 		assert.NotRegexp(t, step.want, before, step.action)
 		assert.Regexp(t, step.want, read(), step.action)
 	}
+
+	oldURL := r.Get("/v1/sources/in").OK().Object()["url"]
+	press("replace-source-url", form{"id": "in"})
+	assert.NotEqual(t, oldURL, r.Get("/v1/sources/in").OK().Object()["url"])
+	press("delete-source", form{"id": "in"})
+	assert.Equal(t, 404, r.Get("/v1/sources/in").Status)
 
 	press("run-now", form{"id": later})
 	assert.Equal(t, "later", string(receiver.Next().Body))

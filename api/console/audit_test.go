@@ -80,6 +80,10 @@ func TestEveryActionAndFormIsAudited(t *testing.T) {
 	press("pin-flow", "k", form{"rate": "9"})
 	press("create-group", "", form{"group": "new", "url": nowhere})
 	press("add-endpoint", "g", form{"url": nowhere + "/second"})
+	submit("/new-source", "/new-source", form{"name": "new", "provider": "none"})
+	submit("/sources/:name/edit", "/sources/in/edit", b.get("/console/sources/in/edit").filled(form{"provider": "stripe", "secrets": secret}))
+	submit("/new-credential", "/new-credential", form{"name": "new", "origin": "http://127.0.0.1:3", "headers": "X-Key: " + secret})
+	submit("/credentials/:name/edit", "/credentials/out/edit", b.get("/console/credentials/out/edit").filled(nil))
 	submit("/keys", "/keys", nil)
 	submit("/customers/:id/portal", "/customers/acme/portal", nil)
 	press("create-customer", "", form{"name": "New"})
@@ -90,7 +94,7 @@ func TestEveryActionAndFormIsAudited(t *testing.T) {
 		"k": {"pause-flow", "resume-flow", "reset-rate", "unpin-flow"}, "g": {"delete-group"}, "new " + nowhere: {"remove-endpoint"},
 		"jobs": {"purge", "delete-pull-queue"}, "readers/one": {"remove-consumer"}, "": {"rotate-keys", "configure-portal"},
 		"acme e": {"disable-endpoint", "enable-endpoint", "recover-endpoint", "delete-endpoint"}, "leaving": {"delete-customer"},
-		"invoice.paid": {"archive-event-type", "restore-event-type"},
+		"invoice.paid": {"archive-event-type", "restore-event-type"}, "in": {"replace-source-url", "delete-source"}, "out": {"delete-credential"},
 	} {
 		for _, name := range names {
 			press(name, id)

@@ -80,6 +80,19 @@ func Mount(engine gin.IRouter, options Options) Fallback {
 	get("/runs", auth.Read, listRuns)
 	get("/runs/:key", auth.Read, showRun)
 
+	get("/sources", auth.Manage, listSources)
+	get("/sources/:name", auth.Manage, showSource)
+	get("/sources/:name/edit", auth.Manage, showSourceToEdit)
+	post("/sources/:name/edit", auth.Manage, editSource)
+	get("/new-source", auth.Manage, showSourceForm)
+	post("/new-source", auth.Manage, createSource)
+
+	get("/credentials", auth.Read, listCredentials)
+	get("/credentials/:name/edit", auth.Manage, showCredential)
+	post("/credentials/:name/edit", auth.Manage, replaceCredential)
+	get("/new-credential", auth.Manage, showCredentialForm)
+	post("/new-credential", auth.Manage, createCredential)
+
 	get("/customers", auth.Read, listCustomers)
 	get("/customers/:id", auth.Read, showCustomer)
 	get("/customers/:id/portal", auth.Webhooks, showPortalLink)

@@ -33,7 +33,8 @@ var stateOptions = []stateOption{
 
 // filterLabels are what the form calls its fields.
 var filterLabels = map[string]string{
-	"q": "Id or URL", "text": "Body text", "label": "Label", "state": "State", "status": "Status", "from": "From", "to": "To",
+	"q": "Id or URL", "text": "Body text", "label": "Label", "source": "Source",
+	"state": "State", "status": "Status", "from": "From", "to": "To",
 }
 
 // linkedFilters have no field in the form: they come from links, and show as chips.
@@ -50,7 +51,7 @@ func (p *page) query() (queue.Query, error) {
 	f := message.Filter{
 		URLText: p.field("q"), BodyText: p.field("text"), Labels: one("label"), Hosts: one("host"), Paths: one("path"), Failures: one("error"),
 		Queues: one("queue"), FlowKeys: one("flow"), Groups: one("group"), Schedules: one("schedule"), PullQueues: one("pull"),
-		ReplayOf: one("original"),
+		Sources: one("source"), ReplayOf: one("original"),
 	}
 	if id, ok := p.soughtID(); ok {
 		f.URLText, f.MessageIDs = "", []string{id}
@@ -144,7 +145,7 @@ func (p *page) Chips() []chip { return p.chipsOf(linkedFilters) }
 
 // Filters are all those in force.
 func (p *page) Filters() []chip {
-	return p.chipsOf(slices.Concat([]string{"q", "text", "label", "state", "status", "from", "to"}, linkedFilters))
+	return p.chipsOf(slices.Concat([]string{"q", "text", "label", "source", "state", "status", "from", "to"}, linkedFilters))
 }
 
 func (p *page) chipsOf(names []string) (chips []chip) {

@@ -71,6 +71,14 @@ func labelled(err error) error {
 	return refusal
 }
 
+// relabelled is labelled for a form with labels of its own, by the API's names for the fields.
+func relabelled(err error, labels map[string]string) error {
+	if refusal, ok := errors.AsType[*apps.Error](err); ok && labels[refusal.Field] != "" {
+		return withLabel(refusal, labels[refusal.Field])
+	}
+	return err
+}
+
 // withLabel names a refusal's field once: a reason may begin with the label, or with its last words.
 func withLabel(refusal *apps.Error, label string) error {
 	for words := strings.Fields(strings.ToLower(label)); len(words) > 0; words = words[1:] {

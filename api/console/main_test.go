@@ -130,9 +130,12 @@ func furnish(t *testing.T, r *rig.Rig) (f furnished) {
 	addCustomer(r, "acme", nowhere)
 	customer := r.Get("/api/v1/app/acme").OK().Object()["id"].(string)
 	r.Post("/api/v1/event-type", nil, `{"name":"invoice.paid","description":"Paid"}`).OK()
+	r.Do(http.MethodPut, "/v1/sources/in", nil, `{"provider":"github","secrets":["`+secret+`"]}`).OK()
+	r.Do(http.MethodPut, "/v1/credentials/out", nil, `{"origin":"http://127.0.0.1:2","headers":{"X-Key":"`+secret+`"}}`).OK()
 	f.pages = []string{
 		"", "?range=day", "/messages", "/messages/" + f.waiting, "/messages/" + f.waiting + "/body", "/messages/" + f.dead, "/dead-letters",
 		"/schedules", "/schedules/s", "/queues", "/flow-control", "/groups", "/pull-queues", "/topics", "/customers", "/customers/" + customer, "/event-types",
+		"/credentials",
 	}
 	return f
 }

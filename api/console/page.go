@@ -2,7 +2,6 @@ package console
 
 import (
 	"bytes"
-	"cmp"
 	"embed"
 	"html/template"
 	"io/fs"
@@ -33,7 +32,7 @@ const (
 var searchTime = 60 * time.Millisecond
 
 // formPages are left as they were sent. Every other page is live.
-var formPages = []string{"bulk", "keys", "portal-link", "schedule-form", "send", "sign-in", "token", "token-form"}
+var formPages = []string{"bulk", "credential-form", "keys", "portal-link", "schedule-form", "send", "sign-in", "source-form", "token", "token-form"}
 
 //go:embed templates
 var templateFiles embed.FS
@@ -190,44 +189,4 @@ func (p *page) keyspace() *redisx.Keyspace {
 		return p.Store.Server().Keyspace
 	}
 	return p.App.Keyspace
-}
-
-type section struct {
-	Title, Path string
-	scope       auth.Scope
-	Current     bool
-	// form is a page of the section that is not under its path.
-	form string
-}
-
-var sections = []section{
-	{Title: "Overview", Path: root},
-	{Title: "Messages", Path: root + "/messages"},
-	{Title: "Dead letters", Path: root + "/dead-letters"},
-	{Title: "Schedules", Path: root + "/schedules", form: root + "/new-schedule"},
-	{Title: "Workflow runs", Path: root + "/runs"},
-	{Title: "Customers", Path: customersPath, form: root + "/event-types"},
-	{Title: "Queues", Path: root + "/queues"},
-	{Title: "Flow control", Path: root + "/flow-control"},
-	{Title: "URL groups", Path: root + "/groups"},
-	{Title: "Pull queues", Path: root + "/pull-queues"},
-	{Title: "Topics", Path: root + "/topics"},
-	{Title: "Signing keys", Path: root + "/keys", scope: auth.Manage},
-	{Title: "Audit log", Path: root + "/audit", scope: auth.Manage},
-	{Title: "Send a test", Path: root + "/send", scope: auth.Publish},
-	{Title: "Apps", Path: appsPath, scope: auth.Admin},
-	{Title: "Audit log", Path: root + "/admin/audit", scope: auth.Admin},
-}
-
-// Sections are the parts of the console that the token can open.
-func (p *page) Sections() (open []section) {
-	here := p.Request.URL.Path
-	for _, s := range sections {
-		if p.Token.Can(cmp.Or(s.scope, auth.Read)) {
-			s.Current = here == s.Path || here == s.form || (s.Path != root && strings.HasPrefix(here, s.Path+"/"))
-			s.Path = p.console.local(s.Path)
-			open = append(open, s)
-		}
-	}
-	return open
 }

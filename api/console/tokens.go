@@ -55,11 +55,8 @@ func showTokenForm(p *page) error {
 
 func createToken(p *page) error {
 	token, secret, err := p.tokenFromForm()
-	if refusal, ok := errors.AsType[*apps.Error](err); ok && tokenLabels[refusal.Field] != "" {
-		err = withLabel(refusal, tokenLabels[refusal.Field])
-	}
 	if err != nil {
-		return p.showAgain("token-form", newTokenTitle, tokenForm{p.Param("app"), p.Request.PostForm}, err)
+		return p.showAgain("token-form", newTokenTitle, tokenForm{p.Param("app"), p.Request.PostForm}, relabelled(err, tokenLabels))
 	}
 	return p.finishWithSecret(pathOfApp(token.App)+"/tokens/"+token.ID, secret)
 }

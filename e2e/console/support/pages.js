@@ -34,6 +34,10 @@ export async function fillEveryPage(t, page, text) {
   await post("/api/v1/app", { name: text("customer"), uid: name });
   await post(`/api/v1/app/${name}/endpoint`, { url, description: text("endpoint") });
   await post(`/api/v1/app/${name}/msg`, { eventType: name, payload: {} });
+  const route = { destination: url, events: [text("pattern")], when: `body.a == \`${text("when")}\``, headers: { "Upstash-Label": text("label") } };
+  await put(`/v1/sources/${name}`, { provider: "github", secrets: ["secret"], routes: [route] });
+  const origin = (await startPlainServer(t, refusal)).url;
+  await put(`/v1/credentials/${name}`, { origin, oauth2: { tokenUrl: url, clientId: text("client"), clientSecret: "secret" } });
   const run = await pageOfFailedRun(t, page, text);
 
   const content = ["url", "body", "header", "label", "flow"];
@@ -59,6 +63,13 @@ export async function fillEveryPage(t, page, text) {
     [`/customers/${name}`]: ["customer", "endpoint", "url"],
     [`/customers/${name}/portal`]: ["customer"],
     "/event-types": ["event-type"],
+    "/sources": [],
+    [`/sources/${name}`]: ["url", "pattern", "when", "label"],
+    [`/sources/${name}/edit`]: ["url", "pattern", "when", "label"],
+    "/new-source": [],
+    "/credentials": [],
+    [`/credentials/${name}/edit`]: ["url", "client"],
+    "/new-credential": [],
     "/queues": [],
     "/flow-control": ["flow"],
     "/groups": ["url"],
@@ -80,9 +91,12 @@ async function pageOfFailedRun(t, page, text) {
   return (await link(page, id).getAttribute("href")).replace("/console", "");
 }
 
-export async function post(path, body) {
+export const post = (path, body) => send("POST", path, body);
+export const put = (path, body) => send("PUT", path, body);
+
+async function send(method, path, body) {
   const response = await fetch(process.env.QSTASH_URL + path, {
-    method: "POST",
+    method,
     headers: { Authorization: `Bearer ${process.env.QSTASH_TOKEN}` },
     body: JSON.stringify(body),
   });
