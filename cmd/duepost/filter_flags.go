@@ -27,6 +27,7 @@ var sharedFilterFlags = []filterFlag{
 	{"pull-queue", "pullQueue", "only messages in these pull `queues`"},
 	{"group", "topicName", "only messages to these URL `groups`"},
 	{"schedule", "scheduleId", "only messages from the schedules with these `ids`"},
+	{"source", "sourceName", "only messages that these `sources` received"},
 }
 
 // filterFlags narrow the log or the dead letters. An empty value is passed on
