@@ -58,7 +58,8 @@ func TestCLISourcesAndCredentials(t *testing.T) {
 		assert.Equal(t, []any{url, 2.0}, []any{object["url"], object["activity"].(rig.Object)["refused"]})
 		assert.NotContains(t, fmt.Sprint(shown, object), "-secret")
 
-		assert.Contains(t, c.run("source", "list"), c.run("source", "replace-url", "code", "--yes"))
+		newURL := c.run("source", "replace-url", "code", "--yes")
+		assert.Contains(t, c.run("source", "list"), newURL)
 		assert.Equal(t, 404, post("second-secret", "push"))
 		c.refused("--yes", "source", "delete", "code")
 		c.run("source", "delete", "code", "--yes")

@@ -14,3 +14,4 @@ import "./runs.test.js";
 import "./schedules.test.js";
 import "./search.test.js";
 import "./session.test.js";
+import "./sources.test.js";
