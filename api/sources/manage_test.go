@@ -25,6 +25,7 @@ func TestASourceCanBeReadAndSavedWithoutShowingItsSecrets(t *testing.T) {
 	s.send("1", "push", "{}").OK()
 	got := s.receiver.Next().Header
 	assert.Equal(t, []string{"hunter2", "Basic dXNlcjpodW50ZXIy"}, []string{got.Get("X-Api-Key"), got.Get("Authorization")})
+	assert.NotContains(t, fmt.Sprint(s.made()), "hunter2")
 	s.try(github(s.to("/elsewhere", "headers", rig.Header{"Upstash-Forward-X-Api-Key": "REDACTED"}))).Refused(400, "real value")
 
 	s.Delete("/v1/sources/s").OK()

@@ -1,7 +1,9 @@
 package sources_test
 
 import (
+	"compress/gzip"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -202,4 +204,24 @@ func TestAReaderFindsASourcesMessagesButNotItsURL(t *testing.T) {
 	assert.NotEmpty(t, s.Get("/v2/logs?sourceName=s&bodyText=clientState").Items("logs"))
 	assert.Empty(t, s.Get("/v2/logs?bodyText="+key).Items("logs"))
 	assert.Empty(t, s.Get("/v2/logs?sourceName=other").Items("logs"))
+}
+
+func TestACompressedEventIsRoutedByItsContentAndDeliveredAsItCame(t *testing.T) {
+	t.Parallel()
+	s := newSource(t)
+	s.put(github(s.to("/", "when", "body.n == 1")))
+	var packed strings.Builder
+	writer := gzip.NewWriter(&packed)
+	_, err := fmt.Fprintf(writer, `{"n": 1, "url": %q, "padding": %q}`, s.path, strings.Repeat("x", 1000))
+	require.NoError(t, errors.Join(err, writer.Close()))
+	header := signed(secret, "1", "ping", packed.String())
+	header["Content-Encoding"] = "gzip"
+
+	s.As("").Post(s.path, header, packed.String()).OK()
+
+	got := s.receiver.Next()
+	assert.Equal(t, []string{packed.String(), "gzip"}, []string{string(got.Body), got.Header.Get("Content-Encoding")})
+	logged, err := base64.StdEncoding.DecodeString(s.made()[0]["body"].(string))
+	require.NoError(t, err)
+	assert.Regexp(t, "^REDACTED", string(logged), "it holds the source's URL")
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"regexp"
@@ -31,13 +32,13 @@ func isCredential(name string) bool {
 }
 
 // drafts returns the messages that an event makes on its routes.
-func (s *Source) drafts(ctx context.Context, caller *apps.Caller, request *Request, eventType string, routes []*Route) ([]*message.Draft, error) {
+func (s *Source) drafts(ctx context.Context, caller *apps.Caller, request *Request, event *providers.Result, routes []*Route) ([]*message.Draft, error) {
 	var all []*message.Draft
 	forwarded := s.forwardable(request.Header)
-	hidden := s.redaction(request, forwarded)
+	hidden := s.redaction(request, event, forwarded)
 	for _, route := range routes {
 		d := caller.NewDraft(request.Body)
-		d.Source = &message.SourceLink{Name: s.Name, EventType: eventType}
+		d.Source = &message.SourceLink{Name: s.Name, EventType: event.Type}
 		group, err := route.address(ctx, caller.App, d)
 		if err != nil {
 			return nil, err
@@ -45,7 +46,9 @@ func (s *Source) drafts(ctx context.Context, caller *apps.Caller, request *Reque
 		if err := request.Options(d, route.Headers, defaultsOf(group)); err != nil {
 			return nil, err
 		}
-		d.Header, d.Redaction = withForwarded(d.Header, forwarded), d.Redaction.With(hidden)
+		d.Header = withForwarded(d.Header, forwarded)
+		credentials := slices.DeleteFunc(slices.Collect(maps.Keys(d.Header)), func(name string) bool { return !isCredential(name) })
+		d.Redaction = d.Redaction.With(hidden).With(message.Redaction{Headers: credentials})
 		drafts, err := groups.Messages(group, d)
 		if err != nil {
 			return nil, err
@@ -148,20 +151,22 @@ func withForwarded(own, forwarded http.Header) http.Header {
 	return merged
 }
 
-// redaction hides an event's credentials, and the source's own secrets where the event
-// repeats them: GitHub and Trello send the URL back, and Microsoft Graph the secret.
-func (s *Source) redaction(request *Request, forwarded http.Header) (r message.Redaction) {
-	rest := []string{request.Query}
-	for name, values := range forwarded {
-		if rest = append(rest, values...); isCredential(name) {
-			r.Headers = append(r.Headers, name)
-		}
+// redaction hides the source's own secrets where an event repeats them: GitHub and Trello
+// send the URL back, and Microsoft Graph the secret.
+func (s *Source) redaction(request *Request, event *providers.Result, forwarded http.Header) (r message.Redaction) {
+	rest, inflated := fmt.Sprint(request.Query, forwarded), ""
+	if message.IsEncoded(request.Header) {
+		body, _ := event.Body()
+		inflated = fmt.Sprint(body)
 	}
-	text := strings.Join(rest, "\n")
 	for _, secret := range slices.Concat(s.Secrets, []string{s.Key, s.VerifyToken}) {
-		if secret != "" && (bytes.Contains(request.Body, []byte(secret)) || strings.Contains(text, secret)) {
+		if secret == "" {
+			continue
+		}
+		if bytes.Contains(request.Body, []byte(secret)) || strings.Contains(rest, secret) {
 			r.Events = append(r.Events, secret)
 		}
+		r.Body = r.Body || strings.Contains(inflated, secret) // no part of a compressed body can be masked
 	}
 	return r
 }

@@ -84,7 +84,7 @@ func (s *Source) store(ctx context.Context, caller *apps.Caller, request *Reques
 	routes, e.Failures = s.match(request, result)
 	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
 	defer cancel()
-	drafts, err := s.drafts(ctx, caller, request, result.Type, routes)
+	drafts, err := s.drafts(ctx, caller, request, result, routes)
 	if err != nil {
 		return err
 	}
