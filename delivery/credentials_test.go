@@ -112,6 +112,19 @@ func TestEachHopOfARedirectHasItsOwnOriginsCredential(t *testing.T) {
 	assert.Equal(t, []string{"", "", "another key", "shop"}, carried(server.next(t)))
 }
 
+func TestASuccessKeepsAWordThatIsAlsoAFixedHeader(t *testing.T) {
+	t.Parallel()
+	r, callbacks := rig.New(t), rig.NewReceiver(t)
+	receiver := rig.NewReceiver(t, rig.Answer(http.StatusOK, nil, "production hunter2"))
+	saveCredential(r.Client, "c", credentials.Settings{Origin: receiver.URL, Headers: map[string]string{"X-Env": "production", "X-Api-Key": "hunter2"}})
+
+	r.Publish(receiver.URL, rig.Header{"Upstash-Callback": callbacks.URL}, "")
+
+	var report struct{ Body []byte }
+	require.NoError(t, json.Unmarshal(callbacks.Next().Body, &report))
+	assert.Equal(t, "production REDACTED", string(report.Body))
+}
+
 func TestAnEchoedSecretIsRecordedNowhere(t *testing.T) {
 	t.Parallel()
 	r, tokens, callbacks := rig.New(t), rig.NewReceiver(t, issueTokens(3600)), rig.NewReceiver(t)

@@ -16,8 +16,8 @@ type attempt struct {
 	plain    *outbound.Client
 	origins  map[string]*origin
 	deadline time.Time
-	// secrets are all that it has sent.
-	secrets secrets
+	// secrets are what it has sent, apart from the words: fixed headers that do not look secret.
+	secrets, words secrets
 	// discard frees the memory that the latest response holds.
 	discard context.CancelFunc
 }
@@ -32,8 +32,12 @@ func (a *attempt) send(ctx context.Context, r outbound.Request) outbound.Result 
 		return outbound.Result{Failure: fmt.Sprintf("the message forwards a Host header, which could take the credential %s to another site", o.name)}
 	}
 	r.Header = o.header(r.Header)
-	for _, value := range o.headers {
-		a.secrets.add(value)
+	for name, value := range o.headers {
+		if looksSecret(name, value) {
+			a.secrets.add(value)
+		} else {
+			a.words.add(value)
+		}
 	}
 	if o.tokens == nil {
 		return a.exchange(ctx, o.client.send, r)

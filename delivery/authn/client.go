@@ -58,6 +58,9 @@ func (c *Client) Send(ctx context.Context, version string, r outbound.Request) (
 	}
 	a := &attempt{plain: c.plain, origins: known.origins, deadline: time.Now().Add(r.Timeout)}
 	result := outbound.Follow(r, func(hop outbound.Request) outbound.Result { return a.send(ctx, hop) })
+	if result.Failure != "" { // a success is the receiver's data, in which a word such as "production" may be chance
+		a.secrets = append(a.secrets, a.words...)
+	}
 	a.secrets.hideIn(&result, r.WholeResponse > 0)
 	return result, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,8 +14,18 @@ import (
 	"github.com/duepost/duepost/internal/destination"
 )
 
-// minSecret spares values such as "2" or "true", hiding which would garble every response.
-const minSecret = 6
+const (
+	// minSecret spares values such as "2" or "true", hiding which would garble every response.
+	minSecret = 6
+	// minUnnamedSecret is the length from which a value is a secret under any name.
+	minUnnamedSecret = 20
+)
+
+var secretName = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|sign|credential|session`)
+
+func looksSecret(header, value string) bool {
+	return len(value) >= minUnnamedSecret || secretName.MatchString(header)
+}
 
 // secrets are the texts that a receiver may echo, in the spellings that it may give them.
 type secrets []string
