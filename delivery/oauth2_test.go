@@ -12,6 +12,7 @@ import (
 
 	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/testkit/pki"
+	"github.com/duepost/duepost/internal/testkit/proxytest"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
@@ -132,4 +133,31 @@ func TestAFailingTokenEndpointIsNotHammered(t *testing.T) {
 	if fetches := tokens.All(); assert.Len(t, fetches, 2) {
 		assert.GreaterOrEqual(t, fetches[1].At.Sub(fetches[0].At), time.Second)
 	}
+}
+
+func TestATokenIsFetchedThroughTheProxy(t *testing.T) {
+	t.Parallel()
+	ca, issue := pki.NewCA(t), issueTokens(3600)
+	// The proxy leads every name here, so it is both the token endpoint and the destination.
+	server := newTLSServer(t, ca, false, func(w http.ResponseWriter, request *http.Request) {
+		if request.Host == "tokens.pki.test" {
+			issue(w, request)
+		}
+	})
+	via := proxytest.Start(t, "http", server.Listener.Addr())
+	r := rig.New(t, rig.Settings{"OUTBOUND_PROXY": via.URL.String(), "OUTBOUND_PROXY_RESOLVES": "true"})
+	saveCredential(r.Client, "c", credentials.Settings{
+		Origin: "https://api.pki.test", CA: ca.Certificate, ClientCertificate: clientCertificate(t, ca, "shop"), OAuth2: oauth2At("https://tokens.pki.test/token"),
+	})
+
+	r.Publish("https://api.pki.test/job", noRetries, "")
+
+	asking, delivering := server.next(t), server.next(t)
+	assert.Equal(t, "Bearer access-token-1", delivering.Get("Authorization"))
+	assert.Equal(t, []string{"CONNECT tokens.pki.test:443", "CONNECT api.pki.test:443"}, via.Asked())
+	for _, header := range []http.Header{asking, delivering} {
+		assert.Equal(t, "shop", header.Get(peerHeader))
+		assert.Empty(t, header["Proxy-Authorization"])
+	}
+	assert.NotContains(t, r.Log(), proxytest.Secret)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Identity is a certificate for 127.0.0.1 and its key, in PEM.
+// Identity is a certificate for 127.0.0.1 and *.pki.test, and its key, in PEM.
 type Identity struct {
 	Certificate, Key string
 
@@ -38,7 +38,7 @@ func issue(t testing.TB, ca *Identity, name string, expiry time.Time) *Identity 
 	require.NoError(t, err)
 	identity := &Identity{key: key, parsed: &x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, NotBefore: time.Now().Add(-48 * time.Hour), NotAfter: expiry,
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: ca == nil, BasicConstraintsValid: true,
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, DNSNames: []string{"*.pki.test"}, IsCA: ca == nil, BasicConstraintsValid: true,
 	}}
 	if ca == nil {
 		ca = identity
