@@ -33,7 +33,8 @@ func TestCLISourcesAndCredentials(t *testing.T) {
 			const body = `{"n":1}`
 			mac := hmac.New(sha256.New, []byte(secret))
 			mac.Write([]byte(body))
-			return rig.Connect(t, url[:strings.Index(url, "/in/")], "").Post(url[strings.Index(url, "/in/"):], rig.Header{
+			base, address, _ := strings.Cut(url, "/in/")
+			return rig.Connect(t, base, "").Post("/in/"+address, rig.Header{
 				"Content-Type": "application/json", "X-Hub-Signature-256": fmt.Sprintf("sha256=%x", mac.Sum(nil)), "X-GitHub-Event": event,
 			}, body).Status
 		}

@@ -40,7 +40,7 @@ func TestASourceIsMadeWatchedAndEdited(t *testing.T) {
 		mac := hmac.New(sha256.New, []byte(secret))
 		mac.Write([]byte(body))
 		header := rig.Header{"Content-Type": "application/json", "X-Hub-Signature-256": fmt.Sprintf("sha256=%x", mac.Sum(nil)), "X-GitHub-Event": "push"}
-		return r.As("").Post(url[strings.Index(url, "/in/"):], header, body).Status
+		return r.As("").Post(strings.TrimPrefix(url, r.URL), header, body).Status
 	}
 
 	require.Equal(t, 401, post("wrong"))

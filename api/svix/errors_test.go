@@ -18,7 +18,9 @@ func TestEveryRefusalHasSvixsShape(t *testing.T) {
 	store := testkit.StartRedis(t)
 	r := rig.New(t, rig.Settings{"REDIS_URL": store.URL(), "MAX_REQUEST_BYTES": "2000000"})
 	customer := newCustomer(r.Client)
-	large := func(size int) string { return `{"eventType": "a", "payload": {"a": "` + strings.Repeat("x", size) + `"}}` }
+	large := func(size int) string {
+		return `{"eventType": "a", "payload": {"a": "` + strings.Repeat("x", size) + `"}}`
+	}
 
 	r.As("wrong").Get(customer).Refused(401, "invalid token")
 	r.Do("GET", v1+"/nothing", rig.Header{"Accept": "text/html"}, "").Refused(404, "no such route")

@@ -44,11 +44,12 @@ func idempotent(h handler) handler {
 			kept, failure = encodeReply(h(c))
 			return kept, failure == nil
 		})
-		if errors.Is(err, once.ErrUnfinished) {
+		switch {
+		case errors.Is(err, once.ErrUnfinished):
 			return reply{}, route.Errorf(http.StatusServiceUnavailable, "the first request with this idempotency key has not finished")
-		} else if err != nil {
+		case err != nil:
 			return reply{}, err
-		} else if failure != nil {
+		case failure != nil:
 			return reply{}, failure
 		}
 		return decodeReply(kept)

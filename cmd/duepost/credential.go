@@ -87,7 +87,7 @@ func removeParts(spec *client.CredentialSpec, parts []string) error {
 		case "ca":
 			spec.CA = ""
 		case "certificate":
-			spec.ClientCertificate = client.ClientCertificate{}
+			spec.ClientCertificate = client.KeyPair{}
 		case "oauth2":
 			spec.OAuth2 = client.OAuth2{}
 		case "headers":

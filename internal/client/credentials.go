@@ -12,13 +12,13 @@ const credentialPath = "/v1/credentials/%s"
 type CredentialSpec struct {
 	Origin            string            `json:"origin"`
 	CA                string            `json:"ca,omitempty"`
-	ClientCertificate ClientCertificate `json:"clientCertificate,omitzero"`
+	ClientCertificate KeyPair           `json:"clientCertificate,omitzero"`
 	OAuth2            OAuth2            `json:"oauth2,omitzero"`
 	Headers           map[string]string `json:"headers,omitempty"`
 }
 
-// ClientCertificate is a chain and its key, both in PEM.
-type ClientCertificate struct {
+// KeyPair is a chain and its key, both in PEM.
+type KeyPair struct {
 	Certificate string `json:"certificate"`
 	Key         string `json:"key,omitempty"`
 }
@@ -57,7 +57,7 @@ func (c *Credential) Spec() CredentialSpec {
 	for _, name := range c.HeaderNames {
 		headers[name] = ""
 	}
-	return CredentialSpec{c.Origin, c.CA.Certificate, ClientCertificate{Certificate: c.ClientCertificate.Certificate}, c.OAuth2, headers}
+	return CredentialSpec{c.Origin, c.CA.Certificate, KeyPair{Certificate: c.ClientCertificate.Certificate}, c.OAuth2, headers}
 }
 
 // Credentials returns every credential, by name.

@@ -98,7 +98,9 @@ var refusals = apps.Local[*batch.Group[refused, struct{}]]{New: func(a *apps.App
 
 func folded(items []refused) (distinct []refused) {
 	for _, item := range items {
-		i := slices.IndexFunc(distinct, func(other refused) bool { return other.Source == item.Source && other.Problem.Cause == item.Problem.Cause })
+		i := slices.IndexFunc(distinct, func(other refused) bool {
+			return other.Source == item.Source && other.Problem.Cause == item.Problem.Cause
+		})
 		if i < 0 {
 			distinct = append(distinct, item)
 		} else {

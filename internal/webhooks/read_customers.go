@@ -92,11 +92,12 @@ func decodeCustomer(read customerRead, row []string) storedCustomer {
 }
 
 func readBatched(ctx context.Context, app *apps.App, ref string, read customerRead) storedCustomer {
-	if ref == "" || len(ref) > MaxUIDLength {
+	switch {
+	case ref == "" || len(ref) > MaxUIDLength:
 		return storedCustomer{err: redisx.ErrNotFound}
-	} else if ref == Operator || strings.HasPrefix(ref, customerPrefix) {
+	case ref == Operator || strings.HasPrefix(ref, customerPrefix):
 		read.ID = ref
-	} else {
+	default:
 		read.UID = ref
 	}
 	stored, err := customerReads.Of(app).Do(ctx, read, batch.Size{Count: 1})
