@@ -52,6 +52,8 @@ func TestAMistakeInASourceIsNamed(t *testing.T) {
 		"Upstash-Retries":      github(s.to("/", "headers", rig.Header{"Upstash-Retries": "many"})),
 		"only a schedule":      github(s.to("/", "headers", rig.Header{"Upstash-Cron": "@daily"})),
 		"not a publish option": github(s.to("/", "headers", rig.Header{"X-Team": "a"})),
+		"check its spelling":   github(s.to("/", "headers", rig.Header{"Upstash-Retrys": "3"})),
+		"have no type":         {"provider": "none", "routes": []any{s.to("/", "events", []string{"*", "message.*"})}},
 		"may have 50":          github(make([]rig.Object, 51)...),
 	} {
 		s.try(spec).Refused(400, cause)
@@ -59,5 +61,29 @@ func TestAMistakeInASourceIsNamed(t *testing.T) {
 	assert.Empty(t, s.Get("/v1/sources").Items("sources"))
 	for _, address := range []string{"x", strings.Repeat("A", 26), strings.Repeat("A", 26) + "%ff", strings.Repeat("A", 30)} {
 		s.As("").Post("/in/"+address, nil, "").Refused(404, "no source")
+	}
+}
+
+func TestNoOptionMergesDistinctEvents(t *testing.T) {
+	t.Parallel()
+	s := newSource(t)
+	for name, cause := range map[string]string{
+		"upstash-deduplication-id": "distinct events", "Upstash-Content-Based-Deduplication": "distinct events",
+		"Duepost-Deduplication-Window": "distinct events", "Duepost-Debounce-Key": "distinct events", "Duepost-Debounce-Quiet": "distinct events",
+		"Upstash-Not-Before": "one message", "Upstash-Workflow-Init": "one message", "Upstash-Schedule-Id": "only a schedule",
+	} {
+		s.try(github(s.to("/", "headers", rig.Header{name: "false"}))).Refused(400, cause) // which is as good an id as any
+	}
+
+	s.Post("/v2/topics/g/endpoints", nil, `{"endpoints": [{"url": "`+s.receiver.URL+`"}]}`).OK()
+	s.put(rig.Object{"provider": "none", "routes": []any{rig.Object{"destination": "g", "events": []string{"*"}}}})
+	for _, defaults := range []string{
+		`"Upstash-Deduplication-Id": "a"`, `"Upstash-Content-Based-Deduplication": "true"`, `"Duepost-Debounce-Key": "a", "Duepost-Debounce-Quiet": "1h"`,
+	} {
+		s.Do("PATCH", "/v2/topics/g", nil, `{"headers": {"Upstash-Forward-X-Team": "ours", `+defaults+`}}`).OK()
+		for range 2 {
+			s.As("").Post(s.path, nil, "same").OK()
+			assert.Equal(t, "ours", s.receiver.Next().Header.Get("X-Team"), defaults)
+		}
 	}
 }

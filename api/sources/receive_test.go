@@ -225,3 +225,50 @@ func TestACompressedEventIsRoutedByItsContentAndDeliveredAsItCame(t *testing.T) 
 	require.NoError(t, err)
 	assert.Regexp(t, "^REDACTED", string(logged), "it holds the source's URL")
 }
+
+func TestAnEventIsRefusedIfARouteCannotReadItsBody(t *testing.T) {
+	t.Parallel()
+	s := newSource(t)
+	send := func(id, encoding, body string) *rig.Reply {
+		header := signed(secret, id, "push", body)
+		header["Content-Encoding"] = encoding
+		return s.As("").Post(s.path, header, body)
+	}
+	s.put(github(s.to("/"), s.to("/text", "when", `body == "passed"`)))
+
+	send("1", "br", "packed").Refused(415, "gzip or deflate")
+	send("1", "gzip", "packed").Refused(400, "not compressed")
+	assert.Subset(t, s.activity(), rig.Object{"stored": 0.0, "unmatched": 0.0, "refused": 2.0})
+
+	s.put(github(s.to("/header", "when", `headers["X-GitHub-Event"] == "push"`)))
+	send("1", "br", "packed").OK()
+	assert.Equal(t, "packed", string(s.receiver.Next().Body))
+	logged, err := base64.StdEncoding.DecodeString(s.made()[0]["body"].(string))
+	require.NoError(t, err)
+	assert.Regexp(t, "^REDACTED", string(logged), "it may hold a secret")
+
+	var packed strings.Builder
+	writer := gzip.NewWriter(&packed)
+	_, err = fmt.Fprint(writer, "passed")
+	require.NoError(t, errors.Join(err, writer.Close()))
+	s.put(github(s.to("/text", "when", `body == "passed"`)))
+	send("2", "gzip", packed.String()).OK()
+	assert.Equal(t, "/text", s.receiver.Next().Target)
+}
+
+func TestASecretThatIsEscapedIsHiddenToo(t *testing.T) {
+	t.Parallel()
+	s := newSource(t)
+	s.receiver = rig.NewReceiver(t, rig.Status(500))
+	s.put(rig.Object{
+		"provider": "microsoft-graph", "secrets": []string{"hunter2+a/b"}, "routes": []any{s.to("/", "headers", rig.Header{"Upstash-Retries": "0"})},
+	})
+	const body = `{"value":[{"clientState":"hunter2\u002Ba/b"},{"clientState":"hunter2+a\/b"},{"clientState":"hunter2+a/b"}]}`
+
+	s.As("").Post(s.path+"?state=hunter2%2Ba%2fb", nil, body).OK()
+
+	assert.Equal(t, body, string(s.receiver.Next().Body))
+	letter := s.AwaitDeadLetters(1)[0]
+	assert.Equal(t, `{"value":[{"clientState":"REDACTED"},{"clientState":"REDACTED"},{"clientState":"REDACTED"}]}`, letter["body"])
+	assert.NotContains(t, fmt.Sprint(letter, s.made()), "hunter2")
+}

@@ -54,6 +54,8 @@ type Result struct {
 	// Body reads an event's body, once: the value of JSON, or a form's fields as a
 	// map[string]any, or nil. It inflates a compressed body, and its error is a *Refusal.
 	Body func() (any, error)
+	// Content returns an event's body, inflated if it is compressed. Its error is a *Refusal.
+	Content func() ([]byte, error)
 }
 
 // Answer is the content of a response with status 200.
@@ -111,6 +113,9 @@ func Names() []string {
 // TakesSecrets reports whether the provider's requests are verified.
 func (p Provider) TakesSecrets() bool { return p.verify != nil }
 
+// HasEventTypes reports whether the provider's events can have a type.
+func (p Provider) HasEventTypes() bool { return p.eventType != nil }
+
 // Methods lists the methods by which the provider sends events.
 func (p Provider) Methods() []string {
 	if len(p.methods) == 0 {
@@ -138,7 +143,7 @@ func (p Provider) Receive(request Request, settings Settings, now time.Time) (Re
 	if max(len(id), len(eventType)) > MaxNameBytes {
 		return Result{}, refuse(http.StatusBadRequest, "the event's id or type is longer than %d bytes", MaxNameBytes)
 	}
-	return Result{ID: id, Type: withoutControls(eventType), Answer: p.answer, Body: c.body}, nil
+	return Result{ID: id, Type: withoutControls(eventType), Answer: p.answer, Body: c.body, Content: c.inflate}, nil
 }
 
 // admit returns the answer to a handshake, or nil for a genuine event.

@@ -60,7 +60,7 @@ func (s *Source) setRoutes(ctx context.Context, caller *apps.Caller, routes []Ro
 	for i := range routes {
 		route := &routes[i]
 		route.tidy()
-		err := route.unmask(s.Routes)
+		err := cmp.Or(route.unmask(s.Routes), route.checkEvents(s.Provider))
 		if err == nil {
 			err = route.check(ctx, caller, options)
 		}
@@ -115,12 +115,20 @@ func (r *Route) unmask(old []Route) (err error) {
 	return err
 }
 
-// check makes a trial message, so that a mistake shows now and not with every event. It
-// also puts the destination in its stored form.
-func (r *Route) check(ctx context.Context, caller *apps.Caller, options OptionReader) error {
+func (r *Route) checkEvents(providerName string) error {
 	if len(r.Events) > MaxPatterns || slices.ContainsFunc(r.Events, func(pattern string) bool { return pattern == "" || len(pattern) > providers.MaxNameBytes }) {
 		return apps.InvalidField("events", fmt.Errorf("it may list %d patterns, each of 1 to %d bytes", MaxPatterns, providers.MaxNameBytes))
 	}
+	needsType := func(pattern string) bool { return !matchesType(pattern, "") }
+	if provider, _ := providers.Named(providerName); !provider.HasEventTypes() && slices.ContainsFunc(r.Events, needsType) {
+		return apps.InvalidField("events", fmt.Errorf("events of the provider %s have no type: leave it out, and choose them with when", providerName))
+	}
+	return nil
+}
+
+// check makes a trial message, so that a mistake shows now and not with every event. It
+// also puts the destination in its stored form.
+func (r *Route) check(ctx context.Context, caller *apps.Caller, options OptionReader) error {
 	if r.When != "" {
 		if _, err := loadCondition(r.When); err != nil {
 			return apps.InvalidField("when", err)

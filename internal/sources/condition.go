@@ -146,15 +146,26 @@ func checkRegexp(node ast.Node) error {
 	return nil
 }
 
-// rewriter bounds the two operators that checking cannot, and lets headers be named in any case.
+// rewriter bounds the two operators that checking cannot, lets headers be named in any case,
+// and makes nil false wherever a truth is needed.
 type rewriter struct{}
 
 func (rewriter) Visit(term *ast.Node) {
 	switch node := (*term).(type) {
 	case *ast.MemberNode:
 		lowerHeaderName(node.Node, node.Property)
+	case *ast.UnaryNode:
+		if node.Operator == "!" || node.Operator == "not" {
+			node.Node = falseIfNil(node.Node)
+		}
+	case *ast.ConditionalNode:
+		node.Cond = falseIfNil(node.Cond)
+	case *ast.PredicateNode:
+		node.Node = falseIfNil(node.Node)
 	case *ast.BinaryNode:
 		switch node.Operator {
+		case "&&", "and", "||", "or":
+			node.Left, node.Right = falseIfNil(node.Left), falseIfNil(node.Right)
 		case "in":
 			lowerHeaderName(node.Right, node.Left)
 		case "matches":
@@ -165,11 +176,33 @@ func (rewriter) Visit(term *ast.Node) {
 	}
 }
 
+// falseIfNil leaves alone a term that cannot be nil, so that its type is still checked.
+func falseIfNil(term ast.Node) ast.Node {
+	switch node := term.(type) {
+	case *ast.NilNode, *ast.IdentifierNode, *ast.PointerNode, *ast.MemberNode, *ast.ChainNode, *ast.ConditionalNode:
+	case *ast.BinaryNode:
+		if node.Operator != "??" {
+			return term
+		}
+	default:
+		return term
+	}
+	return &ast.BinaryNode{Operator: "??", Left: term, Right: &ast.BoolNode{}}
+}
+
 func lowerHeaderName(holder, name ast.Node) {
 	variable, isVariable := holder.(*ast.IdentifierNode)
 	if literal, isLiteral := name.(*ast.StringNode); isLiteral && isVariable && variable.Value == "headers" {
 		literal.Value = strings.ToLower(literal.Value)
 	}
+}
+
+func readsBody(condition string) bool {
+	tree, err := parser.Parse(condition)
+	return err == nil && ast.Find(tree.Node, func(node ast.Node) bool {
+		variable, is := node.(*ast.IdentifierNode)
+		return is && variable.Value == "body"
+	}) != nil
 }
 
 // holds runs a condition. Its error may be shown, and has nothing of the event.

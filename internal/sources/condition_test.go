@@ -32,6 +32,22 @@ func TestAConditionReadsTheEvent(t *testing.T) {
 	}
 }
 
+func TestNilIsFalse(t *testing.T) {
+	for condition, want := range map[string]bool{
+		`!body.pull_request?.draft`: true, `not body.null`: true, `!!body.missing`: false, `body.missing?.deeper`: false, `!nil`: true,
+		`body.missing && true`: false, `body.price > 1 and body.missing`: false, `body.missing || body.price > 1`: true,
+		`body.missing or body.null`: false, `!(body.missing ?? body.null)`: true, `body.missing ? false : true`: true,
+		`!(body.price > 1 ? body.null : true)`: true, `!headers["X-Missing"]`: true, `any(body.items, .gift)`: false,
+		`all(body.items, !.gift)`: true, `none(body.items, .gift?.wrapped)`: true, `count(body.items, .gift) == 0`: true,
+	} {
+		got, err := sample.holds(condition)
+		assert.NoError(t, err, condition)
+		assert.Equal(t, want, got, condition)
+	}
+	_, err := loadCondition(`!len(body)`)
+	assert.ErrorContains(t, err, "int", "what can never be a truth is refused")
+}
+
 func TestAConditionThatCouldRunLongIsRefused(t *testing.T) {
 	for condition, cause := range map[string]string{
 		`len(1..99999999) > 0`: "range", `repeat("a", 999999) == ""`: "not allowed", `let a = body; a == 1`: "not allowed|unknown",

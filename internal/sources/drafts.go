@@ -1,11 +1,9 @@
 package sources
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"regexp"
@@ -149,24 +147,4 @@ func withForwarded(own, forwarded http.Header) http.Header {
 		}
 	}
 	return merged
-}
-
-// redaction hides the source's own secrets where an event repeats them: GitHub and Trello
-// send the URL back, and Microsoft Graph the secret.
-func (s *Source) redaction(request *Request, event *providers.Result, forwarded http.Header) (r message.Redaction) {
-	rest, inflated := fmt.Sprint(request.Query, forwarded), ""
-	if message.IsEncoded(request.Header) {
-		body, _ := event.Body()
-		inflated = fmt.Sprint(body)
-	}
-	for _, secret := range slices.Concat(s.Secrets, []string{s.Key, s.VerifyToken}) {
-		if secret == "" {
-			continue
-		}
-		if bytes.Contains(request.Body, []byte(secret)) || strings.Contains(rest, secret) {
-			r.Events = append(r.Events, secret)
-		}
-		r.Body = r.Body || strings.Contains(inflated, secret) // no part of a compressed body can be masked
-	}
-	return r
 }

@@ -80,8 +80,11 @@ func (s *Source) eventID(id string, window time.Duration) *eventID {
 }
 
 func (s *Source) store(ctx context.Context, caller *apps.Caller, request *Request, result *providers.Result, e event) error {
-	var routes []*Route
-	routes, e.Failures = s.match(request, result)
+	routes, failures, err := s.match(request, result)
+	if err != nil {
+		return err
+	}
+	e.Failures = failures
 	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
 	defer cancel()
 	drafts, err := s.drafts(ctx, caller, request, result, routes)

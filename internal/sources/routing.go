@@ -2,6 +2,7 @@ package sources
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -13,18 +14,22 @@ import (
 )
 
 // match returns the routes that take an event. One whose condition fails does not, and has a problem instead.
-func (s *Source) match(request *Request, event *providers.Result) (matched []*Route, failures []Problem) {
+// An event is refused if a condition needs its body and that cannot be read.
+func (s *Source) match(request *Request, event *providers.Result) (matched []*Route, failures []Problem, refusal error) {
 	read := sync.OnceValues(func() (variables, error) { return variablesOf(request, event) })
 	for i := range s.Routes {
 		route := &s.Routes[i]
 		takes, err := route.takes(event.Type, read)
-		if err != nil {
+		switch {
+		case errors.As(err, new(*providers.Refusal)):
+			return nil, nil, err
+		case err != nil:
 			failures = append(failures, Problem{Route: i + 1, Cause: message.Summary(fmt.Sprint("when: ", err)), Count: 1})
-		} else if takes {
+		case takes:
 			matched = append(matched, route)
 		}
 	}
-	return matched, failures
+	return matched, failures, nil
 }
 
 func (r *Route) takes(eventType string, read func() (variables, error)) (bool, error) {
@@ -33,7 +38,7 @@ func (r *Route) takes(eventType string, read func() (variables, error)) (bool, e
 		return hasType, nil
 	}
 	event, err := read()
-	if err != nil {
+	if err != nil && readsBody(r.When) {
 		return false, err
 	}
 	return event.holds(r.When)
@@ -57,8 +62,10 @@ func matchesType(pattern, eventType string) bool {
 // variablesOf has the first value of each of the query's parameters, and as text a body that is neither JSON nor a form.
 func variablesOf(request *Request, event *providers.Result) (variables, error) {
 	body, err := event.Body()
-	if body == nil {
-		body = string(request.Body)
+	if body == nil && err == nil {
+		var content []byte
+		content, err = event.Content()
+		body = string(content)
 	}
 	v := variables{Body: withNumbers(body), Headers: map[string]any{}, Query: map[string]any{}}
 	for name, values := range request.Header {
