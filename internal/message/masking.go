@@ -46,6 +46,9 @@ func RedactURL(url string) string {
 
 // RedactedURL returns the content's URL as it may be shown.
 func (c Content) RedactedURL() string {
+	if c.IsNotice() {
+		return RedactAlertURL(c.URL)
+	}
 	return c.Redaction.RedactText(destination.Mask(c.URL))
 }
 

@@ -62,6 +62,8 @@ type Content struct {
 	Webhook *WebhookLink `msgpack:"K,omitempty"`
 	// Source is set on a message that a provider's event made.
 	Source *SourceLink `msgpack:"S,omitempty"`
+	// Alert is set on a notice, and names the alert that it is for. No publisher can set it.
+	Alert string `msgpack:"A,omitempty"`
 
 	// StandardWebhook signs as Standard Webhooks does, in place of the JWT.
 	StandardWebhook bool      `msgpack:"w,omitempty"`
