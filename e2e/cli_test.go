@@ -177,7 +177,7 @@ func TestCLISchedules(t *testing.T) {
 	c.run(create("--id", "beta", "--paused")...)
 	c.refused("--replace", create("--id", "alpha")...)
 
-	assert.Regexp(t, `^ID +STATE +CRON +NEXT +DESTINATION\nalpha +active +0 0 29 2 \* +2\S+ +http://127.0.0.1:1/report\nbeta +paused`, c.run("schedule", "list"))
+	assert.Regexp(t, `^ID +STATE +CRON +NEXT +LAST +DESTINATION\nalpha +active +0 0 29 2 \* +2\S+ +- +http://127.0.0.1:1/report\nbeta +paused`, c.run("schedule", "list"))
 	assert.Regexp(t, `Body +first\\x1b\[2J\\n$`, c.run("schedule", "get", "alpha"))
 	c.run(create("--id", "alpha", "--replace", "-d", "second")...)
 	assert.Equal(t, "second", c.objects("schedule", "get", "alpha")[0]["body"])

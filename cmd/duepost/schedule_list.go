@@ -20,6 +20,7 @@ import (
 const (
 	scheduleActive = "active"
 	schedulePaused = "paused"
+	tickFailed     = "FAIL"
 
 	// completionTimeout keeps a server that is down from freezing the shell.
 	completionTimeout = 5 * time.Second
@@ -35,6 +36,7 @@ var scheduleFilterFlags = []filterFlag{
 func newScheduleListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List schedules", Args: cobra.NoArgs}
 	stateFlag := command.Flags().String("state", "", "only those that are active, or paused")
+	failedOnly := command.Flags().Bool("failed", false, "only those whose last tick failed")
 	idsOnly := command.Flags().Bool("ids", false, "print nothing but their ids")
 	limit := command.Flags().Int("limit", 0, "list at most this many; 0 is all")
 	filters := filterFlags{byParameter: map[string]*[]string{}}
@@ -56,7 +58,9 @@ func newScheduleListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		schedules = slices.DeleteFunc(schedules, func(s client.Schedule) bool { return state != "" && stateOf(s) != state })
+		schedules = slices.DeleteFunc(schedules, func(s client.Schedule) bool {
+			return state != "" && stateOf(s) != state || *failedOnly && !hasFailed(s)
+		})
 		slices.SortFunc(schedules, func(a, b client.Schedule) int { return cmp.Compare(a.ID, b.ID) })
 		if *limit > 0 {
 			schedules = schedules[:min(len(schedules), *limit)]
@@ -72,8 +76,8 @@ func newScheduleListCommand() *cobra.Command {
 		if *idsOnly {
 			return printScheduleIDs(r.output, schedules)
 		}
-		return printTable(r.output, schedules, []string{"ID", "STATE", "CRON", "NEXT", "DESTINATION"}, func(s client.Schedule) (any, []string) {
-			return s.Raw, []string{s.ID, stateOf(s), s.Cron, localTime(s.NextScheduleTime), s.Destination}
+		return printTable(r.output, schedules, []string{"ID", "STATE", "CRON", "NEXT", "LAST", "DESTINATION"}, func(s client.Schedule) (any, []string) {
+			return s.Raw, []string{s.ID, stateOf(s), s.Cron, localTime(s.NextScheduleTime), cmp.Or(lastResult(s), "-"), s.Destination}
 		})
 	})
 	command.MarkFlagsMutuallyExclusive("ids", "json")
@@ -126,7 +130,7 @@ func describeSchedule(s client.Schedule) [][]string {
 		{"Destination", s.Destination},
 		{"Next tick", localTime(s.NextScheduleTime)},
 		{"Last tick", localTime(s.LastScheduleTime)},
-		{"Last run", strings.Join(slices.Compact(slices.Sorted(maps.Values(s.LastScheduleStates))), ", ")},
+		{"Last run", lastResult(s)},
 		{"Error", s.Error},
 		{"Queue", s.QueueName},
 	}
@@ -146,6 +150,18 @@ func stateOf(s client.Schedule) string {
 		return schedulePaused
 	}
 	return scheduleActive
+}
+
+// lastResult has several states for a schedule whose tick went to a group.
+func lastResult(s client.Schedule) string {
+	if s.Error != "" {
+		return tickFailed
+	}
+	return strings.Join(slices.Compact(slices.Sorted(maps.Values(s.LastScheduleStates))), ",")
+}
+
+func hasFailed(s client.Schedule) bool {
+	return slices.Contains(strings.Split(lastResult(s), ","), tickFailed)
 }
 
 func completeScheduleIDs(cmd *cobra.Command, given []string, prefix string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
