@@ -55,6 +55,8 @@ type Options struct {
 	TrustedProxies   []string
 	BaseURL          string
 	ConsoleLinks     *console.Links
+	// IsHeld refuses every write.
+	IsHeld bool
 	// Stalled reports whether the node's background work has stopped.
 	Stalled func() bool
 	Tracer  *tracing.Tracer
@@ -69,10 +71,10 @@ func NewServer(options Options) (*http.Server, error) {
 	}
 	gate := &route.Gate{
 		Tokens: options.Tokens, Store: options.Store, Guard: options.Guard, EndpointGuard: options.EndpointGuard, MaxBodyBytes: options.MaxBodyBytes, RateLimit: options.RateLimit,
-		HistoryRetention: options.HistoryRetention, Log: options.Log,
+		HistoryRetention: options.HistoryRetention, IsHeld: options.IsHeld, Log: options.Log,
 	}
 
-	health := &health{store: options.Store, stalled: options.Stalled}
+	health := &health{store: options.Store, stalled: options.Stalled, isHeld: options.IsHeld}
 	engine.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", health.serve)
 	engine.GET("/openapi.yaml", serveOpenAPI)
 	metrics.Mount(engine, gate)
@@ -80,6 +82,9 @@ func NewServer(options Options) (*http.Server, error) {
 	portal.Mount(engine, gate)
 	refuseOtherRoutes(engine, showPage)
 	engine.Use(traceRequests(options.Tracer)...) // of the routes below only
+	if options.IsHeld {
+		engine.Use(refuseWrites)
+	}
 	runs := workflows.Mount(engine.Group("/v2"), gate, options.BaseURL)
 	qstash.Mount(engine.Group("/v2"), gate, runs, options.MaxOpenRequests)
 	native.Mount(engine.Group("/v1"), gate)

@@ -21,6 +21,7 @@ const (
 type health struct {
 	store   *apps.Store
 	stalled func() bool
+	isHeld  bool
 
 	mu       sync.Mutex
 	probedAt time.Time
@@ -32,7 +33,11 @@ func (h *health) serve(c *gin.Context) {
 		route.WriteError(c, http.StatusServiceUnavailable, "unhealthy")
 		return
 	}
-	c.JSON(http.StatusOK, gin.H{"status": "ok"})
+	status := "ok"
+	if h.isHeld {
+		status = "held"
+	}
+	c.JSON(http.StatusOK, gin.H{"status": status})
 }
 
 func (h *health) probe() error {

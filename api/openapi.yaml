@@ -3648,10 +3648,10 @@ paths:
       security: []
       responses:
         "200":
-          description: Healthy.
+          description: Healthy. The status is `held` on a node that was started with `--hold`, which answers every write with 503.
           content:
             application/json:
-              schema: {type: object, additionalProperties: false, required: [status], properties: {status: {type: string, enum: [ok]}}}
+              schema: {type: object, additionalProperties: false, required: [status], properties: {status: {type: string, enum: [ok, held]}}}
         "503": {description: Unhealthy., content: *error}
     head:
       <<: *health

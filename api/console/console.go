@@ -178,6 +178,9 @@ func (c *console) require(scope auth.Scope, handle handler) gin.HandlerFunc {
 			return
 		}
 		call, err := c.Gate.Admit(g, token, scope)
+		if err == nil && p.IsHeld() && g.Request.Method == http.MethodPost {
+			err = route.ErrHeld
+		}
 		if err == nil {
 			p.Call = call
 			err = handle(p)

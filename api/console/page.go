@@ -32,7 +32,7 @@ const (
 var searchTime = 60 * time.Millisecond
 
 // formPages are left as they were sent. Every other page is live.
-var formPages = []string{"bulk", "credential-form", "keys", "portal-link", "schedule-form", "send", "sign-in", "source-form", "token", "token-form"}
+var formPages = []string{"alert-form", "bulk", "credential-form", "keys", "portal-link", "schedule-form", "send", "sign-in", "source-form", "token", "token-form"}
 
 //go:embed templates
 var templateFiles embed.FS
@@ -182,6 +182,9 @@ func (p *page) CanPublish() bool { return p.Token.Can(auth.Publish) }
 
 // IsAdmin reports whether the session is ADMIN_TOKEN's, which has no app.
 func (p *page) IsAdmin() bool { return p.Token.Can(auth.Admin) }
+
+// IsHeld reports whether the node was started with --hold.
+func (p *page) IsHeld() bool { return p.console.Gate.IsHeld }
 
 // keyspace is where the results of the session's forms are kept.
 func (p *page) keyspace() *redisx.Keyspace {

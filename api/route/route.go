@@ -25,6 +25,9 @@ import (
 // TokenParameter carries the token for callers that cannot set a header.
 const TokenParameter = "qstash_token"
 
+// ErrHeld refuses a write on a node that is held.
+var ErrHeld = Errorf(http.StatusServiceUnavailable, "this server is held, and answers only reads until it is started without --hold")
+
 // Gate admits calls to handlers.
 type Gate struct {
 	Tokens        *admin.Registry
@@ -35,7 +38,9 @@ type Gate struct {
 	// RateLimit is the requests a second that each token may make.
 	RateLimit        int
 	HistoryRetention time.Duration
-	Log              *slog.Logger
+	// IsHeld means that the node takes no writes.
+	IsHeld bool
+	Log    *slog.Logger
 
 	meters      sync.Map // by token
 	wrongTokens wrongTokens

@@ -10,7 +10,8 @@ import (
 )
 
 func newServeCommand() *cobra.Command {
-	return &cobra.Command{
+	var hold bool
+	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the API, the scheduler and delivery",
 		Long:  "Run the API, the scheduler and delivery, with settings from the environment and then .env.",
@@ -23,11 +24,17 @@ func newServeCommand() *cobra.Command {
 			if len(settings.Tokens.Apps()) == 0 && settings.AdminToken.Token == nil {
 				return errors.New("HTTP_TOKENS is not set, nor is ADMIN_TOKEN: run `duepost init` to write a .env, or `duepost dev` to try duepost out")
 			}
-			n, err := node.Start(cmd.Context(), settings, newLogger(settings))
+			start := node.Start
+			if hold {
+				start = node.StartHeld
+			}
+			n, err := start(cmd.Context(), settings, newLogger(settings))
 			if err != nil {
 				return err
 			}
 			return n.Run(cmd.Context())
 		},
 	}
+	command.Flags().BoolVar(&hold, "hold", false, "answer reads, but refuse writes and deliver nothing, as for a restore drill")
+	return command
 }

@@ -19,14 +19,18 @@ const (
 	changesPerPage = 128
 )
 
-// Run follows the registry, records when tokens are used and carries out deletions, until
-// ctx ends. While the registry cannot be read the node goes on with the copy that it has.
+// Run follows the registry, records when tokens are used and carries out deletions, until ctx ends.
 func (r *Registry) Run(ctx context.Context) {
 	var background sync.WaitGroup
 	background.Go(func() { r.recordUse(ctx) })
 	background.Go(func() { r.runDeletions(ctx) })
-	defer background.Wait()
+	r.Follow(ctx)
+	background.Wait()
+}
 
+// Follow keeps the node's copy up to date until ctx ends. While the registry cannot be
+// read the node goes on with the copy that it has.
+func (r *Registry) Follow(ctx context.Context) {
 	noticed := make(chan struct{}, 1)
 	r.store.OnServerNotice(ctx, func(string) { loop.Wake(noticed) })
 	for ticks := time.Tick(pollInterval); ; {

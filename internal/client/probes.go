@@ -6,10 +6,11 @@ import (
 	"time"
 )
 
-// Health returns an error unless the server says that it is well.
-func (c *Client) Health(ctx context.Context) error {
+// Health returns an error unless the server says that it is well, which one that is held may be.
+func (c *Client) Health(ctx context.Context) (isHeld bool, err error) {
 	var answer struct{ Status string } // which a server that only serves pages cannot fill
-	return c.call(ctx, http.MethodGet, "/healthz", nil, &answer)
+	err = c.call(ctx, http.MethodGet, "/healthz", nil, &answer)
+	return answer.Status == "held", err
 }
 
 // Time returns the server's time, rounded down to the second.

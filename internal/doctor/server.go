@@ -19,7 +19,7 @@ func (r *Report) examineServer(ctx context.Context, site site, options Options) 
 	defer cancel()
 
 	health := judgeHealth(asking, site.api)
-	if r.add(health); health.Status != OK {
+	if r.add(health); health.Status == Broken {
 		r.skip("needs a healthy server", serverClockCheck, databaseCheck, historyCheck, keysCheck, roundTripCheck)
 		return
 	}
@@ -44,6 +44,10 @@ func (r *Report) examineServer(ctx context.Context, site site, options Options) 
 	default:
 		r.add(compareKeys(site, signing.Keys(keys))...)
 	}
+	if health.Status == Warning {
+		r.skip("needs a server that is not held", roundTripCheck)
+		return
+	}
 	trip := roundTrip{api: site.api, keys: signing.Keys(keys), Options: options}
 	r.add(trip.make(ctx)...)
 }
@@ -51,7 +55,9 @@ func (r *Report) examineServer(ctx context.Context, site site, options Options) 
 const seeLog = "Put right any other finding first, then look in the server's log."
 
 func judgeHealth(ctx context.Context, api *client.Client) Finding {
-	switch err := api.Health(ctx); {
+	switch isHeld, err := api.Health(ctx); {
+	case isHeld:
+		return serverCheck.warning("%s is held: it refuses writes and delivers nothing", api.URL()).fix("Unless this is a restore drill, start it without --hold.")
 	case err == nil:
 		return serverCheck.ok("%s is healthy", api.URL())
 	case client.Status(err) == http.StatusServiceUnavailable:
@@ -92,4 +98,9 @@ func compareKeys(site site, live signing.Keys) (findings Report) {
 		findings.add(keysCheck.ok("no signing key set here differs from the server's"))
 	}
 	return findings
+}
+
+func isWell(ctx context.Context, api *client.Client) bool {
+	_, err := api.Health(ctx)
+	return err == nil
 }

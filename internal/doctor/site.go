@@ -110,7 +110,7 @@ func (s *site) noticeIfElsewhere(ctx context.Context, timeout time.Duration) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if _, err := askStore(ctx, s.settings, s.appNames()); errors.Is(err, embedded.ErrNeverRan) && s.api.Health(ctx) == nil {
+	if _, err := askStore(ctx, s.settings, s.appNames()); errors.Is(err, embedded.ErrNeverRan) && isWell(ctx, s.api) {
 		s.findings = Report{settingsCheck.skipped("the server is healthy, but does not run from this directory").
 			fix("To check the settings and the store too, run this where duepost runs. Under Compose: docker compose exec duepost duepost doctor")}
 		s.settings = nil

@@ -35,6 +35,7 @@ type Node struct {
 
 	log            *slog.Logger
 	tracer         *tracing.Tracer
+	isHeld         bool
 	grace          time.Duration
 	listener       net.Listener
 	server         *http.Server
@@ -47,6 +48,15 @@ type Node struct {
 // Start does everything that can fail before serving. Follow it with Run, or
 // with Close to give up.
 func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*Node, error) {
+	return start(ctx, settings, false, log)
+}
+
+// StartHeld is Start for a node that answers reads, refuses writes and does no background work.
+func StartHeld(ctx context.Context, settings config.Settings, log *slog.Logger) (*Node, error) {
+	return start(ctx, settings, true, log)
+}
+
+func start(ctx context.Context, settings config.Settings, isHeld bool, log *slog.Logger) (*Node, error) {
 	via := settings.Proxy()
 	if via != nil {
 		log.Info("using a proxy", "route", via.String())
@@ -61,7 +71,7 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 		return nil, err
 	}
 
-	n := &Node{Storage: storage, log: log, tracer: tracer, grace: settings.ShutdownGrace}
+	n := &Node{Storage: storage, log: log, tracer: tracer, isHeld: isHeld, grace: settings.ShutdownGrace}
 	if err := n.listen(ctx, settings); err != nil { // first, as links need the port that was picked
 		tracer.Close()
 		return nil, errors.Join(err, storage.Close())
@@ -99,7 +109,8 @@ func Start(ctx context.Context, settings config.Settings, log *slog.Logger) (*No
 		TrustedProxies:   settings.TrustedProxies,
 		BaseURL:          n.BaseURL,
 		ConsoleLinks:     &n.ConsoleLinks,
-		Stalled:          func() bool { return n.worker.Stalled() || n.scheduler.Stalled() },
+		IsHeld:           isHeld,
+		Stalled:          func() bool { return !isHeld && (n.worker.Stalled() || n.scheduler.Stalled()) },
 		Tracer:           tracer,
 		Log:              log,
 	})
@@ -125,9 +136,12 @@ func (n *Node) listen(ctx context.Context, settings config.Settings) (err error)
 // side by side, and the store goes last because both need it to finish.
 func (n *Node) Run(ctx context.Context) error {
 	running, ctx := errgroup.WithContext(ctx)
-	running.Go(func() error { n.Registry.Run(ctx); return nil })
-	running.Go(func() error { n.worker.Run(ctx); return nil })
-	running.Go(func() error { n.scheduler.Run(ctx); return nil })
+	for _, work := range n.backgroundWork() {
+		running.Go(func() error { work(ctx); return nil })
+	}
+	if n.isHeld {
+		n.log.Warn("held: this node refuses writes, and fires, delivers, removes, alerts and backs up nothing until it is started without --hold")
+	}
 	running.Go(func() error {
 		if err := n.server.Serve(n.listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
@@ -141,6 +155,14 @@ func (n *Node) Run(ctx context.Context) error {
 	n.Store.EndPolls()
 	n.drainAPI()
 	return errors.Join(running.Wait(), n.Close())
+}
+
+// backgroundWork is all that the node does unasked. What is not listed here would escape a hold.
+func (n *Node) backgroundWork() []func(context.Context) {
+	if n.isHeld {
+		return []func(context.Context){n.Registry.Follow}
+	}
+	return []func(context.Context){n.Registry.Run, n.worker.Run, n.scheduler.Run}
 }
 
 func (n *Node) drainAPI() {

@@ -32,6 +32,8 @@ type Options struct {
 	App string
 	// Env holds settings, and overrides everything above.
 	Env Env
+	// Flags follow the command of a server.
+	Flags []string
 }
 
 func (o Options) withDefaults(t testing.TB) Options {
@@ -156,7 +158,7 @@ func (s *Server) start() {
 func (s *Server) launch() string {
 	s.t.Helper()
 	for deadline := time.Now().Add(Patience); ; time.Sleep(10 * pollInterval) {
-		s.Process = Run(s.t, s.options, s.command)
+		s.Process = Run(s.t, s.options, append([]string{s.command}, s.options.Flags...)...)
 		if match := s.await(s.Log, listeningLine); match != nil {
 			return match[1]
 		}

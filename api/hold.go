@@ -1,0 +1,34 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/duepost/duepost/api/route"
+	"github.com/duepost/duepost/api/svix"
+)
+
+// isRead has the routes whose method does not say whether they change anything. The
+// Redis protocol's are let through, as each of its commands is judged by itself.
+var isRead = map[string]bool{
+	"/in/:address": false, "/v2/workflows/hooks/:app/*hook": false,
+
+	"/kafka/fetch": true, "/kafka/offsets/:time": true, "/kafka/committed/:group/:instance": true,
+	"/redis": true, "/redis/*command": true, "/cache": true, "/cache/*command": true,
+}
+
+// refuseWrites stands before every protocol's routes on a node that is held.
+func refuseWrites(c *gin.Context) {
+	reads, isListed := isRead[c.FullPath()]
+	if !isListed {
+		reads = c.Request.Method == http.MethodGet || c.Request.Method == http.MethodHead
+	}
+	if reads || c.FullPath() == "" {
+		return
+	}
+	if !svix.Refuse(c, http.StatusServiceUnavailable, route.ErrHeld.Error()) {
+		route.WriteError(c, http.StatusServiceUnavailable, route.ErrHeld.Error())
+	}
+	c.Abort()
+}
