@@ -33,9 +33,7 @@ func (s *Store) MoveAudit(ctx context.Context) (more bool, err error) {
 	for _, entry := range entries {
 		var e AuditEntry
 		if packed := entry.Field("entry"); s.server.Readable("audit entry", entry.ID, packed, &e) {
-			subject, _, _ := strings.Cut(e.Action, ".")
-			terms := []string{"app:" + e.App, "action:" + e.Action, "action:" + subject}
-			documents = append(documents, database.Document{Key: auditKey(entry.ID), Time: redisx.EntryTime(entry.ID), Terms: terms, Data: []byte(packed), Items: 1})
+			documents = append(documents, auditDocument(entry.ID, &e, packed))
 			names = append(names, e.App)
 		}
 	}
@@ -53,6 +51,12 @@ func (s *Store) MoveAudit(ctx context.Context) (more bool, err error) {
 	slices.Sort(names)
 	err = s.server.RunScript(ctx, trimAuditScript, map[string]any{"last": last, "apps": slices.Compact(names)}, nil)
 	return len(entries) == auditsPerRead, err
+}
+
+func auditDocument(id string, e *AuditEntry, packed string) database.Document {
+	subject, _, _ := strings.Cut(e.Action, ".")
+	terms := []string{"app:" + e.App, "action:" + e.Action, "action:" + subject}
+	return database.Document{Key: auditKey(id), Time: redisx.EntryTime(id), Terms: terms, Data: []byte(packed), Items: 1}
 }
 
 // ExpireAudit drops some of the database's entries that are past their retention. None goes for room.

@@ -15,9 +15,7 @@ return (call.once(function(input)
   entry.at = call.now - input.age
   audit.settle(limits)
   if input.hide_earlier and not entry.unconfirmed then
-    local since = call.key("audit:since:" .. entry.app)
-    local time = math.max(entry.at + input.hide_earlier, tonumber(redis.call("GET", since)) or 0)
-    redis.call("SET", since, time, "PX", limits.retention)
+    audit.hide_before(entry.app, entry.at + input.hide_earlier, limits)
     audit.renew_allowance(entry.app)
   end
   if audit.spend(entry, write.payer, write.allowance, limits) then

@@ -4,6 +4,7 @@
 --   audit:of:<app>      stream: the ids of one app's entries, with their "action"
 --   audit:since:<app>   when the app that has this name began
 --   audit:spent:<payer> hash: today's entries, in all and by token and action
+--   audit:restored      sorted set: the backups' entries that had to be given new ids
 --   audit:folds         sorted set: each open fold, by the end of its period
 --   audit:folded:<app>  hash: an app's open folds, each an entry that is still counting
 
@@ -28,6 +29,27 @@ end
 
 function audit.append(entry, limits)
   index(call.append(log, "entry", cmsgpack.pack(entry)), entry, limits)
+end
+
+-- Adds an entry from a backup, once. It keeps its id unless the log has a later one.
+function audit.restore(id, entry, limits)
+  local restored = call.key("audit:restored")
+  if #redis.call("XRANGE", log, id, id) > 0 or redis.call("ZSCORE", restored, id) then
+    return
+  end
+  if type(redis.pcall("XADD", log, id, "entry", cmsgpack.pack(entry))) == "string" then
+    index(id, entry, limits)
+  else
+    audit.append(entry, limits)
+    redis.call("ZADD", restored, 0, id)
+    redis.call("PEXPIRE", restored, limits.retention)
+  end
+end
+
+-- Keeps the app of this name from reading what was recorded before time.
+function audit.hide_before(app, time, limits)
+  local since = call.key("audit:since:" .. app)
+  redis.call("SET", since, math.max(time, tonumber(redis.call("GET", since)) or 0), "PX", limits.retention)
 end
 
 -- Appends the folds whose period is over, and drops what is past its retention.
