@@ -20,7 +20,6 @@ import (
 const (
 	scheduleActive = "active"
 	schedulePaused = "paused"
-	tickFailed     = "FAIL"
 
 	// completionTimeout keeps a server that is down from freezing the shell.
 	completionTimeout = 5 * time.Second
@@ -36,7 +35,7 @@ var scheduleFilterFlags = []filterFlag{
 func newScheduleListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List schedules", Args: cobra.NoArgs}
 	stateFlag := command.Flags().String("state", "", "only those that are active, or paused")
-	failedOnly := command.Flags().Bool("failed", false, "only those whose last tick failed")
+	failedOnly := command.Flags().Bool("failed", false, "only those whose last tick failed, or sent nothing")
 	idsOnly := command.Flags().Bool("ids", false, "print nothing but their ids")
 	limit := command.Flags().Int("limit", 0, "list at most this many; 0 is all")
 	filters := filterFlags{byParameter: map[string]*[]string{}}
@@ -77,7 +76,7 @@ func newScheduleListCommand() *cobra.Command {
 			return printScheduleIDs(r.output, schedules)
 		}
 		return printTable(r.output, schedules, []string{"ID", "STATE", "CRON", "NEXT", "LAST", "DESTINATION"}, func(s client.Schedule) (any, []string) {
-			return s.Raw, []string{s.ID, stateOf(s), s.Cron, localTime(s.NextScheduleTime), cmp.Or(lastResult(s), "-"), s.Destination}
+			return s.Raw, []string{s.ID, stateOf(s), s.Cron, localTime(s.NextScheduleTime), lastResult(s), s.Destination}
 		})
 	})
 	command.MarkFlagsMutuallyExclusive("ids", "json")
@@ -130,7 +129,7 @@ func describeSchedule(s client.Schedule) [][]string {
 		{"Destination", s.Destination},
 		{"Next tick", localTime(s.NextScheduleTime)},
 		{"Last tick", localTime(s.LastScheduleTime)},
-		{"Last run", lastResult(s)},
+		{"Last run", strings.Join(lastStates(s), ", ")},
 		{"Error", s.Error},
 		{"Queue", s.QueueName},
 	}
@@ -152,16 +151,20 @@ func stateOf(s client.Schedule) string {
 	return scheduleActive
 }
 
-// lastResult has several states for a schedule whose tick went to a group.
+// lastStates are several for a schedule whose tick went to a group.
+func lastStates(s client.Schedule) []string {
+	return slices.Compact(slices.Sorted(maps.Values(s.LastScheduleStates)))
+}
+
 func lastResult(s client.Schedule) string {
 	if s.Error != "" {
-		return tickFailed
+		return "NOT_SENT"
 	}
-	return strings.Join(slices.Compact(slices.Sorted(maps.Values(s.LastScheduleStates))), ",")
+	return cmp.Or(strings.Join(lastStates(s), ","), "-")
 }
 
 func hasFailed(s client.Schedule) bool {
-	return slices.Contains(strings.Split(lastResult(s), ","), tickFailed)
+	return s.Error != "" || slices.Contains(lastStates(s), "FAIL")
 }
 
 func completeScheduleIDs(cmd *cobra.Command, given []string, prefix string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
