@@ -27,7 +27,11 @@ func Mount(base gin.IRoutes, gate *route.Gate, space func(*apps.App) kv.Space) {
 	admit := gate.Require(auth.KV|auth.Read, func(c *route.Call) error {
 		ctx, cancel := context.WithTimeout(c.Ctx(), requestTimeout)
 		defer cancel()
-		return serve(ctx, c, kv.Session{Space: space(c.App), ReadOnly: !c.Token.Can(auth.KV) || gate.IsHeld})
+		session := kv.Session{Space: space(c.App), ReadOnly: !c.Token.Can(auth.KV)}
+		if gate.IsHeld {
+			session.Frozen = route.ErrHeld
+		}
+		return serve(ctx, c, session)
 	}, route.Everything)
 	handler := func(c *gin.Context) {
 		// This protocol's own name for a token in the URL.

@@ -132,6 +132,9 @@ func (s Session) permit(access Access) error {
 	if s.ReadOnly && access != Read {
 		return failf("NOPERM this token may only read keys that it names")
 	}
+	if s.Frozen != nil && (access == Write || access == Remove) {
+		return failf("READONLY %v", s.Frozen)
+	}
 	if access == Write {
 		if refusal := s.Space.Blocked(); refusal != nil {
 			return fmt.Errorf("OOM %w", refusal)

@@ -65,6 +65,8 @@ type Result struct {
 type Session struct {
 	Space    Space
 	ReadOnly bool
+	// Frozen, if set, refuses every command that changes a key.
+	Frozen error
 }
 
 // step is how one command is carried out: as operations whose replies finish
