@@ -45,6 +45,7 @@ linters:
         subjects:
           files:
             - "${base-path}/internal/admin/**"
+            - "${base-path}/internal/alerts/**"
             - "${base-path}/internal/credentials/**"
             - "${base-path}/internal/deadletters/**"
             - "${base-path}/internal/erasure/**"

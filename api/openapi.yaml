@@ -1277,6 +1277,132 @@ paths:
               schema: {type: object, additionalProperties: false, required: [messages, runs], properties: {messages: {type: integer}, runs: {type: integer}}}
         "409": {description: "Another erasure, an export or an open request is in the way.", content: *error}
 
+  /v1/alerts:
+    get:
+      operationId: listAlerts
+      summary: List the app's alerts, by name
+      tags: [Alerts]
+      x-scope: read or manage
+      responses:
+        <<: *gated
+        "200":
+          description: All of them.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [alerts]
+                properties:
+                  alerts:
+                    type: array
+                    items: &alert
+                      type: object
+                      additionalProperties: false
+                      required: [name, to, format, events, createdAt, updatedAt]
+                      properties:
+                        name: {type: string}
+                        to: {type: string, description: A URL is shown with nothing but its host.}
+                        format: {type: string, enum: [json, slack, discord, mail]}
+                        events:
+                          type: array
+                          description: Empty for all of them.
+                          items: &alertEvent
+                            type: string
+                            enum: [dead-letters, schedule-failed, run-failed, destination-down, endpoint-disabled, source-refusing, backlog-old, quota-reached, token-expiring]
+                        createdAt: {type: integer, format: int64}
+                        updatedAt: {type: integer, format: int64}
+  /v1/alerts/{alert}:
+    parameters: &alertName [{name: alert, in: path, required: true, description: The alert's name., schema: {type: string}}]
+    get:
+      operationId: getAlert
+      summary: Read an alert
+      tags: [Alerts]
+      x-scope: read or manage
+      responses:
+        <<: [*gated, *missing]
+        "200": &alertReply {description: The alert., content: {application/json: {schema: *alert}}}
+    put:
+      operationId: putAlert
+      summary: Create or replace an alert
+      description: A new or changed alert is told what is firing already. An app may have 20 alerts.
+      tags: [Alerts]
+      x-scope: manage
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                to:
+                  type: string
+                  description: A URL, or `mailto:` and up to 20 addresses. If it is left out, or given as it is shown, the old one is kept.
+                  example: "https://hooks.slack.com/services/T0/B0/secret"
+                format: {type: string, description: "`json`, `slack`, `discord` or `mail`. By default it is chosen from `to`, or kept with it."}
+                events: {type: array, items: {type: string}, description: The events to be told of. By default all of them.}
+      responses:
+        <<: *gatedWithBody
+        "200": *alertReply
+    delete:
+      operationId: deleteAlert
+      summary: Delete an alert, if it exists
+      tags: [Alerts]
+      x-scope: manage
+      responses: {<<: [*done, *gated]}
+  /v1/alerts/{alert}/test:
+    parameters: *alertName
+    post:
+      operationId: testAlert
+      summary: Send a test notice, and wait for the answer
+      description: It is tried once. An app may send 10 a minute.
+      tags: [Alerts]
+      x-scope: manage
+      responses:
+        <<: [*gated, *missing]
+        "200":
+          description: How it went, even if it failed.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [delivered]
+                properties:
+                  delivered: {type: boolean}
+                  status: {type: integer, description: "The answer's HTTP status, if there was one."}
+                  error: {type: string}
+  /v1/troubles:
+    get:
+      operationId: listTroubles
+      summary: List what is firing, whether or not the app has an alert
+      tags: [Alerts]
+      x-scope: read or manage
+      responses:
+        <<: *gated
+        "200":
+          description: All of it, by event and then oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [troubles]
+                properties:
+                  troubles:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [event, summary, count, link, since]
+                      properties:
+                        event: *alertEvent
+                        summary: {type: string}
+                        count: {type: integer, format: int64}
+                        example: {type: string}
+                        link: {type: string, description: Its page in the console.}
+                        since: {type: integer, format: int64, description: In Unix milliseconds.}
   /v1/credentials:
     get:
       operationId: listCredentials

@@ -57,5 +57,7 @@ return cmsgpack.pack({
   run_move = first_score("moving-runs"),
   idle_lane = first_score("idle-lanes"),
   topics = redis.call("EXISTS", prefix .. "topics") == 1 or nil,
+  trouble = redis.call("EXISTS", prefix .. "incidents", prefix .. "troubles-open", prefix .. "failing",
+    prefix .. "lane-heads") > 0 or nil,
   values = redis.call("EXISTS", prefix .. "kv-index") == 1 or nil,
 })

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/duepost/duepost/internal/alerts"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/queue"
@@ -32,6 +33,7 @@ type Options struct {
 	FreeDisk func() (int64, error)
 	// DatabaseDisk is set if the database is a file.
 	DatabaseDisk *DatabaseDisk
+	Alerts       alerts.Options
 	Log          *slog.Logger
 }
 
@@ -40,6 +42,7 @@ type Scheduler struct {
 	Options
 	states apps.Local[*appState]
 	sweeps *loop.Job[*shard]
+	alerts *alerts.Watcher
 
 	// These jobs need only the store. The node has stalled if one of them has.
 	jobs                                                     []*apps.Job
@@ -79,6 +82,7 @@ func New(options Options) *Scheduler {
 	s := &Scheduler{Options: options, states: apps.Local[*appState]{New: newAppState}}
 	s.CopyDelay = cmp.Or(s.CopyDelay, DefaultCopyDelay)
 	s.sweeps = loop.NewJob(s.sweep)
+	s.alerts = alerts.NewWatcher(s.Store, s.Alerts, s.Log)
 
 	s.Store.OnNotice(apps.Timer, s.addJob(queue.PromoteTimers))
 	s.Store.OnNotice(apps.Tick, s.addJob(s.fireSchedules))
@@ -127,6 +131,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 	defer running.Wait()
 	running.Go(func() { s.sweeps.Run(ctx) })
 	running.Go(func() { s.runAudit(ctx) })
+	running.Go(func() { s.alerts.Run(ctx) })
 	running.Go(func() { s.runExpiry(ctx) })
 	for _, job := range append([]*apps.Job{s.copying, s.movingRuns, s.deadLetters, s.tasks}, s.jobs...) {
 		running.Go(func() { job.Run(ctx) })

@@ -67,6 +67,7 @@ type appCheck struct {
 	NextTask       int64 `msgpack:"task"`
 	OldestIdleLane int64 `msgpack:"idle_lane"`
 	HasTopics      bool  `msgpack:"topics"`
+	HasSigns       bool  `msgpack:"trouble"`
 	HasValues      bool  `msgpack:"values"`
 
 	Letters []letterCheck `msgpack:"letters"`
@@ -198,7 +199,9 @@ func (s *Scheduler) checkApps(ctx context.Context, sh *shard, primary *apps.Prim
 func (s *Scheduler) startJobs(app *apps.App, c *appCheck, contact time.Duration) {
 	usage := apps.Usage{Pending: c.PendingBytes, Dead: c.DeadBytes, Topics: c.TopicsBytes, Values: c.ValuesBytes, History: c.HistoryBytes, Config: c.ConfigBytes}
 	s.states.Of(app).usage.Store(&usage)
-	if app.NoteUsage(usage); app.Stopped() != nil {
+	app.NoteUsage(usage)
+	s.alerts.Consider(app, c.HasSigns || min(c.until(c.NextClaim), c.until(c.NextTimer), c.until(c.NextTick)) <= 0)
+	if app.Stopped() != nil {
 		return
 	}
 	if c.Format != s.Store.Format() {

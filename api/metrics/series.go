@@ -6,6 +6,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/duepost/duepost/internal/alerts"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/sources"
 	"github.com/duepost/duepost/internal/stats"
@@ -55,6 +56,12 @@ func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *apps.App)
 		"stored": received.Stored, "duplicate": received.Duplicates, "unmatched": received.Unmatched, "refused": received.Refused,
 	})
 	r.counter("source_route_errors_total", "Times that a route's expression failed, and so did not match.", received.RouteErrors)
+
+	firing, err := alerts.CountFiring(ctx, app)
+	if err != nil {
+		return err
+	}
+	r.gauges("troubles", "Troubles that are firing.", "event", firing)
 
 	usage, err := app.Usage(ctx)
 	if err != nil {

@@ -30,6 +30,13 @@ func Mount(v1 gin.IRoutes, gate *route.Gate) {
 	v1.PUT("/credentials/:credential", gate.Require(auth.Manage, putCredential, route.Body))
 	v1.DELETE("/credentials/:credential", gate.Require(auth.Manage, deleteCredential))
 
+	v1.GET("/alerts", gate.Require(auth.Read|auth.Manage, listAlerts))
+	v1.GET("/alerts/:alert", gate.Require(auth.Read|auth.Manage, getAlert))
+	v1.PUT("/alerts/:alert", gate.Require(auth.Manage, putAlert, route.Body))
+	v1.DELETE("/alerts/:alert", gate.Require(auth.Manage, deleteAlert))
+	v1.POST("/alerts/:alert/test", gate.Require(auth.Manage, testAlert))
+	v1.GET("/troubles", gate.Require(auth.Read|auth.Manage, listTroubles))
+
 	queues := gate.Requiring(auth.Queues)
 	v1.GET("/queues", gate.Require(auth.Queues|auth.Read, listPullQueues))
 	v1.GET("/queues/:queue", gate.Require(auth.Queues|auth.Read, getPullQueue))

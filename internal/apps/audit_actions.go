@@ -21,6 +21,7 @@ var auditActions = map[string][]string{
 	"queue":          {"put", "pause", "resume", "delete"},
 	"flow-control":   {"pause", "resume", "pin", "unpin", "reset"},
 	"group":          {"add-endpoints", "remove-endpoints", "set-defaults", "delete"},
+	"alert":          {"put", "delete", "test"},
 	"credential":     {"put", "delete"},
 	"source":         {"put", "replace-url", "delete"},
 	"run":            {"cancel", "retry", "resend-callback", "cancel-callback"},

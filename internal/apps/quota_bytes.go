@@ -80,6 +80,7 @@ func (a *App) CountedSize(ctx context.Context, hash, name string) int64 {
 func (a *App) countRefusal(err error) error {
 	if errors.As(err, new(BytesError)) {
 		a.quota.byteRefusals.Add(1)
+		a.CheckOnce() // so that its alerts hear
 	}
 	return err
 }

@@ -55,6 +55,7 @@ func (a *App) takeRate(ctx context.Context, limit, messages int64) error {
 	}
 	if messages > min(grant.unused, limit) {
 		a.quota.rateRefusals.Add(1)
+		a.CheckOnce() // so that its alerts hear
 		return &RateError{Limit: limit, Sent: max(limit-grant.left-grant.unused, 0), Asked: messages}
 	}
 	grant.unused -= messages

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/duepost/duepost/internal/alerts"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/deadletters"
@@ -97,6 +98,9 @@ func (e *exporter) settings(ctx context.Context) error {
 			return sources.Export(ctx, e.App, func(s *sources.Source) error { return e.emit(&Item{Source: s}) })
 		},
 		func() error { return e.portal(ctx) },
+		func() error {
+			return alerts.Export(ctx, e.App, func(a *alerts.Alert) error { return e.emit(&Item{Alert: a}) })
+		},
 		func() error {
 			return credentials.Export(ctx, e.App, func(c *credentials.Credential) error { return e.emit(&Item{Credential: c}) })
 		},

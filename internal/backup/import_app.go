@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/duepost/duepost/internal/alerts"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/deadletters"
@@ -77,6 +78,8 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return groups.Update(ctx, i.App, item.Group.Name, func(g *groups.Group) error { *g = *item.Group; return nil })
 	case item.Credential != nil:
 		return credentials.Import(ctx, i.App, item.Credential)
+	case item.Alert != nil:
+		return alerts.Import(ctx, i.App, item.Alert)
 	case item.Source != nil:
 		return sources.Import(ctx, i.App, item.Source)
 	case item.Portal != nil:

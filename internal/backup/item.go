@@ -2,6 +2,7 @@ package backup
 
 import (
 	"github.com/duepost/duepost/internal/admin"
+	"github.com/duepost/duepost/internal/alerts"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/groups"
@@ -33,6 +34,7 @@ type Item struct {
 	EventType  *webhooks.EventTypeItem  `msgpack:"event_type,omitempty"`
 	Portal     *webhooks.PortalSettings `msgpack:"portal,omitempty"`
 	Credential *credentials.Credential  `msgpack:"credential,omitempty"`
+	Alert      *alerts.Alert            `msgpack:"alert,omitempty"`
 	// A Customer comes before its webhooks.
 	Customer *webhooks.CustomerItem `msgpack:"customer,omitempty"`
 	// A Blob comes before the first schedule, run or message that refers to it.
@@ -89,6 +91,8 @@ func (i *Item) Kind() string {
 		return "further parts of durable keys"
 	case i.Credential != nil:
 		return "credentials"
+	case i.Alert != nil:
+		return "alerts"
 	case i.Portal != nil:
 		return "portal settings"
 	case i.EventType != nil:

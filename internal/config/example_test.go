@@ -47,7 +47,7 @@ func TestTheExampleAndTheManualListEverySetting(t *testing.T) {
 	manual := readFromRoot(t, "docs/configuration.md")
 	var want []string
 	for field := range reflect.TypeFor[config.Settings]().Fields() {
-		if field.Name == "CopyDelay" {
+		if field.Name == "CopyDelay" || field.Name == "AlertSpeed" {
 			continue // only tests set it
 		}
 		want = append(want, field.Tag.Get("env")+"="+field.Tag.Get("envDefault"))

@@ -46,6 +46,8 @@ type Settings struct {
 	DatabaseURL string `env:"DATABASE_URL"`
 	// CopyDelay is how long history waits to be copied to the database. Only tests set it.
 	CopyDelay time.Duration
+	// AlertSpeed divides the times that an app's alerts wait for. Only tests set it.
+	AlertSpeed int
 	// DataDir holds the embedded store's files, its default database and the secrets ForDev makes.
 	DataDir string `env:"DATA_DIR" envDefault:"./data"`
 	// StoreMaxMemory limits the embedded store, where zero leaves the choice to it,

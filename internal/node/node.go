@@ -18,6 +18,7 @@ import (
 	"github.com/duepost/duepost/api/console"
 	"github.com/duepost/duepost/delivery"
 	"github.com/duepost/duepost/delivery/outbound"
+	"github.com/duepost/duepost/internal/alerts"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/guard"
 	"github.com/duepost/duepost/internal/tracing"
@@ -92,6 +93,7 @@ func start(ctx context.Context, settings config.Settings, isHeld bool, log *slog
 			Topics:       time.Duration(settings.TopicRetention),
 			TopicBytes:   int64(settings.TopicMaxBytes),
 		},
+		Alerts:       alerts.Options{BaseURL: n.BaseURL, Send: n.worker.SendUnstored, Speed: settings.AlertSpeed},
 		CopyDelay:    settings.CopyDelay,
 		DatabaseDisk: databaseDisk(storage.Store.Database(), settings),
 		FreeDisk:     storage.freeDisk(),

@@ -21,6 +21,9 @@ type route struct {
 	Flow    string `msgpack:"flow,omitempty"`
 	HoldsUp string `msgpack:"holds_up,omitempty"`
 	Run     string `msgpack:"run,omitempty"`
+	// Schedule and Alert say which alerts its failure raises: a schedule's, or for a notice none.
+	Schedule string `msgpack:"schedule,omitempty"`
+	Alert    bool   `msgpack:"alert,omitempty"`
 	// Webhook marks a delivery to a customer. Origin is then the customer's id, and Path the endpoint's.
 	Webhook  bool `msgpack:"webhook,omitempty"`
 	IsRepeat bool `msgpack:"is_repeat,omitempty"`
@@ -35,7 +38,10 @@ const nowhere = "-"
 // NewRecord encodes a draft's route and content.
 func NewRecord(d *message.Draft) string {
 	content := redisx.Encode(&d.Content)
-	head := route{Size: len(content), Queue: d.Queue, Flow: d.FlowKey(), HoldsUp: d.HoldsUp}
+	head := route{Size: len(content), Queue: d.Queue, Flow: d.FlowKey(), HoldsUp: d.HoldsUp, Alert: d.IsNotice()}
+	if d.ReplayOf == "" {
+		head.Schedule = d.ScheduleID
+	}
 	switch {
 	case d.PullQueue != "":
 		head.Pull, head.Retries = d.PullQueue, d.Retries

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/duepost/duepost/internal/admin"
+	"github.com/duepost/duepost/internal/alerts"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/deadletters"
@@ -31,7 +32,7 @@ func Open(ctx context.Context, options apps.Options) (*apps.Store, error) {
 	store, err := apps.Open(ctx, options,
 		queue.Library, lanes.Library, deadletters.Library, history.Library, stats.Library,
 		groups.Library, schedules.Library, pull.Library, workflow.Library, webhooks.Library, sources.Library,
-		topics.Library, kv.Library, limits.Library, once.Library, admin.Library, erasure.Library, credentials.Library,
+		topics.Library, kv.Library, limits.Library, once.Library, admin.Library, erasure.Library, credentials.Library, alerts.Library,
 	)
 	if err == nil {
 		deadletters.SetOwner(store, workflow.LetterOwner{})

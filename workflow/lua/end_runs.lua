@@ -10,6 +10,7 @@ local claiming = require("claiming")
 local counts = require("counts")
 local dead_letters = require("dead_letters")
 local endings = require("run_endings")
+local incidents = require("incidents")
 local lifecycle = require("lifecycle")
 local messages = require("messages")
 local resumes = require("run_resumes")
@@ -45,6 +46,10 @@ function updates.step(run, message, request)
     local callback = request.attempt.failure_callback
     run.failed, run.callback = message.id, callback and { id = callback.id, phase = "running" }
     endings.finish(run, "failed")
+    local route = message.route
+    incidents.note({
+      kind = "run", subject = route.path, origin = route.origin, cause = message.failure, example = message.id,
+    })
   end
 end
 

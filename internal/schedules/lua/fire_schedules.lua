@@ -8,7 +8,11 @@
 local accept = require("accept")
 local bulk = require("bulk")
 local call = require("call")
+local incidents = require("incidents")
 local schedules = require("schedules")
+
+local SKIPPED = "skipped: the previous run is unfinished"
+local SKIPS_TO_REPORT = 3 -- fewer in a row are what the option is for
 
 local ticks = bulk.sorted_set(schedules.ticks_key)
 
@@ -26,10 +30,14 @@ local function fire(firing)
 
   state.last_tick, firing.drafts = firing.tick, firing.drafts or {}
   state.last_error = firing.failure
-    or (firing.skip_if_running and schedules.is_running(state) and "skipped: the previous run is unfinished")
+    or (firing.skip_if_running and schedules.is_running(state) and SKIPPED)
     or accept.rejection(firing.drafts)
+  state.skips = state.last_error == SKIPPED and (tonumber(state.skips) or 0) + 1 or nil
   if not state.last_error then
     state.last_run = accept.all(firing.drafts)
+  elseif not state.skips or state.skips >= SKIPS_TO_REPORT then
+    local missed = state.skips == SKIPS_TO_REPORT and SKIPS_TO_REPORT or 1
+    incidents.note({ kind = "skipped", subject = firing.id, cause = state.last_error }, missed)
   end
   schedules.save(firing.id, state)
   return true

@@ -8,6 +8,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -27,6 +28,9 @@ const AdminToken = "the-admin-token-of-every-node-in-a-test"
 // CopyDelay is a key of Settings for how long history waits to be copied to the
 // database. By default it is copied almost at once, so that tests read from both places.
 const CopyDelay = "copy delay"
+
+// AlertSpeed is a key of Settings for how many times faster than usual an app's troubles start and end.
+const AlertSpeed = "alert speed"
 
 // Rig is a running node with one app of its own.
 type Rig struct {
@@ -76,6 +80,8 @@ func New(t testing.TB, overrides ...Settings) *Rig {
 	settings, err := config.LoadFrom(environment, "")
 	require.NoError(t, err)
 	settings.CopyDelay, err = time.ParseDuration(cmp.Or(environment[CopyDelay], "25ms"))
+	require.NoError(t, err)
+	settings.AlertSpeed, err = strconv.Atoi(cmp.Or(environment[AlertSpeed], "1"))
 	require.NoError(t, err)
 
 	r := &Rig{t: t}

@@ -20,6 +20,7 @@ local counts = require("counts")
 local customers = require("customers")
 local damage = require("damage")
 local endpoint_counts = require("endpoint_counts")
+local incidents = require("incidents")
 local leases = require("leases")
 local lifecycle = require("lifecycle")
 local throttles = require("throttles")
@@ -50,7 +51,7 @@ local function is_stale(disables, route)
     or (health and not disables.is_gone and health.failing_since ~= disables.failing_since)
 end
 
-local function note_request(attempt, route)
+local function note_request(attempt, route, id)
   counts.add(attempt.failure and "webhook_attempts_failed" or "webhook_attempts_succeeded", 1)
   count(route.path, call.now, attempt.failure and "attempt_fail" or "attempt_success", 1)
   local health = health_of(route.path)
@@ -69,6 +70,9 @@ local function note_request(attempt, route)
     customers.disable(route.origin, route.path, health)
     throttles.lift_hold(route.path) -- or what waits there would end only one probe at a time
     counts.add("endpoints_disabled", 1)
+    incidents.note({
+      kind = "endpoint", subject = route.path, origin = route.origin, cause = attempt.failure, example = id,
+    })
   end
 end
 
@@ -105,7 +109,7 @@ local function finish(attempt, message)
     admission.count_retrying(message, 1)
   end
   if attempt.contact then
-    note_request(attempt, message.route)
+    note_request(attempt, message.route, message.id)
   end
   count_delivery(attempt, message)
   if attempt.notices then

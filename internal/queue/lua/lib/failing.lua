@@ -1,4 +1,5 @@
--- The destinations whose last attempt failed. Customers' endpoints have a health of their own.
+-- The destinations whose last attempt failed. Customers' endpoints have a health of their own,
+-- and a notice that fails must raise no alert.
 --
 -- failing  a hash by path of {message id, failure, first time, last time, count}
 
@@ -21,10 +22,23 @@ function failing.note_success(message)
 end
 
 function failing.note_failure(message, reason)
-  if not message.route.webhook then
+  if not message.route.webhook and not message.route.alert then
     local earlier = failures[message.route.path]
     failures[message.route.path] = { id = message.id, reason = reason, count = earlier and earlier.count + 1 or 1 }
   end
+end
+
+-- Returns [{path, id, cause, first, last, count}], without any that is damaged.
+function failing.all()
+  local all, stored = {}, redis.call("HGETALL", FAILING)
+  for i = 1, #stored, 2 do
+    local ok, id, cause, first, last, count = pcall(cmsgpack.unpack, stored[i + 1])
+    if ok and type(id) == "string" and type(cause) == "string"
+      and damage.is_count(first) and damage.is_count(last) and damage.is_count(count) then
+      all[#all + 1] = { path = stored[i], id = id, cause = cause, first = first, last = last, count = count }
+    end
+  end
+  return all
 end
 
 local function record(path, failure)

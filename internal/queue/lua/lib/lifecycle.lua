@@ -10,6 +10,7 @@ local counts = require("counts")
 local dead_letters = require("dead_letters")
 local due_times = require("due_times")
 local history = require("history")
+local incidents = require("incidents")
 local leases = require("leases")
 local messages = require("messages")
 local notify = require("notify")
@@ -58,6 +59,7 @@ function lifecycle.end_attempt(message, attempt)
   if message.fetcher then
     message.fetcher.note_held(message, false)
   end
+  message.failure = attempt and attempt.failure
   leases.revoke(message)
   admission.end_attempt(message, attempt)
   if message.phase == "cancelling" then
@@ -117,6 +119,7 @@ end
 function lifecycle.fail(message, response, is_last, wait_ms)
   history.log(message, "ERROR", response)
   if is_last or (message.fetcher and not message.fetcher.has_retries(message)) then
+    incidents.note_dead_letter(message)
     return lifecycle.give_up(message, response)
   end
   message.retried = message.retried + 1

@@ -1,0 +1,160 @@
+package alerts
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/loop"
+	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
+	"github.com/duepost/duepost/internal/redisx"
+)
+
+// Options are what alerts need of a node.
+type Options struct {
+	// BaseURL starts the links in notices.
+	BaseURL string
+	// CanMail says that the node has an SMTP server.
+	CanMail bool
+	// Send makes one attempt for a message that is not stored.
+	Send func(context.Context, *apps.App, *message.Draft) (*message.Outcome, error)
+	// Speed divides every time that a trouble waits for. Only tests set it.
+	Speed int
+}
+
+var options = apps.Shared[Options]{}
+
+func optionsOf(app *apps.App) *Options {
+	return options.Of(app.Store())
+}
+
+// Watcher looks at the apps that may be in trouble, and tells their alerts.
+type Watcher struct {
+	job  *apps.Job
+	pace speed
+	log  *slog.Logger
+
+	running context.Context //nolint:containedctx // notices to a suspended app outlast their round
+	sending sync.WaitGroup
+}
+
+// NewWatcher also gives the store's operations their options.
+func NewWatcher(store *apps.Store, o Options, log *slog.Logger) *Watcher {
+	*options.Of(store) = o
+	w := &Watcher{pace: speed(o.Speed), log: log}
+	w.job = apps.NewJobEvenIfSuspended(w.round)
+	return w
+}
+
+// Run blocks until ctx ends.
+func (w *Watcher) Run(ctx context.Context) {
+	w.running = ctx
+	w.job.Run(ctx)
+	w.sending.Wait()
+}
+
+// Consider has an app looked at soon, if the store or this node has a sign of trouble for it.
+func (w *Watcher) Consider(app *apps.App, storeHasSigns bool) {
+	if storeHasSigns || hasLocalSigns(app) {
+		w.job.After(app, w.pace.of(lookEvery))
+	}
+}
+
+func (w *Watcher) round(ctx context.Context, app *apps.App) (time.Duration, error) {
+	refusals := app.QuotaRefusals()
+	l, err := newLook(ctx, app, w.pace)
+	if err != nil {
+		return 0, err
+	}
+	wasOpen := len(l.state.Troubles) > 0
+	if l.update(ctx, refusals); !wasOpen && len(l.state.Troubles)+len(l.signs.Incidents) == 0 {
+		return loop.Never, nil
+	}
+	if err := w.tell(ctx, l); errors.Is(err, redisx.ErrChanged) {
+		return w.pace.of(lookEvery) / 2, nil // another node was first
+	} else if err != nil {
+		return 0, err
+	}
+	countedRefusals.Of(app).set(refusals)
+
+	switch {
+	case len(l.state.Troubles) == 0:
+		return loop.Never, nil
+	case l.state.count(func(t *tracked) bool { return !t.IsTold || !t.Cleared.IsZero() }) > 0:
+		return w.pace.of(lookEvery), nil
+	}
+	return w.pace.of(slowLookEvery), nil
+}
+
+// tell stores the look's state together with the notices that it calls for.
+func (w *Watcher) tell(ctx context.Context, l *look) error {
+	all, err := readAll(ctx, l.app)
+	if err != nil {
+		return err
+	}
+	drafts := l.draftNotices(all)
+	if len(drafts)+len(l.signs.Incidents) == 0 && reflect.DeepEqual(l.state, decodeState(l.app, l.signs.State)) {
+		return nil
+	}
+	if l.app.Stopped() == nil {
+		return l.save(ctx, drafts)
+	}
+	// No worker sends a suspended app's messages.
+	if err := l.save(ctx, nil); err != nil {
+		return err
+	}
+	for _, d := range drafts {
+		w.sending.Go(func() { w.sendDirectly(l.app, d) })
+	}
+	return nil
+}
+
+// draftNotices tells each alert what has changed, or all that is firing if the alert is new.
+func (l *look) draftNotices(all []*Alert) (drafts []*message.Draft) {
+	changes, heard := l.state.decide(l.now, l.pace), map[string]string{}
+	for _, alert := range all {
+		reports := changes
+		if heard[alert.Name] = alert.revision(); heard[alert.Name] != l.state.Heard[alert.Name] {
+			reports = l.state.firing()
+		}
+		for _, r := range reports {
+			if alert.wants(r.troubles[0].Event) {
+				drafts = append(drafts, alert.draft(r.notice(l.app)))
+			}
+		}
+	}
+	l.state.Heard = heard
+	return drafts
+}
+
+func (l *look) save(ctx context.Context, drafts []*message.Draft) error {
+	encoded, _, err := queue.Prepare(ctx, l.app, drafts, queue.ForceWhenFull)
+	if err != nil {
+		return err
+	}
+	taken := map[string]int64{}
+	for _, sign := range l.signs.Incidents {
+		taken[sign.Key] = sign.Count
+	}
+	return l.app.RunRejectable(ctx, swapTroublesScript, map[string]any{
+		"old_version": l.signs.Version, "version": message.NewID(""), "state": redisx.Encode(l.state),
+		"is_open": len(l.state.Troubles) > 0, "taken": taken, "drafts": encoded,
+	}, queue.Reasons)
+}
+
+func (w *Watcher) sendDirectly(app *apps.App, d *message.Draft) {
+	for _, pause := range []time.Duration{0, 10 * time.Second, time.Minute, 10 * time.Minute} {
+		if !loop.Sleep(w.running, w.pace.of(pause)) || app.Removed() {
+			return
+		}
+		if outcome, err := optionsOf(app).Send(w.running, app, d); err == nil && outcome.Verdict == message.Succeeded {
+			return
+		}
+	}
+	w.log.Warn("gave up on a notice to a suspended app's alert", "app", app.Name())
+}
