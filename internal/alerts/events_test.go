@@ -1,0 +1,230 @@
+package alerts_test
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/duepost/duepost/internal/testkit/rig"
+)
+
+func TestDeadLettersAreToldUntilTheDestinationSucceeds(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	id := w.Publish(strings.Replace(w.service.URL, "://", "://user:hunter2@", 1)+"/job?key=hunter2", noRetries, "")
+
+	n := w.expect("dead-letters", "firing", w.service.URL+"/job")
+	assert.Subset(t, n, rig.Object{"count": 1.0, "example": "message " + id})
+	assert.Contains(t, n["summary"], "500")
+	assert.NotContains(t, fmt.Sprint(n, w.Get("/v2/logs?url="+w.ops.URL+"/REDACTED").Items("logs")), "hunter2")
+	assert.Equal(t, []any{n["summary"]}, rig.Column(w.troubles(), "summary"))
+
+	late := rig.NewReceiver(t)
+	w.put("late", rig.Object{"to": late.URL}).OK()
+	assert.Equal(t, n, nextNotice(t, late), "a new alert hears what is firing")
+
+	w.isMended.Store(true)
+	w.Publish(w.service.URL+"/job", nil, "")
+	w.expect("dead-letters", "resolved", "/job")
+	assert.Empty(t, w.troubles())
+}
+
+func TestAScheduleFiresUntilItNextSucceeds(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	w.Post("/v2/schedules/"+w.service.URL, rig.Header{"Upstash-Cron": "0 3 29 2 *", "Upstash-Schedule-Id": "nightly", "Upstash-Retries": "0"}, "").OK()
+	w.Post("/v1/schedules/nightly/run", nil, "").OK()
+	assert.Equal(t, w.URL+"/console/schedules/nightly", w.expect("schedule-failed", "firing", "nightly")["link"])
+
+	w.isMended.Store(true)
+	w.Publish(w.service.URL, nil, "")
+	w.expectSilence()
+	assert.Contains(t, rig.Column(w.troubles(), "event"), "schedule-failed")
+
+	w.Post("/v1/schedules/nightly/run", nil, "").OK()
+	w.expect("schedule-failed", "resolved", "nightly")
+}
+
+func TestAScheduleThatPublishesNothingIsHeldBack(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	w.Post("/v2/topics/g/endpoints", nil, toJSON(rig.Object{"endpoints": []any{rig.Object{"url": rig.NewReceiver(t).URL}}})).OK()
+	w.Post("/v2/schedules/g", rig.Header{"Upstash-Cron": "* * * * * *", "Upstash-Schedule-Id": "s"}, "").OK()
+	w.Delete("/v2/topics/g").OK()
+	w.expect("schedule-failed", "firing", "Schedule s is held back")
+
+	w.Delete("/v2/schedules/s").OK()
+	w.expect("schedule-failed", "resolved", "Schedule s")
+}
+
+func TestASuspendedAppIsToldThatItsSchedulesAreHeldBack(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t, ownStore(t))
+	w.isMended.Store(true)
+	w.Post("/v2/schedules/"+w.service.URL, rig.Header{"Upstash-Cron": "* * * * * *"}, "").OK()
+	w.changeApp(`{"state": "suspended"}`)
+	w.expect("schedule-failed", "firing", "suspended")
+
+	w.changeApp(`{"state": "active"}`)
+	w.expect("schedule-failed", "resolved", "held back")
+}
+
+func TestAFailedRunIsTold(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	start := func(id string) {
+		w.Publish(w.service.URL, rig.Header{"Upstash-Workflow-RunId": id, "Upstash-Workflow-Init": "true", "Upstash-Retries": "0"}, "")
+	}
+	start("first")
+	assert.Contains(t, w.expect("run-failed", "firing", w.service.URL)["link"], "/console/runs/")
+
+	w.isMended.Store(true)
+	start("second")
+	w.expect("run-failed", "resolved", w.service.URL)
+}
+
+func TestADestinationIsDownWhileItsRetriesFail(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	w.Publish(w.service.URL, rig.Header{"Upstash-Retries": "50", "Upstash-Retry-Delay": "400"}, "")
+	assert.GreaterOrEqual(t, w.expect("destination-down", "firing", w.service.URL)["count"], 3.0)
+
+	w.isMended.Store(true)
+	w.expect("destination-down", "resolved", w.service.URL)
+}
+
+func TestADisabledEndpointIsToldUntilItIsEnabled(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	customer := "/api/v1/app/" + w.Post("/api/v1/app", nil, `{"name": "Acme"}`).Object()["id"].(string)
+	gone := rig.NewReceiver(t, rig.Status(http.StatusGone))
+	endpoint := w.Post(customer+"/endpoint", nil, toJSON(rig.Object{"url": gone.URL})).Object()["id"].(string)
+	w.Post(customer+"/msg", nil, `{"eventType": "paid", "payload": {}}`).OK()
+	w.expect("endpoint-disabled", "firing", endpoint)
+
+	w.Do("PATCH", customer+"/endpoint/"+endpoint, nil, `{"disabled": false}`).OK()
+	w.expect("endpoint-disabled", "resolved", endpoint)
+}
+
+func TestASourceRefusesSignaturesUntilOneIsRight(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	w.isMended.Store(true)
+	spec := rig.Object{"provider": "github", "secrets": []string{"right"}, "routes": []any{rig.Object{"destination": w.service.URL}}}
+	path := strings.TrimPrefix(w.Do("PUT", "/v1/sources/code", nil, toJSON(spec)).Object()["url"].(string), w.URL)
+	send := func(secret string) int {
+		mac := hmac.New(sha256.New, []byte(secret))
+		mac.Write([]byte("{}"))
+		header := rig.Header{"X-Hub-Signature-256": fmt.Sprintf("sha256=%x", mac.Sum(nil)), "X-GitHub-Delivery": "1", "X-GitHub-Event": "push"}
+		return w.As("").Post(path, header, "{}").Status
+	}
+	assert.Equal(t, http.StatusUnauthorized, send("wrong"))
+	w.expect("source-refusing", "firing", "code")
+
+	assert.Equal(t, http.StatusOK, send("right"))
+	w.expect("source-refusing", "resolved", "code")
+}
+
+// fast makes a backlog old after a second.
+var fast = rig.Settings{rig.AlertSpeed: "900"}
+
+func TestABacklogIsOldOnlyIfNobodyChoseTheWait(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t, fast)
+	release := make(chan struct{})
+	slow := rig.NewReceiver(t, rig.Hold(release))
+	w.Post("/v2/queues", nil, `{"queueName": "paused", "paused": true}`).OK()
+	w.Post("/v2/enqueue/paused/"+slow.URL, nil, "").OK()
+	w.Post("/v1/queues/pulled/push", nil, "{}").OK()
+	w.Post("/v2/enqueue/q/"+slow.URL, nil, "").OK()
+	waiting := w.Post("/v2/enqueue/q/"+slow.URL, nil, "").Object()["messageId"].(string)
+
+	n := w.expect("backlog-old", "firing", "due for over")
+	assert.Subset(t, n, rig.Object{"count": 1.0, "link": w.URL + "/console/messages/" + waiting})
+	close(release)
+	w.expect("backlog-old", "resolved", "due for over")
+}
+
+func TestAFullAppIsTold(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t, ownStore(t))
+	w.Publish(w.service.URL, rig.Header{"Upstash-Delay": "1h"}, strings.Repeat("x", 2000))
+	w.changeApp(`{"quotas": {"storeBytes": 1000}}`)
+	w.Post("/v2/publish/"+w.service.URL, nil, "").Refused(http.StatusInsufficientStorage, "storeBytes")
+	w.expect("quota-reached", "firing", "storeBytes")
+
+	w.changeApp(`{"quotas": {"storeBytes": 1000000}}`)
+	w.expect("quota-reached", "resolved", "storeBytes")
+}
+
+func TestRefusalsUnderTheRateAreTold(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t, ownStore(t), rig.Settings{rig.AlertSpeed: "100"})
+	w.changeApp(`{"quotas": {"messagesPerSecond": 1}}`)
+	one := rig.Object{"destination": w.service.URL}
+	assert.GreaterOrEqual(t, w.Post("/v2/batch", nil, toJSON([]any{one, one})).Status, 400)
+
+	assert.EqualValues(t, 1, w.expect("quota-reached", "firing", "messagesPerSecond")["count"])
+	w.expect("quota-reached", "resolved", "messagesPerSecond")
+}
+
+func TestATokenIsAboutToExpireUntilItIsRevoked(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t, ownStore(t))
+	tokens := "/v1/admin/apps/" + w.App.Name() + "/tokens"
+	create := func(name string, life time.Duration) any {
+		return w.Admin.Post(tokens, nil, toJSON(rig.Object{"name": name, "expiresAt": time.Now().Add(life).UnixMilli()})).Object()["id"]
+	}
+	create("brief", 10*time.Minute)
+	create("lasting", 30*24*time.Hour)
+	id := create("deploy", 48*time.Hour)
+	assert.EqualValues(t, 1, w.expect("token-expiring", "firing", "Token deploy expires")["count"])
+
+	w.Admin.Delete(fmt.Sprint(tokens, "/", id)).OK()
+	w.expect("token-expiring", "resolved", "deploy")
+}
+
+func TestARetryAndAFailingAlertAreNoTrouble(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	w.put("broken", rig.Object{"to": rig.NewReceiver(t, rig.Answer(489, rig.Header{"Upstash-NonRetryable-Error": "true"}, "")).URL}).OK()
+	deaf := rig.NewReceiver(t)
+	w.put("deaf", rig.Object{"to": deaf.URL, "events": []string{"run-failed"}}).OK()
+	flaky := rig.NewReceiver(t, rig.Status(http.StatusBadGateway), rig.Status(http.StatusOK))
+	w.Publish(flaky.URL, rig.Header{"Upstash-Retry-Delay": "1200"}, "")
+	flaky.Await(2)
+
+	w.expectSilence()
+	w.AwaitDeadLetters(2) // that message, and the notice of it
+	w.expectSilence()
+	assert.Len(t, w.troubles(), 2)
+	assert.Empty(t, deaf.All())
+}
+
+func TestManyFailuresOnTwoNodesMakeOneNotice(t *testing.T) {
+	t.Parallel()
+	const failures = 10000
+	shared := ownStore(t)
+	w := newWatched(t, shared, rig.Settings{rig.AlertSpeed: "4"})
+	w.put("ops", rig.Object{"events": []string{"dead-letters", "destination-down"}}).OK()
+	rig.New(t, shared, rig.Settings{rig.AlertSpeed: "4", "HTTP_TOKENS": w.App.Name() + ":" + w.Token, "BASE_URL": w.URL})
+	batch := make([]rig.Object, 1000)
+	for i := range batch {
+		batch[i] = rig.Object{"destination": w.service.URL, "headers": noRetries}
+	}
+	for range failures / len(batch) {
+		w.Post("/v2/batch", nil, toJSON(batch)).OK()
+	}
+
+	w.expect("dead-letters", "firing", w.service.URL)
+	rig.Await(t, "the whole count", func() bool { return w.troubles()[0]["count"] == float64(failures) })
+	w.isMended.Store(true)
+	w.Publish(w.service.URL, nil, "")
+	assert.EqualValues(t, failures, w.expect("dead-letters", "resolved", w.service.URL)["count"])
+}
