@@ -1,3 +1,4 @@
+#!lua
 -- Restores entries of the audit log, and what hides a name's earlier apps from its later ones.
 --
 -- Input   {items = {{id, entry}}, limits, append, hide_earlier}. Items are oldest first. Without
