@@ -32,6 +32,9 @@ const CopyDelay = "copy delay"
 // AlertSpeed is a key of Settings for how many times faster than usual an app's troubles start and end.
 const AlertSpeed = "alert speed"
 
+// Held is a key of Settings that starts the node as `serve --hold` does.
+const Held = "hold"
+
 // Rig is a running node with one app of its own.
 type Rig struct {
 	*Client
@@ -85,7 +88,11 @@ func New(t testing.TB, overrides ...Settings) *Rig {
 	require.NoError(t, err)
 
 	r := &Rig{t: t}
-	n, err := node.Start(t.Context(), settings, slog.New(slog.NewTextHandler(&r.log, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	start := node.Start
+	if environment[Held] != "" {
+		start = node.StartHeld
+	}
+	n, err := start(t.Context(), settings, slog.New(slog.NewTextHandler(&r.log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	require.NoError(t, err)
 
 	ctx, stop := context.WithCancel(context.Background())
