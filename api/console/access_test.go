@@ -87,7 +87,7 @@ func TestATokenSeesAndDoesOnlyWhatItMay(t *testing.T) {
 	assert.Empty(t, owner.search("text="+secret))
 
 	posts := []string{"send", "keys", "new-schedule", "schedules/s/edit", "dead-letters/bulk?do=delete&id=" + f.letter}
-	posts = append(posts, "new-source", "sources/in/edit", "new-credential", "credentials/out/edit")
+	posts = append(posts, "new-source", "sources/in/edit", "new-credential", "credentials/out/edit", "new-alert", "alerts/ops/edit")
 	for name := range console.Actions {
 		posts = append(posts, "do/"+name)
 	}
@@ -102,7 +102,7 @@ func TestATokenSeesAndDoesOnlyWhatItMay(t *testing.T) {
 	assert.Empty(t, stranger.runs("q="+live.id))
 	assert.Equal(t, 404, stranger.get("/console"+live.page).status)
 	assert.Contains(t, stranger.post("/console/do/cancel-run", form{"id": live.id}).problem(), "not found")
-	for _, page := range []string{"messages/" + f.waiting, "messages/" + f.waiting + "/body", "schedules/s", "sources/in", "credentials/out/edit"} {
+	for _, page := range []string{"messages/" + f.waiting, "messages/" + f.waiting + "/body", "schedules/s", "sources/in", "credentials/out/edit", "alerts/ops/edit"} {
 		assert.Equal(t, 404, stranger.get("/console/"+page).status, page)
 	}
 }

@@ -10,7 +10,7 @@ import (
 // actions are all the buttons, by name. Each subject has its rows in actions_<subject>.go.
 var actions = merged(
 	messageActions, scheduleActions, runActions, laneActions, groupActions, pullActions, topicActions,
-	sourceActions, customerActions, credentialActions, keyActions, appActions,
+	sourceActions, customerActions, credentialActions, alertActions, keyActions, appActions,
 )
 
 func merged(tables ...map[string]action) map[string]action {

@@ -85,6 +85,10 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 		assert.Regexp(t, step.want, read(), step.action)
 	}
 
+	press("test-alert", form{"id": "ops"})
+	press("delete-alert", form{"id": "ops"})
+	assert.Equal(t, 404, r.Get("/v1/alerts/ops").Status)
+
 	oldURL := r.Get("/v1/sources/in").OK().Object()["url"]
 	press("replace-source-url", form{"id": "in"})
 	assert.NotEqual(t, oldURL, r.Get("/v1/sources/in").OK().Object()["url"])

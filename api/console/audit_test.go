@@ -84,6 +84,8 @@ func TestEveryActionAndFormIsAudited(t *testing.T) {
 	submit("/sources/:name/edit", "/sources/in/edit", b.get("/console/sources/in/edit").filled(form{"provider": "stripe", "secrets": secret}))
 	submit("/new-credential", "/new-credential", form{"name": "new", "origin": "http://127.0.0.1:3", "headers": "X-Key: " + secret})
 	submit("/credentials/:name/edit", "/credentials/out/edit", b.get("/console/credentials/out/edit").filled(nil))
+	submit("/new-alert", "/new-alert", form{"name": "new", "to": nowhere + "/" + secret, "token-expiring": "yes"})
+	submit("/alerts/:name/edit", "/alerts/ops/edit", b.get("/console/alerts/ops/edit").filled(nil))
 	submit("/keys", "/keys", nil)
 	submit("/customers/:id/portal", "/customers/acme/portal", nil)
 	press("create-customer", "", form{"name": "New"})
@@ -95,6 +97,7 @@ func TestEveryActionAndFormIsAudited(t *testing.T) {
 		"jobs": {"purge", "delete-pull-queue"}, "readers/one": {"remove-consumer"}, "": {"rotate-keys", "configure-portal"},
 		"acme e": {"disable-endpoint", "enable-endpoint", "recover-endpoint", "delete-endpoint"}, "leaving": {"delete-customer"},
 		"invoice.paid": {"archive-event-type", "restore-event-type"}, "in": {"replace-source-url", "delete-source"}, "out": {"delete-credential"},
+		"ops": {"test-alert", "delete-alert"},
 	} {
 		for _, name := range names {
 			press(name, id)

@@ -93,6 +93,12 @@ func Mount(engine gin.IRouter, options Options) Fallback {
 	get("/new-credential", auth.Manage, showCredentialForm)
 	post("/new-credential", auth.Manage, createCredential)
 
+	get("/alerts", auth.Read, listAlerts)
+	get("/alerts/:name/edit", auth.Manage, showAlert)
+	post("/alerts/:name/edit", auth.Manage, editAlert)
+	get("/new-alert", auth.Manage, showAlertForm)
+	post("/new-alert", auth.Manage, createAlert)
+
 	get("/customers", auth.Read, listCustomers)
 	get("/customers/:id", auth.Read, showCustomer)
 	get("/customers/:id/portal", auth.Webhooks, showPortalLink)

@@ -132,10 +132,11 @@ func furnish(t *testing.T, r *rig.Rig) (f furnished) {
 	r.Post("/api/v1/event-type", nil, `{"name":"invoice.paid","description":"Paid"}`).OK()
 	r.Do(http.MethodPut, "/v1/sources/in", nil, `{"provider":"github","secrets":["`+secret+`"]}`).OK()
 	r.Do(http.MethodPut, "/v1/credentials/out", nil, `{"origin":"http://127.0.0.1:2","headers":{"X-Key":"`+secret+`"}}`).OK()
+	r.Do(http.MethodPut, "/v1/alerts/ops", nil, `{"to":"`+rig.NewReceiver(t).URL+"/"+secret+`","events":["token-expiring"]}`).OK()
 	f.pages = []string{
 		"", "?range=day", "/messages", "/messages/" + f.waiting, "/messages/" + f.waiting + "/body", "/messages/" + f.dead, "/dead-letters",
 		"/schedules", "/schedules/s", "/queues", "/flow-control", "/groups", "/pull-queues", "/topics", "/customers", "/customers/" + customer, "/event-types",
-		"/credentials",
+		"/credentials", "/alerts",
 	}
 	return f
 }

@@ -28,6 +28,7 @@ var menu = []sectionGroup{
 		{Title: "Dead letters", Path: root + "/dead-letters"},
 		{Title: "Schedules", Path: root + "/schedules", form: root + "/new-schedule"},
 		{Title: "Workflow runs", Path: root + "/runs"},
+		{Title: "Alerts", Path: alertsPath, form: root + "/new-alert"},
 		{Title: "Send a test", Path: root + "/send", scope: auth.Publish},
 		{Title: "Apps", Path: appsPath, scope: auth.Admin},
 		{Title: "Audit log", Path: root + "/admin/audit", scope: auth.Admin},

@@ -3,11 +3,15 @@ package console
 import (
 	"time"
 
+	"github.com/duepost/duepost/internal/alerts"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/stats"
 )
 
-const maxFailingRows = 20
+const (
+	maxFailingRows = 20
+	maxFiringRows  = 5
+)
 
 type overview struct {
 	stats.Backlog
@@ -15,10 +19,14 @@ type overview struct {
 	Blocked error
 	IsNew   bool // nothing has ever been published
 
+	Firing   []alerts.Trouble
 	Charts   []chart
 	Failing  []failingRow
 	Webhooks webhookHealth
 }
+
+// FirstFiring leaves room for the rest of the page.
+func (o overview) FirstFiring() []alerts.Trouble { return o.Firing[:min(len(o.Firing), maxFiringRows)] }
 
 type failingRow struct {
 	stats.Failing
@@ -54,6 +62,9 @@ func showOverview(p *page) error {
 		}
 	}
 	if view.Webhooks, err = p.webhookHealth(); err != nil {
+		return err
+	}
+	if view.Firing, err = alerts.Firing(p.Ctx(), p.Caller); err != nil {
 		return err
 	}
 	return p.show("overview", "Overview", view)

@@ -38,6 +38,7 @@ export async function fillEveryPage(t, page, text) {
   await put(`/v1/sources/${name}`, { provider: "github", secrets: ["secret"], routes: [route] });
   const origin = (await startPlainServer(t, refusal)).url;
   await put(`/v1/credentials/${name}`, { origin, oauth2: { tokenUrl: url, clientId: text("client"), clientSecret: "secret" } });
+  await put("/v1/alerts/every-page", { to: url, events: ["token-expiring"] });
   const run = await pageOfFailedRun(t, page, text);
 
   const content = ["url", "body", "header", "label", "flow"];
@@ -70,6 +71,9 @@ export async function fillEveryPage(t, page, text) {
     "/credentials": [],
     [`/credentials/${name}/edit`]: ["url", "client"],
     "/new-credential": [],
+    "/alerts": [],
+    "/alerts/every-page/edit": [],
+    "/new-alert": [],
     "/queues": [],
     "/flow-control": ["flow"],
     "/groups": ["url"],
