@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -63,30 +62,43 @@ func TestAScheduleThatPublishesNothingIsHeldBack(t *testing.T) {
 	w.expect("schedule-failed", "resolved", "Schedule s")
 }
 
+func TestAScheduleIsHeldBackByARunThatDoesNotEnd(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	release := make(chan struct{})
+	w.Post("/v2/schedules/"+rig.NewReceiver(t, rig.Hold(release)).URL, rig.Header{"Upstash-Cron": "* * * * * *", "Duepost-Skip-If-Running": "true"}, "").OK()
+	assert.GreaterOrEqual(t, w.expect("schedule-failed", "firing", "the previous run is unfinished")["count"], 3.0)
+
+	close(release)
+	w.expect("schedule-failed", "resolved", "held back")
+}
+
 func TestASuspendedAppIsToldThatItsSchedulesAreHeldBack(t *testing.T) {
 	t.Parallel()
 	w := newWatched(t, ownStore(t))
 	w.isMended.Store(true)
 	w.Post("/v2/schedules/"+w.service.URL, rig.Header{"Upstash-Cron": "* * * * * *"}, "").OK()
-	w.changeApp(`{"state": "suspended"}`)
+	w.changeApp(`{"suspended": true}`)
 	w.expect("schedule-failed", "firing", "suspended")
 
-	w.changeApp(`{"state": "active"}`)
+	w.changeApp(`{"suspended": false}`)
 	w.expect("schedule-failed", "resolved", "held back")
 }
 
 func TestAFailedRunIsTold(t *testing.T) {
 	t.Parallel()
 	w := newWatched(t)
+	workflow := rig.NewReceiver(t, rig.Status(http.StatusInternalServerError), func(http.ResponseWriter, *http.Request) {
+		w.Delete("/v2/workflows/runs/second?cancel=false")
+	})
 	start := func(id string) {
-		w.Publish(w.service.URL, rig.Header{"Upstash-Workflow-RunId": id, "Upstash-Workflow-Init": "true", "Upstash-Retries": "0"}, "")
+		w.Publish(workflow.URL, rig.Header{"Upstash-Workflow-RunId": id, "Upstash-Workflow-Init": "true", "Upstash-Retries": "0"}, "")
 	}
 	start("first")
-	assert.Contains(t, w.expect("run-failed", "firing", w.service.URL)["link"], "/console/runs/")
+	assert.Contains(t, w.expect("run-failed", "firing", workflow.URL)["link"], "/console/runs/")
 
-	w.isMended.Store(true)
 	start("second")
-	w.expect("run-failed", "resolved", w.service.URL)
+	w.expect("run-failed", "resolved", workflow.URL)
 }
 
 func TestADestinationIsDownWhileItsRetriesFail(t *testing.T) {
@@ -141,7 +153,7 @@ func TestABacklogIsOldOnlyIfNobodyChoseTheWait(t *testing.T) {
 	slow := rig.NewReceiver(t, rig.Hold(release))
 	w.Post("/v2/queues", nil, `{"queueName": "paused", "paused": true}`).OK()
 	w.Post("/v2/enqueue/paused/"+slow.URL, nil, "").OK()
-	w.Post("/v1/queues/pulled/push", nil, "{}").OK()
+	w.Post("/v1/queues/pulled/push", nil, `{"body": "x"}`).OK()
 	w.Post("/v2/enqueue/q/"+slow.URL, nil, "").OK()
 	waiting := w.Post("/v2/enqueue/q/"+slow.URL, nil, "").Object()["messageId"].(string)
 
@@ -156,7 +168,7 @@ func TestAFullAppIsTold(t *testing.T) {
 	w := newWatched(t, ownStore(t))
 	w.Publish(w.service.URL, rig.Header{"Upstash-Delay": "1h"}, strings.Repeat("x", 2000))
 	w.changeApp(`{"quotas": {"storeBytes": 1000}}`)
-	w.Post("/v2/publish/"+w.service.URL, nil, "").Refused(http.StatusInsufficientStorage, "storeBytes")
+	w.Post("/v2/publish/"+w.service.URL, nil, "").Refused(http.StatusServiceUnavailable, "storeBytes")
 	w.expect("quota-reached", "firing", "storeBytes")
 
 	w.changeApp(`{"quotas": {"storeBytes": 1000000}}`)
@@ -178,12 +190,12 @@ func TestATokenIsAboutToExpireUntilItIsRevoked(t *testing.T) {
 	t.Parallel()
 	w := newWatched(t, ownStore(t))
 	tokens := "/v1/admin/apps/" + w.App.Name() + "/tokens"
-	create := func(name string, life time.Duration) any {
-		return w.Admin.Post(tokens, nil, toJSON(rig.Object{"name": name, "expiresAt": time.Now().Add(life).UnixMilli()})).Object()["id"]
+	create := func(name, life string) any {
+		return w.Admin.Post(tokens, nil, toJSON(rig.Object{"name": name, "expiresIn": life})).Object()["id"]
 	}
-	create("brief", 10*time.Minute)
-	create("lasting", 30*24*time.Hour)
-	id := create("deploy", 48*time.Hour)
+	create("brief", "10m")
+	create("lasting", "30d")
+	id := create("deploy", "2d")
 	assert.EqualValues(t, 1, w.expect("token-expiring", "firing", "Token deploy expires")["count"])
 
 	w.Admin.Delete(fmt.Sprint(tokens, "/", id)).OK()
