@@ -23,7 +23,7 @@ import (
 )
 
 // IsEmpty reports whether the app has no messages, dead letters, schedules,
-// queues, groups, sources, credentials, topics, customers, event types or durable keys.
+// queues, groups, sources, credentials, alerts, topics, customers, event types or durable keys.
 func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 	usage, err := app.Usage(ctx)
 	if err != nil {
@@ -34,7 +34,7 @@ func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 		return false, err
 	}
 	others, err := app.Do(ctx, "EXISTS", app.Key("plans"), app.Key("groups"), app.Key("kv-index"), app.Key("topics"), app.Key("customers"), app.Key("event-types"), app.Key("credentials"),
-		app.Key("sources"), app.Key(lanes.OfPull.Hash()), app.Key(lanes.OfQueue.Hash())).Int()
+		app.Key("sources"), app.Key("alerts"), app.Key(lanes.OfPull.Hash()), app.Key(lanes.OfQueue.Hash())).Int()
 	return usage.Pending+usage.Dead == 0 && moved == 0 && others == 0, err
 }
 
