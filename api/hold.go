@@ -27,6 +27,7 @@ func refuseWrites(c *gin.Context) {
 	if reads || c.FullPath() == "" {
 		return
 	}
+	c.Header("Retry-After", "1") // as with every 503
 	if !svix.Refuse(c, http.StatusServiceUnavailable, route.ErrHeld.Error()) {
 		route.WriteError(c, http.StatusServiceUnavailable, route.ErrHeld.Error())
 	}
