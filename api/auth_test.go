@@ -34,7 +34,7 @@ var routesByScope = map[string][]string{
 	"read": {
 		"GET /v2/messages/m", "GET /v2/queues", "GET /v2/queues/q", "GET /v2/flowControl", "GET /v2/flowControl/k",
 		"GET /v2/globalParallelism", "GET /v2/schedules", "GET /v2/schedules/s", "GET /v2/Schedules/s", "GET /v2/topics",
-		"GET /v2/topics/g", "GET /v2/dlq", "GET /v2/dlq/1-0", "GET /v2/logs", "GET /v2/events", "GET /v1/cron/preview", "GET /v1/history",
+		"GET /v2/topics/g", "GET /v2/dlq", "GET /v2/dlq/1-0", "GET /v2/logs", "GET /v2/events", "GET /v1/cron/preview", "GET /v1/history", "GET /v1/backup",
 		"GET /v2/waiters/e", "GET /v2/workflows/logs", "GET /v2/workflows/events", "GET /v2/workflows/dlq", "GET /v2/workflows/dlq/1-0",
 	},
 	"manage": {

@@ -1695,6 +1695,28 @@ paths:
         <<: *gatedWithBody
         "200": *portalSettings
 
+  /v1/backup:
+    get:
+      operationId: getBackup
+      summary: Read how the server's backups are going
+      tags: [Logs]
+      x-scope: read
+      responses:
+        <<: *gated
+        "200":
+          description: The cause of a failure is in the server's log.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [scheduled, overdue]
+                properties:
+                  scheduled: {type: boolean, description: Whether the server makes backups.}
+                  lastGood: {type: integer, description: "When the last good backup began, in Unix milliseconds. Absent if there is none."}
+                  failedAt: {type: integer, description: "When the last attempt failed, in Unix milliseconds. Absent if it did not."}
+                  overdue: {type: boolean, description: A backup is over an hour late.}
+
   /v1/history:
     get:
       operationId: getReach

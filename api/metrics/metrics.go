@@ -65,6 +65,7 @@ func (s *scrape) Collect(out chan<- prometheus.Metric) {
 	for _, app := range s.apps {
 		reading.Go(func() error { return reportApp(s.ctx, out, app) })
 	}
+	reading.Go(func() error { return reportBackup(s.ctx, out, s.store) })
 	database := history.ReadDatabase(s.ctx, s.store)
 	reportDatabase(out, database)
 	for _, app := range s.apps {

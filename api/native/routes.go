@@ -13,6 +13,7 @@ func Mount(v1 gin.IRoutes, gate *route.Gate) {
 	v1.POST("/messages/:id/reschedule", gate.Require(auth.Manage, reschedule, route.Body))
 	v1.POST("/messages/:id/resend", gate.Require(auth.Manage, resend))
 	v1.POST("/erase", gate.Require(auth.Manage, erase, route.Body))
+	v1.GET("/backup", gate.Require(auth.Read, getBackup))
 	v1.GET("/history", gate.Require(auth.Read, getReach(gate.HistoryRetention)))
 	v1.DELETE("/deduplication/*id", gate.Require(auth.Manage, clearDedup))
 	v1.POST("/schedules/:id/run", gate.Require(auth.Manage, runSchedule))

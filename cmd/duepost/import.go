@@ -5,43 +5,65 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"time"
 
+	"filippo.io/age"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/backup"
+	"github.com/duepost/duepost/internal/backup/location"
+	"github.com/duepost/duepost/internal/config"
 )
 
+type importOptions struct {
+	only          []string
+	identity      string
+	merge, dryRun bool
+}
+
 func newImportCommand() *cobra.Command {
-	var only []string
-	var merge bool
+	var options importOptions
 	command := &cobra.Command{
-		Use:   "import FILE",
-		Short: "Restore an export",
-		Long: "Restore the export in FILE, or on standard input if FILE is -.\n" +
+		Use:   "import FILE|URL",
+		Short: "Restore an export or a backup",
+		Long: "Restore the export or backup in FILE, at a file:// or s3:// URL, or on standard\n" +
+			"input if FILE is -. A folder or a prefix stands for its newest backup.\n" +
 			"It takes the same settings as serve, and works whether or not duepost is running.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runImport(cmd.Context(), args[0], only, merge)
+			return runImport(cmd.Context(), args[0], options)
 		},
 	}
-	command.Flags().StringSliceVar(&only, "app", nil, "import only these apps")
-	command.Flags().BoolVar(&merge, "merge", false, "add to apps that are not empty, or resume an import that was cut off")
+	command.Flags().StringSliceVar(&options.only, "app", nil, "import only these apps")
+	command.Flags().BoolVar(&options.merge, "merge", false, "add to apps that are not empty, or resume an import that was cut off")
+	command.Flags().StringVar(&options.identity, "identity", "", "decrypt with the private key in this `FILE`")
+	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "check the whole file and list what it holds, without opening the store")
 	return command
 }
 
-func runImport(ctx context.Context, path string, only []string, merge bool) error {
+func runImport(ctx context.Context, source string, options importOptions) error {
 	settings, err := loadBackupSettings()
 	if err != nil {
 		return err
 	}
-	file, err := openExport(path)
+	var identities []age.Identity
+	if options.identity != "" {
+		if identities, err = backup.ReadIdentities(options.identity); err != nil {
+			return fmt.Errorf("--identity: %w", err)
+		}
+	}
+	content, err := openSource(ctx, source, settings)
 	if err != nil {
 		return err
+	}
+	file, err := backup.Unpack(content, identities)
+	if err != nil {
+		return fmt.Errorf("nothing was imported: %w", err)
 	}
 	defer file.Close()
 	size, err := file.Seek(0, io.SeekEnd)
@@ -55,9 +77,17 @@ func runImport(ctx context.Context, path string, only []string, merge bool) erro
 	if err != nil {
 		return fmt.Errorf("nothing was imported: %w", err)
 	}
-	names, err := chooseApps(archive.Contents.Apps(), only, "the export")
+	names, err := chooseApps(archive.Contents.Apps(), options.only, "the export")
 	if err != nil {
 		return err
+	}
+	if options.dryRun {
+		maps.DeleteFunc(archive.Contents, func(app string, _ map[string]int) bool { return !slices.Contains(names, app) })
+		fmt.Fprintf(os.Stderr, "Nothing was imported. The export of %s is whole, and holds:\n%s", archive.Time.Format(time.RFC3339), archive.Contents)
+		if archive.AuditEntries > 0 {
+			fmt.Fprintf(os.Stderr, "  audit entries: %d\n", archive.AuditEntries)
+		}
+		return nil
 	}
 	if settings.AdminToken.Token == nil {
 		if err := requireTokens(names, settings.Tokens.Apps()); err != nil {
@@ -69,7 +99,7 @@ func runImport(ctx context.Context, path string, only []string, merge bool) erro
 	err = withStore(ctx, settings, false, func(store *apps.Store) (err error) {
 		bar := newProgress("Importing", size)
 		defer bar.clear()
-		summary, err = archive.Restore(ctx, store, names, merge, bar)
+		summary, err = archive.Restore(ctx, store, names, options.merge, bar)
 		return err
 	})
 	if err == nil {
@@ -78,30 +108,24 @@ func runImport(ctx context.Context, path string, only []string, merge bool) erro
 	return err
 }
 
-// openExport returns a file that can be read more than once.
-func openExport(path string) (*os.File, error) {
-	if path == standardStream {
+func openSource(ctx context.Context, source string, settings config.Settings) (_ io.ReadCloser, err error) {
+	if source == standardStream {
 		if term.IsTerminal(int(os.Stdin.Fd())) {
 			return nil, errors.New("standard input is a terminal: name a FILE, or pipe an export in")
 		}
-		return backup.Spool(os.Stdin)
+		return io.NopCloser(os.Stdin), nil
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+	place := location.Folder(source)
+	if location.IsURL(source) {
+		if place, err = location.Parse(source, settings.Proxy()); err != nil {
+			return nil, fmt.Errorf("URL: %w", err)
+		}
 	}
-	info, err := file.Stat()
-	if err == nil && info.Mode().IsRegular() {
-		return file, nil
+	content, found, err := location.OpenNewest(ctx, place)
+	if err == nil && found != place.String() {
+		fmt.Fprintf(os.Stderr, "The newest backup is %s.\n", found)
 	}
-	defer file.Close()
-	if err != nil {
-		return nil, err
-	}
-	if info.IsDir() {
-		return nil, fmt.Errorf("%s is a directory, not an export", path)
-	}
-	return backup.Spool(file)
+	return content, err
 }
 
 func requireTokens(apps, withTokens []string) error {

@@ -17,9 +17,19 @@ import (
 // Export writes the apps to out. It copies what it writes, uncompressed, to
 // progress. After an error out has no end marker, so it cannot be imported.
 func Export(ctx context.Context, out io.Writer, apps []*apps.App, progress io.Writer) (Summary, error) {
+	return export(ctx, out, nil, apps, progress)
+}
+
+// Write writes a backup, which is an export of all of the store's apps and its audit log.
+func Write(ctx context.Context, out io.Writer, store *apps.Store, progress io.Writer) error {
+	_, err := export(ctx, out, store, store.Apps(), progress)
+	return err
+}
+
+func export(ctx context.Context, out io.Writer, auditOf *apps.Store, apps []*apps.App, progress io.Writer) (Summary, error) {
 	zipped := gzip.NewWriter(out)
 	buffer := bufio.NewWriter(io.MultiWriter(zipped, progress))
-	summary, err := writeApps(ctx, buffer, apps)
+	summary, err := writeEntries(ctx, buffer, auditOf, apps)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +39,7 @@ func Export(ctx context.Context, out io.Writer, apps []*apps.App, progress io.Wr
 	return summary, zipped.Close()
 }
 
-func writeApps(ctx context.Context, out io.Writer, apps []*apps.App) (Summary, error) {
+func writeEntries(ctx context.Context, out io.Writer, auditOf *apps.Store, all []*apps.App) (Summary, error) {
 	if _, err := io.WriteString(out, magic); err != nil {
 		return nil, err
 	}
@@ -39,8 +49,14 @@ func writeApps(ctx context.Context, out io.Writer, apps []*apps.App) (Summary, e
 		return nil, err
 	}
 
+	if auditOf != nil {
+		if err := auditOf.ExportAudit(ctx, func(item *apps.AuditItem) error { return encoder.Encode(entry{Audit: item}) }); err != nil {
+			return nil, fmt.Errorf("exporting the audit log: %w", err)
+		}
+	}
+
 	summary := Summary{}
-	for _, app := range apps {
+	for _, app := range all {
 		if err := encoder.Encode(entry{App: app.Name()}); err != nil {
 			return nil, err
 		}

@@ -1,12 +1,14 @@
 // Package backup writes apps to a file and restores them from one.
 //
 // The file is a gzip stream of MessagePack values: the magic string, a header,
-// then for each app an entry with its name and one for each of its items, and
-// last an end marker. Both directions hold one item at a time.
+// in a backup the audit log, then for each app an entry with its name and one for
+// each of its items, and last an end marker. Both directions hold one item at a time.
 package backup
 
 import (
 	"errors"
+
+	"github.com/duepost/duepost/internal/apps"
 )
 
 const (
@@ -31,7 +33,8 @@ type header struct {
 
 // entry has exactly one field set.
 type entry struct {
-	App  string `msgpack:"app,omitempty"`
-	Item *Item  `msgpack:"item,omitempty"`
-	End  bool   `msgpack:"end,omitempty"`
+	App   string          `msgpack:"app,omitempty"`
+	Item  *Item           `msgpack:"item,omitempty"`
+	Audit *apps.AuditItem `msgpack:"audit,omitempty"`
+	End   bool            `msgpack:"end,omitempty"`
 }

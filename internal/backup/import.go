@@ -19,6 +19,8 @@ const toResume = "What was stored so far stays; to resume, import again with --m
 type Archive struct {
 	Time     time.Time // when the export began
 	Contents Summary
+	// AuditEntries is zero unless it is a backup.
+	AuditEntries int
 
 	file          io.ReadSeeker
 	registrations map[string]admin.Item
@@ -39,6 +41,8 @@ func Verify(ctx context.Context, file io.ReadSeeker, progress io.Writer) (*Archi
 		return nil, err
 	}
 	contents, registrations := Summary{}, map[string]admin.Item{}
+	audits := 0
+	r.onAudit = func(*apps.AuditItem) error { audits++; return ctx.Err() }
 	err = r.eachApp(func(name string, items iter.Seq2[*Item, error]) error {
 		contents[name] = map[string]int{}
 		for item, err := range items {
@@ -55,7 +59,7 @@ func Verify(ctx context.Context, file io.ReadSeeker, progress io.Writer) (*Archi
 	if err != nil {
 		return nil, err
 	}
-	return &Archive{Time: time.UnixMilli(r.header.Time), Contents: contents, file: file, registrations: registrations}, nil
+	return &Archive{Time: time.UnixMilli(r.header.Time), Contents: contents, AuditEntries: audits, file: file, registrations: registrations}, nil
 }
 
 // Import restores each of apps from the archive's app of the same name. Unless

@@ -1,4 +1,4 @@
-package backup
+package backup_test
 
 import (
 	"bytes"
@@ -19,6 +19,7 @@ import (
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/backup"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/rig"
@@ -54,12 +55,12 @@ func TestWhatWasStoredWithASecretFromItsURLStillVerifies(t *testing.T) {
 
 	start := func(t *testing.T, commands string) *rig.Rig {
 		url := testkit.StartRedis(t).URL()
-		runCommandsOn(t, url, commands, specimenApp)
-		return rig.New(t, rig.Settings{"REDIS_URL": url, "HTTP_TOKENS": specimenApp + ":" + auth.GenerateSecret(specimenApp)})
+		backup.RunCommandsOn(t, url, commands, backup.SpecimenApp)
+		return rig.New(t, rig.Settings{"REDIS_URL": url, "HTTP_TOKENS": backup.SpecimenApp + ":" + auth.GenerateSecret(backup.SpecimenApp)})
 	}
 	restore := func(t *testing.T, export []byte) *rig.Rig {
 		r := start(t, "")
-		must(must(Verify(t.Context(), bytes.NewReader(export), io.Discard)).Import(t.Context(), []*apps.App{r.App}, false, io.Discard))
+		must(must(backup.Verify(t.Context(), bytes.NewReader(export), io.Discard)).Import(t.Context(), []*apps.App{r.App}, false, io.Discard))
 		return r
 	}
 	stored := string(must(os.ReadFile("testdata/signature-stored-1.txt")))
@@ -76,7 +77,7 @@ func TestWhatWasStoredWithASecretFromItsURLStillVerifies(t *testing.T) {
 			r.Post("/v2/schedules/"+destination, rig.Header{"Upstash-Cron": "@monthly", "Upstash-Schedule-Id": id}, `{"edited":true}`).OK()
 		}
 		var export bytes.Buffer
-		must(Export(t.Context(), &export, []*apps.App{r.App}, io.Discard))
+		must(backup.Export(t.Context(), &export, []*apps.App{r.App}, io.Discard))
 
 		f.check(t, r)
 		f.check(t, restore(t, export.Bytes()))

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/duepost/duepost/internal/apps"
 )
 
 // reader makes one pass over a file.
@@ -19,6 +21,8 @@ type reader struct {
 	decoder *msgpack.Decoder
 	header  header
 	current entry
+	// onAudit, if set, gets the entries of the audit log as they go by.
+	onAudit func(*apps.AuditItem) error
 }
 
 // newReader starts from the top of file, and reads past the magic. It copies the
@@ -27,7 +31,20 @@ func newReader(file io.ReadSeeker, progress io.Writer) (*reader, error) {
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return nil, err
 	}
-	unzipped, err := gzip.NewReader(io.TeeReader(file, progress))
+	return readStream(io.TeeReader(file, progress))
+}
+
+// Check decodes all of a stream, and fails unless it is a whole export.
+func Check(stream io.Reader) error {
+	r, err := readStream(stream)
+	if err != nil {
+		return err
+	}
+	return r.eachApp(func(string, iter.Seq2[*Item, error]) error { return nil })
+}
+
+func readStream(stream io.Reader) (*reader, error) {
+	unzipped, err := gzip.NewReader(stream)
 	if errors.Is(err, gzip.ErrHeader) {
 		return nil, ErrForeign
 	} else if err != nil {
@@ -97,9 +114,17 @@ func (r *reader) advanceUnlessAtBoundary() error {
 	if r.atBoundary() {
 		return nil
 	}
-	r.current = entry{}
-	if err := r.decoder.Decode(&r.current); err != nil {
-		return diagnose(err)
+	for {
+		r.current = entry{}
+		if err := r.decoder.Decode(&r.current); err != nil {
+			return diagnose(err)
+		} else if r.current.Audit == nil {
+			break
+		} else if r.onAudit != nil {
+			if err := r.onAudit(r.current.Audit); err != nil {
+				return err
+			}
+		}
 	}
 	if item := r.current.Item; !r.atBoundary() && (item == nil || item.Kind() == "") {
 		return fmt.Errorf("%w (it holds a kind of item that this duepost does not know)", ErrNewer)

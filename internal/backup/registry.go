@@ -28,6 +28,10 @@ func (a *Archive) Restore(ctx context.Context, store *apps.Store, names []string
 		}
 	}
 
+	// Before this import's own entries, which are later.
+	if err := a.importAudit(ctx, store, names); err != nil {
+		return nil, fmt.Errorf("importing the audit log: %w", err)
+	}
 	caller := store.CommandCaller()
 	for _, name := range names {
 		store.Audit(ctx, caller, name, "app.import", name, new(error)) // first, since one that fails keeps what it stored

@@ -73,6 +73,15 @@ type Settings struct {
 	// TopicMaxBytes is how much each event topic keeps.
 	TopicMaxBytes ByteSize `env:"TOPIC_MAX_BYTES" envDefault:"64MiB" want:"a size such as 64MiB"`
 
+	// BackupURL is where backups go; empty means that none are made. It may hold a secret.
+	BackupURL string `env:"BACKUP_URL"`
+	// BackupCron is when they are made. Use BackupSchedule.
+	BackupCron string `env:"BACKUP_CRON" envDefault:"@daily"`
+	// BackupKeep is how many are kept.
+	BackupKeep int `env:"BACKUP_KEEP" envDefault:"14" want:"a whole number"`
+	// BackupRecipient lists the public keys that they are encrypted for. Use BackupRecipients.
+	BackupRecipient string `env:"BACKUP_RECIPIENT"`
+
 	// MaxRequestBytes limits the body of a request to the API.
 	MaxRequestBytes ByteSize `env:"MAX_REQUEST_BYTES" envDefault:"10MiB" want:"a size such as 10MiB"`
 	// AllowDestinations exempts addresses and hosts from the destination guard.
@@ -130,6 +139,9 @@ func (s *Settings) tidy() map[string]error {
 		"STORE_MAX_MEMORY":      checkStoreMemory(s.StoreMaxMemory),
 		"STORE_EVICTION_POLICY": tidyPolicy(&s.StoreEvictionPolicy, "noeviction"),
 		"CACHE_EVICTION_POLICY": tidyPolicy(&s.CacheEvictionPolicy, "allkeys-lru", "allkeys-lfu", "allkeys-random"),
+		"BACKUP_CRON":           errorOf(s.BackupSchedule()),
+		"BACKUP_KEEP":           checkRange(s.BackupKeep, 1, maxBackupKeep),
+		"BACKUP_RECIPIENT":      errorOf(s.BackupRecipients()),
 		"MAX_REQUEST_BYTES":     checkRange(s.MaxRequestBytes, minRequestBytes, maxRequestBytes),
 		"OUTBOUND_PROXY":        s.checkOutboundProxy(),
 		"HTTPS_PROXY":           s.checkStandardProxy(s.HTTPSProxy),

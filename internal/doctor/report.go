@@ -30,6 +30,7 @@ const (
 	serverClockCheck Check = "server clock"
 	databaseCheck    Check = "database"
 	historyCheck     Check = "history"
+	backupCheck      Check = "backup"
 	quotasCheck      Check = "quotas"
 	tokensCheck      Check = "tokens"
 	keysCheck        Check = "keys"

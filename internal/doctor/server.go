@@ -12,7 +12,7 @@ import (
 
 func (r *Report) examineServer(ctx context.Context, site site, options Options) {
 	if site.api == nil {
-		r.skip("needs the server's address and a token", serverCheck, serverClockCheck, databaseCheck, historyCheck, keysCheck, roundTripCheck)
+		r.skip("needs the server's address and a token", serverCheck, serverClockCheck, databaseCheck, historyCheck, backupCheck, keysCheck, roundTripCheck)
 		return
 	}
 	asking, cancel := context.WithTimeout(ctx, options.Timeout)
@@ -20,16 +20,17 @@ func (r *Report) examineServer(ctx context.Context, site site, options Options) 
 
 	health := judgeHealth(asking, site.api)
 	if r.add(health); health.Status == Broken {
-		r.skip("needs a healthy server", serverClockCheck, databaseCheck, historyCheck, keysCheck, roundTripCheck)
+		r.skip("needs a healthy server", serverClockCheck, databaseCheck, historyCheck, backupCheck, keysCheck, roundTripCheck)
 		return
 	}
 	r.add(judgeServerClock(asking, site.api))
 
 	if site.api == site.admin {
-		r.skip("needs an app's token in QSTASH_TOKEN", databaseCheck, historyCheck, keysCheck, roundTripCheck)
+		r.skip("needs an app's token in QSTASH_TOKEN", databaseCheck, historyCheck, backupCheck, keysCheck, roundTripCheck)
 		return
 	}
 	r.add(examineHistory(asking, site.api)...)
+	r.add(examineBackup(asking, site.api))
 	keys, err := site.api.Keys(asking)
 	switch {
 	case client.Status(err) == http.StatusUnauthorized:

@@ -19,6 +19,7 @@ import (
 	"github.com/duepost/duepost/delivery"
 	"github.com/duepost/duepost/delivery/outbound"
 	"github.com/duepost/duepost/internal/alerts"
+	"github.com/duepost/duepost/internal/backup/periodic"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/guard"
 	"github.com/duepost/duepost/internal/tracing"
@@ -44,6 +45,7 @@ type Node struct {
 	customerClient *outbound.Client
 	worker         *delivery.Worker
 	scheduler      *scheduler.Scheduler
+	backups        *periodic.Runner
 }
 
 // Start does everything that can fail before serving. Follow it with Run, or
@@ -73,6 +75,13 @@ func start(ctx context.Context, settings config.Settings, isHeld bool, log *slog
 	}
 
 	n := &Node{Storage: storage, log: log, tracer: tracer, isHeld: isHeld, grace: settings.ShutdownGrace}
+	if isHeld {
+		settings.BackupURL = "" // a drill must not touch the real server's backups
+	}
+	if n.backups, err = storage.newBackups(settings, log); err != nil {
+		tracer.Close()
+		return nil, errors.Join(err, storage.Close())
+	}
 	if err := n.listen(ctx, settings); err != nil { // first, as links need the port that was picked
 		tracer.Close()
 		return nil, errors.Join(err, storage.Close())
@@ -164,7 +173,11 @@ func (n *Node) backgroundWork() []func(context.Context) {
 	if n.isHeld {
 		return []func(context.Context){n.Registry.Follow}
 	}
-	return []func(context.Context){n.Registry.Run, n.worker.Run, n.scheduler.Run}
+	work := []func(context.Context){n.Registry.Run, n.worker.Run, n.scheduler.Run}
+	if n.backups != nil {
+		work = append(work, n.backups.Run)
+	}
+	return work
 }
 
 func (n *Node) drainAPI() {

@@ -1,0 +1,6 @@
+package backup
+
+// For the tests that run a whole node, which imports this package.
+const SpecimenApp = specimenApp
+
+var RunCommandsOn = runCommandsOn
