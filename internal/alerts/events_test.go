@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
@@ -239,4 +240,20 @@ func TestManyFailuresOnTwoNodesMakeOneNotice(t *testing.T) {
 	w.isMended.Store(true)
 	w.Publish(w.service.URL, nil, "")
 	assert.EqualValues(t, failures, w.expect("dead-letters", "resolved", w.service.URL)["count"])
+}
+
+func TestAnAppInAFullStoreIsTold(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t, ownStore(t))
+	w.isMended.Store(true)
+	limitMemory := func(bytes string) {
+		_, err := w.App.Do(t.Context(), "CONFIG", "SET", "maxmemory", bytes).Text()
+		require.NoError(t, err)
+	}
+	w.Post("/v2/schedules/"+w.service.URL, rig.Header{"Upstash-Cron": "* * * * * *"}, "").OK()
+	limitMemory("1")
+	w.expect("schedule-failed", "firing", "the store is refusing")
+
+	limitMemory("1gb")
+	w.expect("schedule-failed", "resolved", "held back")
 }
