@@ -859,7 +859,7 @@ components:
     NotFound: {description: Something that the request names does not exist., content: *error}
     Stalled: {description: "The body stalled for 10 seconds, or took over 5 minutes.", content: *error}
     AtLimit:
-      description: There are as many queues, schedules, URL groups or endpoints as there may be, or a workflow's step is refused for good.
+      description: There are as many queues, schedules, URL groups, alerts or endpoints as there may be, or a workflow's step is refused for good.
       content: *error
     TooLarge: {description: "The body passes MAX_REQUEST_BYTES, or would store too much after fan-out.", content: *error}
     Encoded: {description: "The body has a Content-Encoding, and is one that duepost must read.", content: *error}
@@ -1343,7 +1343,7 @@ paths:
                 format: {type: string, description: "`json`, `slack`, `discord` or `mail`. By default it is chosen from `to`, or kept with it."}
                 events: {type: array, items: {type: string}, description: The events to be told of. By default all of them.}
       responses:
-        <<: *gatedWithBody
+        <<: [*gatedWithBody, *atLimit]
         "200": *alertReply
     delete:
       operationId: deleteAlert
@@ -1361,6 +1361,7 @@ paths:
       x-scope: manage
       responses:
         <<: [*gated, *missing]
+        "429": {description: "The app has sent 10 test notices this minute, or the token has passed API_RATE_LIMIT.", headers: {Retry-After: *retryAfter}, content: *error}
         "200":
           description: How it went, even if it failed.
           content:
