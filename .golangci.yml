@@ -5,6 +5,7 @@ run:
   build-tags:
     - deploy
     - packaging
+    - s3
     - tmpfs
 
 linters:

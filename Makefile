@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-postgres test-disk test-deploy test-packages dist soak lint bench fuzz clean need-server need-node
+.PHONY: help build run test test-postgres test-disk test-s3 test-deploy test-packages dist soak lint bench fuzz clean need-server need-node
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 10s
@@ -43,6 +43,10 @@ soak: need-server ## Deliver 1,000,000 messages through 110 faults, chosen by SE
 
 test-disk: need-server ## Fill a small disk under the embedded store and SQLite (Linux, with user namespaces)
 	go test -tags tmpfs -run '^TestDisk' ./faults
+
+test-s3: need-server ## Test backups on a real S3 server, which micromamba installs if weed is not on PATH
+	@command -v weed >/dev/null || [ -x bin/seaweedfs/bin/weed ] || micromamba create -y -q -p "$(CURDIR)/bin/seaweedfs" --override-channels -c conda-forge seaweedfs
+	PATH="$$PATH:$(CURDIR)/bin/seaweedfs/bin" go test -vet=off -tags s3 -run '^TestS3$$' ./e2e
 
 test-deploy: need-server ## Test the compose file and the alert rules (Linux, as root)
 	deploy/test.sh
