@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -28,8 +29,8 @@ func refuseWrites(c *gin.Context) {
 		return
 	}
 	c.Header("Retry-After", "1") // as with every 503
+	c.Set(route.StatusInErrors, strings.HasPrefix(c.FullPath(), "/kafka/"))
 	if !svix.Refuse(c, http.StatusServiceUnavailable, route.ErrHeld.Error()) {
 		route.WriteError(c, http.StatusServiceUnavailable, route.ErrHeld.Error())
 	}
-	c.Abort()
 }

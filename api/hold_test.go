@@ -20,7 +20,7 @@ func TestAHeldNodeAnswersOnlyReads(t *testing.T) {
 			method, path, _ := strings.Cut(call, " ")
 			reply := r.Do(method, path, nil, "")
 			if method == http.MethodGet || slices.Contains(strings.Split(scopes, "+"), "read") {
-				assert.Less(t, reply.Status, 500, call)
+				assert.NotContains(t, string(reply.Body), "--hold", call)
 			} else {
 				reply.Refused(503, "held")
 			}

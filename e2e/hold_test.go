@@ -22,7 +22,8 @@ func TestARestoreDrillDeliversNothingUntilTheHoldEnds(t *testing.T) {
 	outputOf(t, duepost.Run(t, live, "export", file))
 	server.Kill()
 
-	drill := duepost.Options{App: "shop", Dir: t.TempDir(), Env: allowLoopback, Flags: []string{"--hold"}}
+	backups := filepath.Join(t.TempDir(), "backups")
+	drill := duepost.Options{App: "shop", Dir: t.TempDir(), Env: allowLoopback.With(duepost.Env{"BACKUP_URL": "file://" + backups}), Flags: []string{"--hold"}}
 	outputOf(t, duepost.Run(t, drill, "import", file))
 	held := duepost.Serve(t, drill)
 	c := cli{t, held.Env()}
@@ -33,10 +34,12 @@ func TestARestoreDrillDeliversNothingUntilTheHoldEnds(t *testing.T) {
 	assert.Never(t, func() bool { return len(destination.attempts) > 0 }, 1200*time.Millisecond, 50*time.Millisecond, "longer than a sweep")
 	assert.Zero(t, held.Stop(), "exit code")
 	assert.Contains(t, held.Log(), "without --hold")
+	assert.NoDirExists(t, backups)
 
 	drill.Flags = nil
 	duepost.Serve(t, drill)
 	delivered := destination.next()
 	assert.Equal(t, id, delivered.MessageID)
 	assert.Equal(t, "0", delivered.Retried)
+	assert.DirExists(t, backups)
 }
