@@ -55,6 +55,8 @@ type Options struct {
 	TrustedProxies   []string
 	BaseURL          string
 	ConsoleLinks     *console.Links
+	// HasAlertURL says that the server's own trouble is reported somewhere.
+	HasAlertURL bool
 	// IsHeld refuses every write.
 	IsHeld bool
 	// Stalled reports whether the node's background work has stopped.
@@ -71,7 +73,7 @@ func NewServer(options Options) (*http.Server, error) {
 	}
 	gate := &route.Gate{
 		Tokens: options.Tokens, Store: options.Store, Guard: options.Guard, EndpointGuard: options.EndpointGuard, MaxBodyBytes: options.MaxBodyBytes, RateLimit: options.RateLimit,
-		HistoryRetention: options.HistoryRetention, IsHeld: options.IsHeld, Log: options.Log,
+		HistoryRetention: options.HistoryRetention, HasAlertURL: options.HasAlertURL, IsHeld: options.IsHeld, Log: options.Log,
 	}
 
 	health := &health{store: options.Store, stalled: options.Stalled, isHeld: options.IsHeld}

@@ -37,6 +37,9 @@ func (s *sender) attempt(ctx context.Context, claim *queue.Claim) *message.Outco
 		if hopeless != "" {
 			return giveUp(hopeless)
 		}
+		if claim.IsNotice() {
+			return s.sendNotice(ctx, claim, body)
+		}
 		return s.send(ctx, claim, body)
 	}
 

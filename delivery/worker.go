@@ -13,6 +13,7 @@ import (
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/loop"
+	"github.com/duepost/duepost/internal/notice"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/tracing"
 )
@@ -39,8 +40,10 @@ type Options struct {
 	Store *apps.Store
 	// Client reaches the app's own URLs, and CustomerClient its customers' endpoints.
 	Client, CustomerClient *outbound.Client
-	Owner                  Owner
-	Tracer                 *tracing.Tracer
+	// Mailer sends the notices that go by mail. It is nil without SMTP_URL.
+	Mailer *notice.Mailer
+	Owner  Owner
+	Tracer *tracing.Tracer
 	// Grace is how long open requests may go on once the worker is told to stop.
 	Grace time.Duration
 	Log   *slog.Logger
@@ -51,6 +54,7 @@ type Worker struct {
 	client, customerClient *outbound.Client
 
 	store  *apps.Store
+	mailer *notice.Mailer
 	owner  Owner
 	tracer *tracing.Tracer
 	grace  time.Duration
@@ -66,7 +70,7 @@ type Worker struct {
 func NewWorker(options Options) *Worker {
 	w := &Worker{
 		client: options.Client, customerClient: options.CustomerClient, owner: options.Owner, tracer: options.Tracer, grace: options.Grace, log: options.Log,
-		store: options.Store, inbox: queue.InboxOf(options.Store), bytes: budget.New(MaxOpenBytes),
+		store: options.Store, mailer: options.Mailer, inbox: queue.InboxOf(options.Store), bytes: budget.New(MaxOpenBytes),
 	}
 	built := w.bytes.Share(maxBuiltBytes)
 	w.senders.New = func(app *apps.App) *sender {

@@ -49,6 +49,7 @@ func TestDoctorBesideDev(t *testing.T) {
 	report.has("store", "ok", "embedded")
 	report.has("round trip", "ok", "signature verified")
 	report.has("database", "ok", "up to date")
+	report.has("alerts", "warning", "ALERT_URL is not set")
 	report.has("history", "ok", "HISTORY_RETENTION is 7d")
 	report.allAre("ok", "settings", "persistence", "eviction", "memory", "store clock", "server", "server clock", "keys")
 	assertDoctorLeftNothing(t, server)

@@ -68,3 +68,8 @@ func (s *Scheduler) databaseHasRoom() bool {
 	s.room.isFull.Store(isFull)
 	return !isFull
 }
+
+// DatabaseIsFull reports whether the database's disk is too full for more to be moved there.
+func (s *Scheduler) DatabaseIsFull() bool {
+	return s.DatabaseDisk != nil && !s.databaseHasRoom()
+}

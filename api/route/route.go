@@ -38,6 +38,8 @@ type Gate struct {
 	// RateLimit is the requests a second that each token may make.
 	RateLimit        int
 	HistoryRetention time.Duration
+	// HasAlertURL says that the server's own trouble is reported somewhere.
+	HasAlertURL bool
 	// IsHeld means that the node takes no writes.
 	IsHeld bool
 	Log    *slog.Logger

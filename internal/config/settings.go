@@ -102,6 +102,11 @@ type Settings struct {
 	// TrustedProxies are the CIDRs and addresses whose X-Forwarded-For is believed.
 	TrustedProxies []string `env:"TRUSTED_PROXIES"`
 
+	// AlertURL is where the server's own trouble is reported. It may be a secret. Use AlertTarget.
+	AlertURL string `env:"ALERT_URL"`
+	// SMTPURL locates the mail server, and may hold a password. Use Mailer.
+	SMTPURL string `env:"SMTP_URL"`
+
 	// ShutdownGrace is how long open requests may run on after a stop signal.
 	ShutdownGrace time.Duration `env:"SHUTDOWN_GRACE" envDefault:"25s" want:"a duration such as 25s"`
 	// LogLevel is the least severe level that is logged.
@@ -147,6 +152,8 @@ func (s *Settings) tidy() map[string]error {
 		"HTTPS_PROXY":           s.checkStandardProxy(s.HTTPSProxy),
 		"HTTP_PROXY":            s.checkStandardProxy(s.HTTPProxy),
 		"TRUSTED_PROXIES":       s.tidyTrustedProxies(),
+		"ALERT_URL":             s.checkAlertURL(),
+		"SMTP_URL":              s.checkSMTPURL(),
 		"SHUTDOWN_GRACE":        checkRange(s.ShutdownGrace, 0, maxShutdownGrace),
 		"LOG_FORMAT":            s.tidyLogFormat(),
 	}

@@ -24,6 +24,7 @@ func Examine(ctx context.Context, options Options) Report {
 	stores := r.examineStore(ctx, site)
 	r.examineCache(ctx, site, stores)
 	r.examineProxy(ctx, site, options.Timeout)
+	r.examineAlerts(site)
 	r.examineServer(ctx, site, options)
 	r.examineApps(ctx, site, options.Timeout)
 	return r

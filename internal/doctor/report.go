@@ -26,6 +26,7 @@ const (
 	storeClockCheck  Check = "store clock"
 	cacheCheck       Check = "cache"
 	proxyCheck       Check = "proxy"
+	alertsCheck      Check = "alerts"
 	serverCheck      Check = "server"
 	serverClockCheck Check = "server clock"
 	databaseCheck    Check = "database"

@@ -45,6 +45,7 @@ type Node struct {
 	customerClient *outbound.Client
 	worker         *delivery.Worker
 	scheduler      *scheduler.Scheduler
+	watch          func(context.Context)
 	backups        *periodic.Runner
 }
 
@@ -91,7 +92,7 @@ func start(ctx context.Context, settings config.Settings, isHeld bool, log *slog
 	n.client, n.customerClient = outbound.NewClients(via, destinations, endpoints)
 	owner := delivery.Owner{Attempt: workflow.Attempt, Finish: workflow.Finish}
 	n.worker = delivery.NewWorker(delivery.Options{
-		Store: n.Store, Client: n.client, CustomerClient: n.customerClient, Owner: owner, Tracer: tracer, Grace: n.grace, Log: log,
+		Store: n.Store, Client: n.client, CustomerClient: n.customerClient, Mailer: settings.Mailer(), Owner: owner, Tracer: tracer, Grace: n.grace, Log: log,
 	})
 	n.scheduler = scheduler.New(scheduler.Options{
 		Store: n.Store,
@@ -102,12 +103,13 @@ func start(ctx context.Context, settings config.Settings, isHeld bool, log *slog
 			Topics:       time.Duration(settings.TopicRetention),
 			TopicBytes:   int64(settings.TopicMaxBytes),
 		},
-		Alerts:       alerts.Options{BaseURL: n.BaseURL, Send: n.worker.SendUnstored, Speed: settings.AlertSpeed},
+		Alerts:       alerts.Options{BaseURL: n.BaseURL, CanMail: settings.SMTPURL != "", Send: n.worker.SendUnstored, Speed: settings.AlertSpeed},
 		CopyDelay:    settings.CopyDelay,
 		DatabaseDisk: databaseDisk(storage.Store.Database(), settings),
 		FreeDisk:     storage.freeDisk(),
 		Log:          log,
 	})
+	n.watch = n.newWatcher(settings)
 	n.server, err = api.NewServer(api.Options{
 		Store:            n.Store,
 		Tokens:           n.Registry,
@@ -120,6 +122,7 @@ func start(ctx context.Context, settings config.Settings, isHeld bool, log *slog
 		TrustedProxies:   settings.TrustedProxies,
 		BaseURL:          n.BaseURL,
 		ConsoleLinks:     &n.ConsoleLinks,
+		HasAlertURL:      settings.AlertURL != "",
 		IsHeld:           isHeld,
 		Stalled:          func() bool { return !isHeld && (n.worker.Stalled() || n.scheduler.Stalled()) },
 		Tracer:           tracer,
@@ -173,7 +176,7 @@ func (n *Node) backgroundWork() []func(context.Context) {
 	if n.isHeld {
 		return []func(context.Context){n.Registry.Follow}
 	}
-	work := []func(context.Context){n.Registry.Run, n.worker.Run, n.scheduler.Run}
+	work := []func(context.Context){n.Registry.Run, n.worker.Run, n.scheduler.Run, n.watch}
 	if n.backups != nil {
 		work = append(work, n.backups.Run)
 	}

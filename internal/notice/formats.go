@@ -46,16 +46,22 @@ func (n *Notice) forProgram() any {
 	if !n.Since.IsZero() {
 		since = n.Since.UnixMilli()
 	}
+	state := n.State
+	if state != Resolved { // a program need know only two
+		state = Firing
+	}
 	return struct {
-		Event   string `json:"event"`
-		State   State  `json:"state"`
-		App     string `json:"app,omitempty"`
-		Summary string `json:"summary"`
-		Count   int64  `json:"count"`
-		Example string `json:"example,omitempty"`
-		Link    string `json:"link,omitempty"`
-		Since   int64  `json:"since,omitempty"`
-	}{n.Event, n.State, n.App, n.Summary, n.Count, n.Example, n.Link, since}
+		Event      string `json:"event"`
+		State      State  `json:"state"`
+		App        string `json:"app,omitempty"`
+		Summary    string `json:"summary"`
+		Count      int64  `json:"count"`
+		Example    string `json:"example,omitempty"`
+		Link       string `json:"link,omitempty"`
+		Since      int64  `json:"since,omitempty"`
+		IsReminder bool   `json:"reminder,omitempty"`
+		IsTest     bool   `json:"test,omitempty"`
+	}{n.Event, state, n.App, n.Summary, n.Count, n.Example, n.Link, since, n.State == Reminder, n.State == Test}
 }
 
 // Slack's mentions and named links all start with <.

@@ -27,6 +27,9 @@ const (
 	retryDelay = "min(pow(3, retried) * 2000, 3600000)"
 )
 
+// minSecret is longer than the plain words in a URL, such as "services".
+const minSecret = 12
+
 // Target is where notices go, and in what form.
 type Target struct {
 	// URL is a secret unless it is a mailto:. String gives what may be shown.
@@ -111,6 +114,21 @@ func (t Target) String() string {
 	return message.RedactAlertURL(t.URL)
 }
 
+// Redaction hides the URL's secret parts where a response or a redirect repeats them.
+func (t Target) Redaction() (r message.Redaction) {
+	parsed, err := destination.Parse(t.URL)
+	if err != nil {
+		return r
+	}
+	_, query, _ := strings.Cut(parsed.Text, "?")
+	for _, part := range strings.FieldsFunc(parsed.Path+"/"+query, func(r rune) bool { return strings.ContainsRune("/&=", r) }) {
+		if len(part) >= minSecret {
+			r.Events = append(r.Events, part)
+		}
+	}
+	return r
+}
+
 // Draft returns the message that takes a notice to the named alert.
 func (t Target) Draft(alert string, n Notice) *message.Draft {
 	contentType := "application/json"
@@ -122,7 +140,7 @@ func (t Target) Draft(alert string, n Notice) *message.Draft {
 			URL: t.URL, Method: http.MethodPost, Header: http.Header{"Content-Type": {contentType}},
 			Timeout: Timeout, Retries: retries, RetryDelay: retryDelay,
 		},
-		Body: n.Render(t.Format), Alert: alert,
+		Body: n.Render(t.Format), Alert: alert, Redaction: t.Redaction(),
 		// A chat service is a third party, and gets no JWT.
 		StandardWebhook: t.Format != JSON,
 	}}
