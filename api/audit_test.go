@@ -26,6 +26,7 @@ var unaudited = map[string]string{
 	"it shows no secret":                 `^GET /v1/(audit|admin/audit|admin/apps(/\{app\}(/tokens)?)?)$|^\w+ /(healthz|api/v1/health|openapi.yaml)$`,
 	"a provider's own traffic":           `^\w+ /in/`,
 	"a source's secrets are never shown": `^GET /v1/sources`,
+	"a dump masks secrets":               `^GET /v1/apply$`,
 	"sending webhooks":                   `^POST /api/v1/.*/(msg|precheck/active|send-example)$`,
 	"with no destination it is refused":  `^POST /v2/schedules$`,
 }
@@ -136,6 +137,7 @@ func (w *auditWalk) messages() {
 	w.expect("message.resend "+id, "POST /v1/messages/"+id+"/resend", "")
 	w.expect("message.erase label=gone (0)", "POST /v1/erase", `{"label": "gone"}`)
 	w.expect("credential.put c http://127.0.0.1:1", "PUT /v1/credentials/c", `{"origin": "http://127.0.0.1:1/", "headers": {"X-Key": "hunter2"}}`)
+	w.expect("queue.put applied", "POST /v1/apply", `{"file": {"queues": [{"name": "applied"}]}}`)
 	w.expect("credential.delete c", "DELETE /v1/credentials/c", "")
 	w.expect("alert.put a", "PUT /v1/alerts/a", `{"to": "http://127.0.0.1:1/hunter2"}`)
 	w.expect("alert.test a", "POST /v1/alerts/a/test", "")

@@ -53,7 +53,7 @@ var routesByScope = map[string][]string{
 		"GET /v2/keys", "POST /v2/keys/rotate", "POST /v2/rotate",
 		"POST /v1/messages/m/reschedule", "POST /v1/messages/m/resend", "POST /v1/erase",
 		"PUT /v1/credentials/c", "DELETE /v1/credentials/c", "PUT /v1/alerts/a", "DELETE /v1/alerts/a", "POST /v1/alerts/a/test",
-		"DELETE /v1/deduplication/d", "GET /v1/old-secret", "GET /v1/audit",
+		"GET /v1/apply", "POST /v1/apply", "DELETE /v1/deduplication/d", "GET /v1/old-secret", "GET /v1/audit",
 		"GET /v1/sources", "GET /v1/sources/s", "PUT /v1/sources/s", "DELETE /v1/sources/s", "POST /v1/sources/s/replace-url", "GET /v1/sources/s/activity",
 	},
 	"kv": {

@@ -1404,6 +1404,88 @@ paths:
                         example: {type: string}
                         link: {type: string, description: Its page in the console.}
                         since: {type: integer, format: int64, description: In Unix milliseconds.}
+  /v1/apply:
+    get:
+      operationId: dumpConfiguration
+      summary: Describe the app's configuration as a file that can be applied, with REDACTED in place of secrets
+      description: Event types are left out unless the token also has the webhooks or the read scope.
+      tags: [Schedules]
+      x-scope: manage
+      responses:
+        <<: *gated
+        "200":
+          description: The file.
+          content:
+            application/json:
+              schema: &declaredFile
+                type: object
+                description: Its entries have the keys that docs/apply.md lists. Every value in them is a string, numbers and schemas included.
+                additionalProperties: false
+                properties:
+                  name: {type: string}
+                  queues: &declaredEntries {type: array, items: {type: object}}
+                  groups: *declaredEntries
+                  schedules: *declaredEntries
+                  sources: *declaredEntries
+                  alerts: *declaredEntries
+                  eventTypes: *declaredEntries
+        "413": {description: The configuration is larger than 64 MiB., content: *error}
+    post:
+      operationId: applyConfiguration
+      summary: Check all of a file, and make the app's configuration what it declares
+      description: Changing an event type also needs the webhooks scope. Repeat the call after a failure.
+      tags: [Schedules]
+      x-scope: manage
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                file: *declaredFile
+                secrets: {type: array, items: {type: string}, description: "The paths of values that dumps must mask, such as schedules.0.body."}
+                dryRun: {type: boolean}
+                prune: {type: boolean}
+                takeOver: {type: boolean}
+      responses:
+        <<: *gatedWithBody
+        "200":
+          description: What was changed, or would be.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [changes, unchanged, prunable]
+                properties:
+                  changes:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      required: [action, kind, name]
+                      properties:
+                        action: {type: string, enum: [create, update, adopt, delete]}
+                        kind: {type: string}
+                        name: {type: string}
+                        fields: {type: array, items: {type: string}}
+                  unchanged: {type: integer}
+                  prunable: {type: integer, description: How many things prune would delete.}
+        "400":
+          description: The file has mistakes, of which the first 100 are listed. Nothing was changed.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [error]
+                properties:
+                  error: {type: string}
+                  mistakes: {type: array, items: {type: object, required: [path, reason], properties: {path: {type: string}, reason: {type: string}}}}
+        "409": {description: Another apply is running., content: *error}
+
   /v1/credentials:
     get:
       operationId: listCredentials

@@ -18,6 +18,8 @@ func Mount(v1 gin.IRoutes, gate *route.Gate) {
 	v1.DELETE("/deduplication/*id", gate.Require(auth.Manage, clearDedup))
 	v1.POST("/schedules/:id/run", gate.Require(auth.Manage, runSchedule))
 	v1.GET("/cron/preview", gate.Require(auth.Read, previewCron, route.Parameters("cron", "count", "after")))
+	v1.GET("/apply", gate.Require(auth.Manage, dumpFile))
+	v1.POST("/apply", gate.Require(auth.Manage, applyFile, route.Body))
 	v1.GET("/old-secret", gate.Require(auth.Manage, getOldSecret, route.Parameters("url")))
 	v1.GET("/portal", gate.Require(auth.Webhooks|auth.Read, getPortal))
 	v1.PUT("/portal", gate.Require(auth.Webhooks, putPortal, route.Body))

@@ -45,7 +45,7 @@ func newRootCommand() *cobra.Command {
 	addGroup(root, "Run a server:", newServeCommand(), newDevCommand(), newInitCommand(), newHealthCommand(), newExportCommand(), newImportCommand(), newSalvageCommand(),
 		newDatabaseCommand())
 	addGroup(root, "Call a server, with QSTASH_URL and QSTASH_TOKEN:",
-		newPublishCommand(), newResendCommand(), newEraseCommand(), newScheduleCommand(), newDLQCommand(), newLogsCommand(), newKeysCommand(), newMigrateCommand(),
+		newPublishCommand(), newResendCommand(), newEraseCommand(), newScheduleCommand(), newDLQCommand(), newLogsCommand(), newKeysCommand(), newMigrateCommand(), newApplyCommand(),
 		newCustomerCommand(), newEndpointCommand(), newEventTypeCommand(), newSourceCommand(), newCredentialCommand(), newAlertCommand())
 	addGroup(root, "Administer a server, with QSTASH_URL and ADMIN_TOKEN:", newAppCommand(), newTokenCommand(), newAuditCommand())
 	root.AddCommand(newListenCommand(), newDoctorCommand(), newVersionCommand())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/duepost/duepost/internal/alerts"
+	"github.com/duepost/duepost/internal/apply"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/deadletters"
@@ -98,6 +99,9 @@ func (e *exporter) settings(ctx context.Context) error {
 			return sources.Export(ctx, e.App, func(s *sources.Source) error { return e.emit(&Item{Source: s}) })
 		},
 		func() error { return e.portal(ctx) },
+		func() error {
+			return apply.Export(ctx, e.App, func(r []*apply.Record) error { return e.emit(&Item{Applied: r}) })
+		},
 		func() error {
 			return alerts.Export(ctx, e.App, func(a *alerts.Alert) error { return e.emit(&Item{Alert: a}) })
 		},

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/duepost/duepost/internal/alerts"
+	"github.com/duepost/duepost/internal/apply"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/deadletters"
@@ -82,6 +83,8 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return alerts.Import(ctx, i.App, item.Alert)
 	case item.Source != nil:
 		return sources.Import(ctx, i.App, item.Source)
+	case item.Applied != nil:
+		return apply.Import(ctx, i.App, item.Applied)
 	case item.Portal != nil:
 		return webhooks.WritePortalSettings(ctx, i.App, *item.Portal)
 	case item.EventType != nil:

@@ -3,6 +3,7 @@ package backup
 import (
 	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/alerts"
+	"github.com/duepost/duepost/internal/apply"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/credentials"
 	"github.com/duepost/duepost/internal/groups"
@@ -35,6 +36,7 @@ type Item struct {
 	Portal     *webhooks.PortalSettings `msgpack:"portal,omitempty"`
 	Credential *credentials.Credential  `msgpack:"credential,omitempty"`
 	Alert      *alerts.Alert            `msgpack:"alert,omitempty"`
+	Applied    []*apply.Record          `msgpack:"applied,omitempty"`
 	// A Customer comes before its webhooks.
 	Customer *webhooks.CustomerItem `msgpack:"customer,omitempty"`
 	// A Blob comes before the first schedule, run or message that refers to it.
@@ -53,7 +55,7 @@ func (i *Item) count() int {
 	} else if i.isOperator() {
 		return len(i.Customer.Endpoints)
 	}
-	return 1
+	return max(1, len(i.Applied))
 }
 
 func (i *Item) isOperator() bool {
@@ -93,6 +95,8 @@ func (i *Item) Kind() string {
 		return "credentials"
 	case i.Alert != nil:
 		return "alerts"
+	case i.Applied != nil:
+		return "records of applied files"
 	case i.Portal != nil:
 		return "portal settings"
 	case i.EventType != nil:

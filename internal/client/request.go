@@ -14,12 +14,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/duepost/duepost/internal/manifest"
 	"github.com/duepost/duepost/internal/message"
 )
 
 const (
 	maxAnswerBytes  = 1 << 30
-	maxRefusalBytes = 64 << 10
+	maxRefusalBytes = 1 << 20
 
 	// A rate-limited request was not carried out, so it is safe to send again.
 	rateLimitWait     = time.Second
@@ -30,6 +31,8 @@ const (
 type Error struct {
 	Status int
 	Text   string
+	// Mistakes are set if a file was refused.
+	Mistakes []manifest.Mistake
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("%s (HTTP %d)", e.Text, e.Status) }
@@ -145,15 +148,16 @@ func (c *Client) doOnce(ctx context.Context, r request, output any) error {
 
 func (c *Client) readRefusal(response *http.Response) error {
 	var body struct {
-		Error  string
-		Detail svixDetail
+		Error    string
+		Detail   svixDetail
+		Mistakes []manifest.Mistake
 	}
 	err := json.NewDecoder(io.LimitReader(response.Body, maxRefusalBytes)).Decode(&body)
 	text := cmp.Or(body.Error, string(body.Detail))
 	if err != nil || text == "" {
 		text = fmt.Sprintf("%s answered %q, and not as the API would", c.url, http.StatusText(response.StatusCode))
 	}
-	return &Error{Status: response.StatusCode, Text: text}
+	return &Error{Status: response.StatusCode, Text: text, Mistakes: body.Mistakes}
 }
 
 // svixDetail is why Svix's API refused: a text, or a list of fields and what is wrong with each.

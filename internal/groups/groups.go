@@ -79,8 +79,8 @@ func swap(ctx context.Context, app *apps.App, name string, change func(*Group) e
 	if group.Exists() {
 		packed = redisx.Encode(group)
 	}
-	if len(group.Endpoints) > message.MaxEndpoints || len(packed) > maxGroupBytes {
-		return fmt.Errorf("%w: a URL group may have %d endpoints, in %d bytes", redisx.ErrLimit, message.MaxEndpoints, maxGroupBytes)
+	if err := group.CheckSize(); err != nil {
+		return err
 	}
 	if withinQuota {
 		done, err := app.AdmitBytes(ctx, len(packed), func() int64 { return int64(len(old)) })

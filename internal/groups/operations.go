@@ -58,7 +58,11 @@ func NameIn(destination string) string {
 }
 
 // Address gives d its destination: a URL, or a group, which it then returns.
-func Address(ctx context.Context, caller *apps.Caller, d *message.Draft, destination string) (group *Group, err error) {
+func Address(ctx context.Context, caller *apps.Caller, d *message.Draft, destination string) (*Group, error) {
+	return address(caller, d, destination, func(name string) (*Group, error) { return Find(ctx, caller.App, name) })
+}
+
+func address(caller *apps.Caller, d *message.Draft, destination string, find func(name string) (*Group, error)) (group *Group, err error) {
 	d.URL, d.Group = "", NameIn(destination)
 	switch err = caller.RefuseTokenIn(destination); {
 	case err != nil:
@@ -69,7 +73,7 @@ func Address(ctx context.Context, caller *apps.Caller, d *message.Draft, destina
 	case d.Group == "":
 		err = caller.SetURL(d, destination)
 	default:
-		group, err = Find(ctx, caller.App, d.Group)
+		group, err = find(d.Group)
 	}
 	return group, err
 }

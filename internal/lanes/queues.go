@@ -110,3 +110,20 @@ func DeleteQueue(ctx context.Context, caller *apps.Caller, name string) (err err
 	}
 	return Delete(ctx, caller.App, OfQueue, name, message.Filter{Queues: []string{name}})
 }
+
+// DeleteEmptyQueue removes a queue that holds no messages. It cancels none, not even one that arrives meanwhile.
+func DeleteEmptyQueue(ctx context.Context, caller *apps.Caller, name string) (err error) {
+	defer caller.Audit(ctx, "queue.delete", name, &err)
+	if err := caller.Require(auth.Manage); err != nil {
+		return err
+	}
+	switch l, err := Get(ctx, caller.App, OfQueue, name); {
+	case errors.Is(err, redisx.ErrNotFound):
+		return nil
+	case err != nil:
+		return err
+	case l.Size > 0:
+		return apps.Errorf(apps.Conflict, "the queue holds messages")
+	}
+	return configure(ctx, caller.App, OfQueue, name, Fields{"created": false, "paused": false})
+}

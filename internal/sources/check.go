@@ -62,7 +62,9 @@ func (s *Source) setRoutes(ctx context.Context, caller *apps.Caller, routes []Ro
 		route.tidy()
 		err := cmp.Or(route.unmask(s.Routes), route.checkEvents(s.Provider))
 		if err == nil {
-			err = route.check(ctx, caller, options)
+			err = route.check(caller, options, func(d *message.Draft) (*groups.Group, error) {
+				return groups.Address(ctx, caller, d, route.Destination)
+			})
 		}
 		if errors.As(err, new(*apps.Error)) || errors.Is(err, redisx.ErrNotFound) {
 			return apps.InvalidField(fmt.Sprint("route ", i+1), err)
@@ -128,14 +130,14 @@ func (r *Route) checkEvents(providerName string) error {
 
 // check makes a trial message, so that a mistake shows now and not with every event. It
 // also puts the destination in its stored form.
-func (r *Route) check(ctx context.Context, caller *apps.Caller, options OptionReader) error {
+func (r *Route) check(caller *apps.Caller, options OptionReader, address func(*message.Draft) (*groups.Group, error)) error {
 	if r.When != "" {
 		if _, err := loadCondition(r.When); err != nil {
 			return apps.InvalidField("when", err)
 		}
 	}
 	trial := caller.NewDraft(nil)
-	group, err := groups.Address(ctx, caller, trial, r.Destination)
+	group, err := address(trial)
 	if err != nil {
 		return err
 	}

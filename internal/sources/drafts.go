@@ -24,8 +24,8 @@ var (
 	credential  = regexp.MustCompile(`(?i)auth|cookie|token|secret|passw|credential|api[-_]?key|[-_]key$`)
 )
 
-// isCredential reports whether a header's name suggests that its value must not be shown.
-func isCredential(name string) bool {
+// IsCredential reports whether a header's name suggests that its value must not be shown.
+func IsCredential(name string) bool {
 	return credential.MatchString(name) && !strings.Contains(name, "Idempotency")
 }
 
@@ -45,7 +45,7 @@ func (s *Source) drafts(ctx context.Context, caller *apps.Caller, request *Reque
 			return nil, err
 		}
 		d.Header = withForwarded(d.Header, forwarded)
-		credentials := slices.DeleteFunc(slices.Collect(maps.Keys(d.Header)), func(name string) bool { return !isCredential(name) })
+		credentials := slices.DeleteFunc(slices.Collect(maps.Keys(d.Header)), func(name string) bool { return !IsCredential(name) })
 		d.Redaction = d.Redaction.With(hidden).With(message.Redaction{Headers: credentials})
 		drafts, err := groups.Messages(group, d)
 		if err != nil {

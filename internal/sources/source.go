@@ -95,7 +95,7 @@ func (r Route) masked() Route {
 	for name, values := range r.Headers {
 		_, forwarded, isForwarded := strings.Cut(name, "-Forward-")
 		for i, value := range values {
-			if isForwarded && (r.Redaction.HidesHeader(forwarded) || isCredential(forwarded)) {
+			if isForwarded && (r.Redaction.HidesHeader(forwarded) || IsCredential(forwarded)) {
 				values[i] = destination.Masked
 			} else {
 				values[i] = message.RedactURL(value) // it may be a callback

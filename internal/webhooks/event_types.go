@@ -148,6 +148,11 @@ func DeleteEventType(ctx context.Context, caller Caller, name string, expunge bo
 	return err
 }
 
+// CheckEventType refuses what PutEventType would, and puts t in its stored form.
+func CheckEventType(t *EventType) error {
+	return t.check()
+}
+
 func (t *EventType) check() error {
 	if len(t.FeatureFlags) == 0 {
 		t.FeatureFlags = nil
