@@ -143,7 +143,7 @@ func (l *look) save(ctx context.Context, drafts []*message.Draft) error {
 	}
 	return l.app.RunRejectable(ctx, swapTroublesScript, map[string]any{
 		"old_version": l.signs.Version, "version": message.NewID(""), "state": redisx.Encode(l.state),
-		"is_open": len(l.state.Troubles) > 0, "taken": taken, "drafts": encoded,
+		"is_open": len(l.state.Troubles) > 0, "kept_for": endingsKeptFor.Milliseconds(), "taken": taken, "drafts": encoded,
 	}, queue.Reasons)
 }
 

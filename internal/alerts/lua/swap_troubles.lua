@@ -5,7 +5,7 @@
 -- troubles       a hash of a version and a state, which scripts do not decode
 -- troubles-open  exists while some trouble has not ended, for the scheduler's check
 --
--- Input   {old_version, version, state, is_open, taken, drafts}; taken has counts by key
+-- Input   {old_version, version, state, is_open, kept_for, taken, drafts}; taken has counts by key
 -- Result  a rejection, or nil
 
 local accept = require("accept")
@@ -24,8 +24,10 @@ return call.once(function(input)
   call.write("HSET", TROUBLES, "version", input.version, "state", input.state)
   if input.is_open then
     call.write("SET", OPEN, 1)
+    call.write("PERSIST", TROUBLES)
   else
     call.write("DEL", OPEN)
+    call.write("PEXPIRE", TROUBLES, input.kept_for)
   end
   for key, count in pairs(input.taken) do
     incidents.take(key, count)
