@@ -59,9 +59,11 @@ func testDeb(t *testing.T, deb string) {
 	checkUnit(t)
 
 	addTestSettings(t, etcSettings)
+	shell(t, `printf "\nBACKUP_URL=file:///var/backups/duepost\n" >>"$1"`, etcSettings)
 	settings := shell(t, `cat "$1"`, etcSettings)
 	service := startService(t)
 	service.requireMainJob()
+	rig.Await(t, "a backup", func() bool { return strings.Contains(service.Log(), "made a backup") })
 	assert.Equal(t, "600 duepost", shell(t, `stat -c '%a %U' "$1"`, stateDir+"/duepost.db"))
 	var waiting struct{ MessageID string }
 	require.NoError(t, json.Unmarshal(service.call(http.MethodPost, "/v2/publish/http://127.0.0.1:1/", rig.Header{"Upstash-Delay": "1d"}, ""), &waiting))
@@ -84,6 +86,7 @@ func testDeb(t *testing.T, deb string) {
 	assert.NoFileExists(t, etcSettings)
 	assert.NoFileExists(t, enabledLink)
 	assert.NoDirExists(t, stateDir)
+	assert.NotEmpty(t, shell(t, "ls /var/backups/duepost"), "backups outlast a purge")
 }
 
 func checkUnit(t *testing.T) {
@@ -98,14 +101,15 @@ func checkUnit(t *testing.T) {
 }
 
 // startService stands in for systemd: it runs the unit's command as the unit's
-// user, with everything but the state directory read-only.
+// user, with everything but the unit's own directories read-only.
 func startService(t *testing.T) *server {
 	const sandbox = `
-		mount --bind "$1" "$1"
+		for dir in $1; do mount --bind "$dir" "$dir"; done
 		for dir in /etc /usr /var; do mount -o remount,bind,ro "$dir"; done
 		shift
 		exec setpriv --init-groups --no-new-privs --bounding-set -all "$@"`
-	args := []string{"--mount", "sh", "-euc", sandbox, "sh", "/var/lib/" + unitValue(t, "StateDirectory"), "--reuid", unitValue(t, "User"), "--regid", unitValue(t, "Group")}
+	writable := "/var/lib/" + unitValue(t, "StateDirectory") + " " + strings.TrimPrefix(unitValue(t, "ReadWritePaths"), "-")
+	args := []string{"--mount", "sh", "-euc", sandbox, "sh", writable, "--reuid", unitValue(t, "User"), "--regid", unitValue(t, "Group")}
 	args = append(args, strings.Fields(unitValue(t, "ExecStart"))...)
 	return awaitServer(t, duepost.Start(t, unitValue(t, "WorkingDirectory"), duepost.Env{"PATH": servicesPath}, "unshare", args...), etcSettings)
 }
