@@ -172,6 +172,9 @@ func (d *decoder) pairs(n *yaml.Node, path string, fold func(string) string) (pa
 	return pairs
 }
 
+// noBreakSpace comes with text that is pasted from a web page.
+const noBreakSpace = "\u00a0"
+
 // reference matches the escape $${, a variable, or a start that is neither.
 var reference = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*\})?`)
 
@@ -181,7 +184,11 @@ func (d *decoder) text(n *yaml.Node, path string) string {
 		d.fail(n, path, "text is expected here: put quotes around a value that starts with { or [")
 		return ""
 	}
-	return reference.ReplaceAllStringFunc(n.Value, func(match string) string {
+	text := n.Value
+	if n.Style == 0 && !strings.HasSuffix(path, ".body") {
+		text = strings.ReplaceAll(text, noBreakSpace, " ")
+	}
+	return reference.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$${" {
 			return "${"
 		}

@@ -78,6 +78,9 @@ func syntaxError(err error, text []byte) error {
 	if name := unknownAnchor.FindStringSubmatch(reason); name != nil && !strings.HasPrefix(reason, "line ") {
 		return fmt.Errorf("line %d: %s", lineAt(bytes.Index(text, []byte("*"+name[1]))), reason)
 	}
+	if at := bytes.Index(text, []byte(":"+noBreakSpace)); at >= 0 {
+		return fmt.Errorf("%s; line %d has a no-break space after its colon", reason, lineAt(at))
+	}
 	if strings.Contains(reason, "any token") {
 		reason += ": indent with spaces, and put quotes around a value that starts with a symbol"
 	}

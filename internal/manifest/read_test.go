@@ -85,15 +85,16 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		merges += fmt.Sprintf("x-%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n", i+1, i)
 	}
 	for text, cause := range map[string]string{
-		"# nothing\n":                        "it is empty",
-		"name: a\n---\nname: b\n":            "line 2: a second document",
-		"schedules:\n- cron: */5 * * * *\n":  "line 2: put quotes around a cron",
-		"schedules:\n- cron: @daily\n":       "line 2: put quotes around a cron",
-		"name: a\nqueues: *none\n":           "line 2: unknown anchor",
-		"queues:\n\t- name: a\n":             "indent with spaces",
-		"queues: [&a {<<: *a}]":              "the file passes",
-		merges + "queues: [*a30]":            "the file passes",
-		strings.Repeat("#\n", 1+4<<20):       "larger than 8 MiB",
+		"# nothing\n":                                  "it is empty",
+		"name: a\n---\nname: b\n":                      "line 2: a second document",
+		"schedules:\n- cron: */5 * * * *\n":            "line 2: put quotes around a cron",
+		"schedules:\n- cron: @daily\n":                 "line 2: put quotes around a cron",
+		"name: a\nqueues: *none\n":                     "line 2: unknown anchor",
+		"queues:\n\t- name: a\n":                       "indent with spaces",
+		"name:\u00a0a\nqueues: []":                     "line 1 has a no-break space",
+		"queues: [&a {<<: *a}]":                        "the file passes",
+		merges + "queues: [*a30]":                      "the file passes",
+		strings.Repeat("#\n", 1+4<<20):                 "larger than 8 MiB",
 		aliases + "eventTypes: [{schemas: {1: *a30}}]": "the file passes",
 	} {
 		_, err := read(text)
@@ -116,4 +117,10 @@ func TestWhatIsWrittenReadsBackTheSame(t *testing.T) {
 		require.NoError(t, err, "%q", text)
 		require.Equal(t, file, document.File, "%q", text)
 	}
+}
+
+func TestAPastedNoBreakSpaceIsASpaceOutsideBodiesAndQuotes(t *testing.T) {
+	document, err := read("schedules: [{cron: a\u00a0b, body: a\u00a0b, queue: 'a\u00a0b'}]")
+	require.NoError(t, err)
+	assert.Equal(t, &manifest.Schedule{Cron: "a b", Body: "a\u00a0b", Options: manifest.Options{Queue: "a\u00a0b"}}, document.File.Schedules[0])
 }
