@@ -57,7 +57,7 @@ func TestATestNoticeSaysHowItWent(t *testing.T) {
 	t.Parallel()
 	w := newWatched(t)
 	assert.Equal(t, rig.Object{"delivered": true, "status": 200.0}, w.Post("/v1/alerts/ops/test", nil, "").Object())
-	w.expect("test", "test", "ops")
+	assert.Equal(t, true, w.expect("test", "firing", "ops")["test"])
 	assert.NotEmpty(t, w.ops.All()[0].Header.Get("Upstash-Signature"))
 
 	w.put("broken", rig.Object{"to": w.service.URL}).OK()

@@ -64,8 +64,8 @@ type thing struct {
 	created time.Time
 	// describe returns it as an entry, with its secrets and their paths. The entry is nil if it is damaged.
 	describe func(context.Context) (entry any, secrets []string, err error)
-	// groups are those that it delivers to.
-	groups []string
+	// uses are the record keys of the groups and queues that it delivers to.
+	uses []string
 	// messages is how many would be lost with it.
 	messages int
 }

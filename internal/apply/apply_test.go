@@ -196,6 +196,7 @@ func TestOwnersAndPruning(t *testing.T) {
 	s.refuses("queues: [{name: mail}]", plain, "belongs to the file named shop")
 	s.changes("name: blog", pruning)
 	s.changes("name: shop", plain)
+	s.refuses(strings.Replace(shop, "queues: [{name: mail, parallelism: 3}]", "", 1), pruning, "queue mail cannot be pruned while schedule report")
 
 	id := s.Post("/v2/enqueue/mail/http://127.0.0.1:1/", rig.Header{"Upstash-Delay": "1h"}, "").OK().Object()["messageId"]
 	s.Post("/v2/schedules/team", rig.Header{"Upstash-Cron": "0 0 29 2 *", "Upstash-Schedule-Id": "mine"}, "").OK()

@@ -70,12 +70,15 @@ func (a *app) checkGroup(entry *manifest.Group, r *report) (any, step) {
 	return describeGroup(g), func(ctx context.Context) error { return groups.Replace(ctx, a.Caller, g) }
 }
 
-// groupsIn returns the groups that are among an entry's destinations.
-func groupsIn(values map[string]string) (names []string) {
+// usesIn returns the record keys of the groups and queues that an entry delivers to.
+func usesIn(values map[string]string) (keys []string) {
 	for path, text := range values {
-		if path == "destination" || path == route.FindString(path)+".destination" {
-			names = append(names, groups.NameIn(strings.TrimSpace(text)))
+		switch text = strings.TrimSpace(text); strings.TrimPrefix(path, route.FindString(path)) {
+		case "destination", ".destination":
+			keys = append(keys, recordKey(groupSection, groups.NameIn(text)))
+		case "queue", ".queue":
+			keys = append(keys, recordKey(queueSection, text))
 		}
 	}
-	return names
+	return keys
 }

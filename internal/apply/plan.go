@@ -21,7 +21,7 @@ type planner struct {
 	records map[string]Record
 	// secrets are the paths that came from the environment, by entry.
 	secrets map[string][]string
-	// users names, for each group, something that will still deliver to it.
+	// users names, for the record key of each group or queue, something that will still deliver to it.
 	users map[string]string
 
 	plan     manifest.Plan
@@ -137,7 +137,7 @@ func (p *planner) planEntry(ctx context.Context, k *kind, d declaration, t *thin
 			change.Fields = differences(current, manifest.Values(stored))
 		}
 	}
-	p.noteUses(k.noun+" "+d.name, groupsIn(declared))
+	p.noteUses(k.noun+" "+d.name, usesIn(declared))
 
 	owner := record.ownerOf(t)
 	switch {
@@ -197,9 +197,9 @@ func (e *StepError) Error() string {
 
 func (e *StepError) Unwrap() error { return e.Err }
 
-func (p *planner) noteUses(user string, groups []string) {
-	for _, group := range groups {
-		p.users[group] = user
+func (p *planner) noteUses(user string, keys []string) {
+	for _, key := range keys {
+		p.users[key] = user
 	}
 }
 
@@ -209,13 +209,13 @@ func (p *planner) planPruning(k *kind, undeclared map[string]*thing) {
 		t, key := undeclared[name], recordKey(k.section, name)
 		switch {
 		case p.owner == "" || p.records[key].ownerOf(t) != p.owner:
-			p.noteUses(k.noun+" "+name, t.groups)
+			p.noteUses(k.noun+" "+name, t.uses)
 		case !p.request.Prune:
 			p.plan.Prunable++
 		case t.messages > 0:
 			p.refuse("", "%s %s cannot be pruned while it holds messages (%d): let them finish, or cancel them", k.noun, name, t.messages)
-		case k.section == groupSection && p.users[name] != "":
-			p.refuse("", "%s %s cannot be pruned while %s delivers to it", k.noun, name, p.users[name])
+		case p.users[key] != "":
+			p.refuse("", "%s %s cannot be pruned while %s delivers to it", k.noun, name, p.users[key])
 		default:
 			p.released = append(p.released, key)
 			p.add(manifest.Change{Action: manifest.Delete, Kind: k.noun, Name: name}, func(ctx context.Context) error { return k.remove(ctx, name) })

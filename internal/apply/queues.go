@@ -9,9 +9,11 @@ import (
 	"github.com/duepost/duepost/internal/message"
 )
 
+const queueSection = "queues"
+
 func (a *app) queueKind(entries []*manifest.Queue) *kind {
 	return &kind{
-		section: "queues", noun: "queue", nameKey: "name", limit: message.MaxQueues,
+		section: queueSection, noun: "queue", nameKey: "name", limit: message.MaxQueues,
 		declared: declare(entries, func(q *manifest.Queue) *string { return &q.Name }, a.checkQueue),
 		load:     a.loadQueues,
 		remove:   func(ctx context.Context, name string) error { return lanes.DeleteEmptyQueue(ctx, a.Caller, name) },

@@ -32,7 +32,8 @@ func (a *app) loadSchedules(ctx context.Context) (map[string]*thing, error) {
 		if err != nil {
 			return nil, err
 		}
-		things[s.ID] = &thing{created: s.CreatedAt, groups: []string{s.Content.Group}, describe: func(ctx context.Context) (any, []string, error) {
+		uses := []string{recordKey(groupSection, s.Content.Group), recordKey(queueSection, s.Content.Queue)}
+		things[s.ID] = &thing{created: s.CreatedAt, uses: uses, describe: func(ctx context.Context) (any, []string, error) {
 			if s.Content.Damage != "" {
 				return nil, nil, nil
 			}

@@ -24,7 +24,7 @@ func (a *app) sourceKind(entries []*manifest.Source) *kind {
 			return things, sources.Export(ctx, a.App, func(s *sources.Source) error {
 				entry, secrets := describeSource(s)
 				stored[s.Name] = s
-				things[s.Name] = &thing{created: s.CreatedAt, groups: groupsIn(manifest.Values(entry)), describe: described(entry, secrets...)}
+				things[s.Name] = &thing{created: s.CreatedAt, uses: usesIn(manifest.Values(entry)), describe: described(entry, secrets...)}
 				return nil
 			})
 		},

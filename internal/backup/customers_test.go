@@ -52,7 +52,7 @@ func TestCustomersComeBackWhole(t *testing.T) {
 	must(webhooks.CreateEndpoint(ctx, owner, webhooks.Operator, plain))
 	var file bytes.Buffer
 	summary := must(Export(ctx, &file, []*apps.App{source}, io.Discard))
-	assert.Equal(t, map[string]int{"key sets": 1, "portal settings": 1, "event types": 1, "customers": 1, "operational endpoints": 1}, summary[source.Name()])
+	assert.Equal(t, map[string]int{"key sets": 1, "portal settings": 1, "event types": 1, "customers": 1, "customers' endpoints": 1, "operational endpoints": 1}, summary[source.Name()])
 
 	target := openAppWith(t, testkit.StartRedis(t).URL(), "", source.Name(), apps.Keys{})
 	archive, restored := must(Verify(ctx, bytes.NewReader(file.Bytes()), io.Discard)), customersOwner(target)

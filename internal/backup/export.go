@@ -62,7 +62,7 @@ func writeEntries(ctx context.Context, out io.Writer, auditOf *apps.Store, all [
 		}
 		counts := map[string]int{}
 		emit := func(item *Item) error {
-			counts[item.Kind()] += item.count()
+			item.countIn(counts)
 			return encoder.Encode(entry{Item: item})
 		}
 		if registration := admin.Of(app.Store()).Export(app.Name()); registration != nil {

@@ -49,7 +49,7 @@ func Verify(ctx context.Context, file io.ReadSeeker, progress io.Writer) (*Archi
 			if err := errors.Join(err, ctx.Err()); err != nil {
 				return err
 			}
-			contents[name][item.Kind()] += item.count()
+			item.countIn(contents[name])
 			if item.App != nil {
 				registrations[name] = *item.App
 			}

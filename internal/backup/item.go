@@ -48,14 +48,19 @@ type Item struct {
 
 const tokensKind = "tokens"
 
-// count is how many of its kind the item holds.
-func (i *Item) count() int {
-	if i.App != nil {
-		return len(i.App.Tokens)
-	} else if i.isOperator() {
-		return len(i.Customer.Endpoints)
+// countIn adds what the item holds to the counts by kind.
+func (i *Item) countIn(counts map[string]int) {
+	switch {
+	case i.App != nil:
+		counts[i.Kind()] += len(i.App.Tokens)
+	case i.Customer == nil:
+		counts[i.Kind()] += max(1, len(i.Applied))
+	case !i.isOperator():
+		counts[i.Kind()]++
+		counts["customers' endpoints"] += len(i.Customer.Endpoints)
+	case len(i.Customer.Endpoints) > 0:
+		counts[i.Kind()] += len(i.Customer.Endpoints)
 	}
-	return max(1, len(i.Applied))
 }
 
 func (i *Item) isOperator() bool {

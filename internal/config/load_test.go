@@ -52,6 +52,8 @@ func TestDefaults(t *testing.T) {
 		HistoryRetention: config.Retention(7 * 24 * time.Hour),
 		MaxRequestBytes:  10 << 20,
 		ShutdownGrace:    25 * time.Second,
+		BackupCron:       "@daily",
+		BackupKeep:       14,
 		LogLevel:         slog.LevelInfo,
 		LogFormat:        "text",
 	}, mustLoad(t, nil, ""))

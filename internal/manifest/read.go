@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -66,6 +67,7 @@ func onlyDocument(text []byte) (root *yaml.Node, _ error) {
 var (
 	bareCron      = regexp.MustCompile(`(?m)^[^#\n]*cron: +[*@]`)
 	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+	misplaced     = regexp.MustCompile(`did not find expected (key|'-' indicator)`)
 )
 
 // syntaxError adds the line and the remedy for the mistakes that YAML's own words leave obscure.
@@ -81,10 +83,22 @@ func syntaxError(err error, text []byte) error {
 	if at := bytes.Index(text, []byte(":"+noBreakSpace)); at >= 0 {
 		return fmt.Errorf("%s; line %d has a no-break space after its colon", reason, lineAt(at))
 	}
+	if mistake := misplaced.FindString(reason); mistake != "" {
+		return fmt.Errorf("line %d: %s: check how this line is indented", lineThatFails(text, err), mistake)
+	}
 	if strings.Contains(reason, "any token") {
 		reason += ": indent with spaces, and put quotes around a value that starts with a symbol"
 	}
 	return errors.New(reason)
+}
+
+// lineThatFails finds the first line that brings on an error, for which YAML names only the start of the enclosing block.
+func lineThatFails(text []byte, want error) int {
+	lines := bytes.SplitAfter(text, []byte("\n"))
+	return 1 + sort.Search(len(lines), func(last int) bool {
+		err := yaml.Unmarshal(bytes.Join(lines[:last+1], nil), new(yaml.Node))
+		return err != nil && err.Error() == want.Error()
+	})
 }
 
 // With returns the document's mistakes and those that a server found, in the order of their lines.

@@ -85,13 +85,14 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		merges += fmt.Sprintf("x-%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n", i+1, i)
 	}
 	for text, cause := range map[string]string{
-		"# nothing\n":                                  "it is empty",
-		"name: a\n---\nname: b\n":                      "line 2: a second document",
-		"schedules:\n- cron: */5 * * * *\n":            "line 2: put quotes around a cron",
-		"schedules:\n- cron: @daily\n":                 "line 2: put quotes around a cron",
-		"name: a\nqueues: *none\n":                     "line 2: unknown anchor",
-		"queues:\n\t- name: a\n":                       "indent with spaces",
-		"name:\u00a0a\nqueues: []":                     "line 1 has a no-break space",
+		"# nothing\n":                       "it is empty",
+		"name: a\n---\nname: b\n":           "line 2: a second document",
+		"schedules:\n- cron: */5 * * * *\n": "line 2: put quotes around a cron",
+		"schedules:\n- cron: @daily\n":      "line 2: put quotes around a cron",
+		"name: a\nqueues: *none\n":          "line 2: unknown anchor",
+		"queues:\n\t- name: a\n":            "indent with spaces",
+		"name:\u00a0a\nqueues: []":          "line 1 has a no-break space",
+		"queues:\n  - name: a\n    parallelism: 1\n   b: c\n  - name: d\n": "line 4: did not find expected",
 		"queues: [&a {<<: *a}]":                        "the file passes",
 		merges + "queues: [*a30]":                      "the file passes",
 		strings.Repeat("#\n", 1+4<<20):                 "larger than 8 MiB",

@@ -58,6 +58,8 @@ func Main(m *testing.M, leaks ...goleak.Option) {
 	if seed := flag.Lookup("rapid.seed"); seed != nil {
 		_ = seed.Value.Set("1") // a valid number
 	}
+	// After its Redis has died, a closed client sleeps for up to a second before it stops dialling.
+	leaks = append(leaks, goleak.IgnoreAnyFunction("github.com/redis/go-redis/v9/internal/pool.(*ConnPool).tryDial"))
 	goleak.VerifyTestMain(suite{m}, leaks...)
 }
 
