@@ -229,14 +229,15 @@ func (r *Registry) setToken(id string, t Token) {
 	if t.App == "" {
 		return
 	}
-	scopes, hookGroup, err := auth.ParseScopes(t.Scopes)
+	token, err := auth.ParseScopes(t.Scopes)
 	if err != nil {
 		r.options.Log.Error("a token has scopes that this duepost does not know, and is refused", "app", t.App, "token", id, "error", err)
 		return
 	}
 	t.ID = id
 	e := &entry{Token: t}
-	e.token, e.revoke = auth.Issued(auth.Token{App: t.App, Name: t.Name, Scopes: scopes, HookGroup: hookGroup, ExpiresAt: t.ExpiresAt}, t.Hash)
+	token.App, token.Name, token.ExpiresAt = t.App, t.Name, t.ExpiresAt
+	e.token, e.revoke = auth.Issued(token, t.Hash)
 	r.add(e)
 }
 

@@ -39,11 +39,11 @@ func (n NewToken) parse() (Token, error) {
 	if err := checkTokenName(token.Name); err != nil {
 		return Token{}, apps.InvalidField("name", err)
 	}
-	scopes, hookGroup, err := auth.ParseScopes(n.Scopes)
+	scoped, err := auth.ParseScopes(n.Scopes)
 	if err != nil {
 		return Token{}, apps.InvalidField("scopes", err)
 	}
-	token.Scopes = (&auth.Token{Scopes: scopes, HookGroup: hookGroup}).ScopeNames()
+	token.Scopes = scoped.ScopeNames()
 	if strings.TrimSpace(n.ExpiresIn) != "" {
 		lifetime, err := message.ParsePositiveDuration(n.ExpiresIn, MaxTokenLifetime)
 		if err != nil {

@@ -37,10 +37,14 @@ type Caller struct {
 
 // Require refuses a caller whose token has none of scopes.
 func (c *Caller) Require(scopes auth.Scope) error {
-	if c.Token.Scopes&scopes == 0 {
-		return Errorf(Forbidden, "this token lacks the %s scope", cmp.Or(scopes&^(auth.Hook|auth.Read), scopes))
+	switch {
+	case c.Token.Scopes&scopes != 0:
+		return nil
+	case c.Token.Can(auth.Narrowed):
+		return Errorf(Forbidden, "this token is narrowed to commands or a key prefix, and works only at /redis and /cache")
+	default:
+		return Errorf(Forbidden, "this token lacks the %s scope", cmp.Or(scopes&^(auth.Hook|auth.Narrowed|auth.Read), scopes))
 	}
-	return nil
 }
 
 // RequirePublish refuses a caller that may not publish to a URL group or, with none, to a URL.

@@ -84,7 +84,7 @@ func TestBadEntriesAreNamedWithoutTheirSecret(t *testing.T) {
 		strings.Repeat("a", 65) + ":" + secret: "app's name",
 		"shop:" + otherSecret:                  "same secret as entry 1",
 		"shop:" + secret + "\nnews:" + secret:  "line break",
-		"shop:" + secret + ":write":            `unknown scope "write"; the scopes are publish, read, manage, kv, queues, webhooks, metrics and hook=`,
+		"shop:" + secret + ":write":            `unknown scope "write"; the scopes are publish, read, manage, kv, queues, webhooks, metrics, hook=`,
 		"shop:" + secret + ":":                 `unknown scope ""`,
 		"shop:" + secret + ":" + secret:        "unknown scope",
 		"shop:" + secret + ":read=all":         "takes no value",
@@ -159,6 +159,7 @@ func FuzzParseTokens(f *testing.F) {
 	for _, seed := range []string{
 		"", ",:,", secret, "shop:" + secret, "shop:" + secret + ":hook=orders",
 		"shop:" + secret + ":Read + publish, blog:" + otherSecret, "shop:" + secret + ":hook=a+read",
+		"shop:" + secret + ":commands=set+GET+prefix=a:b=",
 	} {
 		f.Add(seed)
 	}
@@ -172,10 +173,7 @@ func FuzzParseTokens(f *testing.F) {
 			found, _ := ring.Lookup(token.Secret())
 			assert.Same(t, token, found)
 
-			entry := fmt.Sprintf("%s:%s:%s", token.App, token.Secret(), token.Scopes)
-			if token.Can(auth.Hook) {
-				entry += "=" + token.HookGroup
-			}
+			entry := fmt.Sprintf("%s:%s:%s", token.App, token.Secret(), strings.Join(token.ScopeNames(), "+"))
 			assert.Equal(t, token, parseOne(t, entry))
 		}
 	})

@@ -31,14 +31,17 @@ const (
 	Admin
 	// Webhooks allows managing customers and their endpoints, and sending webhooks to them.
 	Webhooks
+	// Narrowed allows the Redis commands and keys of the token's Narrowing, and nothing else.
+	// It stands in place of KV, so that a route refuses the token unless it names this scope.
+	Narrowed
 )
 
 // defaultScopes are those of a token that lists none.
 const defaultScopes = Publish | Read | Manage | KV | Queues | Webhooks
 
-const validScopes = "publish, read, manage, kv, queues, webhooks, metrics and hook=<URL group>"
+const validScopes = "publish, read, manage, kv, queues, webhooks, metrics, hook=<URL group>, commands=<Redis commands> and prefix=<start of keys>"
 
-var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook", KV: "kv", Queues: "queues", Webhooks: "webhooks", Metrics: "metrics", Admin: "admin"}
+var scopeNames = map[Scope]string{Publish: "publish", Read: "read", Manage: "manage", Hook: "hook", KV: "kv", Queues: "queues", Webhooks: "webhooks", Metrics: "metrics", Admin: "admin", Narrowed: "narrowed kv"}
 
 // String spells the set as HTTP_TOKENS does, such as "publish+read".
 func (s Scope) String() string {
@@ -56,22 +59,36 @@ func (t *Token) ScopeNames() []string {
 	if t.Can(Hook) {
 		return []string{"hook=" + t.HookGroup}
 	}
+	if t.Can(Narrowed) {
+		return t.Narrowing.scopeNames()
+	}
 	return strings.Split(t.Scopes.String(), "+")
 }
 
 // scopeWord matches one of a list of scopes, whatever stands between them.
 var scopeWord = regexp.MustCompile(`[^\s,+=]*\s*=\s*[^\s,+]*|[^\s,+]+`)
 
-// ParseScopes reads scopes as a person lists them. An empty list means the default ones.
-func ParseScopes(list []string) (scopes Scope, hookGroup string, err error) {
+// ParseScopes returns a token that has nothing but the scopes that a person lists. An
+// empty list means the default ones.
+func ParseScopes(list []string) (token Token, err error) {
 	if len(list) == 0 {
-		return defaultScopes, "", nil
+		return Token{Scopes: defaultScopes}, nil
 	}
 	words := scopeWord.FindAllString(strings.Join(list, ","), -1)
-	if scopes, hookGroup, err = parseScopes(strings.Join(words, "+")); errors.Is(err, errUnquotableScope) {
+	if err = token.setScopes(strings.Join(words, "+")); errors.Is(err, errUnquotableScope) {
 		err = errors.New("unknown scope; the scopes are " + validScopes)
 	}
-	return scopes, hookGroup, err
+	return token, err
+}
+
+func (t *Token) setScopes(text string) (err error) {
+	if narrowingWord.MatchString(text) {
+		t.Scopes = Narrowed
+		t.Narrowing, err = parseNarrowing(text)
+	} else {
+		t.Scopes, t.HookGroup, err = parseScopes(text)
+	}
+	return err
 }
 
 // parseScopes reads "scope+scope" or "hook=group".
@@ -106,7 +123,7 @@ var errUnquotableScope = errors.New("unknown scope after the second colon (a sec
 
 func scopeNamed(name string) (Scope, error) {
 	for scope, known := range scopeNames {
-		if strings.EqualFold(name, known) && scope != Admin {
+		if strings.EqualFold(name, known) && scope != Admin && scope != Narrowed {
 			return scope, nil
 		}
 	}

@@ -28,6 +28,8 @@ type Token struct {
 	Scopes Scope
 	// HookGroup is the URL group of a token with the Hook scope.
 	HookGroup string
+	// Narrowing is zero unless the token has the Narrowed scope.
+	Narrowing Narrowing
 	// ExpiresAt is zero for a token that does not expire.
 	ExpiresAt time.Time
 	// FromEnvironment means that it is ADMIN_TOKEN or an entry of HTTP_TOKENS.
@@ -92,8 +94,7 @@ func parseToken(entry string) (*Token, error) {
 	token := fromEnvironment(secret)
 	token.App, token.Name, token.Scopes = app, "HTTP_TOKENS "+token.id, defaultScopes
 	if hasScopes {
-		var err error
-		if token.Scopes, token.HookGroup, err = parseScopes(scopes); err != nil {
+		if err := token.setScopes(scopes); err != nil {
 			return nil, err
 		}
 	}
