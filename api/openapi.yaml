@@ -573,7 +573,7 @@ components:
         status: {type: integer, description: The response's status again.}
     AppName: {type: string, pattern: "^[A-Za-z0-9._-]{1,64}$"}
     QuotaChanges:
-      description: A quota that is left out stays as it is, and one that is null or 0 is removed. Null removes both.
+      description: A quota that is left out stays as it is, and one that is null or 0 is removed. Null removes them all.
       type: object
       nullable: true
       additionalProperties: false
@@ -582,6 +582,10 @@ components:
         storeBytes:
           nullable: true
           oneOf: [{type: integer, format: int64, minimum: 0}, {type: string, example: 64MiB}]
+        vectorBytes:
+          description: An app without it may hold 1 GiB of vectors.
+          nullable: true
+          oneOf: [{type: integer, format: int64, minimum: 0}, {type: string, example: 4GiB}]
     App:
       type: object
       additionalProperties: false
@@ -598,6 +602,7 @@ components:
           properties:
             messagesPerSecond: {type: integer, minimum: 1}
             storeBytes: {type: integer, format: int64, minimum: 1}
+            vectorBytes: {type: integer, format: int64, minimum: 1}
         usage:
           description: What it sends and holds. Left out while that cannot be read.
           type: object

@@ -22,6 +22,7 @@ type appJSON struct {
 type quotasJSON struct {
 	MessagesPerSecond int64 `json:"messagesPerSecond,omitempty"`
 	StoreBytes        int64 `json:"storeBytes,omitempty"`
+	VectorBytes       int64 `json:"vectorBytes,omitempty"`
 }
 
 func renderApp(c *route.Call, app admin.App) (appJSON, error) {
@@ -51,7 +52,7 @@ func createApp(c *route.Call) error {
 		return err
 	}
 	none := new(int64)
-	quotas := admin.Quotas{MessagesPerSecond: *cmp.Or(given.MessagesPerSecond, none), StoreBytes: *cmp.Or(given.StoreBytes, none)}
+	quotas := admin.Quotas{MessagesPerSecond: *cmp.Or(given.MessagesPerSecond, none), StoreBytes: *cmp.Or(given.StoreBytes, none), VectorBytes: *cmp.Or(given.VectorBytes, none)}
 	app, err := admin.CreateApp(c.Ctx(), c.Caller, in.Name, quotas)
 	return route.One(c, app, err, renderApp)
 }

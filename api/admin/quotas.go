@@ -17,13 +17,14 @@ func readQuotas(raw json.RawMessage) (changes admin.AppChanges, err error) {
 	case raw == nil:
 		return changes, nil
 	case isNull(raw):
-		return admin.AppChanges{MessagesPerSecond: new(int64), StoreBytes: new(int64)}, nil
+		return admin.AppChanges{MessagesPerSecond: new(int64), StoreBytes: new(int64), VectorBytes: new(int64)}, nil
 	case raw[0] != '{':
 		return changes, route.Invalid(`quotas: must be an object, such as {"messagesPerSecond": 100}`)
 	}
 	var in struct {
 		MessagesPerSecond json.RawMessage `json:"messagesPerSecond"`
 		StoreBytes        json.RawMessage `json:"storeBytes"`
+		VectorBytes       json.RawMessage `json:"vectorBytes"`
 	}
 	if err := route.DecodeJSON(raw, &in); err != nil {
 		return changes, route.Invalid("quotas: %w", err)
@@ -34,6 +35,9 @@ func readQuotas(raw json.RawMessage) (changes admin.AppChanges, err error) {
 	}
 	if changes.StoreBytes, ok = readSize(in.StoreBytes); !ok {
 		return changes, route.Invalid(`quotas.storeBytes: must be a whole number of bytes or a size such as "64MiB", or 0 or null for no quota`)
+	}
+	if changes.VectorBytes, ok = readSize(in.VectorBytes); !ok {
+		return changes, route.Invalid(`quotas.vectorBytes: must be a whole number of bytes or a size such as "4GiB", or 0 or null for the default`)
 	}
 	return changes, nil
 }

@@ -22,20 +22,23 @@ var appActions = map[string]action{
 		},
 	},
 	"set-quotas": {
-		Label: "Edit quotas", Inputs: []input{rateInput, sizeInput},
+		Label: "Edit quotas", Inputs: []input{rateInput, sizeInput, vectorsInput},
 		scope: auth.Admin, done: "The quotas are set.",
 		do: onApp(func(p *page, name string) error {
 			quotas, err := p.typedQuotas()
 			if err != nil {
 				return err
 			}
-			// Another admin may have changed the other one since the dialog was drawn.
+			// Another admin may have changed the others since the dialog was drawn.
 			var changes admin.AppChanges
 			if p.isEdited(rateInput) {
 				changes.MessagesPerSecond = &quotas.MessagesPerSecond
 			}
 			if p.isEdited(sizeInput) {
 				changes.StoreBytes = &quotas.StoreBytes
+			}
+			if p.isEdited(vectorsInput) {
+				changes.VectorBytes = &quotas.VectorBytes
 			}
 			if changes == (admin.AppChanges{}) {
 				return nil

@@ -25,7 +25,7 @@ func (a appView) ActionID() string { return a.Name + " " + a.Incarnation }
 
 // TypedQuotas fill in the dialog that changes them.
 func (a appView) TypedQuotas() []string {
-	return []string{formatRate(a.Quotas.MessagesPerSecond), formatSize(a.Quotas.StoreBytes)}
+	return []string{formatRate(a.Quotas.MessagesPerSecond), formatSize(a.Quotas.StoreBytes), formatSize(a.Quotas.VectorBytes)}
 }
 
 // appOfForm returns the name in an ActionID, if the app that the form was made for still has it.

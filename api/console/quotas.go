@@ -16,14 +16,17 @@ import (
 
 // The inputs have the names by which an operation refuses them.
 var (
-	rateInput = input{Name: "quotas.messagesPerSecond", Label: "Messages a second", Hint: "Such as 100; empty for no quota", Optional: true}
-	sizeInput = input{Name: "quotas.storeBytes", Label: "Size in the store", Hint: "Such as 64 MiB; empty for no quota", Optional: true}
+	rateInput    = input{Name: "quotas.messagesPerSecond", Label: "Messages a second", Hint: "Such as 100; empty for no quota", Optional: true}
+	sizeInput    = input{Name: "quotas.storeBytes", Label: "Size in the store", Hint: "Such as 64 MiB; empty for no quota", Optional: true}
+	vectorsInput = input{Name: "quotas.vectorBytes", Label: "Room for vectors", Hint: "Such as 4 GiB; empty for 1 GiB", Optional: true}
 )
 
 func (p *page) typedQuotas() (admin.Quotas, error) {
 	rate, badRate := parseRate(cmp.Or(p.field(rateInput.Name), "0"))
 	size, badSize := parseSize(cmp.Or(p.field(sizeInput.Name), "0"))
-	return admin.Quotas{MessagesPerSecond: rate, StoreBytes: size}, cmp.Or(apps.InvalidField(rateInput.Name, badRate), apps.InvalidField(sizeInput.Name, badSize))
+	vectors, badVectors := parseSize(cmp.Or(p.field(vectorsInput.Name), "0"))
+	return admin.Quotas{MessagesPerSecond: rate, StoreBytes: size, VectorBytes: vectors},
+		cmp.Or(apps.InvalidField(rateInput.Name, badRate), apps.InvalidField(sizeInput.Name, badSize), apps.InvalidField(vectorsInput.Name, badVectors))
 }
 
 var thousands = regexp.MustCompile(`^\d{1,3}([, ]\d{3})+`)

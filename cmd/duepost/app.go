@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/client"
 	"github.com/duepost/duepost/internal/config"
 	"github.com/duepost/duepost/internal/terminal"
@@ -64,6 +66,7 @@ func newAppShowCommand() *cobra.Command {
 			{"Created", localTime(app.CreatedAt)},
 			{"Messages a second", describeRate(app)},
 			{"Stored", describeStored(app)},
+			{"Room for vectors", config.ByteSize(*cmp.Or(app.Quotas.VectorBytes, new(int64(apps.DefaultVectorBytes)))).String()},
 		})
 	})
 }
@@ -96,7 +99,7 @@ func newAppUpdateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		} else if quotas == (client.Quotas{}) {
-			return errors.New("nothing to change: give --messages-per-second or --store-bytes")
+			return errors.New("nothing to change: give --messages-per-second, --store-bytes or --vector-bytes")
 		}
 		app, err := r.api.UpdateApp(ctx, args[0], client.AppChanges{Quotas: quotas})
 		if err != nil {
@@ -110,17 +113,21 @@ func newAppUpdateCommand() *cobra.Command {
 func addQuotaFlags(command *cobra.Command) func() (client.Quotas, error) {
 	flags := command.Flags()
 	rate := flags.Int64("messages-per-second", 0, "how many `messages` the app may publish each second; 0 is no quota")
-	size := flags.String("store-bytes", "", "the `size` of what it may hold in the store, such as 64MiB; 0 is no quota")
+	flags.String("store-bytes", "", "the `size` of what it may hold in the store, such as 64MiB; 0 is no quota")
+	flags.String("vector-bytes", "", "the `size` of the vectors that it may hold, such as 4GiB; 0 is the default of 1GiB")
 	return func() (quotas client.Quotas, _ error) {
 		if flags.Changed("messages-per-second") {
 			quotas.MessagesPerSecond = rate
 		}
-		if flags.Changed("store-bytes") {
-			var bytes config.ByteSize
-			if bytes.UnmarshalText([]byte(strings.TrimSpace(*size))) != nil {
-				return quotas, fmt.Errorf("--store-bytes: %.40q is not a size such as 64MiB", *size)
+		for name, quota := range map[string]**int64{"store-bytes": &quotas.StoreBytes, "vector-bytes": &quotas.VectorBytes} {
+			if !flags.Changed(name) {
+				continue
 			}
-			quotas.StoreBytes = new(int64(bytes))
+			var bytes config.ByteSize
+			if text := flags.Lookup(name).Value.String(); bytes.UnmarshalText([]byte(strings.TrimSpace(text))) != nil {
+				return quotas, fmt.Errorf("--%s: %.40q is not a size such as 64MiB", name, text)
+			}
+			*quota = new(int64(bytes))
 		}
 		return quotas, nil
 	}

@@ -22,18 +22,22 @@ const (
 
 // AppChanges are what UpdateApp sets. Nil leaves a value as it is, and a quota of zero is removed.
 type AppChanges struct {
-	MessagesPerSecond, StoreBytes *int64
-	Suspended                     *bool
+	MessagesPerSecond, StoreBytes, VectorBytes *int64
+	Suspended                                  *bool
 }
 
 func (q Quotas) check() error {
 	inRange := func(field string, value, most int64) error {
 		if value < 0 || value > most {
-			return apps.InvalidField(field, fmt.Errorf("must be between 1 and %d, or 0 for no limit", most))
+			return apps.InvalidField(field, fmt.Errorf("must be between 1 and %d, or 0 to remove it", most))
 		}
 		return nil
 	}
-	return cmp.Or(inRange("quotas.messagesPerSecond", q.MessagesPerSecond, MaxMessagesPerSecond), inRange("quotas.storeBytes", q.StoreBytes, MaxStoreBytes))
+	return cmp.Or(
+		inRange("quotas.messagesPerSecond", q.MessagesPerSecond, MaxMessagesPerSecond),
+		inRange("quotas.storeBytes", q.StoreBytes, MaxStoreBytes),
+		inRange("quotas.vectorBytes", q.VectorBytes, MaxStoreBytes),
+	)
 }
 
 func checkAppName(name string) error {
@@ -111,7 +115,11 @@ func CreateApp(ctx context.Context, caller *apps.Caller, name string, quotas Quo
 	if err = cmp.Or(err, apps.InvalidField("name", checkAppName(name)), quotas.check()); err != nil {
 		return App{}, err
 	}
-	defer audit(ctx, caller, name, apps.AuditAppCreate, AppChanges{MessagesPerSecond: &quotas.MessagesPerSecond, StoreBytes: &quotas.StoreBytes}.auditTarget(name), &err)
+	given := AppChanges{MessagesPerSecond: &quotas.MessagesPerSecond, StoreBytes: &quotas.StoreBytes}
+	if quotas.VectorBytes != 0 {
+		given.VectorBytes = &quotas.VectorBytes
+	}
+	defer audit(ctx, caller, name, apps.AuditAppCreate, given.auditTarget(name), &err)
 	app := App{Name: name, CreatedAt: now(), State: Active, Quotas: quotas, Incarnation: rand.Text(), Registered: true}
 	return app, r.change(ctx, func(changed records) error {
 		if alike := r.appsLike(name); len(alike) > 0 && alike[0].State == Deleting {
@@ -156,7 +164,11 @@ func UpdateApp(ctx context.Context, caller *apps.Caller, name string, changes Ap
 		if app, err = r.findToChange(name); err != nil {
 			return err
 		}
-		app.Quotas = Quotas{*cmp.Or(changes.MessagesPerSecond, &app.Quotas.MessagesPerSecond), *cmp.Or(changes.StoreBytes, &app.Quotas.StoreBytes)}
+		app.Quotas = Quotas{
+			MessagesPerSecond: *cmp.Or(changes.MessagesPerSecond, &app.Quotas.MessagesPerSecond),
+			StoreBytes:        *cmp.Or(changes.StoreBytes, &app.Quotas.StoreBytes),
+			VectorBytes:       *cmp.Or(changes.VectorBytes, &app.Quotas.VectorBytes),
+		}
 		if changes.Suspended != nil {
 			if app.State = Active; *changes.Suspended {
 				app.State = Suspended

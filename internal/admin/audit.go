@@ -24,6 +24,9 @@ func (c AppChanges) auditTarget(app string) string {
 	if c.StoreBytes != nil {
 		target = target.With("storeBytes", fmt.Sprint(*c.StoreBytes))
 	}
+	if c.VectorBytes != nil {
+		target = target.With("vectorBytes", fmt.Sprint(*c.VectorBytes))
+	}
 	if c.Suspended != nil {
 		target = target.With("suspended", fmt.Sprint(*c.Suspended))
 	}

@@ -21,6 +21,7 @@ type Item struct {
 	Suspended         bool        `msgpack:"suspended,omitempty"`
 	MessagesPerSecond int64       `msgpack:"messages_per_second,omitempty"`
 	StoreBytes        int64       `msgpack:"store_bytes,omitempty"`
+	VectorBytes       int64       `msgpack:"vector_bytes,omitempty"`
 	Tokens            []TokenItem `msgpack:"tokens,omitempty"`
 }
 
@@ -41,7 +42,7 @@ func (r *Registry) Export(name string) *Item {
 	}
 	item := &Item{
 		CreatedAt: optionalMilli(app.CreatedAt), Registered: app.Registered, Suspended: app.State == Suspended,
-		MessagesPerSecond: app.Quotas.MessagesPerSecond, StoreBytes: app.Quotas.StoreBytes,
+		MessagesPerSecond: app.Quotas.MessagesPerSecond, StoreBytes: app.Quotas.StoreBytes, VectorBytes: app.Quotas.VectorBytes,
 	}
 	for _, t := range tokens {
 		item.Tokens = append(item.Tokens, TokenItem{t.Name, t.Hash, t.Scopes, optionalMilli(t.CreatedAt), optionalMilli(t.ExpiresAt)})
@@ -91,6 +92,7 @@ func (r *Registry) ImportApps(ctx context.Context, items map[string]Item) error 
 		app.Registered = app.Registered || item.Registered && r.HasAdmin()
 		app.Quotas.MessagesPerSecond = cmp.Or(app.Quotas.MessagesPerSecond, item.MessagesPerSecond)
 		app.Quotas.StoreBytes = cmp.Or(app.Quotas.StoreBytes, item.StoreBytes)
+		app.Quotas.VectorBytes = cmp.Or(app.Quotas.VectorBytes, item.VectorBytes)
 		if item.Suspended {
 			app.State = Suspended
 		}

@@ -18,10 +18,11 @@ const (
 	Deleting  State = "deleting"
 )
 
-// Quotas limit an app. Zero is no limit.
+// Quotas limit an app. Zero is no limit, or for VectorBytes the default.
 type Quotas struct {
 	MessagesPerSecond int64 `msgpack:"messages_per_second,omitempty"`
 	StoreBytes        int64 `msgpack:"store_bytes,omitempty"`
+	VectorBytes       int64 `msgpack:"vector_bytes,omitempty"`
 }
 
 // App is what the registry knows of an app.

@@ -32,6 +32,7 @@ var auditActions = map[string][]string{
 	"customer":       {"create", "update", "delete"},
 	"endpoint":       {"create", "update", "delete", "set-headers", "reveal-secret", "rotate-secret"},
 	"event-type":     {"put", "archive", "delete"},
+	"vector-index":   {"create", "delete", "reset", "delete-vectors", "delete-namespace", "rename-namespace"},
 }
 
 func isAuditAction(action string) bool {

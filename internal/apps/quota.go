@@ -1,16 +1,26 @@
 package apps
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
 	"github.com/duepost/duepost/internal/redisx"
 )
 
-// Quotas limit what an app's callers may add. Zero means no limit.
+// Quotas limit what an app's callers may add. Zero means no limit, but for VectorBytes.
 type Quotas struct {
 	MessagesPerSecond int64 `json:"messagesPerSecond" msgpack:"messages_per_second,omitempty"`
 	StoreBytes        int64 `json:"storeBytes"        msgpack:"store_bytes,omitempty"`
+	VectorBytes       int64 `json:"vectorBytes"       msgpack:"vector_bytes,omitempty"`
+}
+
+// DefaultVectorBytes holds for an app whose VectorBytes is zero, since vectors never expire.
+const DefaultVectorBytes = 1 << 30
+
+// VectorLimit is the most bytes that the app's vectors may take.
+func (q Quotas) VectorLimit() int64 {
+	return cmp.Or(q.VectorBytes, DefaultVectorBytes)
 }
 
 // quotaState is what this node knows of an app's use of its quotas.

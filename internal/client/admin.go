@@ -39,6 +39,7 @@ func (a *App) UnmarshalJSON(data []byte) error {
 type Quotas struct {
 	MessagesPerSecond *int64 `json:"messagesPerSecond,omitempty"`
 	StoreBytes        *int64 `json:"storeBytes,omitempty"`
+	VectorBytes       *int64 `json:"vectorBytes,omitempty"`
 }
 
 // AppChanges leave alone whatever is nil.
