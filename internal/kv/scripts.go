@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha1"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -16,54 +17,36 @@ type standIn struct {
 	access Access
 	// keys is how many it needs. A limiter may be given one more, its dynamic limit.
 	keys int
-	args []string
+	// writes is the place among them of the one that it may change.
+	writes int
+	args   []string
+	// rest, if set, names the list of the arguments after those.
+	rest    string
+	presets map[string]any
+	fields  int
 	// lua names the function in lua/lib/upstash.lua, unless prepare is set.
 	lua     string
 	prepare func(s Session, keys []string, args map[string]any) step
 }
 
-var (
-	fixedLimit       = &standIn{access: Write, keys: 1, args: []string{"limit", "period", "cost"}, lua: "fixed_limit"}
-	fixedRemaining   = &standIn{access: Read, keys: 1, args: []string{"limit"}, lua: "fixed_remaining"}
-	slidingLimit     = &standIn{access: Write, keys: 2, args: []string{"limit", "now", "period", "cost"}, lua: "sliding_limit"}
-	slidingRemaining = &standIn{access: Read, keys: 2, args: []string{"limit", "now", "period"}, lua: "sliding_remaining"}
-	bucketLimit      = &standIn{access: Write, keys: 1, args: []string{"limit", "period", "refill", "now", "cost"}, lua: "bucket_limit"}
-	bucketRemaining  = &standIn{access: Read, keys: 1, args: []string{"limit"}, lua: "bucket_remaining"}
-	cachedLimit      = &standIn{access: Write, keys: 1, args: []string{"period", "cost"}, lua: "cached_limit"}
-	cachedUsed       = &standIn{access: Read, keys: 1, lua: "cached_used"}
-)
-
-// knownScripts has the scripts of @upstash/ratelimit 2.0.8 to 2.2.3, of its
-// analytics, and of @upstash/lock 0.2.
-var knownScripts = map[string]*standIn{
-	"472e55443b62f60d0991028456c57815a387066d": fixedLimit,
-	"b2efc02798c8e9b471a10f9b1d5745db89923ff3": fixedLimit,
-	"40515c9dd0a08f8584f5f9b593935f6a87c1c1c3": fixedRemaining,
-	"823cb2a5a902d69681244f5e28e5ebb8f2a89edd": fixedRemaining,
-	"977fb636fb5ceb7e98a96d1b3a1272ba018efdae": slidingLimit,
-	"74740bb3d7792848093cdef586b6b6037c455fd6": slidingLimit,
-	"ee3a3265fad822f83acad23f8a1e2f5c0b156b03": slidingRemaining,
-	"7ca36169e0fc9caedd81b4eef8e99854c157f9b5": slidingRemaining,
-	"b35c5bc0b7fdae7dd0573d4529911cabaf9d1d89": bucketLimit,
-	"a9873a8026b509e99a49a0e5a2049756c693c384": bucketLimit,
-	"d60be5bd3d83482ae229309f1f7425424f891204": bucketLimit,
-	"deb03663e8af5a968deee895dd081be553d2611b": bucketRemaining,
-	"40daf4a441df736f5c99f8b77bbe176c909e5de4": bucketRemaining,
-	"c26b12703dd137939b9a69a3a9b18e906a2d940f": cachedLimit,
-	"1861a700bafe96c833a483af6b1c28a8897cfdb0": cachedLimit,
-	"8e8f222ccae68b595ee6e3f3bf2199629a62b91a": cachedUsed,
-	"eb82f0e853d2fc9a236fa9bfbe704fda6ac2fc36": cachedUsed,
-
-	"54bd274ddc59fb3be0f42deee2f64322a10e2b50": {access: Remove, keys: 1, prepare: Session.resetLimit},
-	"2456e0596b0cba036df5871178532f4b28305d5c": {access: Remove, keys: 1, args: []string{"stem"}, prepare: Session.resetLimit},
-
-	"9489a4bb59e12600757093ecde9e46dcfe14f046": {access: Read, keys: 1, args: []string{"field"}, prepare: Session.countByField},
-	"889f06ad27a40aed3d1ed1fea1d75a2fc556c335": {access: Read, keys: 1, args: []string{"now", "period", "hours"}, prepare: Session.countByEvent},
-	"bce9567d6a2ce82ccf2767b3bd2b374f8ec904ef": {access: Read, keys: 1, args: []string{"now", "period", "hours", "top"}, prepare: Session.topEvents},
-
-	"59bc3e108ef7f99b02996a98489960c0edcc9945": {access: Remove, keys: 1, args: []string{"token"}, lua: "lock_release"},
-	"459cfa2e6c93bad7aa427b850f346bf836b2002d": {access: Remove, keys: 1, args: []string{"token", "seconds"}, lua: "lock_extend"},
+// with returns a stand-in that gives an argument a value, and does not take it from the caller.
+func (k *standIn) with(name string, value any) *standIn {
+	changed := *k
+	changed.args = slices.DeleteFunc(slices.Clone(k.args), func(arg string) bool { return arg == name })
+	changed.presets = map[string]any{name: value}
+	maps.Copy(changed.presets, k.presets)
+	return &changed
 }
+
+// replying returns a stand-in whose reply has only its first fields. One alone is not in a list.
+func (k *standIn) replying(fields int) *standIn {
+	changed := *k
+	changed.fields = fields
+	return &changed
+}
+
+// maxRest bounds the arguments that follow a script's named ones. The deny list is sent four at most.
+const maxRest = 16
 
 // numberRanges bounds the numeric arguments, for which a hash cannot vouch.
 // Arguments that are not listed are text.
@@ -77,6 +60,9 @@ func hashOf(script string) string {
 }
 
 func unknownScript(hash string) step {
+	if slices.Contains(multiRegionScripts, hash) {
+		return refuse("ERR MultiRegionRatelimit is not served: use Ratelimit, whose counts all duepost servers share")
+	}
 	return refuse("ERR the script %s is not one that duepost knows, and it runs no other Lua", hash)
 }
 
@@ -99,7 +85,7 @@ func (s Session) script(command string, args []string) step {
 	}
 	known := knownScripts[hash]
 	switch {
-	case known == nil && command == "EVALSHA":
+	case known == nil && command == "EVALSHA" && !slices.Contains(multiRegionScripts, hash):
 		return refuse("NOSCRIPT the script %.40s is not one that duepost knows", hash)
 	case known == nil:
 		return unknownScript(hash)
@@ -114,14 +100,37 @@ func (s Session) script(command string, args []string) step {
 	if err != nil {
 		return step{err: err}
 	}
-	if known.prepare != nil {
-		return known.prepare(s, keys, named)
+	return firstFields(known.step(s, keys, named), known.fields)
+}
+
+func (k *standIn) step(s Session, keys []string, named map[string]any) step {
+	if k.prepare != nil {
+		return k.prepare(s, keys, named)
 	}
-	operation := Operation{Script: known.lua, Keys: s.prefixed(keys), Named: named, Reads: known.access == Read}
+	operation := Operation{Script: k.lua, Keys: s.prefixed(keys), Named: named, Reads: k.access == Read}
 	if !operation.Reads {
-		operation.Writes = operation.Keys[:1]
+		operation.Writes = operation.Keys[k.writes : k.writes+1]
 	}
-	return step{operations: []Operation{operation}, adds: known.access == Write}
+	return step{operations: []Operation{operation}, adds: k.access == Write}
+}
+
+func firstFields(whole step, fields int) step {
+	if fields == 0 {
+		return whole
+	}
+	cut := whole
+	cut.finish = func(replies []any) (reply any, err error) {
+		if whole.finish == nil {
+			reply = replies[0]
+		} else if reply, err = whole.finish(replies); err != nil {
+			return nil, err
+		}
+		if fields == 1 {
+			return reply.([]any)[0], nil
+		}
+		return reply.([]any)[:fields], nil
+	}
+	return cut
 }
 
 func (k *standIn) parse(args []string) (keys []string, named map[string]any, err error) {
@@ -138,6 +147,7 @@ func (k *standIn) parse(args []string) (keys []string, named map[string]any, err
 	}
 
 	named = map[string]any{}
+	maps.Copy(named, k.presets)
 	for i, name := range k.args {
 		bounds, isNumber := numberRanges[name]
 		if named[name] = args[i]; !isNumber {
@@ -152,7 +162,15 @@ func (k *standIn) parse(args []string) (keys []string, named map[string]any, err
 		}
 		named[name] = number
 	}
-	return keys, named, checkSizes(slices.Concat(keys, args), nil)
+	if k.rest == "" {
+		return keys, named, checkSizes(slices.Concat(keys, args), nil)
+	}
+	rest := args[len(k.args):]
+	if len(rest) > maxRest {
+		return nil, nil, failf("ERR this script takes at most %d %s", maxRest, k.rest)
+	}
+	named[k.rest] = rest
+	return keys, named, checkSizes(keys, args) // as values, since a visitor chooses their user agent's length
 }
 
 // resetLimit deletes the keys that match a pattern. With a stem, only those that
