@@ -129,6 +129,8 @@ linters:
             - "!$test"
           list-mode: lax
           deny: [{ pkg: github.com/duepost/duepost, desc: *layers }]
+          allow:
+            - github.com/duepost/duepost/internal/vector/filter
         sql:
           files: ["$all", "!${base-path}/internal/database/**", "!${base-path}/internal/testkit/**", "!$test"]
           deny:

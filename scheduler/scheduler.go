@@ -18,6 +18,7 @@ import (
 
 	"github.com/duepost/duepost/internal/alerts"
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/database"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
@@ -133,6 +134,8 @@ func (s *Scheduler) Run(ctx context.Context) {
 	running.Go(func() { s.runAudit(ctx) })
 	running.Go(func() { s.alerts.Run(ctx) })
 	running.Go(func() { s.runExpiry(ctx) })
+	running.Go(func() { s.tendVectors(ctx, "remove deleted vectors", (*database.DB).SweepVectors) })
+	running.Go(func() { s.tendVectors(ctx, "build HNSW indexes", (*database.DB).IndexVectors) })
 	for _, job := range append([]*apps.Job{s.copying, s.movingRuns, s.deadLetters, s.tasks}, s.jobs...) {
 		running.Go(func() { job.Run(ctx) })
 	}

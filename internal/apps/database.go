@@ -41,6 +41,11 @@ func (a *App) Collection(name string) *database.Collection {
 	return a.Database().Collection(a.DatabaseName(), name).CreatedOnlyIf(a.checkExists)
 }
 
+// Vectors returns the app's vector indexes. The store must have a database.
+func (a *App) Vectors() database.Vectors {
+	return a.Database().Vectors(a.DatabaseName()).CreatedOnlyIf(a.checkExists)
+}
+
 // checkExists keeps a write that comes late from bringing back the data of a deleted app.
 func (a *App) checkExists(ctx context.Context) error {
 	meta, err := a.Do(ctx, "HMGET", a.Key("meta"), "format", "incarnation").Strings()

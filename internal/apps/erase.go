@@ -54,7 +54,7 @@ func (r Remains) EraseKeys(ctx context.Context) error {
 	return err
 }
 
-// EraseDatabase removes a sealed app's documents from the database, a step at a time.
+// EraseDatabase removes a sealed app's documents and vectors from the database, a step at a time.
 func (r Remains) EraseDatabase(ctx context.Context) error {
 	db := r.app.Database()
 	if db == nil {
@@ -64,9 +64,16 @@ func (r Remains) EraseDatabase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	withVectors, err := db.VectorApps(ctx)
+	if err != nil {
+		return err
+	}
 	names := map[string]bool{r.app.DatabaseName(): true} // whose first write may be under way
 	for _, usage := range totals {
 		names[usage.App] = true
+	}
+	for _, name := range withVectors {
+		names[name] = true
 	}
 	own, err := r.DatabaseNames(ctx, slices.Collect(maps.Keys(names)))
 	for _, name := range own {

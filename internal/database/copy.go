@@ -5,13 +5,14 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 )
 
-// CopyTo copies every collection, with its position, into an empty database,
+// CopyTo copies every collection, with its position, and all vectors into an empty database,
 // and then gives that one this database's ID. Nothing may write to either
 // meanwhile. A copy that did not finish has not got the ID, and the next call
-// starts it again. progress, if not nil, is told how many documents are copied.
+// starts it again. progress, if not nil, is told how many documents and vectors are copied.
 func (db *DB) CopyTo(ctx context.Context, target *DB, progress func(done, total int64)) error {
 	id, err := db.ID(ctx)
 	if err != nil {
@@ -21,12 +22,20 @@ func (db *DB) CopyTo(ctx context.Context, target *DB, progress func(done, total 
 	if err != nil {
 		return err
 	}
+	indexes, err := db.vectorIndexes(ctx)
+	if err != nil {
+		return err
+	}
 	targetID, err := target.ID(ctx)
 	if err != nil {
 		return err
 	}
 	if targetID == id {
-		if same, err := target.holds(ctx, usages); same || err != nil {
+		same, err := target.holds(ctx, usages)
+		if same {
+			same, err = target.holdsVectors(ctx, indexes)
+		}
+		if same || err != nil {
 			return err
 		}
 		return fmt.Errorf("%s is a finished copy of %s, and one of them has changed since: copy into an empty database", target, db)
@@ -39,12 +48,20 @@ func (db *DB) CopyTo(ctx context.Context, target *DB, progress func(done, total 
 	for _, usage := range usages {
 		total += usage.Documents
 	}
+	for _, index := range slices.Concat(slices.Collect(maps.Values(indexes))...) {
+		total += index.Vectors
+	}
+	copied := func(count int) {
+		if done += int64(count); progress != nil {
+			progress(done, total)
+		}
+	}
+	// First, so that a target without pgvector is refused at once.
+	if err := db.copyVectors(ctx, target, indexes, copied); err != nil {
+		return err
+	}
 	for _, usage := range usages {
-		err := db.Collection(usage.App, usage.Name).copyTo(ctx, target.Collection(usage.App, usage.Name), usage.Position, func(documents int) {
-			if done += int64(documents); progress != nil {
-				progress(done, total)
-			}
-		})
+		err := db.Collection(usage.App, usage.Name).copyTo(ctx, target.Collection(usage.App, usage.Name), usage.Position, copied)
 		if err != nil {
 			return err
 		}
@@ -62,7 +79,7 @@ func (db *DB) CopyTo(ctx context.Context, target *DB, progress func(done, total 
 
 // beginCopy marks the database as an unfinished copy, and clears an earlier one of the same source.
 func (db *DB) beginCopy(ctx context.Context, sourceID string) error {
-	usages, err := db.Usages(ctx)
+	apps, err := db.Apps(ctx)
 	if err != nil {
 		return err
 	}
@@ -71,12 +88,12 @@ func (db *DB) beginCopy(ctx context.Context, sourceID string) error {
 	if err != nil {
 		return err
 	}
-	if len(usages) > 0 && copying != sourceID {
+	if len(apps) > 0 && copying != sourceID {
 		return fmt.Errorf("%s is not empty", db)
 	}
-	for _, usage := range usages {
+	for _, app := range apps {
 		for more := true; more; {
-			if more, err = db.DeleteApp(ctx, usage.App); err != nil {
+			if more, err = db.DeleteApp(ctx, app); err != nil {
 				return err
 			}
 		}

@@ -1,5 +1,6 @@
 // Package database keeps collections of compressed documents, and an index of
 // their terms, in SQLite or PostgreSQL. It knows nothing of what they hold.
+// It also keeps vectors, and has sqlite-vec or pgvector search them.
 package database
 
 import (
@@ -23,8 +24,11 @@ type DB struct {
 	// engine is an interface so that no driver's type is reachable from DB,
 	// which would slow the compiling of every package that imports this one.
 	engine engine
+	schema schema
 	log    *slog.Logger
 	guard  func(context.Context) (owner string, err error)
+
+	vectors *vectorStore // nil in the DB that is one
 
 	migrating chan struct{} // a lock that a caller can give up waiting for
 	migrated  atomic.Bool
@@ -54,6 +58,8 @@ type engine interface {
 	reclaim(ctx context.Context) (more bool, err error)
 	scrub(ctx context.Context) error
 	isFull(err error) bool
+	// forVectors returns new pools for vectors, and how many searches may run at once.
+	forVectors() (_ engine, _ vectorDialect, searches int, _ error)
 }
 
 // Open returns the database at url, which is sqlite:PATH or postgres://….
@@ -61,7 +67,7 @@ type engine interface {
 func Open(url string, log *slog.Logger) (*DB, error) {
 	url = strings.TrimSpace(url)
 	scheme, rest, _ := strings.Cut(url, ":")
-	db := &DB{log: log, migrating: make(chan struct{}, 1)}
+	db := &DB{schema: documentSchema, log: log, migrating: make(chan struct{}, 1)}
 	var err error
 	switch strings.ToLower(scheme) {
 	case "sqlite":
@@ -71,6 +77,9 @@ func Open(url string, log *slog.Logger) (*DB, error) {
 	default:
 		err = errors.New("a database URL starts with sqlite: or postgres://")
 	}
+	if err == nil {
+		err = db.openVectors()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +88,8 @@ func Open(url string, log *slog.Logger) (*DB, error) {
 
 // Close closes the connections.
 func (db *DB) Close() error {
-	return errors.Join(db.engine.readers().Close(), db.engine.writers().Close())
+	vectors := db.vectors.db.engine
+	return errors.Join(db.engine.readers().Close(), db.engine.writers().Close(), vectors.readers().Close(), vectors.writers().Close())
 }
 
 // Engine returns "sqlite" or "postgres".

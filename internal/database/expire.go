@@ -37,8 +37,11 @@ func (c *Collection) Expire(ctx context.Context, before time.Time, maxBytes int6
 }
 
 // DeleteApp takes one short step of deleting an app's collections, with their
-// positions, and reports whether another is due.
+// positions, and its vectors. It reports whether another is due.
 func (db *DB) DeleteApp(ctx context.Context, app string) (more bool, err error) {
+	if err := db.deleteVectorsOf(ctx, app); err != nil {
+		return false, err
+	}
 	err = db.transact(ctx, app, func(tx *Tx) error {
 		var names []string
 		err := eachRow(tx.ctx, tx.sql, func(rows *sql.Rows) error {

@@ -14,6 +14,14 @@ var migrations embed.FS
 
 var dialects = map[string]goose.Dialect{"sqlite": goose.DialectSQLite3, "postgres": goose.DialectPostgres}
 
+// schema is a folder with each engine's migrations, and the table that records them.
+type schema struct{ folder, table string }
+
+var (
+	documentSchema = schema{"migrations", "duepost_migrations"}
+	vectorSchema   = schema{"migrations/vectors", "duepost_vector_migrations"}
+)
+
 // migrate brings the schema up to date, unless an earlier call has.
 func (db *DB) migrate(ctx context.Context) error {
 	if db.migrated.Load() {
@@ -29,11 +37,11 @@ func (db *DB) migrate(ctx context.Context) error {
 		return nil
 	}
 
-	files, err := fs.Sub(migrations, "migrations/"+db.Engine())
+	files, err := fs.Sub(migrations, db.schema.folder+"/"+db.Engine())
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialects[db.Engine()], db.engine.writers(), files, goose.WithTableName("duepost_migrations"))
+	provider, err := goose.NewProvider(dialects[db.Engine()], db.engine.writers(), files, goose.WithTableName(db.schema.table))
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func (db *DB) Identity(ctx context.Context) (identity Identity, err error) {
 // SetOwner changes the owner, or fails with ErrOtherOwner if it is neither from nor to.
 // Once it has returned, no transaction of the earlier owner can commit.
 func (db *DB) SetOwner(ctx context.Context, from, to string) error {
-	return db.runUnguarded(ctx, writeTimeout, func(ctx context.Context) error {
+	err := db.runUnguarded(ctx, writeTimeout, func(ctx context.Context) error {
 		const query = `INSERT INTO properties VALUES ('owner', $1) ON CONFLICT (name)
 			DO UPDATE SET value = excluded.value WHERE properties.value IN ($1, $2) RETURNING value`
 		err := db.engine.writers().QueryRowContext(ctx, query, to, from).Scan(new(string))
@@ -45,10 +45,14 @@ func (db *DB) SetOwner(ctx context.Context, from, to string) error {
 		}
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return db.awaitVectorWriter(ctx)
 }
 
 // checkOwner keeps the owner from changing until tx ends.
-func (db *DB) checkOwner(ctx context.Context, tx *sql.Tx, want string) error {
+func (db *DB) checkOwner(ctx context.Context, tx rowQuerier, want string) error {
 	if db.guard == nil {
 		return nil
 	}
@@ -71,13 +75,14 @@ func (db *DB) askGuard(ctx context.Context) (owner string, err error) {
 	return db.guard(ctx)
 }
 
-// Apps returns the name of every app that has a collection. Like Identity, it does not ask the guard.
+// Apps returns the name of every app that has vectors or a collection, some twice.
+// Like Identity, it does not ask the guard.
 func (db *DB) Apps(ctx context.Context) (names []string, err error) {
+	if names, err = db.VectorApps(ctx); err != nil {
+		return nil, err
+	}
 	err = db.runUnguarded(ctx, readTimeout, func(ctx context.Context) error {
-		return eachRow(ctx, db.engine.readers(), func(rows *sql.Rows) error {
-			names = append(names, "")
-			return rows.Scan(&names[len(names)-1])
-		}, `SELECT app FROM collections GROUP BY app ORDER BY max(id)`)
+		return eachRow(ctx, db.engine.readers(), appendTo(&names), `SELECT app FROM collections GROUP BY app ORDER BY max(id)`)
 	})
 	return names, err
 }

@@ -27,6 +27,7 @@ const (
 	// The first halves of advisory lock keys.
 	schemaLock = 0x64756501
 	appLock    = 0x64756502
+	buildLock  = 0x64756503
 
 	diskFull = "53100"
 )
@@ -44,6 +45,7 @@ var sessionSettings = fmt.Sprintf(`SET enable_seqscan = off; SET enable_bitmapsc
 // postgres has a pool for writers of its own, so that those waiting for a lock starve no reader.
 type postgres struct {
 	url            string
+	config         *pgx.ConnConfig
 	reader, writer *sql.DB
 }
 
@@ -70,14 +72,15 @@ func openPostgres(rawURL string) (engine, error) {
 	}
 	return &postgres{
 		url:    "postgres://" + net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))) + "/" + config.Database,
-		reader: postgresPool(config, postgresReaders),
-		writer: postgresPool(config, postgresWriters),
+		config: config,
+		reader: postgresPool(config, postgresReaders, sessionSettings),
+		writer: postgresPool(config, postgresWriters, sessionSettings),
 	}, nil
 }
 
-func postgresPool(config *pgx.ConnConfig, connections int) *sql.DB {
+func postgresPool(config *pgx.ConnConfig, connections int, settings string) *sql.DB {
 	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, sessionSettings)
+		_, err := conn.Exec(ctx, settings)
 		return err
 	}))
 	pool.SetMaxOpenConns(connections)

@@ -41,12 +41,16 @@ func openSQLite(path string) (engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &sqliteFile{path: path}
+	return newSQLiteFile(path)
+}
+
+func newSQLiteFile(path string, writerPragmas ...string) (f *sqliteFile, err error) {
+	f = &sqliteFile{path: path}
 	if f.reader, err = f.pool(sqliteReaders, "query_only(on)"); err != nil {
-		return nil, err
+		return f, err
 	}
-	f.writer, err = f.pool(1, "synchronous(full)", "secure_delete(on)",
-		"cache_size(-16384)", "temp_store(memory)")
+	f.writer, err = f.pool(1, append(writerPragmas, "synchronous(full)", "secure_delete(on)",
+		"cache_size(-16384)", "temp_store(memory)")...)
 	return f, err
 }
 
