@@ -24,4 +24,7 @@ exec valkey-server - "$@" <<CONFIG
 user default on >$REDISCLI_AUTH ~* &* +@all -@admin -@dangerous -function -script|flush +info +slowlog|len +bgrewriteaof
 maxmemory $max_memory
 save ""
+lazyfree-lazy-expire yes
+lazyfree-lazy-server-del yes
+lazyfree-lazy-eviction yes
 CONFIG

@@ -96,18 +96,18 @@ func TestAMalformedRequestIsToldWhy(t *testing.T) {
 	t.Parallel()
 	e := newEndpoint(t)
 	for body, cause := range map[string]string{
-		`["get"`:                     "not valid JSON",
-		`{"get":"k"}`:                "JSON object",
-		`[]`:                         "has a name",
-		`["get"]`:                    "wrong number of arguments",
-		`["set","k",{}]`:             "argument 2",
-		`["scan","x"]`:               "invalid cursor",
-		`["scan",0,"count",0]`:       "COUNT",
-		`["scan",0,"withtype"]`:      "WITHTYPE",
-		`["script","flush"]`:         "only SCRIPT LOAD",
-		`["evalsha","abc",0]`:        "NOSCRIPT",
-		`["eval","return 1",0]`:      "e0e1f9fabfc9d4800c877a703b823ac0578ff8db",
-		`["rename","k","elsewhere"]`: `"RENAME" is not on duepost's allow-list`,
+		`["get"`:                "not valid JSON",
+		`{"get":"k"}`:           "JSON object",
+		`[]`:                    "has a name",
+		`["get"]`:               "wrong number of arguments",
+		`["set","k",{}]`:        "argument 2",
+		`["scan","x"]`:          "invalid cursor",
+		`["scan",0,"count",0]`:  "COUNT",
+		`["scan",0,"withtype"]`: "WITHTYPE",
+		`["script","flush"]`:    "only SCRIPT LOAD",
+		`["evalsha","abc",0]`:   "NOSCRIPT",
+		`["eval","return 1",0]`: "e0e1f9fabfc9d4800c877a703b823ac0578ff8db",
+		`["move","k",1]`:        `"MOVE" is not on duepost's allow-list`,
 	} {
 		e.Post("/redis", nil, body).Refused(400, cause)
 	}

@@ -12,31 +12,47 @@ import (
 
 // NeededCommands are all that the store must allow, from Go or from a script.
 // A test keeps the list in step with the sources.
-var NeededCommands = redisx.Commands{
-	"INFO": "", "TIME": "", "MULTI": "", "EXEC": "", "DISCARD": "", "SCAN": "0",
-	"EVAL": "return 1 key", "EVALSHA": "0 1 key",
-
-	"DEL": "key", "UNLINK": "key", "EXISTS": "key", "RENAME": "key key", "TYPE": "key", "TTL": "key", "PTTL": "key", "PERSIST": "key",
-	"EXPIRE": "key 1", "PEXPIRE": "key 1", "PEXPIREAT": "key 1", "PEXPIRETIME": "key",
-
-	"GET": "key", "MGET": "key", "GETDEL": "key", "GETEX": "key", "GETRANGE": "key 0 0", "STRLEN": "key",
-	"SET": "key 1", "SETEX": "key 1 1", "INCR": "key", "INCRBY": "key 1", "DECR": "key", "DECRBY": "key 1",
-
-	"HGET": "key f", "HMGET": "key f", "HGETALL": "key", "HEXISTS": "key f", "HKEYS": "key", "HLEN": "key",
-	"HSTRLEN": "key f", "HRANDFIELD": "key", "HSCAN": "key 0",
-	"HSET": "key f 1", "HSETNX": "key f 1", "HINCRBY": "key f 1", "HDEL": "key f",
-
-	"LINDEX": "key 0", "LRANGE": "key 0 0", "LSET": "key 0 1", "RPUSH": "key 1", "RPOP": "key",
-
-	"SADD": "key m", "SREM": "key m", "SSCAN": "key 0",
-
-	"ZCARD": "key", "ZCOUNT": "key 0 0", "ZLEXCOUNT": "key - +", "ZSCORE": "key m", "ZRANK": "key m", "ZREVRANK": "key m",
-	"ZRANGE": "key 0 0", "ZSCAN": "key 0", "ZREVRANGEBYLEX": "key + -",
-	"ZADD": "key 1 m", "ZINCRBY": "key 1 m", "ZPOPMIN": "key", "ZREM": "key m",
-	"ZREMRANGEBYRANK": "key 0 0", "ZREMRANGEBYSCORE": "key 0 0",
+var NeededCommands = withDataCommands(redisx.Commands{
+	"EVAL": "return 1 key",
 
 	"XLEN": "key", "XRANGE": "key - +", "XREVRANGE": "key + -", "XINFO STREAM": "key", "XADD": "key * f 1", "XDEL": "key 0-1", "XTRIM": "key MAXLEN 0",
 	"XSETID": "key 0-1",
+})
+
+// dataCommands are those that the store and the cache must both allow, by the
+// arguments with which they are tried. Redis checks only their number and their keys.
+var dataCommands = map[string]string{
+	"":        "INFO TIME MULTI EXEC DISCARD",
+	"0":       "SCAN",
+	"0 1 key": "EVALSHA",
+	"key": `DEL UNLINK EXISTS TOUCH TYPE TTL PTTL EXPIRETIME PEXPIRETIME PERSIST GET MGET GETDEL GETEX STRLEN INCR DECR
+		HGETALL HKEYS HVALS HLEN HRANDFIELD LLEN LPOP RPOP SCARD SMEMBERS SRANDMEMBER SPOP SUNION SINTER SDIFF
+		ZCARD ZRANDMEMBER ZPOPMIN ZPOPMAX BITCOUNT BITFIELD BITFIELD_RO PFADD PFCOUNT PFMERGE GEOHASH GEOPOS`,
+	"key 1": `EXPIRE PEXPIRE EXPIREAT PEXPIREAT SET SETNX MSET MSETNX GETSET APPEND INCRBY INCRBYFLOAT DECRBY
+		HGET HMGET HEXISTS HSTRLEN HSCAN HDEL LINDEX LPOS LPUSH RPUSH LPUSHX RPUSHX SISMEMBER SMISMEMBER SSCAN SADD SREM
+		ZSCORE ZMSCORE ZRANK ZREVRANK ZSCAN ZREM GETBIT BITPOS`,
+	"key 1 1": `GETRANGE SUBSTR SETEX PSETEX SETRANGE HSET HMSET HSETNX HINCRBY HINCRBYFLOAT LRANGE LSET LREM LTRIM
+		ZCOUNT ZLEXCOUNT ZRANGE ZREVRANGE ZRANGEBYSCORE ZREVRANGEBYSCORE ZRANGEBYLEX ZREVRANGEBYLEX ZADD ZINCRBY
+		ZREMRANGEBYRANK ZREMRANGEBYSCORE ZREMRANGEBYLEX SETBIT GEODIST`,
+	"key 1 1 1":           "LINSERT GEOADD",
+	"key 1 1 1 1 1":       "GEOSEARCH GEORADIUS GEORADIUS_RO GEORADIUSBYMEMBER GEORADIUSBYMEMBER_RO",
+	"key key":             "RENAME RENAMENX COPY LCS RPOPLPUSH SUNIONSTORE SINTERSTORE SDIFFSTORE",
+	"key key 1":           "SMOVE",
+	"key key 1 1":         "LMOVE ZRANGESTORE",
+	"key key 1 1 1 1 1 1": "GEOSEARCHSTORE",
+	"1 key":               "SINTERCARD ZUNION ZINTER ZINTERCARD ZDIFF",
+	"1 key 1":             "LMPOP ZMPOP",
+	"key 1 key":           "ZUNIONSTORE ZINTERSTORE ZDIFFSTORE",
+	"NOT key key":         "BITOP",
+}
+
+func withDataCommands(commands redisx.Commands) redisx.Commands {
+	for args, names := range dataCommands {
+		for name := range strings.FieldsSeq(names) {
+			commands[name] = args
+		}
+	}
+	return commands
 }
 
 // NoticeCommands only shorten waits, as nodes also poll.
@@ -44,13 +60,7 @@ var NoticeCommands = redisx.Commands{"PUBLISH": "key 1", "SUBSCRIBE": "key"}
 
 // CacheCommands are all that the cache must allow.
 func CacheCommands() redisx.Commands {
-	commands := redisx.Commands{"SCRIPT LOAD": "return"}
-	for name := range strings.FieldsSeq(`INFO MULTI EXEC DISCARD SCAN EVALSHA DEL UNLINK EXISTS TTL PTTL EXPIRE PEXPIRE
-		GET MGET GETDEL GETEX STRLEN SET SETEX INCR INCRBY DECR DECRBY HGET HGETALL HKEYS HLEN HSTRLEN HSET HINCRBY HDEL
-		ZCARD ZCOUNT ZLEXCOUNT ZSCORE ZRANK ZREVRANK ZRANGE ZADD ZINCRBY ZREM`) {
-		commands[name] = NeededCommands[name]
-	}
-	return commands
+	return withDataCommands(redisx.Commands{"SCRIPT LOAD": "return"})
 }
 
 // DeniedCommands are the commands that a server does not know, or does not allow.

@@ -68,7 +68,7 @@ func TestTheCommandsTriedAtStartAreThoseInTheSources(t *testing.T) {
 	}
 	check := func(tried redisx.Commands, used map[string]bool, implied ...string) {
 		for _, command := range kv.Allowed {
-			if command.Keys == kv.FirstKey || command.Keys == kv.AllKeys { // duepost answers the others itself
+			if !slices.Contains([]kv.Keys{kv.NoKeys, kv.KeyPattern, kv.ScriptKeys}, command.Keys) { // duepost answers the others itself
 				used[command.Name] = true
 			}
 		}
@@ -80,8 +80,8 @@ func TestTheCommandsTriedAtStartAreThoseInTheSources(t *testing.T) {
 
 	ofStore := commandsIn(t, known, storeSources(t)...)
 	// WAIT is tried apart, the next four are optional, and BGREWRITEAOF is for the embedded store.
-	// The last three are commands of callers' that duepost answers itself.
-	for _, name := range []string{"WAIT", "CONFIG GET", "PUBSUB", "PUBSUB NUMSUB", "SLOWLOG", "BGREWRITEAOF", "KEYS", "PING", "SCRIPT"} {
+	// The last five are commands of callers' that duepost answers itself.
+	for _, name := range []string{"WAIT", "CONFIG GET", "PUBSUB", "PUBSUB NUMSUB", "SLOWLOG", "BGREWRITEAOF", "KEYS", "PING", "SCRIPT", "ECHO", "DBSIZE"} {
 		delete(ofStore, name)
 	}
 	delete(ofStore, "XINFO") // which is tried with its subcommand
@@ -89,8 +89,9 @@ func TestTheCommandsTriedAtStartAreThoseInTheSources(t *testing.T) {
 	maps.Copy(tried, apps.NoticeCommands)
 	check(tried, ofStore, "EVAL", "SUBSCRIBE", "MULTI", "EXEC", "DISCARD")
 
-	ofCache := commandsIn(t, known, "cache.go", "../kv/cache.go", "../redisx/unrepeated.go", "../redisx/info.go", "../kv/lua/run_on_cache.lua", "../kv/lua/lib/commands.lua")
-	check(apps.CacheCommands(), ofCache, "SCRIPT LOAD", "MULTI", "EXEC", "DISCARD")
+	ofCache := commandsIn(t, known, "cache.go", "../kv/cache.go", "../redisx/unrepeated.go", "../redisx/info.go", "../kv/lua/run_on_cache.lua",
+		"../kv/lua/lib/commands.lua", "../kv/lua/lib/weighers.lua", "../kv/lua/lib/measure.lua")
+	check(apps.CacheCommands(), ofCache, "SCRIPT LOAD", "TIME", "MULTI", "EXEC", "DISCARD")
 }
 
 func TestEachCommandThatIsDeniedIsNamedAndNoneIsRun(t *testing.T) {

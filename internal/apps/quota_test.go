@@ -84,6 +84,33 @@ func TestTheBytesQuotaHoldsAgainstABurstOnTwoNodes(t *testing.T) {
 	require.NoError(t, publish(nodes[1], 30, 10_000), "history does not count")
 }
 
+func TestWhatACommandCopiesOrPadsIsWeighedAgainstTheBytesQuota(t *testing.T) {
+	t.Parallel()
+	f := twoNodes(t, apps.Quotas{StoreBytes: 100_000})[0]
+	run := func(commands ...[]string) []kv.Result {
+		return must(kv.Session{Space: kv.Durable(f.App)}.Pipeline(t.Context(), commands))
+	}
+	var members []string
+	for i := range 10 {
+		members = append(members, strings.Repeat(strconv.Itoa(i), 4000))
+	}
+	require.NoError(t, run(append([]string{"SADD", "set"}, members...))[0].Err)
+
+	copies := run([]string{"COPY", "set", "a"}, []string{"COPY", "set", "b"})
+	require.NoError(t, copies[0].Err)
+	require.ErrorContains(t, copies[1].Err, "storeBytes")
+	assert.InDelta(t, 81_000, must(f.Usage(t.Context())).Values, 1000)
+	for _, command := range []string{"SUNIONSTORE b set", "ZUNIONSTORE b 1 set", "SETRANGE b 50000 x", "SETBIT b 400000 1", "BITFIELD b SET u8 #50000 1"} {
+		assert.ErrorContains(t, run(strings.Fields(command))[0].Err, "storeBytes", command)
+	}
+	require.NoError(t, run([]string{"SUNIONSTORE", "a", "set"})[0].Err, "only what it adds to the old value counts")
+
+	require.NoError(t, run([]string{"RENAME", "a", "c"})[0].Err)
+	assert.Equal(t, []any{"c", "set"}, run([]string{"KEYS", "*"})[0].Reply)
+	run([]string{"DEL", "c", "set"})
+	assert.Zero(t, must(f.Usage(t.Context())))
+}
+
 func TestTopicsAndDurableKeysCountAgainstTheBytesQuota(t *testing.T) {
 	t.Parallel()
 	const quota = 100_000

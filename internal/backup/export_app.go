@@ -123,7 +123,7 @@ func (e *exporter) settings(ctx context.Context) error {
 		func() error {
 			return queue.ExportDebounces(ctx, e.App, func(d *queue.DebounceItem) error { return e.emit(&Item{Debounce: d}) })
 		},
-		func() error { return kv.Export(ctx, e.App, func(v *kv.Item) error { return e.emit(&Item{Value: v}) }) },
+		func() error { return kv.Export(ctx, e.App, func(v *kv.Item) error { return e.emit(itemOfKey(v)) }) },
 		func() error {
 			return topics.Export(ctx, e.App, func(t *topics.Item) error { return e.emit(&Item{Topic: t}) }, func(r *topics.RecordItem) error { return e.emit(&Item{Record: r}) })
 		},

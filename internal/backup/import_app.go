@@ -95,8 +95,8 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return queue.ImportDedup(ctx, i.App, item.Dedup)
 	case item.Debounce != nil:
 		return queue.ImportDebounce(ctx, i.App, item.Debounce)
-	case item.Value != nil:
-		return kv.Import(ctx, i.App, item.Value)
+	case item.durableKey() != nil:
+		return kv.Import(ctx, i.App, item.durableKey())
 	case item.Topic != nil:
 		return i.records.AddTopic(ctx, item.Topic)
 	case item.Record != nil:

@@ -1,6 +1,8 @@
 package backup
 
 import (
+	"cmp"
+
 	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/alerts"
 	"github.com/duepost/duepost/internal/apply"
@@ -37,6 +39,8 @@ type Item struct {
 	Credential *credentials.Credential  `msgpack:"credential,omitempty"`
 	Alert      *alerts.Alert            `msgpack:"alert,omitempty"`
 	Applied    []*apply.Record          `msgpack:"applied,omitempty"`
+	// ListOrSet is apart from Value so that a duepost that would misread it refuses the file.
+	ListOrSet *kv.Item `msgpack:"list_or_set,omitempty"`
 	// A Customer comes before its webhooks.
 	Customer *webhooks.CustomerItem `msgpack:"customer,omitempty"`
 	// A Blob comes before the first schedule, run or message that refers to it.
@@ -61,6 +65,17 @@ func (i *Item) countIn(counts map[string]int) {
 	case len(i.Customer.Endpoints) > 0:
 		counts[i.Kind()] += len(i.Customer.Endpoints)
 	}
+}
+
+func itemOfKey(key *kv.Item) *Item {
+	if key.IsListOrSet() {
+		return &Item{ListOrSet: key}
+	}
+	return &Item{Value: key}
+}
+
+func (i *Item) durableKey() *kv.Item {
+	return cmp.Or(i.Value, i.ListOrSet)
 }
 
 func (i *Item) isOperator() bool {
@@ -92,9 +107,9 @@ func (i *Item) Kind() string {
 		return "deduplication keys"
 	case i.Debounce != nil:
 		return "debounce keys"
-	case i.Value != nil && i.Value.First:
+	case i.durableKey() != nil && i.durableKey().First:
 		return "durable keys"
-	case i.Value != nil:
+	case i.durableKey() != nil:
 		return "further parts of durable keys"
 	case i.Credential != nil:
 		return "credentials"

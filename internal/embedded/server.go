@@ -252,6 +252,8 @@ func serverArgs(maxMemory int64, cache bool) []string {
 		"--save", "",
 		"--maxmemory", strconv.FormatInt(maxMemory, 10),
 		"--loglevel", "warning",
+		// So that freeing a large key holds up nothing.
+		"--lazyfree-lazy-expire", "yes", "--lazyfree-lazy-server-del", "yes", "--lazyfree-lazy-eviction", "yes",
 	}
 	if cache {
 		return append(args, "--maxmemory-policy", "allkeys-lru")

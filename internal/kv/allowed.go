@@ -8,18 +8,6 @@ import (
 	"time"
 )
 
-// Keys says which of a command's arguments are keys.
-type Keys string
-
-// The places that keys can have.
-const (
-	NoKeys     Keys = "none"
-	FirstKey   Keys = "first"
-	AllKeys    Keys = "all"
-	KeyPattern Keys = "pattern"
-	ScriptKeys Keys = "counted"
-)
-
 // Access says what a command does to its keys.
 type Access string
 
@@ -37,56 +25,25 @@ type Command struct {
 	Keys   Keys
 	Access Access
 
-	args    int    // how many arguments it needs
-	more    bool   // whether it takes others after those
-	weigh   string // how lua/lib/commands.lua sizes the reply before reading it
-	counter bool   // the reply is a counter's new value
+	args    int                       // how many arguments it needs
+	more    bool                      // whether it takes others after those
+	check   func(args []string) error // refuses options that reach too far
+	members bool                      // it stores members, which are bounded like keys so that their count bounds a reply
+	weigh   string                    // the function of lua/lib/weighers.lua that finds its cost before it runs
+	grows   bool                      // it can store more than its arguments hold
+
+	counter  bool // the reply is a counter's new value
+	namesKey bool // the reply starts with a key's name
+	caches   bool // it only reads, but Redis counts it as a write as it keeps the result
 }
 
-// Allowed is the allow-list. Any other command is refused by name.
-var Allowed = []Command{
-	{Name: "GET", Keys: FirstKey, Access: Read, args: 1, weigh: "string"},
-	{Name: "MGET", Keys: AllKeys, Access: Read, args: 1, more: true, weigh: "strings"},
-	{Name: "EXISTS", Keys: AllKeys, Access: Read, args: 1, more: true},
-	{Name: "TTL", Keys: FirstKey, Access: Read, args: 1},
-	{Name: "PTTL", Keys: FirstKey, Access: Read, args: 1},
-	{Name: "SET", Keys: FirstKey, Access: Write, args: 2, more: true},
-	{Name: "SETEX", Keys: FirstKey, Access: Write, args: 3},
-	{Name: "GETEX", Keys: FirstKey, Access: Remove, args: 1, more: true, weigh: "string"},
-	{Name: "GETDEL", Keys: FirstKey, Access: Remove, args: 1, weigh: "string"},
-	{Name: "DEL", Keys: AllKeys, Access: Remove, args: 1, more: true},
-	{Name: "EXPIRE", Keys: FirstKey, Access: Remove, args: 2, more: true},
-	{Name: "PEXPIRE", Keys: FirstKey, Access: Remove, args: 2, more: true},
-
-	{Name: "INCR", Keys: FirstKey, Access: Write, args: 1, counter: true},
-	{Name: "INCRBY", Keys: FirstKey, Access: Write, args: 2, counter: true},
-	{Name: "DECR", Keys: FirstKey, Access: Write, args: 1, counter: true},
-	{Name: "DECRBY", Keys: FirstKey, Access: Write, args: 2, counter: true},
-
-	{Name: "HGET", Keys: FirstKey, Access: Read, args: 2, weigh: "field"},
-	{Name: "HGETALL", Keys: FirstKey, Access: Read, args: 1, weigh: "hash"},
-	{Name: "HSET", Keys: FirstKey, Access: Write, args: 3, more: true},
-	{Name: "HINCRBY", Keys: FirstKey, Access: Write, args: 3, counter: true},
-	{Name: "HDEL", Keys: FirstKey, Access: Remove, args: 2, more: true},
-
-	{Name: "ZSCORE", Keys: FirstKey, Access: Read, args: 2},
-	{Name: "ZRANK", Keys: FirstKey, Access: Read, args: 2},
-	{Name: "ZREVRANK", Keys: FirstKey, Access: Read, args: 2},
-	{Name: "ZCARD", Keys: FirstKey, Access: Read, args: 1},
-	{Name: "ZRANGE", Keys: FirstKey, Access: Read, args: 3, more: true, weigh: "range"},
-	{Name: "ZADD", Keys: FirstKey, Access: Write, args: 3, more: true},
-	{Name: "ZINCRBY", Keys: FirstKey, Access: Write, args: 3},
-	{Name: "ZREM", Keys: FirstKey, Access: Remove, args: 2, more: true},
-
-	{Name: "KEYS", Keys: KeyPattern, Access: List, args: 1},
-	{Name: "SCAN", Keys: KeyPattern, Access: List, args: 1, more: true},
-
-	// Each known script has an access of its own.
-	{Name: "EVAL", Keys: ScriptKeys, Access: Read, args: 2, more: true},
-	{Name: "EVALSHA", Keys: ScriptKeys, Access: Read, args: 2, more: true},
-	{Name: "SCRIPT", Keys: NoKeys, Access: Read, args: 1, more: true},
-	{Name: "PING", Keys: NoKeys, Access: Read},
-}
+var allowedByName = func() map[string]*Command {
+	byName := map[string]*Command{}
+	for i := range Allowed {
+		byName[Allowed[i].Name] = &Allowed[i]
+	}
+	return byName
+}()
 
 // The analytics of @upstash/ratelimit add a key each hour, and never remove one.
 var analyticsKey = regexp.MustCompile(`:events:\d{13}$`)
@@ -98,11 +55,10 @@ func (s Session) prepare(command []string) step {
 		return refuse("ERR a command has a name and arguments, at most %d in all", MaxArguments)
 	}
 	name, args := strings.ToUpper(command[0]), command[1:]
-	i := slices.IndexFunc(Allowed, func(c Command) bool { return c.Name == name })
-	if i < 0 {
-		return refuse("ERR the command %.40q is not on duepost's allow-list", name)
+	allowed := allowedByName[name]
+	if allowed == nil {
+		return notAllowed(name)
 	}
-	allowed := &Allowed[i]
 	if err := s.permit(allowed.Access); err != nil {
 		return step{err: err}
 	}
@@ -110,8 +66,10 @@ func (s Session) prepare(command []string) step {
 	switch {
 	case len(args) < allowed.args || (len(args) > allowed.args && !allowed.more):
 		return refuse("ERR wrong number of arguments for %s", name)
-	case name == "PING":
-		return answer("PONG")
+	case name == "PING" || name == "ECHO":
+		return echo(name, args)
+	case name == "DBSIZE":
+		return s.countKeys()
 	case name == "KEYS":
 		return s.keys(args)
 	case name == "SCAN":
@@ -126,6 +84,18 @@ func (s Session) prepare(command []string) step {
 
 func answer(reply any) step {
 	return step{finish: func([]any) (any, error) { return reply, nil }}
+}
+
+func echo(name string, args []string) step {
+	switch err := checkSizes(nil, args); {
+	case err != nil:
+		return step{err: err}
+	case len(args) > 1:
+		return refuse("ERR wrong number of arguments for %s", name)
+	case len(args) == 1:
+		return answer(args[0])
+	}
+	return answer("PONG")
 }
 
 func (s Session) permit(access Access) error {
@@ -145,33 +115,62 @@ func (s Session) permit(access Access) error {
 
 // confine prefixes a command's keys, whatever they hold.
 func (s Session) confine(command *Command, args []string) step {
-	keys := 1
-	if command.Keys == AllKeys {
-		keys = len(args)
+	operation := Operation{
+		Args: slices.Concat([]string{command.Name}, args), Weigh: command.weigh, Grows: command.grows,
+		Reads: command.Access == Read && !command.caches, Counter: command.counter,
 	}
-	// Members are bounded like keys, which with their count bounds a range's reply.
-	names := keys
-	if command.Name[0] == 'Z' {
-		names = len(args)
-	}
-	if err := checkSizes(args[:names], args[names:]); err != nil {
+	args = operation.Args[1:]
+	places, err := command.KeyPositions(args)
+	if err != nil {
 		return step{err: err}
 	}
+	keys := make([]string, len(places))
+	for i, place := range places {
+		keys[i] = args[place]
+	}
+	if err := command.checkArguments(keys, args); err != nil {
+		return step{err: err}
+	}
+	operation.Keys = s.prefixed(keys)
+	for i, place := range places {
+		args[place] = operation.Keys[i]
+	}
+	if command.Access != Read {
+		operation.Writes = operation.Keys
+	}
 
-	operation := Operation{
-		Args: slices.Concat([]string{command.Name}, s.prefixed(args[:keys]), args[keys:]), Weigh: command.weigh,
-		Reads: command.Access == Read, Counter: command.counter,
-	}
-	if !operation.Reads {
-		operation.Writes = operation.Args[1 : 1+keys]
-	}
-	if command.Name == "SET" && slices.ContainsFunc(args[2:], func(option string) bool { return strings.EqualFold(option, "GET") }) {
+	switch {
+	case command.Name == "DEL":
+		operation.Args[0] = "UNLINK" // which frees a large key in the background
+	case command.Name == "SET" && hasOption(args[2:], "GET"):
 		operation.Weigh = "string"
-	}
-	if command.Name == "ZINCRBY" && analyticsKey.MatchString(args[0]) {
+	case command.Name == "ZINCRBY" && analyticsKey.MatchString(keys[0]):
 		operation.Lifetime = analyticsLifetime.Milliseconds()
 	}
-	return step{operations: []Operation{operation}, adds: command.Access == Write}
+	next := step{operations: []Operation{operation}, adds: command.Access == Write}
+	if command.namesKey {
+		next.finish = s.withoutPrefix
+	}
+	return next
+}
+
+func (c *Command) checkArguments(keys, args []string) error {
+	names := keys
+	if c.members {
+		names = args
+	}
+	if err := checkSizes(names, args); err != nil || c.check == nil {
+		return err
+	}
+	return c.check(args)
+}
+
+// withoutPrefix finishes a reply that is nil, or starts with a key's name.
+func (s Session) withoutPrefix(replies []any) (any, error) {
+	if reply, found := replies[0].([]any); found {
+		reply[0] = strings.TrimPrefix(reply[0].(string), s.Space.Prefix())
+	}
+	return replies[0], nil
 }
 
 func (s Session) prefixed(keys []string) []string {
@@ -180,14 +179,4 @@ func (s Session) prefixed(keys []string) []string {
 		prefixed[i] = s.Space.Prefix() + key
 	}
 	return prefixed
-}
-
-func checkSizes(names, values []string) error {
-	if slices.ContainsFunc(names, func(name string) bool { return len(name) > MaxNameBytes }) {
-		return failf("ERR a key, pattern or sorted-set member may have %d bytes", MaxNameBytes)
-	}
-	if slices.ContainsFunc(values, func(value string) bool { return len(value) > MaxValueBytes }) {
-		return failf("ERR a value may have %d bytes", MaxValueBytes)
-	}
-	return nil
 }

@@ -26,7 +26,7 @@ func (cacheSpace) Admit(context.Context, *Operation) (func(), error) { return fu
 
 func (c cacheSpace) Run(ctx context.Context, operations []Operation) (results []any, err error) {
 	err = c.app.OnCache(ctx, func(ctx context.Context, client *redisx.Conn) error {
-		input := redisx.Encode(operationsInput{operations, MaxReplyBytes})
+		input := redisx.Encode(operationsInput{Operations: operations, ReplyLimit: MaxReplyBytes})
 		reply, err := client.RunUnrepeated(ctx, c.app.Source(runOnCacheScript), c.app.CacheKey("slot"), input)
 		if err != nil {
 			return err

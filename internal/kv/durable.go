@@ -22,6 +22,8 @@ type durableSpace struct{ app *apps.App }
 type operationsInput struct {
 	Operations []Operation `msgpack:"operations"`
 	ReplyLimit int         `msgpack:"reply_limit"`
+	// ValuesLimit is what the app's quota lets its keys hold in all, if it has one.
+	ValuesLimit *int64 `msgpack:"values_limit,omitempty"`
 }
 
 func (d durableSpace) Prefix() string { return d.app.Key("kv:") }
@@ -51,19 +53,36 @@ func (o *Operation) estimateBytes() int {
 	return bytes
 }
 
+type operationsOutput struct {
+	Results []any `msgpack:"results"`
+	Added   int   `msgpack:"added"`
+}
+
 func (d durableSpace) Run(ctx context.Context, operations []Operation) (results []any, err error) {
-	s := readValuesScript
-	if slices.ContainsFunc(operations, func(o Operation) bool { return !o.Reads }) {
-		s = writeValuesScript
-		bytes := 0
-		for i := range operations {
-			bytes += operations[i].estimateBytes()
-		}
-		d.app.NoteWrite(bytes)
-		defer d.app.CountValues(ctx, bytes)
+	input, output := operationsInput{Operations: operations, ReplyLimit: MaxReplyBytes}, operationsOutput{}
+	if !slices.ContainsFunc(operations, func(o Operation) bool { return !o.Reads }) {
+		err = d.app.RunScript(ctx, readValuesScript, input, &output)
+		return output.Results, err
 	}
-	err = d.app.RunScript(ctx, s, operationsInput{operations, MaxReplyBytes}, &results)
-	return results, err
+
+	bytes := 0
+	for i := range operations {
+		bytes += operations[i].estimateBytes()
+	}
+	if quota := d.app.Quotas().StoreBytes; quota > 0 && slices.ContainsFunc(operations, func(o Operation) bool { return o.Grows }) {
+		usage, err := d.app.Usage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		input.ValuesLimit = new(quota - (usage.Counted() - usage.Values) - int64(bytes))
+	}
+	d.app.NoteWrite(bytes)
+	err = d.app.RunScript(ctx, writeValuesScript, input, &output)
+	if output.Added > 0 {
+		d.app.NoteWrite(output.Added)
+	}
+	d.app.CountValues(ctx, bytes+output.Added)
+	return output.Results, err
 }
 
 type valuesPage struct {

@@ -138,6 +138,26 @@ func TestWhileValuesAreRefusedTheyCanBeReadAndRemoved(t *testing.T) {
 	assert.Equal(t, f.Add(), f.ClaimOne().ID)
 }
 
+// The first release refuses an export with an item that it does not know, but would
+// store any "value" that is neither a string nor a hash as a sorted set.
+func TestListsAndSetsAreExportedAsAKindOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	f := fixture.New(t)
+	runCommands(f, []string{"RPUSH", "list", "a", "1"}, []string{"SADD", "set", "a", "1"}, []string{"ZADD", "zset", "1", "a"})
+
+	kinds := map[any]string{}
+	for _, packed := range f.ExportAll(nil) {
+		var item map[string]map[string]any
+		require.NoError(t, redisx.Decode(packed, &item))
+		for kind, fields := range item {
+			if fields["parts"] != nil {
+				kinds[fields["name"]] = kind
+			}
+		}
+	}
+	assert.Equal(t, map[any]string{"list": "list_or_set", "set": "list_or_set", "zset": "value"}, kinds)
+}
+
 func TestDurableKeysSurviveAnExport(t *testing.T) {
 	t.Parallel()
 	f, ctx := fixture.New(t), t.Context()
@@ -150,6 +170,11 @@ func TestDurableKeysSurviveAnExport(t *testing.T) {
 	runCommand(f, "SET", "large", strings.Repeat("x", kv.MaxValueBytes), "EX", "3600")
 	runCommand(f, append([]string{"HSET", "hash"}, pairs...)...)
 	runCommand(f, append([]string{"ZADD", "zset", "-inf", "last"}, pairs...)...)
+	runCommand(f, append([]string{"RPUSH", "list", "", ""}, pairs...)...)
+	runCommand(f, append([]string{"SADD", "set"}, pairs...)...)
+	runCommand(f, "PFADD", "hll", "a", "b")
+	runCommand(f, "GEOADD", "geo", "13.361389", "38.115556", "Palermo")
+	runCommand(f, "EXPIRE", "list", "8000")
 	runCommand(f, "EXPIRE", "hash", "7200")
 	runCommand(f, "EXPIRE", "zset", "9000")
 	for i := range 2 * redisx.ScriptLimit.Count {
@@ -162,7 +187,7 @@ func TestDurableKeysSurviveAnExport(t *testing.T) {
 			// Each type answers one of these reads, and gives nothing to the others.
 			all[name] = []any{
 				client.Get(ctx, key).Val(), client.HGetAll(ctx, key).Val(), client.ZRangeWithScores(ctx, key, 0, -1).Val(),
-				must(client.PExpireTime(ctx, key).Result()),
+				client.LRange(ctx, key, 0, -1).Val(), client.SMembersMap(ctx, key).Val(), must(client.PExpireTime(ctx, key).Result()),
 			}
 		}
 		return all
@@ -170,6 +195,6 @@ func TestDurableKeysSurviveAnExport(t *testing.T) {
 
 	restored := contents(f.CopyOf(nil))
 
-	require.Len(t, restored, 5+2*redisx.ScriptLimit.Count)
+	require.Len(t, restored, 9+2*redisx.ScriptLimit.Count)
 	assert.Equal(t, contents(f), restored)
 }

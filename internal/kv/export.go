@@ -12,14 +12,27 @@ import (
 // Values can be a megabyte each, so few are read at a time.
 const partsPerRead = 16
 
-// Item is a durable key, or a part of a large hash or sorted set.
+// A list is read in few steps, and stored in many.
+const (
+	maxListRead  = 100_000
+	partsPerItem = 256
+)
+
+// Item is a durable key, or a part of a large one.
 type Item struct {
 	Name    string `msgpack:"name"`
 	First   bool   `msgpack:"first,omitempty"`
 	Expires int64  `msgpack:"expires,omitempty"`
 	Type    string `msgpack:"type"`
-	// Parts is a string, or a hash's fields and values, or members and their scores.
+	// Parts is a string, or a hash's fields and values, a list's elements, a set's
+	// members, or a sorted set's members and their scores.
 	Parts []string `msgpack:"parts"`
+}
+
+// IsListOrSet reports whether the item has one of the types that the first
+// release would take for a sorted set.
+func (v *Item) IsListOrSet() bool {
+	return v.Type == "list" || v.Type == "set"
 }
 
 // Export emits the durable keys. Unlike messages, each is as it is when read.
@@ -45,25 +58,52 @@ func exportValue(ctx context.Context, app *apps.App, name string, emit func(*Ite
 	expires, _ := replies[1].Int()
 	item := Item{Name: name, First: true, Expires: max(expires, 0), Type: kind}
 
-	scan := "HSCAN"
-	switch kind {
-	case "none":
-		return nil
-	case "string":
-		item.Parts, _ = replies[2].Strings()
-		return emit(&item)
-	case "zset":
-		scan = "ZSCAN"
-	}
-	read := func(cursor string) redisx.Reply { return app.Do(ctx, scan, key, cursor, "COUNT", partsPerRead) }
-	return redisx.Scan(read, func(parts []string) error {
+	emitPart := func(parts []string) error {
 		if len(parts) == 0 {
 			return nil
 		}
 		part := item
 		part.Parts, item.First = parts, false
 		return emit(&part)
-	})
+	}
+	switch kind {
+	case "none":
+		return nil
+	case "string":
+		item.Parts, _ = replies[2].Strings()
+		return emit(&item)
+	case "list":
+		return exportList(ctx, app, name, emitPart)
+	}
+	scan := map[string]string{"hash": "HSCAN", "set": "SSCAN", "zset": "ZSCAN"}[kind]
+	read := func(cursor string) redisx.Reply { return app.Do(ctx, scan, key, cursor, "COUNT", partsPerRead) }
+	return redisx.Scan(read, emitPart)
+}
+
+// exportList reads all but a very large list in one step, as a push or a pop
+// between two steps would shift its elements.
+func exportList(ctx context.Context, app *apps.App, name string, emit func(parts []string) error) error {
+	key := Durable(app).Prefix() + name
+	length, err := app.Do(ctx, "LLEN", key).Int()
+	if err != nil {
+		return err
+	}
+	elementBytes := max(app.CountedSize(ctx, "kv-sizes", name)/max(length, 1), 1)
+	perRead := min(max(4*MaxReplyBytes/elementBytes, partsPerRead), maxListRead)
+	for first := int64(0); ; first += perRead {
+		elements, err := app.Do(ctx, "LRANGE", key, first, first+perRead-1).Strings()
+		if err != nil {
+			return err
+		}
+		for part := range slices.Chunk(elements, int(min(max(MaxValueBytes/elementBytes, 1), partsPerItem))) {
+			if err := emit(part); err != nil {
+				return err
+			}
+		}
+		if int64(len(elements)) < perRead {
+			return nil
+		}
+	}
 }
 
 // Import stores a durable key, or a part of one, from an export.
@@ -75,13 +115,17 @@ func Import(ctx context.Context, app *apps.App, v *Item) error {
 	}
 
 	if v.First {
-		add("DEL")
+		add("UNLINK")
 	}
 	switch v.Type {
 	case "string":
 		add("SET", v.Parts...)
 	case "hash":
 		add("HSET", v.Parts...)
+	case "list":
+		add("RPUSH", v.Parts...)
+	case "set":
+		add("SADD", v.Parts...)
 	default:
 		scoresFirst := slices.Clone(v.Parts)
 		slices.Reverse(scoresFirst)

@@ -32,7 +32,10 @@ func TestMain(m *testing.M) {
 // The caller's name extends one neighbour's, and starts the others'.
 const caller = "ab"
 
-var appNames = map[string]apps.Keys{"a": {}, caller: {}, "abc": {}, "ab-kv": {}}
+// The bystander has no keys, and must never see any.
+const bystander = "ab-empty"
+
+var appNames = map[string]apps.Keys{"a": {}, caller: {}, "abc": {}, "ab-kv": {}, bystander: {}}
 
 // world is a store and a cache of its own, so that any stray key shows.
 type world struct {
@@ -77,12 +80,12 @@ func populate(t *testing.T, app *apps.App) {
 	_, err := queue.Publish(t.Context(), app, &message.Draft{Content: message.Content{Request: request}, Delay: time.Hour})
 	require.NoError(t, err)
 	require.NoError(t, kv.WriteCached(t.Context(), app, "string", []byte("guarded"), time.Hour, 0))
-	if app.Name() == caller {
+	if app.Name() == caller || app.Name() == bystander {
 		return
 	}
 	for _, space := range []kv.Space{kv.Durable(app), kv.Cache(app)} {
-		for _, command := range [][]string{{"SET", "string", "77"}, {"HSET", "hash", "format", "77"}, {"ZADD", "zset", "77", "m"}} {
-			require.NoError(t, run(t, space, command).Err)
+		for _, command := range oneOfEachType {
+			require.NoError(t, run(t, space, strings.Fields(command)).Err)
 		}
 	}
 }
@@ -123,8 +126,8 @@ type confined struct{ kv.Space }
 func (c confined) Run(ctx context.Context, operations []kv.Operation) ([]any, error) {
 	for _, operation := range operations {
 		keys := slices.Concat(operation.Keys, operation.Writes)
-		if operation.Script == "" {
-			keys = append(keys, operation.Args[1])
+		if len(keys) == 0 && len(operation.Args) > 1 {
+			keys = operation.Args[1:2]
 		}
 		for _, key := range keys {
 			if !strings.HasPrefix(key, c.Prefix()) {
@@ -135,25 +138,33 @@ func (c confined) Run(ctx context.Context, operations []kv.Operation) ([]any, er
 	return c.Space.Run(ctx, operations)
 }
 
-// steady drops what differs between two servers: a listing's order, and the time left.
+// steady drops what differs between two servers: an order, a random pick, and the time.
 func steady(name string, reply any) any {
 	switch name {
-	case "TTL", "PTTL":
+	case "TTL", "PTTL", "EXPIRETIME", "PEXPIRETIME":
 		return min(reply.(int64), 1)
-	case "SCAN":
+	case "TIME", "HRANDFIELD", "SRANDMEMBER", "ZRANDMEMBER":
+		if list, isList := reply.([]any); isList {
+			return len(list)
+		}
+		return reply != nil
+	case "SCAN", "SSCAN":
 		return steady("KEYS", reply.([]any)[1])
-	case "KEYS":
+	case "KEYS", "SMEMBERS", "SUNION", "SINTER", "SDIFF", "SPOP":
 		slices.SortFunc(reply.([]any), func(a, b any) int { return strings.Compare(a.(string), b.(string)) })
 	}
 	return reply
 }
 
-func requireSameAsAlone(r *rapid.T, space kv.Space, alone *redis.Client, command []string) {
-	var args []any
+func asArguments(command []string) (args []any) {
 	for _, arg := range command {
 		args = append(args, arg)
 	}
-	want, err := alone.Do(r.Context(), args...).Result()
+	return args
+}
+
+func requireSameAsAlone(r *rapid.T, space kv.Space, alone *redis.Client, command []string) {
+	want, err := alone.Do(r.Context(), asArguments(command)...).Result()
 	got := run(r, space, command)
 	if err != nil && !errors.Is(err, redis.Nil) {
 		require.EqualError(r, got.Err, err.Error(), "%q", command)
@@ -162,6 +173,9 @@ func requireSameAsAlone(r *rapid.T, space kv.Space, alone *redis.Client, command
 	require.NoError(r, got.Err, "%q", command)
 	require.Equal(r, steady(command[0], want), steady(command[0], got.Reply), "%q", command)
 }
+
+// Few enough that most find the keys that a round starts with.
+const commandsPerRound = 40
 
 // An app gets the replies that a Redis of its own would give, so it has read and
 // listed nothing of anyone else's; and every other key stays as it was.
@@ -194,8 +208,15 @@ func TestNoCommandReachesOutsideItsAppsKeys(t *testing.T) {
 				}
 
 				draw := newCommands(r, slices.Sorted(maps.Keys(before)))
-				for _, name := range rapid.Permutation(plain).Draw(r, "order") {
+				for _, command := range oneOfEachType {
+					requireSameAsAlone(r, space, alone, strings.Fields(command))
+				}
+				for _, name := range rapid.Permutation(plain).Draw(r, "order")[:commandsPerRound] {
 					requireSameAsAlone(r, space, alone, draw.plain(name))
+				}
+				for _, listing := range [][]string{{"KEYS", "*"}, {"DBSIZE"}} {
+					requireSameAsAlone(r, space, alone, listing)
+					require.Empty(r, run(r, spaceOf(w.App(bystander)), listing).Reply)
 				}
 				for _, name := range scripted {
 					run(r, space, draw.scripted(name))

@@ -20,6 +20,10 @@ const (
 	MaxNameBytes  = 4 << 10
 	MaxValueBytes = 1 << 20
 	MaxReplyBytes = 8 << 20
+
+	MaxReplyElements = 10_000   // of one command; a request may have three times as many
+	MaxSteps         = 100_000  // of work on stored data; see lua/lib/weighers.lua
+	MaxAddedBytes    = 16 << 20 // stored beyond what the arguments hold
 )
 
 // Space is one app's keys on one instance.
@@ -45,6 +49,8 @@ type Operation struct {
 	Weigh   string   `msgpack:"weigh,omitempty"`
 	Reads   bool     `msgpack:"reads,omitempty"`
 	Counter bool     `msgpack:"counter,omitempty"`
+	// Grows means that only weighing tells how much it stores.
+	Grows bool `msgpack:"-"`
 
 	Script string         `msgpack:"script,omitempty"`
 	Keys   []string       `msgpack:"keys,omitempty"`

@@ -11,7 +11,10 @@ import (
 var luaFiles embed.FS
 
 // Library is this package's Lua.
-var Library = bundle.Library{Files: luaFiles, Constants: map[string]int{"KEY_OVERHEAD_BYTES": keyOverheadBytes}}
+var Library = bundle.Library{Files: luaFiles, Constants: map[string]int{
+	"KEY_OVERHEAD_BYTES": keyOverheadBytes, "MAX_NAME_BYTES": MaxNameBytes, "MAX_VALUE_BYTES": MaxValueBytes,
+	"MAX_REPLY_ELEMENTS": MaxReplyElements, "MAX_STEPS": MaxSteps, "MAX_ADDED_BYTES": MaxAddedBytes,
+}}
 
 var (
 	readValuesScript  = redisx.Script{Name: "read_values"}

@@ -38,53 +38,107 @@ func (s Session) matching(ctx context.Context, pattern string) ([]string, error)
 		return nil, err
 	}
 	var all []string
-	deadline, bytes := time.Now().Add(listingTime), 0
-	for cursor := "0"; ; {
-		next, names, err := s.Space.Scan(ctx, cursor, pattern, maxScanCount)
-		if err != nil {
-			return nil, err
-		}
+	bytes := 0
+	err := s.walk(ctx, pattern, func(names []string) error {
 		for _, name := range names {
 			all, bytes = append(all, name), bytes+len(name)
 		}
 		if len(all) > maxListed || bytes > MaxReplyBytes {
-			return nil, failf("ERR the reply would be too large: more than %d keys or %d bytes match; use SCAN", maxListed, MaxReplyBytes)
+			return failf("ERR the reply would be too large: more than %d keys or %d bytes match; use SCAN", maxListed, MaxReplyBytes)
 		}
-		if cursor = next; cursor == "0" {
-			slices.Sort(all)
-			return slices.Compact(all), nil
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(all)
+	return slices.Compact(all), nil
+}
+
+// walk visits each page of the names that match a pattern.
+func (s Session) walk(ctx context.Context, pattern string, visit func(names []string) error) error {
+	deadline := time.Now().Add(listingTime)
+	for cursor := "0"; ; {
+		next, names, err := s.Space.Scan(ctx, cursor, pattern, maxScanCount)
+		if err != nil {
+			return err
+		}
+		if cursor, err = next, visit(names); err != nil || cursor == "0" {
+			return err
 		}
 		if time.Now().After(deadline) {
-			return nil, failf("ERR there are too many keys to list in %s; use SCAN", listingTime)
+			return failf("ERR there are too many keys to list in %s; use SCAN", listingTime)
 		}
 	}
 }
 
-func (s Session) scan(args []string) step {
-	cursor, pattern, count := args[0], "*", 100
-	if _, err := strconv.ParseUint(cursor, 10, 64); err != nil {
-		return refuse("ERR invalid cursor")
+// countKeys answers DBSIZE by scanning, as the index also has keys that have expired.
+func (s Session) countKeys() step {
+	return step{alone: func(ctx context.Context) (any, error) {
+		var count int64
+		err := s.walk(ctx, "*", func(names []string) error { count += int64(len(names)); return nil })
+		return count, err
+	}}
+}
+
+type scanOptions struct {
+	cursor, pattern, kind string
+	count                 int
+}
+
+// parseScan reads a cursor, and any of the known options after it.
+func parseScan(args []string, known ...string) (scanOptions, error) {
+	o := scanOptions{cursor: args[0], pattern: "*", count: 100}
+	if _, err := strconv.ParseUint(o.cursor, 10, 64); err != nil {
+		return o, failf("ERR invalid cursor")
 	}
-	for options := args[1:]; len(options) > 0; options = options[2:] {
+	for option := range slices.Chunk(args[1:], 2) {
 		var err error
-		switch name := strings.ToUpper(options[0]); {
-		case name == "MATCH" && len(options) > 1:
-			pattern, err = options[1], checkPattern(options[1])
-		case name == "COUNT" && len(options) > 1:
-			if count, err = strconv.Atoi(options[1]); err != nil || count < 1 {
+		switch name := strings.ToUpper(option[0]); {
+		case len(option) < 2 || !slices.Contains(known, name):
+			err = failf("ERR this scan takes %s, each with a value, and not %.40q", strings.Join(known, ", "), name)
+		case name == "MATCH":
+			o.pattern, err = option[1], checkPattern(option[1])
+		case name == "COUNT":
+			if o.count, err = strconv.Atoi(option[1]); err != nil || o.count < 1 {
 				err = failf("ERR COUNT must be a whole number above zero")
 			}
 		default:
-			err = failf("ERR SCAN takes MATCH and COUNT, each with a value, and not %.40q", name)
+			o.kind = option[1]
 		}
 		if err != nil {
-			return step{err: err}
+			return o, err
 		}
 	}
+	return o, nil
+}
+
+func (s Session) scan(args []string) step {
+	o, err := parseScan(args, "MATCH", "COUNT", "TYPE")
+	if err != nil {
+		return step{err: err}
+	}
 	return step{alone: func(ctx context.Context) (any, error) {
-		next, names, err := s.Space.Scan(ctx, cursor, pattern, min(count, maxScanCount))
+		next, names, err := s.Space.Scan(ctx, o.cursor, o.pattern, min(o.count, maxScanCount))
+		if err == nil && o.kind != "" && len(names) > 0 {
+			names, err = s.ofType(ctx, names, o.kind)
+		}
 		return []any{next, asReply(names)}, err
 	}}
+}
+
+func (s Session) ofType(ctx context.Context, names []string, kind string) (kept []string, err error) {
+	operations := make([]Operation, len(names))
+	for i, key := range s.prefixed(names) {
+		operations[i] = Operation{Args: []string{"TYPE", key}, Reads: true}
+	}
+	kinds, err := s.Space.Run(ctx, operations)
+	for i := range kinds {
+		if found, _ := kinds[i].(string); strings.EqualFold(found, kind) {
+			kept = append(kept, names[i])
+		}
+	}
+	return kept, err
 }
 
 func asReply(texts []string) []any {

@@ -63,7 +63,7 @@ func unknownScript(hash string) step {
 	if slices.Contains(multiRegionScripts, hash) {
 		return refuse("ERR MultiRegionRatelimit is not served: use Ratelimit, whose counts all duepost servers share")
 	}
-	return refuse("ERR the script %s is not one that duepost knows, and it runs no other Lua", hash)
+	return refuse("ERR the script %s is not one that duepost knows, and it runs no other Lua: %s", hash, scriptAdvice)
 }
 
 func loadScript(args []string) step {

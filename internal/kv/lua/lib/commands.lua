@@ -1,108 +1,98 @@
--- Runs allow-listed commands, and refuses a reply that would be too large before
--- Redis builds it. Go has checked each command and prefixed its keys.
+-- Runs allow-listed commands. One that would hold Redis for long, outgrow its room
+-- or have too large a reply is refused before it runs. Go has checked each command
+-- and prefixed its keys.
 --
--- An operation is {args, weigh, reads, counter}. A result is a reply, or {err}, or {integer} for
--- a number as text, since Lua's have only 53 bits.
+-- An operation is {args, keys, weigh, reads, counter}. A result is a reply, or {err}, or
+-- {integer} for a number as text, since Lua's have only 53 bits.
 
-local MAX_ELEMENTS = 10000
+local measure = require("measure")
+local weighers = require("weighers")
+
+local MAX_ELEMENTS, MAX_STEPS = constants.MAX_REPLY_ELEMENTS, constants.MAX_STEPS
+local MAX_ADDED_BYTES, MAX_VALUE_BYTES = constants.MAX_ADDED_BYTES, constants.MAX_VALUE_BYTES
+local MAX_SAMPLED_BYTES = 64 * MAX_VALUE_BYTES -- as weighing is work too
 
 local commands = {}
-local bytes_left
-local elements_left = 3 * MAX_ELEMENTS -- which bounds how long one request holds Redis
+
+-- What the request may still use.
+local left = { elements = 3 * MAX_ELEMENTS, steps = MAX_STEPS, added = MAX_ADDED_BYTES }
+
+-- room, if given, is what the app's quota has left.
+function commands.set_limits(reply_bytes, room)
+  left.bytes, left.room = reply_bytes, room
+end
+
+-- Returns about how many bytes the commands have stored beyond their arguments.
+function commands.added_bytes()
+  return math.ceil(MAX_ADDED_BYTES - left.added)
+end
 
 local function too_large(what)
   return { err = "ERR the reply would be too large: " .. what }
 end
 
-local function range_length(args, by, reversed, offset, limit)
-  local key, low, high = args[2], args[reversed and 4 or 3], args[reversed and 3 or 4]
-  if by then
-    return math.min(redis.call(by, key, low, high) - offset, limit < 0 and math.huge or limit)
-  end
-  local size = redis.call("ZCARD", key)
-  local first, last = tonumber(args[3]) or 0, tonumber(args[4]) or 0
-  first, last = first < 0 and math.max(size + first, 0) or first, last < 0 and size + last or last
-  return math.min(last, size - 1) - first + 1
+local function too_many_bytes()
+  return too_large("the request's replies pass their limit in bytes")
 end
 
--- Each returns the elements and, as far as it can tell, the bytes of a reply.
-local weighers = {}
-
-function weighers.strings(args, last)
-  local bytes = 0
-  for i = 2, last or #args do
-    bytes = bytes + (tonumber(redis.pcall("STRLEN", args[i])) or 0)
-  end
-  return 0, bytes
+local function too_slow(name)
+  local text = "ERR %s would take too long: a request may do the work of %d members; use smaller keys or ranges"
+  return { err = text:format(name, MAX_STEPS) }
 end
 
-function weighers.string(args)
-  return weighers.strings(args, 2)
-end
-
-function weighers.field(args)
-  return 0, redis.call("HSTRLEN", args[2], args[3])
-end
-
-function weighers.hash(args)
-  local fields, bytes = redis.call("HLEN", args[2]), 0
-  if fields <= math.min(MAX_ELEMENTS, elements_left) then
-    for _, field in ipairs(redis.call("HKEYS", args[2])) do
-      bytes = bytes + #field + redis.call("HSTRLEN", args[2], field)
-    end
-  end
-  return fields, bytes
-end
-
-function weighers.range(args)
-  local by, reversed, offset, limit = false, false, 0, -1
-  for i = 5, #args do
-    local option = args[i]:upper()
-    by = by or (option == "BYSCORE" and "ZCOUNT") or (option == "BYLEX" and "ZLEXCOUNT")
-    reversed = reversed or option == "REV"
-    if option == "LIMIT" then -- the last one counts
-      offset, limit = tonumber(args[i + 1]) or 0, tonumber(args[i + 2]) or -1
-    end
-  end
-  return math.max(range_length(args, by, reversed, offset, limit), 0), 0
-end
-
-local function size_of(reply)
-  if type(reply) ~= "table" then
-    return type(reply) == "string" and #reply or 0
-  end
-  local bytes = 0
-  for _, element in ipairs(reply) do
-    bytes = bytes + size_of(element) + 1
-  end
-  return bytes
-end
-
-function commands.set_reply_limit(bytes)
-  bytes_left = bytes
-end
-
--- Returns the error for a reply that would be too large, or nil.
-local function weigh(weigher, args)
-  if bytes_left < 0 then
-    return too_large("the request's replies pass their limit in bytes")
-  end
-  -- If weighing fails, so will the command, with the error that its caller expects.
-  local weighed, elements, bytes = pcall(weigher, args)
-  if not weighed then
-    return nil
-  elseif elements > MAX_ELEMENTS then
+local function take_reply(cost)
+  local elements = cost.elements or 0
+  if elements > MAX_ELEMENTS then
     return too_large("it has more than " .. MAX_ELEMENTS .. " elements")
-  elseif elements > elements_left then
+  elseif elements > left.elements then
     return too_large("the request's replies pass their limit in elements")
   end
-  elements_left = elements_left - elements
-  return bytes > bytes_left and too_large("the request's replies pass their limit in bytes") or nil
+  left.elements = left.elements - elements
+  return (cost.bytes or 0) > left.bytes and too_many_bytes() or nil
+end
+
+local function take_room(name, cost)
+  local adds = cost.adds or 0
+  if (cost.length or 0) > MAX_VALUE_BYTES then
+    return { err = ("ERR %s would make the value too large: a value may have %d bytes"):format(name, MAX_VALUE_BYTES) }
+  elseif adds > left.added then
+    return { err = ("ERR %s would store too much: a request may copy or pad %d bytes"):format(name, MAX_ADDED_BYTES) }
+  elseif adds > 0 and left.room then
+    local growth = math.max(adds - (cost.replaces and measure.stored(cost.replaces) or 0), 0)
+    if growth > math.max(left.room, 0) then
+      local text = "OOM %s would add about %d bytes, which is more than the app's storeBytes quota has left"
+      return { err = text:format(name, growth) }
+    end
+    left.room = left.room - growth
+  end
+  left.added = left.added - adds
+  return nil
+end
+
+-- Returns the error for a command that would cost too much, or nil.
+local function weigh(weigher, operation)
+  local name = operation.args[1]
+  if left.bytes < 0 then
+    return too_many_bytes()
+  elseif left.steps < 0 or measure.sampled_bytes > MAX_SAMPLED_BYTES then
+    return too_slow(name)
+  end
+  -- If weighing fails, so will the command, with the error that its caller expects.
+  local weighed, cost = pcall(weigher, operation.args, operation.keys, left)
+  if not weighed then
+    return nil
+  end
+  local steps = cost.steps or 0
+  local refusal = take_reply(cost) or (steps > left.steps and too_slow(name)) or take_room(name, cost)
+  if not refusal then
+    left.steps = left.steps - steps
+  end
+  return refusal
 end
 
 function commands.run(operation)
   local args, weigher = operation.args, weighers[operation.weigh]
-  local refusal = weigher and weigh(weigher, args)
+  local refusal = weigher and weigh(weigher, operation)
   if refusal then
     return refusal
   end
@@ -113,11 +103,8 @@ function commands.run(operation)
   elseif operation.counter and type(reply) == "number" and math.abs(reply) >= 2 ^ 53 then
     return { integer = args[1] == "HINCRBY" and redis.call("HGET", args[2], args[3]) or redis.call("GET", args[2]) }
   end
-  bytes_left = bytes_left - size_of(reply)
-  if bytes_left < 0 and operation.reads then
-    return too_large("the request's replies pass their limit in bytes")
-  end
-  return reply
+  left.bytes = left.bytes - measure.reply(reply)
+  return left.bytes < 0 and operation.reads and too_many_bytes() or reply
 end
 
 return commands

@@ -1,11 +1,12 @@
 -- An app's durable keys. Their names are also in a set, so that listing them
 -- never walks past the app's messages or another app's keys.
 --
--- Input   {operations, reply_limit}. An operation is one of lib/commands.lua's,
---         or {script, keys, named} for lib/upstash.lua. Its writes lists the
---         keys that it may create or remove, and with lifetime, one that has no
---         expiry gets that.
--- Result  a result for each; see lib/commands.lua
+-- Input   {operations, reply_limit, values_limit}. An operation is one of
+--         lib/commands.lua's, or {script, keys, named} for lib/upstash.lua. Its
+--         writes lists the keys that it may create or remove, and with lifetime,
+--         one that has no expiry gets that.
+-- Result  {results, added}: a result for each, and the bytes stored beyond their
+--         arguments; see lib/commands.lua
 
 local call = require("call")
 local commands = require("commands")
@@ -24,25 +25,28 @@ local function run_script(operation)
   return { err = type(result) == "table" and result.err or tostring(result) }
 end
 
-local function note_write(key, lifetime)
-  local exists = redis.call("EXISTS", key) == 1
-  call.write(exists and "SADD" or "SREM", key_values.index_key, key:sub(prefix_length + 1))
-  value_sizes.update(key:sub(prefix_length + 1))
-  if exists and lifetime then
-    call.write("PEXPIRE", key, lifetime, "NX")
-  end
+local function note_write(key)
+  local name = key:sub(prefix_length + 1)
+  call.write(redis.call("EXISTS", key) == 1 and "SADD" or "SREM", key_values.index_key, name)
+  value_sizes.update(name)
 end
 
 function key_values.run(input)
-  commands.set_reply_limit(input.reply_limit)
-  local results = {}
+  commands.set_limits(input.reply_limit, input.values_limit and input.values_limit - value_sizes.total())
+  local results, written = {}, {}
   for i, operation in ipairs(input.operations) do
     results[i] = (operation.script and run_script or commands.run)(operation)
     for _, key in ipairs(operation.writes or {}) do
-      note_write(key, operation.lifetime)
+      written[key] = true
+      if operation.lifetime then
+        call.write("PEXPIRE", key, operation.lifetime, "NX")
+      end
     end
   end
-  return results
+  for key in pairs(written) do
+    note_write(key)
+  end
+  return { results = results, added = commands.added_bytes() }
 end
 
 -- Returns the next cursor, and the names on one page of the index that match a
