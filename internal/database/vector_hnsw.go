@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// hnswMinVectors is the size of a namespace from which PostgreSQL gives it an HNSW index.
-	hnswMinVectors   = 20_000
+	// HNSWMinVectors is the size of a namespace from which PostgreSQL gives it an HNSW index.
+	HNSWMinVectors   = 20_000
 	hnswMaxDimension = 2000 // pgvector's limit
 	// hnswCandidates is how many vectors a search of one finds, before any filter.
 	hnswCandidates  = 200

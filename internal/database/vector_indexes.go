@@ -184,7 +184,7 @@ func (v Vectors) addIndex(tx *Tx, name string, dimension int, similarity Similar
 			return callerError{err}
 		}
 	}
-	if err := checkCount(tx, v.limits.Indexes, "indexes", `vector_indexes WHERE app = $1`, v.app); err != nil {
+	if err := checkCount(tx, v.limits.Indexes, "indexes in an app", `vector_indexes WHERE app = $1`, v.app); err != nil {
 		return err
 	}
 	var id int64
@@ -209,7 +209,7 @@ func checkCount(tx *Tx, limit int, what, rows string, argument any) error {
 	var count int
 	err := tx.sql.QueryRowContext(tx.ctx, `SELECT count(*) FROM `+rows, argument).Scan(&count)
 	if err == nil && count >= limit {
-		return refusal(ErrVectorLimit, "an app may have %d %s", limit, what)
+		return refusal(ErrVectorLimit, "the limit on %s is %d", what, limit)
 	}
 	return err
 }

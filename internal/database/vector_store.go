@@ -47,7 +47,7 @@ func (db *DB) openVectors() error {
 	}
 	db.vectors = &vectorStore{
 		db:      &DB{engine: engine, schema: vectorSchema, log: db.log, migrating: make(chan struct{}, 1)},
-		dialect: dialect, searches: make(chan struct{}, searches), hnsw: hnswBuilder{minVectors: hnswMinVectors},
+		dialect: dialect, searches: make(chan struct{}, searches), hnsw: hnswBuilder{minVectors: HNSWMinVectors},
 	}
 	return nil
 }
