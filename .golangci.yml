@@ -5,6 +5,7 @@ run:
   build-tags:
     - deploy
     - packaging
+    - pgvector
     - s3
     - tmpfs
 
@@ -132,7 +133,7 @@ linters:
           allow:
             - github.com/duepost/duepost/internal/vector/filter
         sql:
-          files: ["$all", "!${base-path}/internal/database/**", "!${base-path}/internal/testkit/**", "!$test"]
+          files: ["$all", "!${base-path}/internal/database/**", "!${base-path}/internal/testkit/**", "!${base-path}/bench/**", "!$test"]
           deny:
             - { pkg: database/sql, desc: &drivers only internal/database knows SQL }
             - { pkg: github.com/jackc/pgx, desc: *drivers }

@@ -31,9 +31,9 @@ test: need-server node_modules/.package-lock.json ## Install what is missing and
 	go -C bench test ./...
 
 # Every package whose tests can reach the database, except those that drive the built binary.
-test-postgres: need-server ## Run the tests that use a database on PostgreSQL instead of SQLite
-	@scripts/need.sh postgres
-	DUEPOST_TEST_DATABASE=postgres go test -vet=off $(RACE) -parallel 16 -timeout 20m $$(go list -test \
+test-postgres: need-server ## Run the tests that use a database on PostgreSQL with pgvector, which micromamba installs if need be
+	programs=$$(scripts/pgvector.sh) && PATH="$$programs:$$PATH" \
+		DUEPOST_TEST_DATABASE=postgres go test -vet=off -tags pgvector $(RACE) -parallel 16 -timeout 20m $$(go list -test \
 		-f '{{range .Deps}}{{if eq . "github.com/duepost/duepost/internal/database"}}{{$$.ImportPath}}{{end}}{{end}}' ./... | \
 		sed -n 's/\.test$$//p' | grep -Ev '/(e2e|faults)$$')
 

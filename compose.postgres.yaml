@@ -8,7 +8,7 @@ services:
       postgres: { condition: service_started } # duepost does not wait for its database
 
   postgres:
-    image: ${POSTGRES_IMAGE:-postgres:17-alpine}
+    image: ${POSTGRES_IMAGE:-pgvector/pgvector:pg17}
     restart: unless-stopped
     user: postgres
     read_only: true

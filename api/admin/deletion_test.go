@@ -45,6 +45,10 @@ func TestDeletingAnAppEmptiesItsPartOfTheDatabaseForGood(t *testing.T) {
 		return !slices.ContainsFunc([]string{"history", "dead-letters", "blobs", "runs"}, func(name string) bool { return !slices.Contains(collectionsOf(app), name) })
 	}
 	rig.Await(t, "the copies", func() bool { return hasAll(app) && hasAll(r.App) })
+	vector := database.Vector{ID: "a", Values: []float32{1}}
+	for _, app := range []*apps.App{app, r.App} {
+		require.NoError(t, app.Vectors().Namespace("docs", "").Upsert(t.Context(), vector))
+	}
 
 	r.Admin.Delete("/v1/admin/apps/shop").OK()
 	rig.Await(t, "the deletion", func() bool { return r.Admin.Get("/v1/admin/apps/shop").Status == 404 })
@@ -55,4 +59,9 @@ func TestDeletingAnAppEmptiesItsPartOfTheDatabaseForGood(t *testing.T) {
 	assert.ErrorIs(t, err, apps.ErrDeleted)
 	assert.Empty(t, collectionsOf(app))
 	assert.True(t, hasAll(r.App))
+
+	assert.ErrorIs(t, app.Vectors().Namespace("docs", "").Upsert(t.Context(), vector), apps.ErrDeleted)
+	withVectors, err := app.Database().VectorApps(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []string{r.App.DatabaseName()}, withVectors)
 }

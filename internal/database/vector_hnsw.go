@@ -14,9 +14,9 @@ const (
 	// HNSWMinVectors is the size of a namespace from which PostgreSQL gives it an HNSW index.
 	HNSWMinVectors   = 20_000
 	hnswMaxDimension = 2000 // pgvector's limit
-	// hnswCandidates is how many vectors a search of one finds, before any filter.
-	hnswCandidates  = 200
-	maxApproximateK = hnswCandidates / 2
+	// HNSWCandidates is how many vectors a search of one finds, before any filter.
+	HNSWCandidates  = 200
+	maxApproximateK = HNSWCandidates / 2
 	// hnswPrefix and a namespace's number name its index.
 	hnswPrefix   = "vectors_hnsw_"
 	buildTimeout = 24 * time.Hour

@@ -25,7 +25,7 @@ const (
 )
 
 // A bitmap reads a namespace in the order of the disk, and without sorts a query that can use HNSW does.
-var pgvectorSettings = fmt.Sprintf(`%s; SET enable_bitmapscan = on; SET enable_sort = off; SET hnsw.ef_search = %d`, sessionSettings, hnswCandidates)
+var pgvectorSettings = fmt.Sprintf(`%s; SET enable_bitmapscan = on; SET enable_sort = off; SET hnsw.ef_search = %d`, sessionSettings, HNSWCandidates)
 
 var pgvectorOperators = map[Similarity]struct{ distance, class string }{
 	Cosine:     {`<=>`, `vector_cosine_ops`},
