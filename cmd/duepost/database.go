@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -109,6 +110,9 @@ func runDatabaseReset(ctx context.Context, yes consent) error {
 			}
 		}
 		loss := fmt.Sprintf("%s, with its history, its audit log and %s", reset.Lost, english.Plural(total, "dead letter", ""))
+		if !strings.HasPrefix(reset.Lost, "sqlite:") { // whose vectors are in a file of their own
+			loss += ", and any vectors"
+		}
 		if err := yes.requireFor(ctx, "Give up "+loss+"?"); err != nil {
 			return err
 		}
