@@ -144,7 +144,7 @@ func (s Session) confine(command *Command, args []string) step {
 		operation.Args[0] = "UNLINK" // which frees a large key in the background
 	case command.Name == "SET" && hasOption(args[2:], "GET"):
 		operation.Weigh = "string"
-	case command.Name == "ZINCRBY" && analyticsKey.MatchString(keys[0]):
+	case (command.Name == "ZINCRBY" || command.Name == "HINCRBY") && analyticsKey.MatchString(keys[0]):
 		operation.Lifetime = analyticsLifetime.Milliseconds()
 	}
 	next := step{operations: []Operation{operation}, adds: command.Access == Write}

@@ -103,7 +103,15 @@ func (s Session) Pipeline(ctx context.Context, commands [][]string) ([]Result, e
 }
 
 // Transaction runs commands as one step, or none of them if any is refused.
+// The one exception is in deny_list.go.
 func (s Session) Transaction(ctx context.Context, commands [][]string) (results []Result, refusal, err error) {
+	if update := denyListUpdateIn(commands); update != nil {
+		return s.updateDenyList(ctx, update)
+	}
+	return s.atomically(ctx, commands)
+}
+
+func (s Session) atomically(ctx context.Context, commands [][]string) (results []Result, refusal, err error) {
 	steps := s.prepareAll(commands)
 	done, err := s.admit(ctx, steps)
 	defer done()

@@ -1,7 +1,7 @@
 import { Ratelimit as Newest } from "@upstash/ratelimit";
 import { Ratelimit as Oldest } from "ratelimit-2.0.8";
 
-/** The two ends of the range of releases that duepost serves. */
+/** The two ends of the range of releases that have every feature. */
 export const releases = { "2.2.3": Newest, "2.0.8": Oldest };
 
 export const algorithms = ["fixedWindow", "slidingWindow", "tokenBucket"];

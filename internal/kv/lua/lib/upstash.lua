@@ -80,7 +80,11 @@ end
 function upstash.bucket_limit(keys, args)
   local tokens, refilled_at, limit = unpack(upstash.bucket_remaining(keys, args))
   args.limit = limit
-  tokens, refilled_at = limiter.refilled(tokens, refilled_at < 0 and args.now or refilled_at, args.now, args)
+  if refilled_at < 0 then
+    refilled_at = args.now
+  elseif args.now >= refilled_at + args.period then -- until then, a refund may hold it above its limit
+    tokens, refilled_at = limiter.refilled(tokens, refilled_at, args.now, args)
+  end
   if may_refuse(args) and (tokens == 0 or (tokens < args.cost and not args.overdraws)) then
     return { -1, refilled_at + args.period, limit }
   end
