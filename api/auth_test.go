@@ -113,6 +113,23 @@ func TestEveryRouteNeedsItsScope(t *testing.T) {
 	r.Admin.Post("/v2/publish/g", nil, "").Refused(403, "publish")
 }
 
+func TestANarrowedTokenReachesOnlyRedisCommands(t *testing.T) {
+	t.Parallel()
+	app := testkit.App(t)
+	r := rig.New(t, rig.Settings{"HTTP_TOKENS": app + ":" + auth.GenerateSecret(app) + ":prefix=cart:"})
+
+	for _, calls := range routesByScope {
+		for _, call := range calls {
+			method, path, _ := strings.Cut(call, " ")
+			if reply := r.Do(method, path, nil, ""); strings.HasPrefix(path, "/redis") || strings.HasPrefix(path, "/cache") {
+				assert.NotContains(t, []int{401, 403, 405, 500}, reply.Status, call)
+			} else {
+				reply.Refused(403, "narrowed")
+			}
+		}
+	}
+}
+
 func TestNoCreatedTokenReachesAnAdminRoute(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, rig.Settings{"REDIS_URL": testkit.StartRedis(t).URL()})

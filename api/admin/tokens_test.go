@@ -59,7 +59,7 @@ func TestBadInputForATokenNamesItsFieldAndMakesNone(t *testing.T) {
 		admin.Post(tokensPath, nil, body).Refused(400, "name")
 	}
 	for field, values := range map[string][]string{
-		"scopes":    {`[]`, `[""]`, `[7]`, `"read"`, `["raed"]`, `["admin"]`, `["hook"]`, `["hook=g", "read"]`},
+		"scopes":    {`[]`, `[""]`, `[7]`, `"read"`, `["raed"]`, `["admin"]`, `["hook"]`, `["hook=g", "read"]`, `["commands=sort"]`, `["prefix="]`},
 		"expiresIn": {`""`, `"0"`, `"0s"`, `"-1h"`, `"30"`, `30`, `"soon"`, `"9999999d"`},
 		"secret":    {`"mine"`},
 	} {

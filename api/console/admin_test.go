@@ -161,6 +161,9 @@ func TestARefusedTokenFormComesBack(t *testing.T) {
 		"Scopes: tick":    {"name": "n"},
 		"Scopes: a hook":  {"name": "n", "read": "yes", "hook": "g"},
 		"Hook group: ":    {"name": "n", "hook": "g+manage"},
+		"Key prefix: ":    {"name": "n", "prefix": "a+commands=del"},
+		"FLUSHALL":        {"name": "n", "commands": "get, flushall"},
+		"be combined":     {"name": "n", "read": "yes", "prefix": "cart:"},
 		"Expires after: ": {"name": "n", "read": "yes", "expires": "soon"},
 		"Name: ":          {"read": "yes"},
 	} {
@@ -173,6 +176,11 @@ func TestARefusedTokenFormComesBack(t *testing.T) {
 	assert.Contains(t, b.get(shopPage).html, "No tokens")
 
 	r.As(b.newToken(form{"name": "n", "hook": " orders "})).Post("/v2/publish/other", nil, "").Refused(403, "only to the URL group orders")
+
+	narrowed := r.As(b.newToken(form{"name": "carts", "kv": "yes", "commands": "set, Get", "prefix": " cart: "}))
+	narrowed.Get("/redis/set/cart:1/tea").OK()
+	narrowed.Get("/redis/get/user:1").Refused(400, "NOPERM")
+	narrowed.Get("/redis/del/cart:1").Refused(400, "NOPERM")
 }
 
 func TestASessionFollowsItsTokenAndItsApp(t *testing.T) {

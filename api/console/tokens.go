@@ -79,9 +79,14 @@ func (p *page) tickedScopes() (scopes []string, err error) {
 			scopes = append(scopes, name)
 		}
 	}
+	narrowing, err := p.typedNarrowing()
+	if err != nil {
+		return nil, err
+	}
+	scopes = append(scopes, narrowing...)
 	switch group := p.field("hook"); {
 	case group == "" && scopes == nil: // the operation would give it the usual ones
-		return nil, apps.InvalidField("scopes", errors.New("tick at least one, or give a hook group"))
+		return nil, apps.InvalidField("scopes", errors.New("tick at least one, or give a hook group, commands or a key prefix"))
 	case group == "":
 		return scopes, nil
 	case scopes != nil:
@@ -89,6 +94,17 @@ func (p *page) tickedScopes() (scopes []string, err error) {
 	default:
 		return []string{"hook=" + group}, apps.InvalidField("Hook group", message.CheckName(group))
 	}
+}
+
+// typedNarrowing returns the scopes that narrow a token to commands and a key prefix.
+func (p *page) typedNarrowing() (scopes []string, err error) {
+	if commands := p.field("commands"); commands != "" {
+		scopes = append(scopes, "commands="+commands)
+	}
+	if prefix := p.field("prefix"); prefix != "" {
+		return append(scopes, "prefix="+prefix), apps.InvalidField("Key prefix", auth.CheckPrefix(prefix))
+	}
+	return scopes, nil
 }
 
 // showToken has the secret only just after the form that made the token.

@@ -22,15 +22,20 @@ import (
 
 const requestTimeout = 10 * time.Second
 
+// syncToken is what clients send back so that a read sees their writes. Every
+// command runs on the primary, so there is no position for it to record.
+const syncToken = "0"
+
 // Mount serves an app's space under base.
 func Mount(base gin.IRoutes, gate *route.Gate, space func(*apps.App) kv.Space) {
-	admit := gate.Require(auth.KV|auth.Read, func(c *route.Call) error {
+	admit := gate.Require(auth.KV|auth.Narrowed|auth.Read, func(c *route.Call) error {
 		ctx, cancel := context.WithTimeout(c.Ctx(), requestTimeout)
 		defer cancel()
-		session := kv.Session{Space: space(c.App), ReadOnly: !c.Token.Can(auth.KV)}
+		session := kv.Session{Space: space(c.App), ReadOnly: c.Token.Scopes&(auth.KV|auth.Narrowed) == 0, Narrowing: c.Token.Narrowing}
 		if gate.IsHeld {
 			session.Frozen = route.ErrHeld
 		}
+		c.Header("Upstash-Sync-Token", syncToken)
 		return serve(ctx, c, session)
 	}, route.Everything)
 	handler := func(c *gin.Context) {

@@ -38,10 +38,10 @@ func newTokenCreateCommand() *cobra.Command {
 	command.Example = "  duepost token create shop --name checkout --scopes publish,read --expires-in 90d"
 	flags := command.Flags()
 	flags.StringVar(&wanted.Name, "name", "", "what the token is for, as lists and the audit log will show it")
-	flags.StringSliceVar(&wanted.Scopes, "scopes", nil, "what it may do, such as publish,read or hook=GROUP (default: all but metrics)")
+	flags.StringSliceVar(&wanted.Scopes, "scopes", nil, "what it may do, such as publish,read or hook=GROUP or commands=get+set,prefix=cart: (default: all but metrics)")
 	expiresIn := flags.String("expires-in", "", "a `duration` after which it stops working, such as 90d (default: never)")
 	cobra.CheckErr(command.MarkFlagRequired("name"))
-	completeWith(command, "scopes", "publish", "read", "manage", "kv", "queues", "webhooks", "metrics", "hook=")
+	completeWith(command, "scopes", "publish", "read", "manage", "kv", "queues", "webhooks", "metrics", "hook=", "commands=", "prefix=")
 
 	return callsAdminAPI(command, func(ctx context.Context, r remote, args []string) error {
 		// An empty flag is sent, and refused, or an unset shell variable would mean the most that a token can have.

@@ -244,6 +244,10 @@ func TestNamesAndScopesAreReadAsPeopleTypeThem(t *testing.T) {
 		" read, PUBLISH + kv ": {"publish", "read", "kv"},
 		"read publish read":    {"publish", "read"},
 		"Hook = Orders":        {"hook=Orders"},
+		"Prefix = Cart:":       {"prefix=Cart:"},
+		"kv,commands=set,Get":  {"commands=GET+SET"},
+
+		"prefix=a:b commands = get del get": {"commands=DEL+GET", "prefix=a:b"},
 	} {
 		token, _, err := admin.CreateToken(ctx, n.AdminCaller(), "shop ", admin.NewToken{Name: " CI  job ", Scopes: []string{typed}, ExpiresIn: " 30D "})
 		require.NoError(t, err)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/kv"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
 )
@@ -27,7 +28,7 @@ const (
 // NewToken is what CreateToken takes, as a person types it.
 type NewToken struct {
 	Name string
-	// Scopes are such as "read" or "hook=orders". With none it gets those of an
+	// Scopes are such as "read", "hook=orders" or "prefix=cart:". With none it gets those of an
 	// entry of HTTP_TOKENS that lists none.
 	Scopes []string
 	// ExpiresIn is a duration such as 30d, or empty for a token that does not expire.
@@ -40,6 +41,9 @@ func (n NewToken) parse() (Token, error) {
 		return Token{}, apps.InvalidField("name", err)
 	}
 	scoped, err := auth.ParseScopes(n.Scopes)
+	if err == nil {
+		err = kv.CheckCommands(scoped.Narrowing.Commands)
+	}
 	if err != nil {
 		return Token{}, apps.InvalidField("scopes", err)
 	}

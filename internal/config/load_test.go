@@ -145,6 +145,7 @@ func TestABadSettingIsNamedWithItsCause(t *testing.T) {
 		"BASE_URL=example.com":                                "must be an http or https URL",
 		"BASE_URL=https://me:hush@example.com":                "must have no user name",
 		"HTTP_TOKENS=shop:hush":                               "entry 1: the secret",
+		"HTTP_TOKENS=shop:" + secret + ":commands=get+gte":    `entry 1: "GTE" is not a Redis command`,
 		"SIGNING_KEYS=shop:" + secret:                         "entry 1: write app:current:next",
 		"SIGNING_KEYS=shop:hush-only-15-ch:" + secret:         "entry 1: a key must have 16 to 1024 bytes, not 15",
 		"SIGNING_KEYS=" + keyPair + ":shop":                   "entry 1: a key must have",

@@ -17,6 +17,7 @@ import (
 
 	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/guard"
+	"github.com/duepost/duepost/internal/kv"
 )
 
 // Settings holds everything an operator can set. A field's want tag is what
@@ -131,6 +132,7 @@ func (s *Settings) tidy() map[string]error {
 	return map[string]error{
 		"LISTEN_ADDR":           checkListenAddr(s.ListenAddr),
 		"BASE_URL":              s.tidyBaseURL(),
+		"HTTP_TOKENS":           s.checkTokens(),
 		"ADMIN_TOKEN":           s.checkAdminToken(),
 		"SIGNING_KEYS":          s.SigningKeys.checkApps(s.Tokens),
 		"API_RATE_LIMIT":        checkRange(s.APIRateLimit, 1, maxAPIRateLimit),
@@ -157,6 +159,15 @@ func (s *Settings) tidy() map[string]error {
 		"SHUTDOWN_GRACE":        checkRange(s.ShutdownGrace, 0, maxShutdownGrace),
 		"LOG_FORMAT":            s.tidyLogFormat(),
 	}
+}
+
+func (s *Settings) checkTokens() error {
+	for i, token := range s.Tokens.Tokens() {
+		if err := kv.CheckCommands(token.Narrowing.Commands); err != nil {
+			return fmt.Errorf("entry %d: %w", i+1, err)
+		}
+	}
+	return nil
 }
 
 func (s *Settings) checkAdminToken() error {

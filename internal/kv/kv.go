@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/auth"
 )
 
 // Limits on one request.
@@ -71,6 +72,8 @@ type Result struct {
 type Session struct {
 	Space    Space
 	ReadOnly bool
+	// Narrowing is that of the caller's token.
+	Narrowing auth.Narrowing
 	// Frozen, if set, refuses every command that changes a key.
 	Frozen error
 }
@@ -133,7 +136,7 @@ func (s Session) atomically(ctx context.Context, commands [][]string) (results [
 func (s Session) prepareAll(commands [][]string) []step {
 	steps, operations := make([]step, len(commands)), 0
 	for i, command := range commands {
-		steps[i] = s.prepare(command)
+		steps[i] = s.prepareNarrowed(command)
 		if operations += len(steps[i].operations); operations > 2*MaxCommands {
 			steps[i] = refuse("ERR this request's reports read more than %d hours", MaxCommands)
 		}
