@@ -58,6 +58,7 @@ linters:
             - "${base-path}/internal/schedules/**"
             - "${base-path}/internal/sources/**"
             - "${base-path}/internal/stats/**"
+            - "${base-path}/internal/vector/**"
             - "${base-path}/internal/webhooks/**"
             - "${base-path}/workflow/**"
             - "!$test"

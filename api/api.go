@@ -23,6 +23,7 @@ import (
 	"github.com/duepost/duepost/api/route"
 	"github.com/duepost/duepost/api/sources"
 	"github.com/duepost/duepost/api/svix"
+	"github.com/duepost/duepost/api/vector"
 	"github.com/duepost/duepost/api/workflows"
 	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
@@ -96,6 +97,7 @@ func NewServer(options Options) (*http.Server, error) {
 	}
 	svix.Mount(engine.Group(svix.Prefix), gate, options.BaseURL)
 	kafka.Mount(engine.Group("/kafka"), gate)
+	vector.Mount(engine, gate)
 	redisrest.Mount(engine.Group("/redis"), gate, kv.Durable)
 	redisrest.Mount(engine.Group("/cache"), gate, kv.Cache)
 
@@ -126,7 +128,7 @@ func newEngine(trustedProxies []string) (*gin.Engine, error) {
 
 // protocolPath matches the paths whose errors are JSON whatever the client
 // accepts, since some HTTP libraries ask for HTML by default.
-var protocolPath = regexp.MustCompile(`^/(v\d+|in|kafka|redis|cache)(/|$)`)
+var protocolPath = regexp.MustCompile(`^/(v\d+|in|kafka|redis|cache|vector)(/|$)`)
 
 // refuseOtherRoutes answers with JSON, unless the console has a page to show.
 func refuseOtherRoutes(engine *gin.Engine, showPage console.Fallback) {

@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"strings"
@@ -111,6 +112,7 @@ func TestEveryRouteThatChangesOrRevealsIsAudited(t *testing.T) {
 	w.deadLetters()
 	w.runs()
 	w.customers()
+	w.vectors()
 	w.administration()
 
 	assert.Empty(t, w.left, "call each in this test and have its operation write an entry, or give its reason in unaudited")
@@ -234,6 +236,22 @@ func (w *auditWalk) runs() {
 	w.expect("run.resend-callback "+id, "POST /v2/workflows/dlq/callback/"+id, "")
 	w.expect("dead-letter.delete "+id+" (1)", "DELETE /v2/workflows/dlq/"+id, "")
 	w.expect("dead-letter.delete label=d workflow=true (2)", "DELETE /v2/workflows/dlq?label=d", "")
+}
+
+func (w *auditWalk) vectors() {
+	if w.Store.Database() == nil {
+		maps.DeleteFunc(w.left, func(operation string, _ bool) bool { return strings.Contains(operation, "/vector") })
+		return
+	}
+	w.expect("vector-index.create i", "PUT /v1/vector-indexes/i", `{"dimension": 1}`)
+	w.Post("/vector/i/upsert/n", nil, `[{"id": "a1", "vector": [1]}, {"id": "b", "vector": [1], "metadata": {"key": "hunter2"}}]`).OK()
+	w.expect("vector-index.delete-vectors i namespace=n prefix=a (1)", "POST /vector/i/delete/n", `{"prefix": "a"}`)
+	w.expect("vector-index.delete-vectors i namespace=n by=filter (1)", "DELETE /vector/i/delete/n", `{"filter": "key = 'hunter2'"}`)
+	w.expect("vector-index.reset i namespace=n", "POST /vector/i/reset/n", "")
+	w.expect("vector-index.reset i all", "POST /vector/i/reset?all", "")
+	w.expect("vector-index.rename-namespace i namespace=n to=m", "POST /vector/i/rename-namespace", `{"namespace": "n", "newNamespace": "m"}`)
+	w.expect("vector-index.delete-namespace i namespace=m", "POST /vector/i/delete-namespace/m", "")
+	w.expect("vector-index.delete i", "DELETE /v1/vector-indexes/i", "")
 }
 
 func (w *auditWalk) administration() {

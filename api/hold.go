@@ -11,12 +11,13 @@ import (
 )
 
 // isRead has the routes whose method does not say whether they change anything. The
-// Redis protocol's are let through, as each of its commands is judged by itself.
+// Redis and vector protocols' are let through, as each of their calls is judged by itself.
 var isRead = map[string]bool{
 	"/in/:address": false, "/v2/workflows/hooks/:app/*hook": false,
 
 	"/kafka/fetch": true, "/kafka/offsets/:time": true, "/kafka/committed/:group/:instance": true,
 	"/redis": true, "/redis/*command": true, "/cache": true, "/cache/*command": true,
+	"/vector/:index/*call": true,
 }
 
 // refuseWrites stands before every protocol's routes on a node that is held.

@@ -28,7 +28,7 @@ func TestEveryRouteRefusesWhatItDoesNotKnow(t *testing.T) {
 	spec, err := openapi3.NewLoader().LoadFromData(api.OpenAPI)
 	require.NoError(t, err)
 	r, walked := rig.New(t), 0
-	examples := strings.NewReplacer("{command}", "get/k", "{time}", "latest")
+	examples := strings.NewReplacer("{command}", "get/k", "{time}", "latest", "{call}", "info")
 
 	for pattern, item := range spec.Paths.Map() {
 		path := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(examples.Replace(pattern), "x")

@@ -1590,6 +1590,119 @@ paths:
       x-scope: manage
       responses: {<<: [*done, *gated]}
 
+  /v1/vector-indexes:
+    get:
+      operationId: listVectorIndexes
+      summary: List the vector indexes, by name
+      tags: [Vectors]
+      x-scope: kv or read
+      responses:
+        <<: *gated
+        "200":
+          description: Every index.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [indexes]
+                properties:
+                  indexes:
+                    type: array
+                    items: &vectorIndex
+                      type: object
+                      additionalProperties: false
+                      required: [name, dimension, similarity, vectorCount, bytes]
+                      properties:
+                        name: {type: string}
+                        dimension: &dimension {type: integer, minimum: 1, maximum: 5376}
+                        similarity: &similarity {type: string, enum: [COSINE, EUCLIDEAN, DOT_PRODUCT]}
+                        vectorCount: {type: integer, format: int64}
+                        bytes: {type: integer, format: int64, description: What it counts against the quota `vectorBytes`.}
+  /v1/vector-indexes/{index}:
+    parameters: [&indexName {name: index, in: path, required: true, description: The index's name., schema: {type: string}}]
+    get:
+      operationId: getVectorIndex
+      summary: Read a vector index's settings and size
+      tags: [Vectors]
+      x-scope: kv or read
+      responses:
+        <<: [*gated, *missing]
+        "200": &vectorIndexReply {description: The index., content: {application/json: {schema: *vectorIndex}}}
+    put:
+      operationId: createVectorIndex
+      summary: Create a vector index, unless it exists with these settings
+      description: The similarity is COSINE unless one is given. An index's first upsert also creates it, as a cosine index.
+      tags: [Vectors]
+      x-scope: kv
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, additionalProperties: false, required: [dimension], properties: {dimension: *dimension, similarity: *similarity}}
+      responses:
+        <<: [*gatedWithBody, *atLimit]
+        "200": *vectorIndexReply
+        "409": {description: The index exists with another dimension or similarity., content: *error}
+    delete:
+      operationId: deleteVectorIndex
+      summary: Delete a vector index with all its vectors, if it exists
+      tags: [Vectors]
+      x-scope: kv
+      responses: {<<: [*done, *gated]}
+  /vector/{index}/{call}:
+    parameters:
+      - *indexName
+      - {name: call, in: path, required: true, x-slashes: true, description: "The call's name, and then any namespace.", schema: {type: string}, example: query/films}
+    get: &vectorRead
+      operationId: getVectorCall
+      summary: Make a call of Upstash Vector's REST API that only reads
+      tags: [Vectors]
+      x-scope: kv or read
+      responses:
+        <<: *kafkaGatedWithBody
+        "200":
+          description: The call's result.
+          content: {application/json: {schema: {type: object, additionalProperties: false, required: [result], properties: {result: {nullable: true}}}}}
+        "404": *refused
+        "405": *refused
+        "409": *refused
+        "412": *refused
+        "422": *refused
+    post:
+      <<: *vectorRead
+      operationId: postVectorCall
+      summary: Make any call of Upstash Vector's REST API
+      description: |
+        A call marked * takes a namespace after its name. The flags are `includeVectors`, `includeMetadata` and `includeData`.
+        A call that changes something needs the `kv` scope. A wrong dimension gets 422.
+
+        | Call | Body | Result |
+        |---|---|---|
+        | `upsert`* | `{id, vector, metadata?, data?}`, or a list of them | `"Success"` |
+        | `query`* | `{vector, topK?, filter?}` with flags, or a list of them | The hits, best first, or a list of those |
+        | `fetch`* | `{ids}` or `{prefix}`, with flags | The items, with null for a missing id |
+        | `range`* | `{cursor, limit, prefix?}` with flags | `{nextCursor, vectors}` |
+        | `random`* | | `{id, vector}` or null |
+        | `update`* | `{id, vector?, metadata?, data?, metadataUpdateMode?}` | `{updated}` |
+        | `delete`* | `{ids}`, `{prefix}` or `{filter}` | `{deleted}` |
+        | `reset`* | | `"Success"` |
+        | `info` | | The counts, size, dimension and similarity |
+        | `list-namespaces` | | The names |
+        | `delete-namespace`* | | `"Success"` |
+        | `rename-namespace` | `{namespace, newNamespace, deleteExisting?}` | `{renamed}` |
+        | `resumable-query`* | A query, with `maxIdle` in seconds | `{uuid, scores}` |
+        | `resumable-query-next` | `{uuid, additionalK}` | The next hits |
+        | `resumable-query-end` | `{uuid}` | `"Success"` |
+      parameters: &resetAll [{name: all, in: query, allowEmptyValue: true, description: "Makes `reset` empty every namespace.", schema: {type: string, enum: ["", "true"]}}]
+      requestBody: {content: {application/json: {schema: {oneOf: [{type: object}, {type: array, items: {type: object}}]}}}}
+    delete:
+      <<: *vectorRead
+      operationId: deleteVectorCall
+      summary: Make the call `delete`, `reset` or `delete-namespace`
+      x-scope: kv
+      parameters: *resetAll
+
   /v1/sources:
     get:
       <<: &manageSources {tags: [Sources], x-scope: manage}

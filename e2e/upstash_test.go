@@ -33,7 +33,7 @@ func TestUpstash(t *testing.T) {
 			}
 			server := duepost.Dev(t, duepost.Options{Env: settings})
 
-			runNodeTests(t, file, server.Env().With(printedRedisEnv(server)))
+			runNodeTests(t, file, server.Env().With(printedRedisEnv(server)).With(printedVectorEnv(server)))
 
 			assert.Zero(t, server.Stop(), "the server's exit code")
 		})
@@ -137,5 +137,12 @@ func printedRedisEnv(server *duepost.Server) duepost.Env {
 		"UPSTASH_REDIS_REST_URL":   server.AwaitLine(`UPSTASH_REDIS_REST_URL=(\S+)`)[1],
 		"UPSTASH_REDIS_REST_TOKEN": server.AwaitLine(`UPSTASH_REDIS_REST_TOKEN=(\S+)`)[1],
 		"CACHE_URL":                server.AwaitLine(`.* (\S+/cache)`)[1],
+	}
+}
+
+func printedVectorEnv(server *duepost.Server) duepost.Env {
+	return duepost.Env{
+		"UPSTASH_VECTOR_REST_URL":   server.AwaitLine(`UPSTASH_VECTOR_REST_URL=(\S+)`)[1],
+		"UPSTASH_VECTOR_REST_TOKEN": server.AwaitLine(`UPSTASH_VECTOR_REST_TOKEN=(\S+)`)[1],
 	}
 }

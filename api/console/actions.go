@@ -9,7 +9,7 @@ import (
 
 // actions are all the buttons, by name. Each subject has its rows in actions_<subject>.go.
 var actions = merged(
-	messageActions, scheduleActions, runActions, laneActions, groupActions, pullActions, topicActions,
+	messageActions, scheduleActions, runActions, laneActions, groupActions, pullActions, topicActions, vectorActions,
 	sourceActions, customerActions, credentialActions, alertActions, keyActions, appActions,
 )
 

@@ -85,6 +85,9 @@ func TestEveryActionDoesItsJob(t *testing.T) {
 		assert.Regexp(t, step.want, read(), step.action)
 	}
 
+	press("delete-vector-index", form{"id": "films"})
+	assert.Empty(t, r.Get("/v1/vector-indexes").Items("indexes"))
+
 	press("test-alert", form{"id": "ops"})
 	press("delete-alert", form{"id": "ops"})
 	assert.Equal(t, 404, r.Get("/v1/alerts/ops").Status)

@@ -97,7 +97,7 @@ func TestEveryActionAndFormIsAudited(t *testing.T) {
 		"jobs": {"purge", "delete-pull-queue"}, "readers/one": {"remove-consumer"}, "": {"rotate-keys", "configure-portal"},
 		"acme e": {"disable-endpoint", "enable-endpoint", "recover-endpoint", "delete-endpoint"}, "leaving": {"delete-customer"},
 		"invoice.paid": {"archive-event-type", "restore-event-type"}, "in": {"replace-source-url", "delete-source"}, "out": {"delete-credential"},
-		"ops": {"test-alert", "delete-alert"},
+		"ops": {"test-alert", "delete-alert"}, "films": {"delete-vector-index"},
 	} {
 		for _, name := range names {
 			press(name, id)

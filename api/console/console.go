@@ -110,6 +110,7 @@ func Mount(engine gin.IRouter, options Options) Fallback {
 	get("/groups", auth.Read, listGroups)
 	get("/pull-queues", auth.Read, listPullQueues)
 	get("/topics", auth.Read, listTopics)
+	get("/vectors", auth.Read, listVectorIndexes)
 	get("/keys", auth.Manage, showKeys)
 	post("/keys", auth.Manage, revealKeys)
 	get("/audit", auth.Manage, listAudit)

@@ -9,6 +9,7 @@ import (
 	"github.com/duepost/duepost/internal/lanes"
 	"github.com/duepost/duepost/internal/pull"
 	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/internal/vector"
 )
 
 // nameList is a page of things in the order of their names.
@@ -82,6 +83,14 @@ func listPullQueues(p *page) error {
 		return err
 	}
 	return p.show("pull-queues", "Pull queues", list)
+}
+
+func listVectorIndexes(p *page) error {
+	all, err := vector.ListIndexes(p.Ctx(), p.Caller)
+	if err != nil {
+		return err
+	}
+	return p.show("vectors", "Vector indexes", pageOf(p, all, func(index vector.Index) string { return index.Name }))
 }
 
 type topicRow struct {

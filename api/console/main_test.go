@@ -127,6 +127,9 @@ func furnish(t *testing.T, r *rig.Rig) (f furnished) {
 	r.Post("/v1/queues/jobs/push", nil, `{"body":"job"}`).OK()
 	r.Post("/kafka/produce", nil, `{"topic":"events","value":"v"}`).OK()
 	r.Post("/kafka/consume/readers/one", nil, `{"topic":"events","timeout":0}`).OK()
+	if r.Store.Database() != nil {
+		r.Post("/vector/films/upsert", nil, `{"id":"a","vector":[1,0]}`).OK()
+	}
 	addCustomer(r, "acme", nowhere)
 	customer := r.Get("/api/v1/app/acme").OK().Object()["id"].(string)
 	r.Post("/api/v1/event-type", nil, `{"name":"invoice.paid","description":"Paid"}`).OK()
@@ -136,7 +139,7 @@ func furnish(t *testing.T, r *rig.Rig) (f furnished) {
 	f.pages = []string{
 		"", "?range=day", "/messages", "/messages/" + f.waiting, "/messages/" + f.waiting + "/body", "/messages/" + f.dead, "/dead-letters",
 		"/schedules", "/schedules/s", "/queues", "/flow-control", "/groups", "/pull-queues", "/topics", "/customers", "/customers/" + customer, "/event-types",
-		"/credentials", "/alerts",
+		"/credentials", "/alerts", "/vectors",
 	}
 	return f
 }

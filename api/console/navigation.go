@@ -42,9 +42,10 @@ var menu = []sectionGroup{
 		{Title: "Flow control", Path: root + "/flow-control"},
 		{Title: "URL groups", Path: root + "/groups"},
 	}},
-	{"Consumers", []section{
+	{"Data", []section{
 		{Title: "Pull queues", Path: root + "/pull-queues"},
 		{Title: "Topics", Path: root + "/topics"},
+		{Title: "Vector indexes", Path: root + "/vectors"},
 	}},
 	{"Security", []section{
 		{Title: "Credentials", Path: credentialsPath, form: root + "/new-credential"},

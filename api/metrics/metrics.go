@@ -70,6 +70,9 @@ func (s *scrape) Collect(out chan<- prometheus.Metric) {
 	reportDatabase(out, database)
 	for _, app := range s.apps {
 		reading.Go(func() error { return reportHistory(s.ctx, out, app, s.retention, database) })
+		if database != nil && database.Up {
+			reading.Go(func() error { return reportVectors(s.ctx, out, app) })
+		}
 	}
 	_ = reading.Wait() // the store has logged the cause, and duepost_store_up shows it
 }

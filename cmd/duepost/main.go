@@ -46,7 +46,8 @@ func newRootCommand() *cobra.Command {
 		newDatabaseCommand())
 	addGroup(root, "Call a server, with QSTASH_URL and QSTASH_TOKEN:",
 		newPublishCommand(), newResendCommand(), newEraseCommand(), newScheduleCommand(), newDLQCommand(), newLogsCommand(), newKeysCommand(), newMigrateCommand(), newApplyCommand(),
-		newCustomerCommand(), newEndpointCommand(), newEventTypeCommand(), newSourceCommand(), newCredentialCommand(), newAlertCommand())
+		newCustomerCommand(), newEndpointCommand(), newEventTypeCommand(), newSourceCommand(), newCredentialCommand(), newAlertCommand(),
+		newVectorCommand())
 	addGroup(root, "Administer a server, with QSTASH_URL and ADMIN_TOKEN:", newAppCommand(), newTokenCommand(), newAuditCommand())
 	root.AddCommand(newListenCommand(), newDoctorCommand(), newVersionCommand())
 	return root

@@ -20,6 +20,7 @@ import (
 	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/internal/sources"
 	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/internal/vector"
 	"github.com/duepost/duepost/internal/webhooks"
 	"github.com/duepost/duepost/workflow"
 )
@@ -54,10 +55,16 @@ func ExportApp(ctx context.Context, app *apps.App, emit func(*Item) error) error
 	}
 
 	// A scan's cursor means nothing to another server, and would skip in silence.
-	if now, err := app.ServerRun(ctx); err != nil || now == server {
+	if now, err := app.ServerRun(ctx); err != nil {
 		return err
+	} else if now != server {
+		return errors.New("the store restarted or failed over during the export")
 	}
-	return errors.New("the store restarted or failed over during the export")
+
+	// Outside the lock, as they may be many and have nothing to do with the history.
+	return vector.Export(ctx, app,
+		func(index *vector.IndexItem) error { return emit(&Item{VectorIndex: index}) },
+		func(page *vector.PageItem) error { return emit(&Item{Vectors: page}) })
 }
 
 // AppSize estimates the bytes of the app's messages and dead letters.

@@ -66,6 +66,11 @@ func Verify(ctx context.Context, file io.ReadSeeker, progress io.Writer) (*Archi
 // merge is set, it stores nothing if any of them is not empty. It copies the
 // file's bytes to progress.
 func (a *Archive) Import(ctx context.Context, all []*apps.App, merge bool, progress io.Writer) (Summary, error) {
+	for _, app := range all {
+		if err := a.checkVectors(app.Store(), app.Name()); err != nil {
+			return nil, err
+		}
+	}
 	if !merge {
 		if err := requireEmpty(ctx, all); err != nil {
 			return nil, err
@@ -89,6 +94,14 @@ func (a *Archive) Import(ctx context.Context, all []*apps.App, merge bool, progr
 		return nil
 	})
 	return imported, err
+}
+
+// checkVectors refuses an app whose vectors the store would have nowhere to keep.
+func (a *Archive) checkVectors(store *apps.Store, name string) error {
+	if a.Contents[name][vectorIndexesKind] > 0 && store.Database() == nil {
+		return fmt.Errorf("app %q has vectors, which are kept in the database, and this server has none: set DATABASE_URL to give it one", name)
+	}
+	return nil
 }
 
 func requireEmpty(ctx context.Context, apps []*apps.App) error {

@@ -19,12 +19,13 @@ import (
 	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/internal/sources"
 	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/internal/vector"
 	"github.com/duepost/duepost/internal/webhooks"
 	"github.com/duepost/duepost/workflow"
 )
 
 // IsEmpty reports whether the app has no messages, dead letters, schedules,
-// queues, groups, sources, credentials, alerts, topics, customers, event types or durable keys.
+// queues, groups, sources, credentials, alerts, topics, customers, event types, durable keys or vector indexes.
 func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 	usage, err := app.Usage(ctx)
 	if err != nil {
@@ -32,6 +33,9 @@ func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 	}
 	moved, err := deadletters.CountMoved(ctx, app)
 	if err != nil {
+		return false, err
+	}
+	if indexes, err := vector.Indexes(ctx, app); err != nil || len(indexes) > 0 {
 		return false, err
 	}
 	others, err := app.Do(ctx, "EXISTS", app.Key("plans"), app.Key("groups"), app.Key("kv-index"), app.Key("topics"), app.Key("customers"), app.Key("event-types"), app.Key("credentials"),
@@ -101,6 +105,10 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return i.records.AddTopic(ctx, item.Topic)
 	case item.Record != nil:
 		return i.records.AddRecord(ctx, item.Record)
+	case item.VectorIndex != nil:
+		return vector.ImportIndex(ctx, i.App, item.VectorIndex)
+	case item.Vectors != nil:
+		return vector.ImportPage(ctx, i.App, item.Vectors)
 	case item.Blob != nil:
 		return i.messages.addBlob(ctx, item.Blob)
 	case item.Schedule != nil:

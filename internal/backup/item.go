@@ -15,6 +15,7 @@ import (
 	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/internal/sources"
 	"github.com/duepost/duepost/internal/topics"
+	"github.com/duepost/duepost/internal/vector"
 	"github.com/duepost/duepost/internal/webhooks"
 	"github.com/duepost/duepost/workflow"
 )
@@ -48,15 +49,23 @@ type Item struct {
 	Schedule *schedules.Item `msgpack:"schedule,omitempty"`
 	Run      *workflow.Item  `msgpack:"run,omitempty"`
 	Message  *queue.Item     `msgpack:"message,omitempty"`
+	// A VectorIndex comes before its Vectors.
+	VectorIndex *vector.IndexItem `msgpack:"vector_index,omitempty"`
+	Vectors     *vector.PageItem  `msgpack:"vectors,omitempty"`
 }
 
-const tokensKind = "tokens"
+const (
+	tokensKind        = "tokens"
+	vectorIndexesKind = "vector indexes"
+)
 
 // countIn adds what the item holds to the counts by kind.
 func (i *Item) countIn(counts map[string]int) {
 	switch {
 	case i.App != nil:
 		counts[i.Kind()] += len(i.App.Tokens)
+	case i.Vectors != nil:
+		counts[i.Kind()] += len(i.Vectors.Vectors)
 	case i.Customer == nil:
 		counts[i.Kind()] += max(1, len(i.Applied))
 	case !i.isOperator():
@@ -101,6 +110,10 @@ func (i *Item) Kind() string {
 		return "topics"
 	case i.Record != nil:
 		return "topic records"
+	case i.VectorIndex != nil:
+		return vectorIndexesKind
+	case i.Vectors != nil:
+		return "vectors"
 	case i.Lane != nil:
 		return "flow-control keys"
 	case i.Dedup != nil:

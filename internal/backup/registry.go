@@ -17,7 +17,7 @@ func (a *Archive) Restore(ctx context.Context, store *apps.Store, names []string
 	registry, items := admin.Of(store), map[string]admin.Item{}
 	var refusals []error
 	for _, name := range names {
-		items[name], refusals = a.registrations[name], append(refusals, registry.CheckImport(name))
+		items[name], refusals = a.registrations[name], append(refusals, registry.CheckImport(name), a.checkVectors(store, name))
 	}
 	if err := errors.Join(refusals...); err != nil {
 		return nil, err
