@@ -59,10 +59,15 @@ var routesByScope = map[string][]string{
 	"kv": {
 		"POST /v1/limit", "POST /v1/lock/acquire", "POST /v1/lock/extend", "POST /v1/lock/release",
 		"POST /v1/cache/get", "POST /v1/cache/set", "POST /v1/cache/delete", "POST /v1/batch",
+		"PUT /v1/vector-indexes/i", "DELETE /v1/vector-indexes/i",
+		"POST /vector/i/upsert", "POST /vector/i/upsert-data", "POST /vector/i/update", "POST /vector/i/delete", "DELETE /vector/i/reset/n",
+		"POST /vector/i/delete-namespace/n", "POST /vector/i/rename-namespace",
 	},
 	"kv+read": { // either will do
 		"POST /redis", "GET /redis/get/k", "POST /redis/get/k", "PUT /redis/get/k", "POST /redis/pipeline", "POST /redis/multi-exec",
 		"POST /cache", "GET /cache/get/k", "POST /cache/get/k", "PUT /cache/get/k", "POST /cache/pipeline", "POST /cache/multi-exec",
+		"GET /v1/vector-indexes", "GET /v1/vector-indexes/i",
+		"POST /vector/i/query", "POST /vector/i/fetch/n", "POST /vector/i/range", "GET /vector/i/random", "POST /vector/i/info", "GET /vector/i/list-namespaces",
 	},
 	"queues": {
 		"POST /v1/queues/q/push", "POST /v1/queues/q/receive", "POST /v1/queues/q/ack", "POST /v1/queues/q/extend",

@@ -28,7 +28,8 @@ func TestEveryRouteRefusesWhatItDoesNotKnow(t *testing.T) {
 	spec, err := openapi3.NewLoader().LoadFromData(api.OpenAPI)
 	require.NoError(t, err)
 	r, walked := rig.New(t), 0
-	examples := strings.NewReplacer("{command}", "get/k", "{time}", "latest", "{call}", "info")
+	examples := strings.NewReplacer("{command}", "get/k", "{time}", "latest", "{call}", "{}")
+	vectorCalls := map[string]string{"GET": "info", "POST": "upsert", "DELETE": "reset"}
 
 	for pattern, item := range spec.Paths.Map() {
 		path := regexp.MustCompile(`\{\w+\}`).ReplaceAllString(examples.Replace(pattern), "x")
@@ -47,7 +48,7 @@ func TestEveryRouteRefusesWhatItDoesNotKnow(t *testing.T) {
 				status = 422
 			}
 			refuses := func(query, body string) {
-				reply := caller.Do(method, path+query, nil, body)
+				reply := caller.Do(method, strings.Replace(path, "{}", vectorCalls[method], 1)+query, nil, body)
 				assert.Equal(t, status, reply.Status, "%s%s %s", operation, query, body)
 				assert.Contains(t, string(reply.Body), "colour", "%s%s %s", operation, query, body)
 			}
