@@ -77,6 +77,18 @@ func TestAPrefixBindsTheKeysThatScriptsBuild(t *testing.T) {
 	assert.Equal(t, []any{"user:1"}, whole.result("KEYS", "*"))
 }
 
+func TestAPrefixBindsAnUpdateOfTheDenyList(t *testing.T) {
+	t.Parallel()
+	_, e := withNarrowed(t, "/redis", "prefix=cart:")
+	disable := func(stem string) *rig.Reply {
+		all, fetched := stem+":denyList:all", stem+":denyList:ipDenyList"
+		return e.send("/multi-exec", [][]any{{"sdiffstore", all, all, fetched}, {"del", fetched}, {"set", stem + ":ipDenyListStatus", "disabled"}})
+	}
+
+	disable("cart").OK()
+	disable("user").Refused(400, outsidePrefix)
+}
+
 func TestATokenUsesOnlyTheCommandsThatItNames(t *testing.T) {
 	t.Parallel()
 	_, e := withNarrowed(t, "/redis", "commands=set+GET")
