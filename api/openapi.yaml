@@ -618,7 +618,7 @@ components:
             waiting: {$ref: "#/components/schemas/Count"}
             deadLetters: {$ref: "#/components/schemas/Count"}
     Scopes:
-      description: Any of publish, read, manage, kv, queues, webhooks and metrics, or else `hook=<URL group>` alone.
+      description: Any of publish, read, manage, kv, queues, webhooks and metrics, or else `hook=<URL group>` alone, or else either or both of `commands=<command>+<command>` and `prefix=<start of keys>`, which narrow a token to part of /redis and /cache.
       type: array
       minItems: 1
       items: {type: string}
@@ -2716,7 +2716,7 @@ paths:
   /redis:
     post: &runCommand
       <<: &redis
-        description: A `read` token may run the commands that only read, except KEYS and SCAN.
+        description: A `read` token may run the commands that only read, except KEYS, SCAN and DBSIZE. A narrowed token may run its own commands, on keys that have its prefix.
         tags: [Keys and values]
         x-scope: kv
         security: [bearer: [], query: [], redisQuery: []]
