@@ -160,7 +160,7 @@ var bitmapCommands = []Command{
 
 var hyperLogLogCommands = []Command{
 	{Name: "PFCOUNT", Keys: AllKeys, Access: Read, args: 1, more: true, weigh: "registers", caches: true},
-	{Name: "PFADD", Keys: FirstKey, Access: Write, args: 1, more: true},
+	{Name: "PFADD", Keys: FirstKey, Access: Write, args: 1, more: true, weigh: "registers"},
 	{Name: "PFMERGE", Keys: AllKeys, Access: Write, args: 1, more: true, weigh: "registers", grows: true},
 }
 

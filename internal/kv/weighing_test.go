@@ -5,7 +5,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -38,10 +40,12 @@ return redis.call("SET", prefix .. "string", megabyte)`
 
 func TestACommandThatWouldCostTooMuchIsRefusedBeforeItRuns(t *testing.T) {
 	t.Parallel()
-	server := testkit.StartRedis(t)
+	server := testkit.StartRedis(t, "--busy-reply-threshold", "60000")
+	patient := redis.NewClient(&redis.Options{Addr: server.Addr(), ReadTimeout: time.Minute}) // so that the script is sent once
+	defer patient.Close()
 	f := fixture.Open(t, server.URL(), testkit.App(t), signing.Keys{})
 	prefix := kv.Durable(f.App).Prefix()
-	require.NoError(t, f.Redis().Eval(t.Context(), fillLargeKeys, nil, prefix, kv.MaxSteps).Err())
+	require.NoError(t, patient.Eval(t.Context(), fillLargeKeys, nil, prefix, kv.MaxSteps).Err())
 
 	for cause, commands := range map[string][]string{
 		"the reply would be too large": {
@@ -59,7 +63,8 @@ func TestACommandThatWouldCostTooMuchIsRefusedBeforeItRuns(t *testing.T) {
 		"a value may have": {
 			"APPEND string x", "SETRANGE new 1048576 x", "SETBIT new 8388608 1", "BITFIELD new SET u8 #1048576 1", "BITFIELD new INCRBY u8 8388601 1",
 		},
-		"a bit field may have": {"BITFIELD new GET i64 0"},
+		"not a valid HyperLogLog": {"PFADD string a", "PFCOUNT new string", "PFMERGE new string"},
+		"a bit field may have":    {"BITFIELD new GET i64 0"},
 	} {
 		for _, command := range commands {
 			assert.ErrorContains(t, runCommands(f, strings.Fields(command))[0].Err, cause, command)
@@ -90,6 +95,7 @@ func TestACommandThatWouldCostTooMuchIsRefusedBeforeItRuns(t *testing.T) {
 	assert.NoError(t, results[len(copies)-2].Err)
 	assert.ErrorContains(t, results[len(copies)-1].Err, "would store too much")
 
+	assert.NotContains(t, server.Client().Info(t.Context(), "commandstats").Val(), "cmdstat_pf")
 	runCommand(f, "DEL", "set")
 	assert.NotContains(t, server.Client().Info(t.Context(), "commandstats").Val(), "cmdstat_del:", "which frees a key before it answers")
 }

@@ -81,6 +81,8 @@ local function weigh(weigher, operation)
   local weighed, cost = pcall(weigher, operation.args, operation.keys, left)
   if not weighed then
     return nil
+  elseif cost.err then
+    return cost
   end
   local steps = cost.steps or 0
   local refusal = take_reply(cost) or (steps > left.steps and too_slow(name)) or take_room(name, cost)

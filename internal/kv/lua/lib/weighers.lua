@@ -6,6 +6,7 @@
 -- steps            of work, each about what it takes to add a member to a set
 -- length           of the string that it would leave
 -- adds, replaces   the bytes that it would store, and the key that they would replace
+-- err              why it must not run, whatever is left
 --
 -- A weigher may fail only where the command would.
 
@@ -116,7 +117,14 @@ function weighers.bit_operation(_, keys)
   return { steps = longest * (#keys - 1) / BYTES_PER_STEP, adds = longest, replaces = keys[1] }
 end
 
+-- Redis trusts a string that starts like a HyperLogLog, and some releases overrun
+-- their registers on a long one.
 function weighers.registers(args, keys)
+  for _, key in ipairs(keys) do
+    if length_of(key) > 2 * REGISTER_BYTES then
+      return { err = "WRONGTYPE Key is not a valid HyperLogLog string value." }
+    end
+  end
   local merges = args[1] == "PFMERGE"
   return { steps = #keys * REGISTER_STEPS, adds = merges and REGISTER_BYTES or 0, replaces = keys[1] }
 end
