@@ -11,7 +11,7 @@ import (
 )
 
 // filterDialect writes conditions on a field of the column "fields". A path is the placeholder
-// that bindPath returned. The last four mean nothing on a field of the wrong type.
+// that bindPath returned. The last four may give anything on a field of the wrong type, but must not fail.
 type filterDialect interface {
 	bindPath(s *statement, path filter.Path) string
 	// typeOf is NULL for a missing field.
@@ -78,7 +78,7 @@ func (s *statement) test(test filter.Test) string {
 		types[i] = d.typeNames(value)
 	}
 	slices.Sort(types)
-	return `(` + d.typeOf(path) + ` IN (` + strings.Join(slices.Compact(types), `, `) + `) AND ` + condition + `)`
+	return `(` + condition + ` AND ` + d.typeOf(path) + ` IN (` + strings.Join(slices.Compact(types), `, `) + `))`
 }
 
 // withBooleans adds what the numbers 1 and 0 also stand for.

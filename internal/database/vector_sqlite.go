@@ -94,8 +94,10 @@ func (sqliteVec) typeNames(value any) string {
 }
 
 // among compares whether a value is a boolean too, as SQLite reads one as 1 or 0.
+// The plain comparison comes first because it is quicker, and settles most rows.
 func (sqliteVec) among(s *statement, jsonType, value string, values []any) string {
-	return fmt.Sprintf(`(%s IN ('true', 'false'), %s) IN (SELECT type IN ('true', 'false'), atom FROM json_each(%s))`,
+	return fmt.Sprintf(`%[2]s IN (SELECT atom FROM json_each(%[3]s)) AND
+		(%[1]s IN ('true', 'false'), %[2]s) IN (SELECT type IN ('true', 'false'), atom FROM json_each(%[3]s))`,
 		jsonType, value, s.bindJSON(values))
 }
 
