@@ -134,7 +134,10 @@ func TestQuotasAreReadAsPeopleTypeThem(t *testing.T) {
 		assert.Contains(t, set("", bad).problem(), "Size in the store: ", bad)
 	}
 	assert.EqualValues(t, want, quotas())
-	assert.Equal(t, []string{"", ""}, set("", "").all(`name="quotas.\w+" value="(.*?)"`))
+	assert.Equal(t, []string{"", "", ""}, set("", "").all(`name="quotas.\w+" value="(.*?)"`))
+
+	b.press(b.get(shopPage), "set-quotas", form{"quotas.vectorBytes": "4 GiB"})
+	assert.EqualValues(t, map[string]any{"vectorBytes": float64(4 << 30)}, quotas())
 }
 
 func TestATokensSecretSurvivesADoubleClickButNotAReload(t *testing.T) {

@@ -97,11 +97,17 @@ func TestEveryActionAndFormIsAudited(t *testing.T) {
 		"jobs": {"purge", "delete-pull-queue"}, "readers/one": {"remove-consumer"}, "": {"rotate-keys", "configure-portal"},
 		"acme e": {"disable-endpoint", "enable-endpoint", "recover-endpoint", "delete-endpoint"}, "leaving": {"delete-customer"},
 		"invoice.paid": {"archive-event-type", "restore-event-type"}, "in": {"replace-source-url", "delete-source"}, "out": {"delete-credential"},
-		"ops": {"test-alert", "delete-alert"}, "films": {"delete-vector-index"},
+		"ops": {"test-alert", "delete-alert"},
 	} {
 		for _, name := range names {
 			press(name, id)
 		}
+	}
+
+	if r.Store.Database() == nil {
+		delete(left, "delete-vector-index")
+	} else {
+		press("delete-vector-index", "films")
 	}
 
 	b = signIn(t, r, r.Admin.Token)
