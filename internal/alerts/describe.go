@@ -89,11 +89,12 @@ func because(what, cause string) string {
 }
 
 func (l *look) whyHeld() string {
-	if l.app.Stopped() != nil {
+	switch {
+	case l.app.Stopped() != nil:
 		return "the app is suspended"
-	} else if l.app.StoreBlocked() != nil {
+	case l.app.StoreBlocked() != nil:
 		return "the store is refusing new messages"
-	} else if l.app.QuotaLeft() <= 0 {
+	case l.app.QuotaLeft() <= 0:
 		return "the app is at its quota " + bytesQuota
 	}
 	return ""

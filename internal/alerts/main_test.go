@@ -64,7 +64,7 @@ func (w *watched) troubles() []rig.Object {
 
 func nextNotice(t *testing.T, receiver *rig.Receiver) (n rig.Object) {
 	t.Helper()
-	require.NoError(t, json.Unmarshal([]byte(receiver.Next().Body), &n))
+	require.NoError(t, json.Unmarshal(receiver.Next().Body, &n))
 	return n
 }
 

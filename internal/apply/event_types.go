@@ -51,11 +51,12 @@ func (a *app) checkEventType(entry *manifest.EventType, r *report) (any, step) {
 		Deprecated: r.boolean("deprecated", entry.Deprecated, false), Archived: r.boolean("archived", entry.Archived, false),
 	}}
 	for version, schema := range entry.Schemas {
-		if !json.Valid([]byte(schema)) {
+		switch {
+		case !json.Valid([]byte(schema)):
 			r.addf(manifest.Join("schemas", strings.ToLower(version)), "it is not JSON")
-		} else if t.Schemas == nil {
+		case t.Schemas == nil:
 			t.Schemas = map[string]json.RawMessage{version: []byte(schema)}
-		} else {
+		default:
 			t.Schemas[version] = []byte(schema)
 		}
 	}

@@ -38,12 +38,12 @@ func (r *report) add(path string, err error) {
 	if err == nil {
 		return
 	}
-	refusal, isRefusal := errors.AsType[*apps.Error](err)
-	if !isRefusal || refusal.Field == "" {
+	switch refusal, isRefusal := errors.AsType[*apps.Error](err); {
+	case !isRefusal || refusal.Field == "":
 		r.addf(path, "%v", err)
-	} else if isOption(refusal.Field) {
+	case isOption(refusal.Field):
 		r.addf(manifest.Join(path, manifest.OptionPath(refusal.Field)), "%s", refusal.Reason)
-	} else {
+	default:
 		r.addf(manifest.Join(path, refusal.Field), "%s", refusal.Reason)
 	}
 }
