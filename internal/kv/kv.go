@@ -50,6 +50,8 @@ type Operation struct {
 	Weigh   string   `msgpack:"weigh,omitempty"`
 	Reads   bool     `msgpack:"reads,omitempty"`
 	Counter bool     `msgpack:"counter,omitempty"`
+	// InTransaction means that it is not run once an earlier operation has been refused.
+	InTransaction bool `msgpack:"in_transaction,omitempty"`
 	// Grows means that only weighing tells how much it stores.
 	Grows bool `msgpack:"-"`
 
@@ -105,8 +107,8 @@ func (s Session) Pipeline(ctx context.Context, commands [][]string) ([]Result, e
 	return s.run(ctx, steps)
 }
 
-// Transaction runs commands as one step, or none of them if any is refused.
-// The one exception is in deny_list.go.
+// Transaction runs commands as one step, or none of them if any is refused beforehand.
+// One that weighing refuses stops those after it. The one exception is in deny_list.go.
 func (s Session) Transaction(ctx context.Context, commands [][]string) (results []Result, refusal, err error) {
 	if update := denyListUpdateIn(commands); update != nil {
 		return s.updateDenyList(ctx, update)
@@ -127,6 +129,9 @@ func (s Session) atomically(ctx context.Context, commands [][]string) (results [
 		}
 		if next.err != nil {
 			return nil, fmt.Errorf("%w (command %d; nothing was run)", next.err, i), nil
+		}
+		for j := range next.operations {
+			next.operations[j].InTransaction = true
 		}
 	}
 	results, err = s.run(ctx, steps)

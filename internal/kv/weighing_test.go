@@ -1,6 +1,7 @@
 package kv_test
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,4 +99,25 @@ func TestACommandThatWouldCostTooMuchIsRefusedBeforeItRuns(t *testing.T) {
 	assert.NotContains(t, server.Client().Info(t.Context(), "commandstats").Val(), "cmdstat_pf")
 	runCommand(f, "DEL", "set")
 	assert.NotContains(t, server.Client().Info(t.Context(), "commandstats").Val(), "cmdstat_del:", "which frees a key before it answers")
+}
+
+func TestNothingIsRemovedAfterItsReadWasRefused(t *testing.T) {
+	t.Parallel()
+	f := fixture.New(t)
+	for range 4 {
+		runCommand(f, append([]string{"RPUSH", "jobs"}, slices.Repeat([]string{"job"}, 3000)...)...)
+	}
+	drain := [][]string{{"LRANGE", "jobs", "0", "-1"}, {"DEL", "jobs"}, {"INCR", "drains"}}
+	session := kv.Session{Space: kv.Durable(f.App)}
+
+	results, refusal, err := session.Transaction(t.Context(), drain)
+	require.NoError(t, cmp.Or(refusal, err))
+	assert.ErrorContains(t, results[0].Err, "too large")
+	assert.ErrorContains(t, results[1].Err, "not run")
+	assert.ErrorContains(t, results[2].Err, "not run")
+
+	results = runCommands(f, drain...)
+	assert.ErrorContains(t, results[1].Err, "not run")
+	assert.EqualValues(t, 1, results[2].Reply, "a pipeline goes on with other keys")
+	assert.EqualValues(t, 12_000, runCommand(f, "LLEN", "jobs"))
 }

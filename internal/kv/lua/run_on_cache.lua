@@ -11,6 +11,6 @@ local input = cmsgpack.unpack(ARGV[1])
 commands.set_limits(input.reply_limit)
 local results = {}
 for i, operation in ipairs(input.operations) do
-  results[i] = commands.run(operation)
+  results[i] = commands.stopped(operation) or commands.run(operation)
 end
 return cmsgpack.pack(results)

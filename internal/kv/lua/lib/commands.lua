@@ -2,8 +2,8 @@
 -- or have too large a reply is refused before it runs. Go has checked each command
 -- and prefixed its keys.
 --
--- An operation is {args, keys, weigh, reads, counter}. A result is a reply, or {err}, or
--- {integer} for a number as text, since Lua's have only 53 bits.
+-- An operation is {args, keys, writes, weigh, reads, counter, in_transaction}. A result is a
+-- reply, or {err}, or {integer} for a number as text, since Lua's have only 53 bits.
 
 local measure = require("measure")
 local weighers = require("weighers")
@@ -92,11 +92,38 @@ local function weigh(weigher, operation)
   return refusal
 end
 
+-- Redis would have run a command that is refused here, and those after it may count on
+-- that, as a DEL does on the LRANGE or COPY before it.
+local first_cause, causes_by_key = nil, {}
+
+local function refuse(operation, refusal)
+  first_cause = first_cause or refusal.err
+  for _, key in ipairs(operation.keys or {}) do
+    causes_by_key[key] = causes_by_key[key] or refusal.err
+  end
+  return refusal
+end
+
+-- Returns the error for an operation that an earlier refusal stops, or nil.
+function commands.stopped(operation)
+  if not first_cause then
+    return nil
+  elseif operation.in_transaction then
+    return { err = "ERR not run, as an earlier command of the transaction got: " .. first_cause }
+  end
+  for _, key in ipairs(operation.writes or {}) do
+    if causes_by_key[key] then
+      return { err = "ERR not run, as an earlier command on the same key got: " .. causes_by_key[key] }
+    end
+  end
+  return nil
+end
+
 function commands.run(operation)
   local args, weigher = operation.args, weighers[operation.weigh]
   local refusal = weigher and weigh(weigher, operation)
   if refusal then
-    return refusal
+    return refuse(operation, refusal)
   end
 
   local reply = redis.pcall(unpack(args))
@@ -106,7 +133,7 @@ function commands.run(operation)
     return { integer = args[1] == "HINCRBY" and redis.call("HGET", args[2], args[3]) or redis.call("GET", args[2]) }
   end
   left.bytes = left.bytes - measure.reply(reply)
-  return left.bytes < 0 and operation.reads and too_many_bytes() or reply
+  return left.bytes < 0 and operation.reads and refuse(operation, too_many_bytes()) or reply
 end
 
 return commands

@@ -35,7 +35,7 @@ function key_values.run(input)
   commands.set_limits(input.reply_limit, input.values_limit and input.values_limit - value_sizes.total())
   local results, written = {}, {}
   for i, operation in ipairs(input.operations) do
-    results[i] = (operation.script and run_script or commands.run)(operation)
+    results[i] = commands.stopped(operation) or (operation.script and run_script or commands.run)(operation)
     for _, key in ipairs(operation.writes or {}) do
       written[key] = true
       if operation.lifetime then
