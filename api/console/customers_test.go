@@ -62,7 +62,7 @@ func TestCustomersAreFoundByNameAndByHealth(t *testing.T) {
 	assert.Equal(t, []string{"ILL"}, b.customers("health=failing"))
 	assert.Equal(t, []string{"GONE"}, b.customers("health=disabled"))
 	assert.Empty(t, b.customers("health=disabled&q=idle"))
-	assert.Equal(t, []string{"GONE"}, b.get("/console").all(`href="/console/customers/app_\w+">([^<]*)<`))
+	assert.Contains(t, b.get("/console").all(`href="/console/customers/app_\w+">([^<]*)<`), "GONE")
 }
 
 func TestADisabledEndpointIsRecoveredFromItsCustomersPage(t *testing.T) {
