@@ -14,10 +14,9 @@ for initdb in "$(command -v initdb || true)" /usr/lib/postgresql/*/bin/initdb; d
 	fi
 done
 
-checkout=$(cd "$(dirname "$0")/.." && pwd)
-prefix=$checkout/bin/pgvector
-# Root runs PostgreSQL as nobody, who cannot enter a checkout in root's home.
-if [ "$(id -u)" -eq 0 ] && ! chroot --userspec nobody / test -x "$checkout"; then
+prefix=$(cd "$(dirname "$0")/.." && pwd)/bin/pgvector
+# Root runs PostgreSQL as nobody, who may be unable to enter the checkout or its bin/.
+if [ "$(id -u)" -eq 0 ]; then
 	prefix=/var/cache/duepost-pgvector
 fi
 
