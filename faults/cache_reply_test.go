@@ -14,7 +14,7 @@ import (
 func TestACacheWriteWhoseReplyIsDroppedIsNotRepeated(t *testing.T) {
 	t.Parallel()
 	cache := testkit.StartRedis(t, "--appendonly", "no", "--maxmemory", "64mb", "--maxmemory-policy", "allkeys-lru")
-	proxy := startReplyDropper(t, cache.Addr(), func(request, _ []byte) bool { return bytes.Contains(request, []byte("visits")) })
+	proxy := startReplyDropper(t, cache.Addr(), func(request, _ []byte) bool { return bytes.Contains(request, []byte("kv:visits")) })
 	options := optionsFor(t, testkit.StartRedis(t).URL())
 	options.Env["CACHE_REDIS_URL"] = "redis://" + proxy.addr
 	api := operate(t, duepost.Serve(t, options))
