@@ -135,5 +135,7 @@ func (b *bench) compareFanOut(ctx context.Context, name string, without, with *r
 	ratio := many.Median() / few.Median()
 	b.table.Check(name+", webhook requests/s", fmt.Sprintf("%.2fx: %s, and %s without them", ratio, many.Format(""), few.Format("")),
 		"at least 0.95x", ratio >= 0.95)
+	b.table.Add("Requests/s "+beside, results[beside].String())
+	b.table.Add("Requests/s "+alone, results[alone].String())
 	return nil
 }
