@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"html"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/duepost/duepost/delivery/outbound"
 	"github.com/duepost/duepost/internal/destination"
+	"github.com/duepost/duepost/internal/message"
 )
 
 const (
@@ -21,10 +21,8 @@ const (
 	minUnnamedSecret = 20
 )
 
-var secretName = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|sign|credential|session`)
-
 func looksSecret(header, value string) bool {
-	return len(value) >= minUnnamedSecret || secretName.MatchString(header)
+	return len(value) >= minUnnamedSecret || message.MayHoldCredential(header)
 }
 
 // secrets are the texts that a receiver may echo, in the spellings that it may give them.

@@ -75,3 +75,10 @@ func withoutReportedPassword(body []byte) []byte {
 		return append(match[:start:start], destination.Mask(string(match[start:]))...)
 	})
 }
+
+var credentialHeader = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|sign|credential|session|jwt`)
+
+// MayHoldCredential reports whether a header's name suggests that its value is secret.
+func MayHoldCredential(header string) bool {
+	return credentialHeader.MatchString(header)
+}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/duepost/duepost/internal/message"
 )
 
 const maxHeaderNameBytes = 256
@@ -20,8 +22,6 @@ var (
 		`webhook-(id|timestamp|signature)|(content|proxy|if|svix|duepost|upstash|x-svix|x-forwarded|x-amz|x-amzn|x-aws|x-goog|x-google|x-gfe|x-azure|x-ms|x-fd)-.*)$`)
 	// sensitiveHeader matches those whose values nobody reads back.
 	sensitiveHeader = regexp.MustCompile(`(?i)^(authorization|x-api-key|x-auth-token|www-authenticate)$`)
-	// likelyCredential matches more, which are hidden from a caller who may not see secrets.
-	likelyCredential = regexp.MustCompile(`(?i)auth|token|secret|key|passw|cookie|credential|signature|session|jwt`)
 )
 
 // EndpointHeaders are an endpoint's headers as they are read back.
@@ -39,7 +39,7 @@ func GetHeaders(ctx context.Context, caller Caller, customer, endpoint string) (
 	}
 	shown, seesSecrets := EndpointHeaders{map[string]string{}, []string{}}, caller.require(toViewSecret) == nil
 	for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
-		if sensitiveHeader.MatchString(name) || (!seesSecrets && likelyCredential.MatchString(name)) {
+		if sensitiveHeader.MatchString(name) || (!seesSecrets && message.MayHoldCredential(name)) {
 			shown.Sensitive = append(shown.Sensitive, name)
 		} else {
 			shown.Headers[name] = e.Headers[name]
