@@ -20,11 +20,12 @@ const (
 // batch ends in a claim for this node's inbox.
 func GroupCommit[In, Out any](s redisx.Script, gather time.Duration) *apps.Local[*batch.Group[In, Out]] {
 	return &apps.Local[*batch.Group[In, Out]]{New: func(a *apps.App) *batch.Group[In, Out] {
-		return batch.NewGroup(redisx.ScriptLimit, gather, func(items []In) ([]Out, error) { return commitBatch[In, Out](a, s, items) })
+		return batch.NewGroup(redisx.ScriptLimit, gather, func(items []In) ([]Out, error) { return CommitBatch[In, Out](a, s, items) })
 	}}
 }
 
-func commitBatch[In, Out any](a *apps.App, s redisx.Script, items []In) ([]Out, error) {
+// CommitBatch calls such a script at once, for work that comes in batches already.
+func CommitBatch[In, Out any](a *apps.App, s redisx.Script, items []In) ([]Out, error) {
 	var reply struct {
 		Results []Out `msgpack:"results"`
 	}
