@@ -3,6 +3,7 @@ package redisx
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"strings"
 	"sync"
 	"time"
@@ -24,8 +25,10 @@ func Encode(values ...any) string {
 	buffer.Reset()
 	encoder.Reset(buffer)
 	encoder.UseCompactInts(true)
-	if err := encoder.EncodeMulti(values...); err != nil {
-		panic(err) // only a type that cannot be encoded fails, whatever its value
+	for _, value := range values {
+		if err := encodeValue(encoder, reflect.ValueOf(value)); err != nil {
+			panic(err) // only a type that cannot be encoded fails, whatever its value
+		}
 	}
 	return buffer.String()
 }
