@@ -69,24 +69,40 @@ type FlowLimits struct {
 // rest for a script. The drafts themselves are left as they are.
 func Prepare(ctx context.Context, app *apps.App, drafts []*message.Draft, full WhenFull) ([]EncodedDraft, batch.Size, error) {
 	encoded := make([]EncodedDraft, len(drafts))
-	copies := make([]message.Draft, len(drafts))
-	contents := make([]*message.Content, len(drafts))
 	for i, d := range drafts {
-		encoded[i], copies[i], contents[i] = NewDraft(d), *d, &copies[i].Content
+		encoded[i] = NewDraft(d)
 		encoded[i].NeedsQueue = d.NeedsQueue
 	}
-	if err := DetachBodies(ctx, app, full, contents...); err != nil {
+	drafts, err := withBodiesDetached(ctx, app, drafts, full)
+	if err != nil {
 		return nil, batch.Size{}, err
 	}
 
 	size := batch.Size{Count: len(drafts)}
 	for i := range encoded {
-		encoded[i].Record = NewRecord(&copies[i])
+		encoded[i].Record = NewRecord(drafts[i])
 		if size.Bytes += len(encoded[i].Record); size.Bytes > maxRequestRecordBytes {
 			return nil, size, fmt.Errorf("%w: after fan-out, the messages' URLs, headers and small bodies pass %d bytes", redisx.ErrTooLarge, maxRequestRecordBytes)
 		}
 	}
 	return encoded, size, nil
+}
+
+// withBodiesDetached returns copies of drafts, unless their bodies are too small for any to be detached.
+func withBodiesDetached(ctx context.Context, app *apps.App, drafts []*message.Draft, full WhenFull) ([]*message.Draft, error) {
+	bytes := 0
+	for _, d := range drafts {
+		bytes += len(d.Body)
+	}
+	if bytes <= MaxInlineBody {
+		return drafts, nil
+	}
+	copies, contents := make([]*message.Draft, len(drafts)), make([]*message.Content, len(drafts))
+	for i, d := range drafts {
+		copies[i] = new(*d)
+		contents[i] = &copies[i].Content
+	}
+	return copies, DetachBodies(ctx, app, full, contents...)
 }
 
 // NewDraft encodes all but the record.
