@@ -7,14 +7,15 @@
 package signing
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"hash"
+	"sync"
 	"time"
-
-	"github.com/golang-jwt/jwt/v5"
 )
 
 const (
@@ -69,20 +70,44 @@ func Sign(key, url string, body []byte, now time.Time) (string, error) {
 		ExpiresAt: issued.Add(lifetime).Unix(),
 		IssuedAt:  issued.Unix(),
 		ID:        "jwt_" + rand.Text(),
-		BodyHash:  hash(body),
+		BodyHash:  hashOf(body),
 	})
 	if err != nil {
 		return "", fmt.Errorf("encode claims: %w", err)
 	}
-	signed := encodedHeader + "." + base64.RawURLEncoding.EncodeToString(payload)
-	mac, err := jwt.SigningMethodHS256.Sign(signed, []byte(key))
-	if err != nil {
-		return "", fmt.Errorf("sign claims: %w", err)
-	}
-	return signed + "." + base64.RawURLEncoding.EncodeToString(mac), nil
+	s := signers.Get().(*signer)
+	defer signers.Put(s)
+	return s.sign(key, payload), nil
 }
 
-func hash(body []byte) string {
+// signer is reused, since keying an HMAC costs more than signing with it.
+type signer struct {
+	key   string
+	mac   hash.Hash
+	token []byte
+	sum   [sha256.Size]byte
+}
+
+var signers = sync.Pool{New: func() any { return new(signer) }}
+
+func (s *signer) sign(key string, payload []byte) string {
+	if !hmac.Equal([]byte(s.key), []byte(key)) {
+		s.key, s.mac = key, hmac.New(sha256.New, []byte(key))
+	} else {
+		s.mac.Reset()
+	}
+	s.token = append(s.token[:0], encodedHeader...)
+	s.addPart(payload)
+	s.mac.Write(s.token)
+	s.addPart(s.mac.Sum(s.sum[:0]))
+	return string(s.token)
+}
+
+func (s *signer) addPart(part []byte) {
+	s.token = base64.RawURLEncoding.AppendEncode(append(s.token, '.'), part)
+}
+
+func hashOf(body []byte) string {
 	sum := sha256.Sum256(body)
 	return base64.URLEncoding.EncodeToString(sum[:])
 }

@@ -162,6 +162,15 @@ func TestOnlyTheSignedBytesVerify(t *testing.T) {
 	})
 }
 
+func TestEachSignatureIsMadeWithItsOwnKey(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		for _, key := range rapid.SliceOf(rapid.SampledFrom([]string{keys.Current, keys.Next})).Draw(t, "keys") {
+			require.NoError(t, signing.Verify(signing.Keys{Current: key, Next: key}, sign(t, key, destination, "", now), destination, nil, now))
+		}
+	})
+}
+
 func BenchmarkSign(b *testing.B) {
 	body := make([]byte, 256)
 	for b.Loop() {

@@ -99,7 +99,7 @@ func verifyToken(keys Keys, signature, url string, now time.Time) (bodyHash stri
 }
 
 func verifyBody(bodyHash string, body []byte) error {
-	if strings.TrimRight(bodyHash, "=") != strings.TrimRight(hash(body), "=") {
+	if strings.TrimRight(bodyHash, "=") != strings.TrimRight(hashOf(body), "=") {
 		return ErrBodyChanged
 	}
 	return nil
