@@ -16,6 +16,9 @@ import (
 // userAgent is QStash's, because receivers and firewall rules look for it.
 var userAgent = []string{"Upstash-QStash"}
 
+// usualHeaders is how many we add to most requests. A map of up to eight is far cheaper than a larger one.
+const usualHeaders = 5
+
 // signedRequest builds one attempt. Our headers are set after the forwarded ones,
 // so a publisher can forge none of them.
 func signedRequest(claim *queue.Claim, body []byte, now time.Time) (outbound.Request, error) {
@@ -23,7 +26,7 @@ func signedRequest(claim *queue.Claim, body []byte, now time.Time) (outbound.Req
 	if err != nil {
 		return outbound.Request{}, err
 	}
-	header := make(http.Header, len(claim.Header)+8)
+	header := make(http.Header, len(claim.Header)+usualHeaders)
 	header["User-Agent"] = userAgent
 	maps.Copy(header, claim.Header)
 

@@ -51,7 +51,7 @@ func (s *sender) start(sending, recording context.Context, claim *queue.Claim) {
 	s.aborts[claim.Lease] = abort
 	s.mu.Unlock()
 
-	go func() {
+	s.goroutines.run(func() {
 		s.record(recording, claim, s.attempt(ctx, claim))
 
 		abort()
@@ -59,7 +59,7 @@ func (s *sender) start(sending, recording context.Context, claim *queue.Claim) {
 		delete(s.aborts, claim.Lease)
 		s.mu.Unlock()
 		s.inbox.Release(claim)
-	}()
+	})
 }
 
 // record keeps trying through an outage of the store, so that a delivery made

@@ -62,6 +62,7 @@ type Worker struct {
 
 	inbox              *queue.Inbox
 	bytes              *budget.Budget
+	goroutines         *goroutines
 	senders            apps.Local[*sender]
 	claiming, renewing *apps.Job
 }
@@ -70,7 +71,7 @@ type Worker struct {
 func NewWorker(options Options) *Worker {
 	w := &Worker{
 		client: options.Client, customerClient: options.CustomerClient, owner: options.Owner, tracer: options.Tracer, grace: options.Grace, log: options.Log,
-		store: options.Store, mailer: options.Mailer, inbox: queue.InboxOf(options.Store), bytes: budget.New(MaxOpenBytes),
+		store: options.Store, mailer: options.Mailer, inbox: queue.InboxOf(options.Store), bytes: budget.New(MaxOpenBytes), goroutines: newGoroutines(),
 	}
 	built := w.bytes.Share(maxBuiltBytes)
 	w.senders.New = func(app *apps.App) *sender {
@@ -109,6 +110,7 @@ func (w *Worker) Run(ctx context.Context) {
 		w.renewing.After(batch.App, renewInterval)
 		w.claiming.After(batch.App, batch.Wait)
 	}
+	w.goroutines.close()
 	stopRecording()
 	running.Wait()
 	for _, app := range w.store.Apps() {
