@@ -60,7 +60,10 @@ func (p *producedJSON) record() (topics.Record, error) {
 	for _, header := range p.Headers {
 		r.Headers = append(r.Headers, topics.RecordHeader(header))
 	}
-	return r, p.check()
+	if p.Partition != 0 { // topics.Produce checks the name
+		return r, p.check()
+	}
+	return r, nil
 }
 
 func produce(c *route.Call) error {

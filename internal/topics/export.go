@@ -81,14 +81,14 @@ func exportRecords(ctx context.Context, app *apps.App, topic string, from, end i
 // Importer stores an export's topics, many records to a write. Call Flush at the end.
 type Importer struct {
 	App     *apps.App
-	records []producedRecord
+	batches []batch
 	bytes   int
 }
 
 // AddTopic leaves a group that is already reading where it is.
 func (i *Importer) AddTopic(ctx context.Context, t *Item) error {
 	if !t.Awaited {
-		i.records = append(i.records, producedRecord{Topic: t.Name, Offset: &t.First})
+		i.batches = append(i.batches, batch{Topic: t.Name, Offset: &t.First})
 	}
 	err := i.Flush(ctx)
 	for group, offset := range t.Committed {
@@ -101,9 +101,9 @@ func (i *Importer) AddTopic(ctx context.Context, t *Item) error {
 
 // AddRecord follows its topic's AddTopic.
 func (i *Importer) AddRecord(ctx context.Context, r *RecordItem) error {
-	record := producedRecord{Topic: r.Topic, Record: redisx.Encode(&r.Record), Timestamp: r.Timestamp, Offset: &r.Offset}
-	i.records, i.bytes = append(i.records, record), i.bytes+len(record.Record)
-	if len(i.records) < redisx.ScriptLimit.Count && i.bytes < redisx.ScriptLimit.Bytes {
+	encoded := redisx.Encode(&r.Record)
+	i.batches = append(i.batches, batch{Topic: r.Topic, Timestamp: r.Timestamp, Records: []string{encoded}, Offset: &r.Offset})
+	if i.bytes += len(encoded); len(i.batches) < redisx.ScriptLimit.Count && i.bytes < redisx.ScriptLimit.Bytes {
 		return nil
 	}
 	return i.Flush(ctx)
@@ -111,10 +111,10 @@ func (i *Importer) AddRecord(ctx context.Context, r *RecordItem) error {
 
 // Flush writes what has been added.
 func (i *Importer) Flush(ctx context.Context) error {
-	records := i.records
-	if i.records, i.bytes = nil, 0; len(records) == 0 {
+	batches := i.batches
+	if i.batches, i.bytes = nil, 0; len(batches) == 0 {
 		return nil
 	}
-	_, err := produce(ctx, i.App, records)
+	_, err := produce(ctx, i.App, batches)
 	return err
 }

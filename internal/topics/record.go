@@ -23,7 +23,7 @@ type Record struct {
 	Timestamp int64 `msgpack:"-"`
 }
 
-func (r *Record) check() error {
+func (r *Record) checkContent() error {
 	if r.Timestamp < 0 || r.Timestamp >= MaxTimestamp {
 		return apps.Errorf(apps.Invalid, "timestamp must be a Unix time in milliseconds")
 	}
@@ -34,7 +34,7 @@ func (r *Record) check() error {
 	if size > maxRecordBytes || len(r.Headers) > maxHeaders {
 		return apps.Errorf(apps.TooLarge, "a record may have %d bytes and %d headers", maxRecordBytes, maxHeaders)
 	}
-	return CheckName(r.Topic)
+	return nil
 }
 
 // CheckName refuses a name that no topic can have.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -25,11 +26,29 @@ type Topic struct {
 	Oldest int64 `msgpack:"oldest"`
 }
 
-type producedRecord struct {
-	Topic     string `msgpack:"topic"`
-	Record    string `msgpack:"record,omitempty"`
-	Timestamp int64  `msgpack:"timestamp,omitempty"`
-	Offset    *int64 `msgpack:"offset,omitempty"`
+// batch is records that follow each other and share a topic and a timestamp, as most
+// in a request do. lua/produce.lua then does for all what it would do for each.
+type batch struct {
+	Topic     string   `msgpack:"topic"`
+	Timestamp int64    `msgpack:"timestamp,omitempty"`
+	Records   []string `msgpack:"records,omitempty"`
+	Offset    *int64   `msgpack:"offset,omitempty"`
+}
+
+// encodeBatches checks records and encodes them.
+func encodeBatches(records []Record) (batches []batch, bytes int, err error) {
+	for i := range records {
+		r := &records[i]
+		if err = r.checkContent(); err == nil && (i == 0 || r.Topic != records[i-1].Topic || r.Timestamp != records[i-1].Timestamp) {
+			batches, err = append(batches, batch{Topic: r.Topic, Timestamp: r.Timestamp}), CheckName(r.Topic)
+		}
+		if err != nil {
+			return nil, 0, fmt.Errorf("record %d: %w", i, err)
+		}
+		last, encoded := &batches[len(batches)-1], redisx.Encode(r)
+		last.Records, bytes = append(last.Records, encoded), bytes+len(encoded)
+	}
+	return batches, bytes, nil
 }
 
 // Produce appends all the records or none, and fills in their offsets and
@@ -38,40 +57,40 @@ func Produce(ctx context.Context, caller *apps.Caller, records []Record) error {
 	if err := caller.Require(auth.Queues); err != nil {
 		return err
 	}
-	for i := range records {
-		if err := records[i].check(); err != nil {
-			return fmt.Errorf("record %d: %w", i, err)
-		}
+	batches, bytes, err := encodeBatches(records)
+	if err != nil || len(batches) == 0 {
+		return err
 	}
 	app := caller.App
-	if len(records) == 0 {
-		return nil
-	}
-	input, bytes := make([]producedRecord, len(records)), 0
-	for i := range records {
-		input[i] = producedRecord{Topic: records[i].Topic, Record: redisx.Encode(&records[i]), Timestamp: records[i].Timestamp}
-		bytes += len(input[i].Record)
-	}
 	done, err := app.Admit(ctx, len(records), func() int { return bytes + len(records)*recordOverheadBytes })
 	defer done()
 	if err := cmp.Or(err, app.ValuesBlocked()); err != nil {
 		return err
 	}
 	app.NoteWrite(bytes)
-	receipts, err := produce(ctx, app, input)
-	for i, receipt := range receipts {
-		records[i].Offset, records[i].Timestamp = receipt[0], receipt[1]
+	receipts, err := produce(ctx, app, batches)
+	for i, first := range receipts {
+		count := len(batches[i].Records)
+		for j := range count {
+			records[j].Offset, records[j].Timestamp = first.Offset+int64(j), first.Timestamp
+		}
+		records = records[count:]
 	}
 	return err
 }
 
-func produce(ctx context.Context, app *apps.App, records []producedRecord) ([][2]int64, error) {
+// receipt is for the first record of a batch.
+type receipt struct {
+	Offset, Timestamp int64
+}
+
+func produce(ctx context.Context, app *apps.App, batches []batch) ([]receipt, error) {
 	var result struct {
-		Receipts  [][2]int64       `msgpack:"receipts"`
+		Receipts  []receipt        `msgpack:"receipts"`
 		Rejection redisx.Rejection `msgpack:"rejection"`
 		Topic     string           `msgpack:"topic"`
 	}
-	if err := app.RunScript(ctx, produceScript, records, &result); err != nil {
+	if err := app.RunScript(ctx, produceScript, batches, &result); err != nil {
 		return nil, err
 	}
 	if result.Rejection == "topic-differs" {
@@ -82,11 +101,12 @@ func produce(ctx context.Context, app *apps.App, records []producedRecord) ([][2
 
 // topicResult is what the scripts that read topics or commit offsets answer.
 type topicResult struct {
-	Records []struct {
-		Topic             string
-		Offset, Timestamp int64
-		Record            string
-	} `msgpack:"records"`
+	Pages []struct {
+		Topic      string
+		Offset     int64 // of its first record
+		Timestamps []int64
+		Records    []string
+	} `msgpack:"pages"`
 	Busy bool `msgpack:"busy"`
 
 	Rejection redisx.Rejection `msgpack:"rejection"`
@@ -121,12 +141,14 @@ func readRecords(ctx context.Context, app *apps.App, s redisx.Script, input any)
 	if err := app.RunScript(ctx, s, input, &result); err != nil {
 		return nil, false, err
 	}
-	records = make([]Record, len(result.Records))
-	for i, stored := range result.Records {
-		if err := redisx.Decode(stored.Record, &records[i]); err != nil {
-			return nil, false, err
+	for _, page := range result.Pages {
+		records = slices.Grow(records, len(page.Records))
+		for i, packed := range page.Records {
+			records = append(records, Record{Position: Position{page.Topic, page.Offset + int64(i)}, Timestamp: page.Timestamps[i]})
+			if err := redisx.Decode(packed, &records[len(records)-1]); err != nil {
+				return nil, false, err
+			}
 		}
-		records[i].Topic, records[i].Offset, records[i].Timestamp = stored.Topic, stored.Offset, stored.Timestamp
 	}
 	return records, result.Busy, result.err()
 }

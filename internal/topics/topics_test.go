@@ -1,8 +1,11 @@
 package topics_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -64,6 +67,33 @@ func TestRecordsThatWereNotSentAreOfferedAgain(t *testing.T) {
 	assert.EqualValues(t, 3, must(topics.Committed(t.Context(), f.App, "g", "events")))
 }
 
+func TestOneProduceMayMixTopicsAndTimestamps(t *testing.T) {
+	t.Parallel()
+	f := fixture.New(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	given := make([]topics.Record, 400)
+	for i := range given {
+		given[i].Topic, given[i].Value = strconv.Itoa(random.IntN(2)), strconv.Itoa(i)
+		given[i].Timestamp = []int64{0, 0, 5, topics.MaxTimestamp - 1}[random.IntN(4)]
+	}
+	stored, before := slices.Clone(given), must(f.App.Now(t.Context())).UnixMilli()
+
+	require.NoError(t, topics.Produce(t.Context(), fixture.Caller(f.App), stored))
+
+	after, byTopic := must(f.App.Now(t.Context())).UnixMilli(), map[string][]topics.Record{}
+	for i, want := range given {
+		want.Offset = int64(len(byTopic[want.Topic]))
+		want.Timestamp = cmp.Or(want.Timestamp, min(max(stored[i].Timestamp, before), after))
+		require.Equal(t, want, stored[i])
+		byTopic[want.Topic] = append(byTopic[want.Topic], want)
+	}
+	both := must(topics.Fetch(t.Context(), f.App, []topics.Position{{Topic: "0"}, {Topic: "empty"}, {Topic: "1", Offset: 100}}, 0))
+	assert.Equal(t, slices.Concat(byTopic["0"][:167], byTopic["1"][100:]), both, "each of three topics gets a third of 500")
+	for topic, want := range byTopic {
+		assert.Equal(t, want, must(fetchFrom(f, topic, 0)))
+	}
+}
+
 func TestAProduceThatPassesTheLimitOnTopicsStoresNothing(t *testing.T) {
 	t.Parallel()
 	f := fixture.New(t)
@@ -78,6 +108,18 @@ func TestAProduceThatPassesTheLimitOnTopicsStoresNothing(t *testing.T) {
 
 	assert.Len(t, must(fetchFrom(f, "0", 0)), 1)
 	assert.Len(t, must(topics.List(t.Context(), f.App)), 1000)
+}
+
+func TestADamagedTopicFailsAProduceWholeAndStopsNoOther(t *testing.T) {
+	t.Parallel()
+	f := fixture.New(t)
+	require.NoError(t, f.Redis().Set(t.Context(), f.Key("topic:damaged"), "no stream", 0).Err())
+
+	both := []topics.Record{{Position: topics.Position{Topic: "events"}}, {Position: topics.Position{Topic: "damaged"}}}
+	require.ErrorContains(t, topics.Produce(t.Context(), fixture.Caller(f.App), both), "WRONGTYPE")
+
+	records := appendRecords(f, "events", 2)
+	assert.Equal(t, records, must(fetchFrom(f, "events", 0)))
 }
 
 func TestRetentionBySizeDropsOnlyWhatIsOver(t *testing.T) {

@@ -1,5 +1,6 @@
 #!lua flags=allow-oom
--- Moves an instance past the records of its offer, which have been sent.
+-- Moves an instance past the records of its offer, which have been sent. It keeps no
+-- reply: a run that is sent twice finds the offer gone.
 --
 -- Input   {group, instance, offer}
 -- Result  nil
@@ -7,7 +8,7 @@
 local call = require("call")
 local consumers = require("consumers")
 
-return call.once(function(input)
+return call.query(function(input)
   local instance = consumers.get(input)
   if instance and instance.offer and instance.offer.id == input.offer then
     for topic, position in pairs(instance.offer.positions) do

@@ -5,7 +5,7 @@
 -- Input   {group, instance, topics, offer, settings, again}. settings apply if the
 --         instance is new: {auto_commit, commit_interval, reset, session}. again marks
 --         a long poll's later looks, which must not bring a removed instance back.
--- Result  {records}, {busy} while an earlier offer is being sent, or a rejection
+-- Result  {pages}, {busy} while an earlier offer is being sent, or a rejection
 
 local call = require("call")
 local consumers = require("consumers")
@@ -52,19 +52,19 @@ local function leave_other_topics(input, instance)
 end
 
 local function make_offer(input, instance)
-  local records, offered, rejection = {}, {}, nil
+  local pages, offered, rejection = {}, {}, nil
   for _, name in ipairs(input.topics) do
     local topic = topics.get(name)
     local position, refused = position_in(input, instance, name, topic)
     instance.positions[name] = position
     rejection = rejection or refused or (position and topics.rejection(name, topic, position))
     if position and not rejection then
-      offered[name] = topics.read(name, topic, position, #input.topics, records)
+      offered[name] = topics.read(name, topic, position, #input.topics, pages)
     end
   end
-  local has_offer = not rejection and #records > 0
+  local has_offer = not rejection and #pages > 0
   instance.offer = has_offer and { id = input.offer, positions = offered, lapses = call.now + OFFER_MS } or nil
-  return rejection or { records = records }
+  return rejection or { pages = pages }
 end
 
 return call.query(function(input)

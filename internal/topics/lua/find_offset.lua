@@ -12,7 +12,7 @@ return call.query(function(input)
   local low, high = topic.first, topic.next
   while low < high do
     local middle = math.floor((low + high) / 2)
-    if topics.entries(input.topic, middle, 1)[1].latest < input.timestamp then
+    if topics.entry(input.topic, middle).latest < input.timestamp then
       low = middle + 1
     else
       high = middle

@@ -1,20 +1,26 @@
 #!lua
 -- Appends records to their topics, all or none, creating the topics if need be.
 --
--- Input   [{topic, record, timestamp, offset}]. Only an import gives offsets, and
---         it may leave out the record, to say where an empty topic stands.
--- Result  {receipts = [{offset, timestamp}]} or {rejection}
+-- Input   [{topic, timestamp, records, offset}], batches whose records share a topic and
+--         a timestamp. Only an import gives offsets. Each of its batches has one record,
+--         or none, to say where an empty topic stands.
+-- Result  {receipts = [{offset, timestamp}]}, for each batch's first record, or {rejection}
 
 local call = require("call")
 local notify = require("notify")
 local topics = require("topics")
 
-local function append(name, topic, record, timestamp)
+local function append(name, topic, records, timestamp)
   topic.latest, topic.oldest = math.max(topic.latest, timestamp), topic.oldest or call.now
-  call.write("XADD", topics.stream(name), topics.entry_id(topic.next),
-    "written", call.now, "latest", topic.latest, "timestamp", timestamp, "record", record)
-  topic.next, topic.largest = topic.next + 1, math.max(topic.largest, #record)
-  topic.bytes = topic.bytes + #record + topics.RECORD_OVERHEAD_BYTES
+  -- As text, since Redis is slow to format a number.
+  local written, latest, given = ("%d"):format(call.now), ("%d"):format(topic.latest), ("%d"):format(timestamp)
+  local stream = topics.stream(name)
+  for _, record in ipairs(records) do
+    call.write("XADD", stream, topics.entry_id(topic.next),
+      "written", written, "latest", latest, "timestamp", given, "record", record)
+    topic.next, topic.largest = topic.next + 1, math.max(topic.largest, #record)
+    topic.bytes = topic.bytes + #record + topics.RECORD_OVERHEAD_BYTES
+  end
 end
 
 -- Offsets are dense, so a topic that is to go on further ahead starts afresh there.
@@ -24,43 +30,55 @@ local function skip_to(name, topic, offset)
 end
 
 -- An import may repeat what a topic holds, and go on from there, but no more.
-local function contradicts(r, topic)
-  if not r.record then
-    return r.offset > topic.next and topic.next > topic.first
+local function contradicts(batch, topic)
+  if not batch.records then
+    return batch.offset > topic.next and topic.next > topic.first
   end
-  local held = r.offset >= topic.first and r.offset < topic.next and topics.entries(r.topic, r.offset, 1)[1]
-  return held and (held.record ~= r.record or held.timestamp ~= r.timestamp)
+  local held = batch.offset >= topic.first and batch.offset < topic.next and topics.entry(batch.topic, batch.offset)
+  return held and (held.record ~= batch.records[1] or held.timestamp ~= batch.timestamp)
 end
 
-return call.once(function(records)
-  local touched, left = {}, constants.MAX_TOPICS - redis.call("HLEN", topics.key)
-  for _, r in ipairs(records) do
-    if not touched[r.topic] then
-      touched[r.topic] = topics.get(r.topic)
-      left = left - (touched[r.topic].missing and 1 or 0)
+local function store(batches, touched)
+  for _, batch in ipairs(batches) do
+    local topic = touched[batch.topic]
+    if batch.offset > topic.next then
+      skip_to(batch.topic, topic, batch.offset)
     end
-    if r.offset and contradicts(r, touched[r.topic]) then
-      return { rejection = "topic-differs", topic = r.topic }
-    end
-  end
-  if left < 0 then
-    return { rejection = "too-many-topics" }
-  end
-
-  local receipts = {}
-  for i, r in ipairs(records) do
-    local topic = touched[r.topic]
-    if r.offset and r.offset > topic.next then
-      skip_to(r.topic, topic, r.offset)
-    end
-    receipts[i] = { r.offset or topic.next, r.timestamp or call.now }
-    if r.record and receipts[i][1] == topic.next then
-      append(r.topic, topic, r.record, receipts[i][2])
+    if batch.records and batch.offset == topic.next then
+      append(batch.topic, topic, batch.records, batch.timestamp)
     end
   end
   for name, topic in pairs(touched) do
     topics.save(name, topic)
     notify("topic:" .. name)
   end
+end
+
+return call.once(function(batches)
+  local touched, left = {}, constants.MAX_TOPICS - redis.call("HLEN", topics.key)
+  for _, batch in ipairs(batches) do
+    if not touched[batch.topic] then
+      touched[batch.topic] = topics.get(batch.topic)
+      left = left - (touched[batch.topic].missing and 1 or 0)
+      call.commits_to(topics.stream(batch.topic), "stream")
+    end
+    if batch.offset and contradicts(batch, touched[batch.topic]) then
+      return { rejection = "topic-differs", topic = batch.topic }
+    end
+  end
+  if left < 0 then
+    return { rejection = "too-many-topics" }
+  end
+
+  local receipts, ends = {}, {}
+  for i, batch in ipairs(batches) do
+    batch.offset = batch.offset or ends[batch.topic] or touched[batch.topic].next
+    batch.timestamp = batch.timestamp or call.now
+    receipts[i], ends[batch.topic] = { batch.offset, batch.timestamp }, batch.offset + #(batch.records or {})
+  end
+  -- An append cannot be taken back, as a stream never takes the same id again.
+  call.on_commit("state", function()
+    store(batches, touched)
+  end)
   return { receipts = receipts }
 end)

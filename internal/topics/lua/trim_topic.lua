@@ -9,8 +9,7 @@ local topics = require("topics")
 
 return call.once(function(input)
   local topic, dropped = topics.get(input.topic), 0
-  local entries = topics.page(input.topic, topic, topic.first, 1)
-  for _, entry in ipairs(entries) do
+  for _, entry in ipairs(topics.oldest_entries(input.topic, topic)) do
     if topic.bytes <= input.max_bytes and entry.written > call.now - input.max_age then
       break
     end
@@ -22,7 +21,7 @@ return call.once(function(input)
 
   topic.first = topic.first + dropped
   call.write("XTRIM", topics.stream(input.topic), "MINID", topics.entry_id(topic.first))
-  local oldest = topics.entries(input.topic, topic.first, 1)[1]
+  local oldest = topics.entry(input.topic, topic.first)
   topic.oldest, topic.largest = oldest and oldest.written, oldest and topic.largest or 0
   topics.save(input.topic, topic)
   return true

@@ -11,6 +11,7 @@ local call = require("call")
 
 local TOPICS = call.key("topics")
 local READ_BYTES, READ_COUNT = 4 * 1024 * 1024, 500
+local WRITTEN, LATEST, TIMESTAMP, RECORD = 2, 4, 6, 8 -- their places among an entry's names and values
 
 local topics = { key = TOPICS, RECORD_OVERHEAD_BYTES = constants.RECORD_OVERHEAD_BYTES }
 
@@ -32,38 +33,57 @@ function topics.stream(name)
 end
 
 function topics.entry_id(offset)
-  return string.format("%.0f-1", offset)
+  return string.format("%d-1", offset)
 end
 
--- Returns up to count entries from an offset, as {written, latest, timestamp, record}.
-function topics.entries(name, offset, count)
-  local entries = {}
-  for i, entry in ipairs(redis.call("XRANGE", topics.stream(name), topics.entry_id(offset), "+", "COUNT", count)) do
-    local _, written, _, latest, _, timestamp, _, record = unpack(entry[2])
-    entries[i] = { written = written + 0, latest = latest + 0, timestamp = timestamp + 0, record = record }
-  end
-  return entries
+local function range(name, offset, count)
+  return redis.call("XRANGE", topics.stream(name), topics.entry_id(offset), "+", "COUNT", count)
+end
+
+local function decode(fields)
+  return {
+    written = fields[WRITTEN] + 0,
+    latest = fields[LATEST] + 0,
+    timestamp = fields[TIMESTAMP] + 0,
+    record = fields[RECORD],
+  }
+end
+
+-- Returns the entry at an offset, as {written, latest, timestamp, record}, or nil past the end.
+function topics.entry(name, offset)
+  local found = range(name, offset, 1)[1]
+  return found and decode(found[2])
 end
 
 local bytes_left = READ_BYTES
 
--- Returns a page of entries from an offset. A run's pages share one budget in
--- bytes, which a read of sharers topics divides among them.
-function topics.page(name, topic, offset, sharers)
+-- Returns the fields of each entry in a page from an offset. A run's pages share one
+-- budget in bytes, which a read of sharers topics divides among them.
+local function read_fields(name, topic, offset, sharers)
   local page, allowance = {}, math.min(bytes_left, READ_BYTES / sharers)
   local wanted = math.min(math.ceil(READ_COUNT / sharers), topic.next - offset)
   while #page < wanted and allowance > 0 do
     -- No more at a time than would fit if all were as large as the largest.
-    local count = math.min(wanted - #page, math.ceil(allowance / (topic.largest + 1)))
-    local entries = topics.entries(name, offset + #page, count)
+    local before, count = #page, math.min(wanted - #page, math.ceil(allowance / (topic.largest + 1)))
+    local entries = range(name, offset + before, count)
     if #entries == 0 then
       break
     end
-    for _, entry in ipairs(entries) do
-      page[#page + 1], allowance, bytes_left = entry, allowance - #entry.record, bytes_left - #entry.record
+    for i = 1, #entries do
+      local fields = entries[i][2]
+      page[before + i], allowance, bytes_left = fields, allowance - #fields[RECORD], bytes_left - #fields[RECORD]
     end
   end
   return page
+end
+
+-- Returns a page of a topic's oldest entries.
+function topics.oldest_entries(name, topic)
+  local entries = {}
+  for i, fields in ipairs(read_fields(name, topic, topic.first, 1)) do
+    entries[i] = decode(fields)
+  end
+  return entries
 end
 
 -- Returns why an offset cannot be read, or nil if it can.
@@ -74,14 +94,17 @@ function topics.rejection(name, topic, offset)
   return nil
 end
 
--- Adds a page from an offset to records, as {topic, offset, timestamp, record},
--- and returns the offset after it.
-function topics.read(name, topic, offset, sharers, records)
-  for _, entry in ipairs(topics.page(name, topic, offset, sharers)) do
-    records[#records + 1] = { name, offset, entry.timestamp, entry.record }
-    offset = offset + 1
+-- Adds the page from an offset to pages, as {topic, offset, timestamps, records}, unless
+-- it is empty. Returns the offset after it.
+function topics.read(name, topic, offset, sharers, pages)
+  local timestamps, records = {}, {}
+  for i, fields in ipairs(read_fields(name, topic, offset, sharers)) do
+    timestamps[i], records[i] = fields[TIMESTAMP] + 0, fields[RECORD]
   end
-  return offset
+  if #records > 0 then
+    pages[#pages + 1] = { name, offset, timestamps, records }
+  end
+  return offset + #records
 end
 
 return topics
