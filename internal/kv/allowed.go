@@ -117,7 +117,7 @@ func (s Session) permit(access Access) error {
 func (s Session) confine(command *Command, args []string) step {
 	operation := Operation{
 		Args: slices.Concat([]string{command.Name}, args), Weigh: command.weigh, Grows: command.grows,
-		Reads: command.Access == Read && !command.caches, Counter: command.counter,
+		Reads: command.Access == Read && !command.caches, Removes: command.Access == Remove, Counter: command.counter,
 	}
 	args = operation.Args[1:]
 	places, err := command.KeyPositions(args)

@@ -22,6 +22,9 @@ const (
 	MaxValueBytes = 1 << 20
 	MaxReplyBytes = 8 << 20
 
+	MaxAllArguments = 200_000 // of all commands
+	MaxWrittenKeys  = 10_000
+
 	MaxReplyElements = 10_000   // of one command; a request may have three times as many
 	MaxSteps         = 100_000  // of work on stored data; see lua/lib/weighers.lua
 	MaxAddedBytes    = 16 << 20 // stored beyond what the arguments hold
@@ -50,7 +53,9 @@ type Operation struct {
 	Weigh   string   `msgpack:"weigh,omitempty"`
 	Reads   bool     `msgpack:"reads,omitempty"`
 	Counter bool     `msgpack:"counter,omitempty"`
-	// InTransaction means that it is not run once an earlier operation has been refused.
+	// Removes means that it can only make its keys smaller.
+	Removes bool `msgpack:"removes,omitempty"`
+	// InTransaction means that it is not run if another operation is refused.
 	InTransaction bool `msgpack:"in_transaction,omitempty"`
 	// Grows means that only weighing tells how much it stores.
 	Grows bool `msgpack:"-"`
@@ -108,7 +113,7 @@ func (s Session) Pipeline(ctx context.Context, commands [][]string) ([]Result, e
 }
 
 // Transaction runs commands as one step, or none of them if any is refused beforehand.
-// One that weighing refuses stops those after it. The one exception is in deny_list.go.
+// One that only those before it make too costly stops the rest. The one exception is in deny_list.go.
 func (s Session) Transaction(ctx context.Context, commands [][]string) (results []Result, refusal, err error) {
 	if update := denyListUpdateIn(commands); update != nil {
 		return s.updateDenyList(ctx, update)
@@ -135,15 +140,32 @@ func (s Session) atomically(ctx context.Context, commands [][]string) (results [
 		}
 	}
 	results, err = s.run(ctx, steps)
+	for _, result := range results {
+		if result.Err != nil && strings.HasPrefix(result.Err.Error(), abortedPrefix) {
+			return nil, result.Err, nil
+		}
+	}
 	return results, nil, err
 }
 
+// abortedPrefix begins the error of every operation in a transaction that lua/lib/commands.lua refuses whole.
+const abortedPrefix = "EXECABORT "
+
 func (s Session) prepareAll(commands [][]string) []step {
-	steps, operations := make([]step, len(commands)), 0
+	steps := make([]step, len(commands))
+	var operations, arguments, written int
 	for i, command := range commands {
 		steps[i] = s.prepareNarrowed(command)
-		if operations += len(steps[i].operations); operations > 2*MaxCommands {
+		for _, o := range steps[i].operations {
+			operations, arguments, written = operations+1, arguments+len(o.Args), written+len(o.Writes)
+		}
+		switch {
+		case operations > 2*MaxCommands:
 			steps[i] = refuse("ERR this request's reports read more than %d hours", MaxCommands)
+		case arguments > MaxAllArguments:
+			steps[i] = refuse("ERR not run: a request's commands may have %d arguments in all", MaxAllArguments)
+		case written > MaxWrittenKeys:
+			steps[i] = refuse("ERR not run: a request may change %d keys", MaxWrittenKeys)
 		}
 	}
 	return steps

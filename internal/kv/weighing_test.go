@@ -82,6 +82,8 @@ func TestACommandThatWouldCostTooMuchIsRefusedBeforeItRuns(t *testing.T) {
 	} {
 		assert.NoError(t, runCommands(f, strings.Fields(small))[0].Err, small)
 	}
+	runCommand(f, "ZRANGESTORE", "third", "zset", "0", strconv.Itoa(kv.MaxSteps/3))
+	assert.ErrorContains(t, runCommands(f, strings.Fields("ZUNION 1 third"))[0].Err, "would take too long", "sorting is work too")
 	assert.Less(t, len(runCommand(f, "SSCAN", "set", "0", "COUNT", "1000000").([]any)[1].([]any)), 2000)
 
 	offsets := runCommands(f, slices.Repeat([][]string{strings.Fields("ZRANGEBYSCORE zset -inf +inf LIMIT 100000 1")}, 11)...)
@@ -110,14 +112,58 @@ func TestNothingIsRemovedAfterItsReadWasRefused(t *testing.T) {
 	drain := [][]string{{"LRANGE", "jobs", "0", "-1"}, {"DEL", "jobs"}, {"INCR", "drains"}}
 	session := kv.Session{Space: kv.Durable(f.App)}
 
-	results, refusal, err := session.Transaction(t.Context(), drain)
+	results, refusal, err := session.Transaction(t.Context(), slices.Insert(drain, 0, []string{"LPOP", "jobs", "0"}))
 	require.NoError(t, cmp.Or(refusal, err))
-	assert.ErrorContains(t, results[0].Err, "too large")
-	assert.ErrorContains(t, results[1].Err, "not run")
+	assert.ErrorContains(t, results[1].Err, "too large")
 	assert.ErrorContains(t, results[2].Err, "not run")
+	assert.ErrorContains(t, results[3].Err, "not run")
 
 	results = runCommands(f, drain...)
 	assert.ErrorContains(t, results[1].Err, "not run")
 	assert.EqualValues(t, 1, results[2].Reply, "a pipeline goes on with other keys")
 	assert.EqualValues(t, 12_000, runCommand(f, "LLEN", "jobs"))
+}
+
+func TestATransactionWithACommandThatCostsTooMuchChangesNothing(t *testing.T) {
+	t.Parallel()
+	f := fixture.New(t)
+	for range 4 {
+		runCommand(f, append([]string{"RPUSH", "jobs"}, slices.Repeat([]string{"job"}, 3000)...)...)
+	}
+	runCommand(f, "SETRANGE", "full", strconv.Itoa(kv.MaxValueBytes-1), "x")
+	session := kv.Session{Space: kv.Durable(f.App)}
+
+	for cause, rest := range map[string][][]string{
+		"more than 10000 elements": {{"RPUSH", "jobs", "job"}, {"LRANGE", "jobs", "0", "-1"}},
+		"a value may have":         {{"APPEND", "full", "x"}},
+		"limit in bytes":           slices.Repeat([][]string{{"GET", "full"}}, 9),
+	} {
+		_, refusal, err := session.Transaction(t.Context(), slices.Insert(rest, 0, []string{"DECR", "balance"}))
+		require.NoError(t, err)
+		assert.ErrorContains(t, refusal, cause)
+		assert.ErrorContains(t, refusal, "nothing was run")
+	}
+	assert.Nil(t, runCommand(f, "GET", "balance"))
+	assert.EqualValues(t, 12_000, runCommand(f, "LLEN", "jobs"))
+
+	results, refusal, err := session.Transaction(t.Context(), [][]string{{"LTRIM", "jobs", "0", "1"}, {"LRANGE", "jobs", "0", "-1"}})
+	require.NoError(t, cmp.Or(refusal, err))
+	assert.Equal(t, []any{"job", "job"}, results[1].Reply, "a key is judged as it is once it has been trimmed")
+}
+
+func TestARequestsKeysAndArgumentsAreBoundedInAll(t *testing.T) {
+	t.Parallel()
+	f := fixture.New(t)
+	for name, limit := range map[string]int{"DEL": kv.MaxWrittenKeys, "EXISTS": kv.MaxAllArguments} {
+		const size = 2000
+		fits := limit / size
+		if name == "EXISTS" {
+			fits-- // each command's name counts too
+		}
+		commands := slices.Repeat([][]string{append([]string{name}, slices.Repeat([]string{"key"}, size)...)}, fits+1)
+		results := runCommands(f, append(commands, []string{"SET", "later", "1"})...)
+		assert.NoError(t, results[fits-1].Err, name)
+		assert.ErrorContains(t, results[fits].Err, strconv.Itoa(limit), name)
+		assert.ErrorContains(t, results[fits+1].Err, "not run", name)
+	}
 }

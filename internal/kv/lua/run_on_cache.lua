@@ -8,7 +8,7 @@
 local commands = require("commands")
 
 local input = cmsgpack.unpack(ARGV[1])
-commands.set_limits(input.reply_limit)
+commands.begin(input.operations, input.reply_limit)
 local results = {}
 for i, operation in ipairs(input.operations) do
   results[i] = commands.stopped(operation) or commands.run(operation)

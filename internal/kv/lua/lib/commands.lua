@@ -2,8 +2,8 @@
 -- or have too large a reply is refused before it runs. Go has checked each command
 -- and prefixed its keys.
 --
--- An operation is {args, keys, writes, weigh, reads, counter, in_transaction}. A result is a
--- reply, or {err}, or {integer} for a number as text, since Lua's have only 53 bits.
+-- An operation is {args, keys, writes, weigh, reads, removes, counter, in_transaction}. A result
+-- is a reply, or {err}, or {integer} for a number as text, since Lua's have only 53 bits.
 
 local measure = require("measure")
 local weighers = require("weighers")
@@ -15,12 +15,7 @@ local MAX_SAMPLED_BYTES = 64 * MAX_VALUE_BYTES -- as weighing is work too
 local commands = {}
 
 -- What the request may still use.
-local left = { elements = 3 * MAX_ELEMENTS, steps = MAX_STEPS, added = MAX_ADDED_BYTES }
-
--- room, if given, is what the app's quota has left.
-function commands.set_limits(reply_bytes, room)
-  left.bytes, left.room = reply_bytes, room
-end
+local left
 
 -- Returns about how many bytes the commands have stored beyond their arguments.
 function commands.added_bytes()
@@ -69,7 +64,7 @@ local function take_room(name, cost)
   return nil
 end
 
--- Returns the error for a command that would cost too much, or nil.
+-- Returns the error for a command that would cost too much, or else nil and its reply's bytes.
 local function weigh(weigher, operation)
   local name = operation.args[1]
   if left.bytes < 0 then
@@ -89,7 +84,53 @@ local function weigh(weigher, operation)
   if not refusal then
     left.steps = left.steps - steps
   end
-  return refusal
+  return refusal, cost.bytes
+end
+
+local function allow(reply_bytes, room)
+  left = { elements = 3 * MAX_ELEMENTS, steps = MAX_STEPS, added = MAX_ADDED_BYTES, bytes = reply_bytes, room = room }
+  measure.sampled_bytes = 0
+end
+
+local function has_any(set, keys)
+  for _, key in ipairs(keys) do
+    if set[key] then
+      return true
+    end
+  end
+  return false
+end
+
+-- Weighs a transaction by its keys as they are before it, and returns the first refusal.
+-- A key that it removes from may be small by the time it is used, so that is not judged.
+local function weigh_transaction(operations)
+  local shrunk = {}
+  for _, operation in ipairs(operations) do
+    local weigher = weighers[operation.weigh]
+    if weigher and not has_any(shrunk, operation.keys) then
+      local refusal, bytes = weigh(weigher, operation)
+      if refusal then
+        return refusal
+      end
+      left.bytes = left.bytes - (bytes or 0)
+    end
+    for _, key in ipairs(operation.removes and operation.keys or {}) do
+      shrunk[key] = true
+    end
+  end
+  return nil
+end
+
+local aborted
+
+-- Comes before the operations run. room, if given, is what the app's quota has left.
+function commands.begin(operations, reply_bytes, room)
+  allow(reply_bytes, room)
+  if operations[1].in_transaction then
+    local refusal = weigh_transaction(operations)
+    aborted = refusal and { err = "EXECABORT nothing was run, as a command got: " .. refusal.err }
+    allow(reply_bytes, room)
+  end
 end
 
 -- Redis would have run a command that is refused here, and those after it may count on
@@ -104,10 +145,10 @@ local function refuse(operation, refusal)
   return refusal
 end
 
--- Returns the error for an operation that an earlier refusal stops, or nil.
+-- Returns the error for an operation that another's refusal stops, or nil.
 function commands.stopped(operation)
   if not first_cause then
-    return nil
+    return aborted
   elseif operation.in_transaction then
     return { err = "ERR not run, as an earlier command of the transaction got: " .. first_cause }
   end

@@ -32,7 +32,7 @@ local function note_write(key)
 end
 
 function key_values.run(input)
-  commands.set_limits(input.reply_limit, input.values_limit and input.values_limit - value_sizes.total())
+  commands.begin(input.operations, input.reply_limit, input.values_limit and input.values_limit - value_sizes.total())
   local results, written = {}, {}
   for i, operation in ipairs(input.operations) do
     results[i] = commands.stopped(operation) or (operation.script and run_script or commands.run)(operation)

@@ -18,7 +18,7 @@ local BYTES_PER_STEP, HASHED_BYTES_PER_STEP = 1024, 256
 -- How many of each take one step.
 local COMPARISONS, SKIPS, TABLE_CELLS, LIST_SKIPS = 10, 100, 50, 1000
 local REGISTER_BYTES, REGISTER_STEPS = 12304, 50 -- of one HyperLogLog
-local SORTED_MEMBER_OVERHEAD_BYTES = 100
+local SORTED_MEMBER_OVERHEAD_BYTES, SORTING_STEPS = 100, 3 -- of one member
 
 local weighers = {}
 
@@ -309,8 +309,10 @@ local function algebra(args, keys, left, combine)
   left.steps = left.steps - #keys
   local bytes = total_bytes / math.max(total, 1)
   local visited, yielded = combine(sizes, total)
-  local overhead = SORTED_MEMBER_OVERHEAD_BYTES / (args[1]:find("^Z") and 1 or 2)
-  return { steps = member_steps(visited, bytes), adds = stores and yielded * (bytes + overhead), replaces = keys[1] }
+  local sorts = args[1]:find("^Z") ~= nil
+  local overhead = SORTED_MEMBER_OVERHEAD_BYTES / (sorts and 1 or 2)
+  local steps = member_steps(visited, bytes) + (sorts and yielded * SORTING_STEPS or 0)
+  return { steps = steps, adds = stores and yielded * (bytes + overhead), replaces = keys[1] }
 end
 
 function weighers.union(args, keys, left)
