@@ -3,6 +3,7 @@ package vector_test
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -84,6 +85,38 @@ func TestAMistakeIsNamedAndChangesNothing(t *testing.T) {
 	assert.Equal(t, rig.Object{"renamed": true}, call(r.Client, "i/rename-namespace", `{"namespace": "n", "newNamespace": "m", "deleteExisting": true}`))
 	assert.Equal(t, rig.Object{"id": "a", "vector": []any{1.0, 0.0}}, r.Get("/vector/i/random/m").Object()["result"])
 	assert.Nil(t, r.Get("/vector/i/random/n").OK().Object()["result"])
+}
+
+func TestDotProductsScoreFromZeroToOne(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, rig.Settings{})
+	r.Do("PUT", "/v1/vector-indexes/i", nil, `{"dimension": 2, "similarity": "DOT_PRODUCT"}`).OK()
+	call(r.Client, "i/upsert", `[{"id": "a", "vector": [0.71, 0.71]}, {"id": "b", "vector": [-0.71, -0.71]}]`)
+
+	for path, body := range map[string]string{"upsert": `{"id": "c", "vector": [3, 4]}`, "update": `{"id": "a", "vector": [3, 4]}`, "query": `{"vector": [3, 4]}`} {
+		r.Post("/vector/i/"+path, nil, body).Refused(400, "its length is 5")
+	}
+	assert.Equal(t, []any{rig.Object{"id": "a", "score": 1.0}, rig.Object{"id": "b", "score": 0.0}}, call(r.Client, "i/query", `{"vector": [0.71, 0.71]}`))
+}
+
+func TestCallsThatResumeAQueryAtOnceGetDifferentHits(t *testing.T) {
+	t.Parallel()
+	const calls = 16
+	r := newRig(t, rig.Settings{})
+	var items, want []string
+	for i := range calls {
+		items, want = append(items, fmt.Sprintf(`{"id": "%d", "vector": [1, %d]}`, i, i+1)), append(want, fmt.Sprint(i))
+	}
+	call(r.Client, "i/upsert", `[{"id": "first", "vector": [1, 0]}, `+strings.Join(items, ",")+"]")
+	next := fmt.Sprintf(`{"uuid": %q, "additionalK": 1}`, call(r.Client, "i/resumable-query", `{"vector": [1, 0], "topK": 1}`).(rig.Object)["uuid"])
+
+	got := make([]string, calls)
+	var resuming sync.WaitGroup
+	for i := range got {
+		resuming.Go(func() { got[i] = call(r.Client, "i/resumable-query-next", next).([]any)[0].(rig.Object)["id"].(string) })
+	}
+	resuming.Wait()
+	assert.ElementsMatch(t, want, got)
 }
 
 func TestEachAppHasItsOwnIndexesAndQuota(t *testing.T) {

@@ -15,7 +15,7 @@ type Similarity string
 const (
 	Cosine     Similarity = "COSINE"      // (1 + cosine) / 2, and 0.5 if either vector is zero
 	Euclidean  Similarity = "EUCLIDEAN"   // 1 / (1 + squared distance)
-	DotProduct Similarity = "DOT_PRODUCT" // (1 + dot product) / 2
+	DotProduct Similarity = "DOT_PRODUCT" // (1 + dot product) / 2, of vectors no longer than 1
 )
 
 const (
@@ -28,6 +28,8 @@ const (
 
 	// Outside these lengths, the engines' sums of 32-bit squares vanish or overflow.
 	minNorm, maxNorm = 1e-18, 1e18
+	// maxUnitNorm allows for the rounding of a unit vector's values.
+	maxUnitNorm = 1.01
 	// vectorOverhead is what a vector counts for besides its contents.
 	vectorOverhead = 64
 )
@@ -122,7 +124,7 @@ func (v Vector) size() int64 {
 }
 
 // checkValues returns the vector's length, or 0 if it is too short to have a direction.
-func checkValues(values []float32, dimension int) (norm float64, err error) {
+func checkValues(values []float32, dimension int, similarity Similarity) (norm float64, err error) {
 	if len(values) != dimension {
 		return 0, refusal(ErrDimension, "the vector has %d values, and the index's dimension is %d", len(values), dimension)
 	}
@@ -132,6 +134,8 @@ func checkValues(values []float32, dimension int) (norm float64, err error) {
 	switch norm = math.Sqrt(norm); {
 	case math.IsNaN(norm) || norm > maxNorm:
 		return 0, refusal(ErrBadVector, "its values must be numbers, and its length at most %g", maxNorm)
+	case similarity == DotProduct && norm > maxUnitNorm:
+		return 0, refusal(ErrBadVector, "its length is %.4g, and a %s index scores unit vectors: divide its values by that, or use %s", norm, DotProduct, Cosine)
 	case norm < minNorm:
 		return 0, nil
 	}

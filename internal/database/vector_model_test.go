@@ -24,7 +24,7 @@ func TestQueriesAgreeWithAPlainEvaluation(t *testing.T) {
 			must(v.CreateIndex(ctx, string(similarity), 5, similarity))
 			n, vectors, fields := v.Namespace(string(similarity), ""), make([]Vector, 120), map[string]any{}
 			for i := range vectors {
-				if vectors[i] = point(key(i), g.values(5)...); i > 0 {
+				if vectors[i] = point(key(i), g.valuesFor(similarity, 5)...); i > 0 {
 					fields[key(i)] = g.object(2)
 					vectors[i].Metadata = must(json.Marshal(fields[key(i)]))
 				}
@@ -32,7 +32,7 @@ func TestQueriesAgreeWithAPlainEvaluation(t *testing.T) {
 			require.NoError(t, n.Upsert(ctx, vectors...))
 
 			for range 250 {
-				query := VectorQuery{Values: g.values(5), TopK: pick(g, 3, 200, 200), Filter: g.filter(2)}
+				query := VectorQuery{Values: g.valuesFor(similarity, 5), TopK: pick(g, 3, 200, 200), Filter: g.filter(2)}
 				want := map[string]float64{}
 				var best []float64
 				for _, v := range vectors {
@@ -82,6 +82,18 @@ func (g generator) values(dimension int) []float32 {
 		for i := range values {
 			values[i] = float32(g.NormFloat64())
 		}
+	}
+	return values
+}
+
+// valuesFor is values that an index with the similarity takes.
+func (g generator) valuesFor(similarity Similarity, dimension int) []float32 {
+	values, norm := g.values(dimension), 0.0
+	for _, value := range values {
+		norm = math.Hypot(norm, float64(value))
+	}
+	for i := 0; similarity == DotProduct && i < dimension; i++ {
+		values[i] /= float32(max(norm, 1))
 	}
 	return values
 }

@@ -27,11 +27,11 @@ func TestALargeNamespaceIsSearchedThroughHNSW(t *testing.T) {
 			must(v.CreateIndex(ctx, "docs", 8, similarity))
 			n, vectors := v.Namespace("docs", ""), make([]Vector, 1000)
 			for i := range vectors {
-				vectors[i] = Vector{ID: key(i), Values: g.values(8), Metadata: fmt.Appendf(nil, `{"group": %d}`, i%100)}
+				vectors[i] = Vector{ID: key(i), Values: g.valuesFor(similarity, 8), Metadata: fmt.Appendf(nil, `{"group": %d}`, i%100)}
 			}
 			require.NoError(t, n.Upsert(ctx, vectors...))
 			require.NoError(t, v.Namespace("other", "").Upsert(ctx, point("of another dimension", 1)))
-			broad := VectorQuery{Values: []float32{1, 2, 3, 4, 5, 6, 7, 8}, TopK: 10}
+			broad := VectorQuery{Values: []float32{0.06, 0.12, 0.18, 0.24, 0.3, 0.36, 0.42, 0.48}, TopK: 10}
 			narrow := VectorQuery{Values: broad.Values, TopK: 10, Filter: must(filter.Parse("group = 7"))}
 			wantBroad, wantNarrow := must(n.Query(ctx, broad)), must(n.Query(ctx, narrow))
 			approximate := func() bool { return must(v.Index(ctx, "docs")).Namespaces[0].Approximate }

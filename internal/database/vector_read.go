@@ -29,7 +29,7 @@ type VectorRange struct {
 // exact, with ties in the order of their IDs, unless the namespace is Approximate.
 func (n Namespace) Query(ctx context.Context, query VectorQuery) (hits []Hit, err error) {
 	err = n.read(ctx, func(ctx context.Context, q querier, found namespaceRow) error {
-		norm, err := checkValues(query.Values, found.index.dimension)
+		norm, err := checkValues(query.Values, found.index.dimension, found.index.similarity)
 		if err != nil || found.vectors == 0 || query.TopK <= 0 {
 			return err
 		}
@@ -90,7 +90,7 @@ func score(similarity Similarity, distance float64) float64 {
 	case Euclidean:
 		return 1 / (1 + distance*distance)
 	default:
-		return (1 - distance) / 2
+		return min(max((1-distance)/2, 0), 1)
 	}
 }
 

@@ -111,12 +111,12 @@ type vectorRow struct {
 	fields sql.NullString
 }
 
-func newVectorRow(v Vector, dimension int) (row vectorRow, err error) {
+func newVectorRow(v Vector, dimension int, similarity Similarity) (row vectorRow, err error) {
 	if v.ID == "" || len(v.ID) > MaxVectorID || !utf8.ValidString(v.ID) {
 		return row, refusal(ErrBadVector, "its id must be 1 to %d bytes of UTF-8", MaxVectorID)
 	}
 	row.Vector = v
-	if row.norm, err = checkValues(v.Values, dimension); err == nil && len(v.Metadata) > 0 {
+	if row.norm, err = checkValues(v.Values, dimension, similarity); err == nil && len(v.Metadata) > 0 {
 		row.fields.Valid = true
 		row.fields.String, err = searchableFields(v.Metadata)
 	}
@@ -129,7 +129,7 @@ func (n Namespace) put(tx *Tx, into namespaceRow, vectors []Vector) error {
 	var added int64
 	seen := map[string]bool{}
 	for _, v := range slices.Backward(vectors) { // the last with an ID wins
-		row, err := newVectorRow(v, into.index.dimension)
+		row, err := newVectorRow(v, into.index.dimension, into.index.similarity)
 		if err != nil {
 			return err
 		}

@@ -11,10 +11,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/duepost/duepost/internal/apps"
+	"github.com/duepost/duepost/internal/limits"
+	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/redisx"
 )
 
@@ -54,8 +57,28 @@ func StartQuery(ctx context.Context, caller *apps.Caller, namespace Namespace, q
 	return "", nil, fmt.Errorf("%w: an app may have %d resumable queries open; end them, or give them a shorter maxIdle", redisx.ErrLimit, MaxOpenQueries)
 }
 
-// ResumeQuery returns the best count hits that the query has not returned yet.
-func ResumeQuery(ctx context.Context, caller *apps.Caller, index, id string, count int) ([]Hit, error) {
+// turnPoll is the wait while another call is resuming the same query.
+const turnPoll = 10 * time.Millisecond
+
+// ResumeQuery returns the best count hits that the query has not returned yet. Calls take turns, on any node.
+func ResumeQuery(ctx context.Context, caller *apps.Caller, index, id string, count int) (hits []Hit, err error) {
+	if _, err := loadQuery(ctx, caller, index, id); err != nil {
+		return nil, err
+	}
+	for {
+		err := limits.WhileLocked(ctx, caller.App, "vector-query:"+id, rand.Text(), func(ctx context.Context) (err error) {
+			hits, err = resume(ctx, caller, index, id, count)
+			return err
+		})
+		if !errors.Is(err, limits.ErrLocked) {
+			return hits, err
+		} else if !loop.Sleep(ctx, turnPoll) {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func resume(ctx context.Context, caller *apps.Caller, index, id string, count int) ([]Hit, error) {
 	q, err := loadQuery(ctx, caller, index, id)
 	if err = cmp.Or(err, checkRange("additionalK", count, MaxItems)); err != nil {
 		return nil, err
