@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,8 +12,7 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
-// MaxWaitersListed bounds the answer of Waiters.
-const MaxWaitersListed = 1000
+const waitersPerRead = 1000
 
 // Waiter is a step that waits for an event, or did until now.
 type Waiter struct {
@@ -61,28 +61,31 @@ func TimeOut(ctx context.Context, app *apps.App, step StepOfRun) error {
 	return err
 }
 
-// Waiters returns the steps that have waited longest for an event.
-func Waiters(ctx context.Context, app *apps.App, event string) ([]Waiter, error) {
-	members, err := app.Do(ctx, "ZRANGE", app.Key("waiters:"+event), 0, MaxWaitersListed-1).Strings()
-	if err != nil {
-		return nil, err
-	}
-	var waiters []Waiter
-	for _, member := range members {
-		key, step, _ := strings.Cut(member, ":")
-		run, err := only(runsInStore(ctx, app, []string{key}))
-		if errors.Is(err, redisx.ErrNotFound) {
-			continue
-		} else if err != nil {
-			return nil, err
+// Waiters returns the steps that wait for an event, those that have waited longest first.
+func Waiters(ctx context.Context, app *apps.App, event string) (waiters []Waiter, _ error) {
+	key := app.Key("waiters:" + event)
+	for after := "0"; ; {
+		members, err := app.Do(ctx, "ZRANGE", key, "("+after, "+inf", "BYSCORE", "LIMIT", 0, waitersPerRead, "WITHSCORES").Strings()
+		if err != nil || len(members) == 0 {
+			return waiters, err
 		}
-		for _, entry := range run.Reserved {
-			if strconv.Itoa(entry.Step) == step {
-				waiters = append(waiters, Waiter{key, entry.MessageID, entry.Due, run})
+		var run *Run // whose steps lie side by side
+		for pair := range slices.Chunk(members, 2) {
+			runKey, step, _ := strings.Cut(pair[0], ":")
+			if after = pair[1]; run == nil || run.Key != runKey {
+				if run, err = only(runsInStore(ctx, app, []string{runKey})); errors.Is(err, redisx.ErrNotFound) {
+					continue
+				} else if err != nil {
+					return nil, err
+				}
+			}
+			for _, entry := range run.Reserved {
+				if strconv.Itoa(entry.Step) == step {
+					waiters = append(waiters, Waiter{runKey, entry.MessageID, entry.Due, run})
+				}
 			}
 		}
 	}
-	return waiters, nil
 }
 
 // withRuns fills in the waiters' runs, leaving out any that has ended and left the store already.

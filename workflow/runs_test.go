@@ -2,6 +2,7 @@ package workflow_test
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -108,6 +109,24 @@ func requireRunsLeaveNothing(f *fixture.Fixture) {
 	}
 	f.ForgetHistory()
 	f.RequireNothingLeft()
+}
+
+func TestEveryWaiterIsListed(t *testing.T) {
+	t.Parallel()
+	const runs, steps = 11, 100
+	f := fixture.New(t)
+	var waits []*workflow.StepDraft
+	for step := range steps {
+		waits = append(waits, aWait(step+1, "go"))
+	}
+	var want, got []string
+	for i := range runs {
+		want = append(want, slices.Repeat([]string{startRun(f, strconv.Itoa(i), waits...)}, steps)...)
+	}
+	for _, waiter := range must(workflow.Waiters(t.Context(), f.App, "go")) {
+		got = append(got, waiter.RunKey)
+	}
+	assert.Equal(t, want, got)
 }
 
 func TestNotifyWakesMoreWaitersThanOneScriptTakes(t *testing.T) {
