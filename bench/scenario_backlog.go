@@ -57,7 +57,7 @@ func (b *bench) timersBeside(ctx context.Context, p *pile) error {
 	if err := alternate(b, []*pile{p}, func(p *pile) error { return late.measure(ctx, p.rig, b.timerLoad()) }); err != nil {
 		return err
 	}
-	b.table.Check("Timer lateness, "+p.String(), late.withEarly(), "p99 at most 25 ms, none early", late.p99.Median() <= 25 && late.early == 0)
+	b.table.Check("Timer lateness, "+p.String(), late.withEarly(), "p99 at most 5 ms, none early", late.p99.Median() <= 5 && late.early == 0)
 	return nil
 }
 

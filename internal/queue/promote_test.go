@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/budget"
 	"github.com/duepost/duepost/internal/pull"
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/testkit/fixture"
@@ -29,4 +30,22 @@ func TestAPullQueuesTimersFireWithoutAWorker(t *testing.T) {
 		assert.Equal(t, retried, claims[0].Retried)
 	}
 	assert.Equal(t, []string{pushed}, fixture.IDsOf(f.ClaimAll()))
+}
+
+func TestTheNodeThatEndsATimerClaimsItsMessageInTheSameScript(t *testing.T) {
+	t.Parallel()
+	f := fixture.New(t)
+	id := f.Add(fixture.Delayed(time.Millisecond))
+	f.Add(fixture.Delayed(time.Hour))
+	batches := queue.InboxOf(f.Store()).Open(fixture.Unlimited.Max, budget.New(fixture.Unlimited.Max.Bytes))
+
+	var wait time.Duration
+	require.Eventually(t, func() bool {
+		wait = must(queue.PromoteTimers(t.Context(), f.App))
+		return wait > time.Minute
+	}, 20*time.Second, time.Millisecond)
+
+	require.Len(t, batches, 1)
+	assert.Equal(t, []string{id}, fixture.IDsOf((<-batches).Claims))
+	assert.InDelta(t, time.Hour, wait, float64(time.Minute))
 }

@@ -11,12 +11,14 @@ import (
 // timersPerScript is larger than redisx.ScriptLimit because only ids are moved.
 const timersPerScript = 500
 
-// PromoteTimers makes a page of due messages ready, and returns the wait until
-// the next one is due.
-func PromoteTimers(ctx context.Context, app *apps.App) (time.Duration, error) {
-	var milliseconds *int64
-	err := app.RunScript(ctx, promoteScript, timersPerScript, &milliseconds)
-	return redisx.WaitOrNever(milliseconds), err
+// PromoteTimers makes a page of due messages ready, claims what this node has room
+// for, and returns the wait until the next one is due.
+func PromoteTimers(_ context.Context, app *apps.App) (time.Duration, error) {
+	microseconds, err := CommitBatch[int, int64](app, promoteScript, []int{timersPerScript})
+	if len(microseconds) == 0 {
+		return redisx.Never, err
+	}
+	return time.Duration(microseconds[0]) * time.Microsecond, err
 }
 
 // Reschedule makes a waiting message fall due at a time or, if that is zero,

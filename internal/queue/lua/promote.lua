@@ -1,12 +1,14 @@
 #!lua flags=allow-oom
--- Moves messages whose timers have run out to the ready stream. Those that a client
--- fetches go straight to their lane, since no worker may have the capacity to read the stream.
+-- Makes messages ready whose timers have run out. Those that a client fetches go
+-- straight to their lane, since no worker may have the capacity to read the stream.
+-- A claim follows; see lib/claiming.lua.
 --
--- Input   the most to move
--- Result  the milliseconds until the next timer, or nil if there is none
+-- Items   [the most to move]
+-- Results [the microseconds until the next timer], or none if there is no timer
 
 local bulk = require("bulk")
 local call = require("call")
+local claiming = require("claiming")
 local due_times = require("due_times")
 local fetchers = require("fetchers")
 local lifecycle = require("lifecycle")
@@ -16,6 +18,7 @@ local ready = require("ready")
 local timers = require("timers")
 
 local MAX_RECORDS = 128 -- a record costs far more to move than an id
+local MAX_WAIT_MS = 24 * 3600 * 1000
 
 local function promote(id, message)
   if not (message and message.fetcher) then
@@ -27,14 +30,20 @@ local function promote(id, message)
   end
 end
 
-return call.once(function(limit)
+-- call.now is rounded down, and a wait from then would end up to a millisecond late.
+local function microseconds_until(due)
+  local clock = redis.call("TIME")
+  return math.max(math.ceil(math.min(due - clock[1] * 1000, MAX_WAIT_MS) * 1000 - clock[2]), 0)
+end
+
+return claiming.after(function(limits)
   if locks.holder(locks.key("import")) then
-    return nil
+    return {}
   end
 
   -- Only its record says that a message is for a client to fetch.
   local reads_records = fetchers.any("is_in_use")
-  local ids = bulk.due(timers.key, reads_records and math.min(limit, MAX_RECORDS) or limit)
+  local ids = bulk.due(timers.key, reads_records and math.min(limits[1], MAX_RECORDS) or limits[1])
   if reads_records then
     messages.load(ids)
   end
@@ -42,9 +51,12 @@ return call.once(function(limit)
     promote(id, reads_records and messages.get(id))
   end
   if #ids > 0 then
-    call.write("ZREMRANGEBYRANK", timers.key, 0, #ids - 1)
+    -- Not before the commit, as the claim could still fail, but before new timers are set.
+    call.on_commit("log", function()
+      call.write("ZREMRANGEBYRANK", timers.key, 0, #ids - 1)
+    end)
   end
 
-  local next_due = bulk.first_score(timers.key)
-  return next_due and next_due - call.now
+  local next_due = tonumber(redis.call("ZRANGE", timers.key, #ids, #ids, "WITHSCORES")[2])
+  return { next_due and microseconds_until(next_due) }
 end)
