@@ -11,7 +11,7 @@ import (
 func init() { register(30, "schedules", schedules) }
 
 func schedules(ctx context.Context, b *bench) error {
-	count := b.scaled(10_000)
+	count := b.scaled(100_000)
 	timeToCreate := 2*time.Second + time.Duration(count)*400*time.Microsecond
 
 	var seconds report.Sample
@@ -35,6 +35,6 @@ func schedules(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	b.table.Check(report.Count(count)+" schedules due on one second, last arrival", seconds.Format("s"), "within 3 s", seconds.Median() <= 3)
+	b.table.Check(report.Count(count)+" schedules due on one second, last arrival", seconds.Format("s"), "within 15 s", seconds.Median() <= 15)
 	return nil
 }

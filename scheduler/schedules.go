@@ -21,8 +21,9 @@ func (s *Scheduler) fireSchedules(ctx context.Context, app *apps.App) (time.Dura
 	}
 
 	firings := make([]schedules.Firing, len(due.Schedules))
+	next := nextTicks{due.Now, map[string]time.Time{}}
 	for i, schedule := range due.Schedules {
-		if firings[i], err = s.plan(ctx, app, schedule, due.Now); err != nil {
+		if firings[i], err = s.plan(ctx, app, schedule, next); err != nil {
 			return 0, err
 		}
 	}
@@ -33,20 +34,38 @@ func (s *Scheduler) fireSchedules(ctx context.Context, app *apps.App) (time.Dura
 	return 0, err
 }
 
-// plan counts the next tick from now, not from this one, so that a schedule
-// fires once after downtime rather than once for each tick it missed.
-func (s *Scheduler) plan(ctx context.Context, app *apps.App, schedule *schedules.Schedule, now time.Time) (schedules.Firing, error) {
-	if damage := schedule.Content.Damage; damage != "" {
-		return schedules.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: damage}, nil
+// nextTicks counts from now, not from the tick that is due, so that a schedule fires
+// once after downtime rather than once for each tick it missed. Schedules that are due
+// together mostly share an expression, so it works each out once.
+type nextTicks struct {
+	now    time.Time
+	byCron map[string]time.Time
+}
+
+func (n nextTicks) of(text string) (time.Time, error) {
+	if tick, known := n.byCron[text]; known {
+		return tick, nil
 	}
-	expression, err := cron.Parse(schedule.Cron)
+	expression, err := cron.Parse(text)
+	if err != nil {
+		return time.Time{}, err
+	}
+	n.byCron[text] = expression.Next(n.now)
+	return n.byCron[text], nil
+}
+
+func (s *Scheduler) plan(ctx context.Context, app *apps.App, schedule *schedules.Schedule, next nextTicks) (schedules.Firing, error) {
+	if damage := schedule.Content.Damage; damage != "" {
+		return schedules.Firing{Schedule: schedule, NextTick: next.now.Add(time.Hour), Failure: damage}, nil
+	}
+	tick, err := next.of(schedule.Cron)
 	if err != nil {
 		// It parsed when it was stored, so this node lacks its time zone.
 		s.Log.Error("cannot read a schedule; trying again in an hour", "app", app.Name(), "schedule", schedule.ID, "error", err)
-		return schedules.Firing{Schedule: schedule, NextTick: now.Add(time.Hour), Failure: err.Error()}, nil
+		return schedules.Firing{Schedule: schedule, NextTick: next.now.Add(time.Hour), Failure: err.Error()}, nil
 	}
 
-	firing := schedules.Firing{Schedule: schedule, NextTick: expression.Next(now)}
+	firing := schedules.Firing{Schedule: schedule, NextTick: tick}
 	draft := &message.Draft{Content: schedule.Content, Delay: schedule.Delay}
 	if draft.Group == "" {
 		firing.Drafts = []*message.Draft{draft}

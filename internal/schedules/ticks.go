@@ -71,11 +71,15 @@ func Fire(ctx context.Context, app *apps.App, firings []Firing) (fired int, err 
 			}
 			input, drafts = append(input, encoded), drafts+len(encoded.Drafts)
 		}
-		var count int
-		if err := app.RunScript(ctx, fireSchedulesScript, input, &count); err != nil {
+		results, err := queue.CommitBatch[firing, bool](app, fireSchedulesScript, input)
+		if err != nil {
 			return fired, err
 		}
-		fired += count
+		for _, isFired := range results {
+			if isFired {
+				fired++
+			}
+		}
 	}
 	return fired, nil
 }

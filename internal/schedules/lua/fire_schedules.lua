@@ -1,27 +1,28 @@
 #!lua
 -- Publishes ticks and advances their schedules, as one compare-and-set each: of
 -- all the nodes that try, one fires a tick, and only with the latest plan.
+-- A claim follows; see lib/claiming.lua.
 --
--- Input   [{id, version, tick, next_tick, drafts, failure, skip_if_running}]
--- Result  how many ticks this call fired
+-- Items   [{id, version, tick, next_tick, drafts, failure, skip_if_running}]
+--         for different schedules
+-- Results for each whether this call fired it
 
 local accept = require("accept")
 local bulk = require("bulk")
-local call = require("call")
+local claiming = require("claiming")
 local incidents = require("incidents")
 local schedules = require("schedules")
 
 local SKIPPED = "skipped: the previous run is unfinished"
 local SKIPS_TO_REPORT = 3 -- fewer in a row are what the option is for
 
-local ticks = bulk.sorted_set(schedules.ticks_key)
+local states, ticks = bulk.hash(schedules.states_key), bulk.sorted_set(schedules.ticks_key)
 
-local function fire(firing)
-  local state = schedules.get(firing.id)
-  if not state or state.version ~= firing.version or schedules.next_tick(firing.id) ~= firing.tick then
+local function fire(firing, state, tick)
+  if not state or state.version ~= firing.version or tick ~= firing.tick then
     return false
   end
-  ticks[firing.id] = firing.next_tick
+  ticks[firing.id] = string.format("%d", firing.next_tick) -- Redis is slow to format a number
 
   -- A replacement that raced with this very tick may have set it again.
   if firing.tick <= (state.last_tick or 0) then
@@ -39,16 +40,18 @@ local function fire(firing)
     local missed = state.skips == SKIPS_TO_REPORT and SKIPS_TO_REPORT or 1
     incidents.note({ kind = "skipped", subject = firing.id, cause = state.last_error }, missed)
   end
-  schedules.save(firing.id, state)
+  states[firing.id] = cmsgpack.pack(state)
   return true
 end
 
-return call.once(function(firings)
-  local fired = 0
-  for _, firing in ipairs(firings) do
-    if fire(firing) then
-      fired = fired + 1
-    end
+return claiming.after(function(firings)
+  local ids, fired = {}, {}
+  for i, firing in ipairs(firings) do
+    ids[i] = firing.id
+  end
+  local found_states, found_ticks = schedules.get_all(ids)
+  for i, firing in ipairs(firings) do
+    fired[i] = fire(firing, found_states[i], found_ticks[i])
   end
   return fired
 end)

@@ -24,16 +24,31 @@ local schedules = {
   ticks_key = call.key("ticks"),
 }
 
--- Returns a schedule's state, or false if there is none. One that is damaged
--- starts afresh, since the plan and the tick are all that firing needs.
-function schedules.get(id)
-  local packed = redis.call("HGET", schedules.states_key, id)
+-- A state that is damaged starts afresh, since the plan and the tick are all that firing needs.
+local function decode(packed, tick)
   local state = damage.unpack(packed, STATE)
   if state and state.version then
     return state
   end
-  local tick = schedules.next_tick(id)
   return (packed or tick ~= nil) and { version = "unknown", created = call.now, paused = not tick }
+end
+
+-- Returns the states of up to 7,000 schedules, with false for one that is gone, and their next ticks.
+function schedules.get_all(ids)
+  if #ids == 0 then
+    return {}, {}
+  end
+  local states = redis.call("HMGET", schedules.states_key, unpack(ids))
+  local ticks = redis.call("ZMSCORE", schedules.ticks_key, unpack(ids))
+  for i = 1, #ids do
+    ticks[i] = tonumber(ticks[i])
+    states[i] = decode(states[i], ticks[i])
+  end
+  return states, ticks
+end
+
+function schedules.get(id)
+  return schedules.get_all({ id })[1]
 end
 
 function schedules.save(id, state)
@@ -56,13 +71,11 @@ end
 
 -- Describes schedules to Go, leaving out those that are gone.
 function schedules.views(ids)
-  local views = {}
-  for _, id in ipairs(ids) do
-    local view = schedules.get(id)
+  local views, states, ticks = {}, schedules.get_all(ids)
+  local plans = #ids > 0 and redis.call("HMGET", schedules.plans_key, unpack(ids))
+  for i, view in ipairs(states) do
     if view then
-      view.id = id
-      view.plan = redis.call("HGET", schedules.plans_key, id) or ""
-      view.next_tick = schedules.next_tick(id)
+      view.id, view.plan, view.next_tick = ids[i], plans[i] or "", ticks[i]
       views[#views + 1] = view
     end
   end
