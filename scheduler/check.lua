@@ -51,6 +51,7 @@ return cmsgpack.pack({
   timer = first_score("timers"),
   tick = first_score("ticks"),
   lease = first_score("leases"),
+  staged = first_score("staged"),
   history = first_entry("history"),
   letters = { letters("", meta[9]), letters("webhook-", meta[10]) },
   task = first_score("webhook-task-times"),

@@ -46,8 +46,8 @@ type Scheduler struct {
 	alerts *alerts.Watcher
 
 	// These jobs need only the store. The node has stalled if one of them has.
-	jobs                                                     []*apps.Job
-	reaping, history, reachLog, topics, lanes, expiredValues *apps.Job
+	jobs                                                                []*apps.Job
+	reaping, abandoned, history, reachLog, topics, lanes, expiredValues *apps.Job
 
 	// These wait for the database, and may do so for as long as it is down.
 	copying, movingRuns, deadLetters, tasks *apps.Job
@@ -88,6 +88,7 @@ func New(options Options) *Scheduler {
 	s.Store.OnNotice(apps.Timer, s.addJob(queue.PromoteTimers))
 	s.Store.OnNotice(apps.Tick, s.addJob(s.fireSchedules))
 	s.reaping = s.addJob(inPages(s.reapLeases))
+	s.abandoned = s.addJob(inPages(queue.SettleAbandoned))
 	s.history = apps.NewJobEvenIfSuspended(inPages(s.trimHistory))
 	s.jobs = append(s.jobs, s.history)
 	s.reachLog = s.addJob(s.logReach)

@@ -62,6 +62,7 @@ type appCheck struct {
 	NextTimer      int64 `msgpack:"timer"`
 	NextTick       int64 `msgpack:"tick"`
 	NextExpiry     int64 `msgpack:"lease"`
+	NextAbandoned  int64 `msgpack:"staged"`
 	NextRunMove    int64 `msgpack:"run_move"`
 	OldestHistory  int64 `msgpack:"history"`
 	NextTask       int64 `msgpack:"task"`
@@ -212,7 +213,7 @@ func (s *Scheduler) startJobs(app *apps.App, c *appCheck, contact time.Duration)
 	app.Expect(apps.Timer, timer)
 	app.Expect(apps.Tick, tick)
 	app.Expect(apps.Task, c.until(c.NextTask))
-	if c.NextExpiry != 0 || min(claim, timer, tick) <= 0 {
+	if c.NextExpiry != 0 || c.NextAbandoned != 0 || min(claim, timer, tick) <= 0 {
 		app.MarkActive()
 	}
 
@@ -221,6 +222,9 @@ func (s *Scheduler) startJobs(app *apps.App, c *appCheck, contact time.Duration)
 	if c.until(c.NextExpiry) <= 0 && contact >= queue.LeaseDuration {
 		s.states.Of(app).reapAsOf.Store(c.Now)
 		s.reaping.After(app, 0)
+	}
+	if c.until(c.NextAbandoned) <= 0 {
+		s.abandoned.After(app, 0)
 	}
 	s.startTrimming(app, c)
 }

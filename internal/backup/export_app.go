@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/duepost/duepost/internal/alerts"
 	"github.com/duepost/duepost/internal/apply"
@@ -140,9 +141,20 @@ func (e *exporter) settings(ctx context.Context) error {
 	)
 }
 
+// moment returns one at which no big request is stored in part.
+func (e *exporter) moment(ctx context.Context) (moment time.Time, err error) {
+	err = limits.WhileLocked(ctx, e.App, queue.ExportStartLock, message.NewID(""), func(ctx context.Context) (err error) {
+		if err = queue.CompleteCommitted(ctx, e.App); err == nil {
+			moment, err = queue.NextMillisecond(ctx, e.App)
+		}
+		return err
+	})
+	return moment, err
+}
+
 // unfinished emits the dead letters, the workflow runs and then the messages of one moment.
 func (e *exporter) unfinished(ctx context.Context) error {
-	moment, err := queue.NextMillisecond(ctx, e.App)
+	moment, err := e.moment(ctx)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/redisx"
+	"github.com/duepost/duepost/internal/redisx/batch"
 )
 
 var publishes = GroupCommit[PublishRequest, publishResult](PublishScript, PublishGather)
@@ -38,19 +39,28 @@ func Publish(ctx context.Context, app *apps.App, drafts ...*message.Draft) ([]me
 		return nil, err
 	}
 	app.NoteWrite(size.Bytes)
-	result, err := publishes.Of(app).Do(ctx, PublishRequest{Drafts: encoded}, size)
+	ids, err := store(ctx, app, encoded, size)
 	if err != nil {
-		return nil, redisx.TimeoutAsOutage(err)
-	}
-	if err := Reasons.Err(result.Rejection); err != nil {
 		return nil, err
 	}
 
 	receipts := make([]message.Receipt, len(drafts))
-	for i, id := range result.IDs {
+	for i, id := range ids {
 		receipts[i] = message.Receipt{ID: id, Deduplicated: id != encoded[i].ID}
 	}
 	return receipts, nil
+}
+
+// store returns each draft's id, or that of the message which it duplicates.
+func store(ctx context.Context, app *apps.App, drafts []EncodedDraft, size batch.Size) ([]string, error) {
+	if size.Count > pageLimit.Count || (size.Count > 1 && size.Bytes > pageLimit.Bytes) {
+		return publishInPages(ctx, app, inPages(drafts))
+	}
+	result, err := publishes.Of(app).Do(ctx, PublishRequest{Drafts: drafts}, size)
+	if err != nil {
+		return nil, redisx.TimeoutAsOutage(err)
+	}
+	return result.IDs, Reasons.Err(result.Rejection)
 }
 
 // Admit is apps.App.Admit for drafts.
