@@ -12,12 +12,6 @@ import (
 // Values can be a megabyte each, so few are read at a time.
 const partsPerRead = 16
 
-// A list is read in few steps, and stored in many.
-const (
-	maxListRead  = 100_000
-	partsPerItem = 256
-)
-
 // Item is a durable key, or a part of a large one.
 type Item struct {
 	Name    string `msgpack:"name"`
@@ -78,32 +72,6 @@ func exportValue(ctx context.Context, app *apps.App, name string, emit func(*Ite
 	scan := map[string]string{"hash": "HSCAN", "set": "SSCAN", "zset": "ZSCAN"}[kind]
 	read := func(cursor string) redisx.Reply { return app.Do(ctx, scan, key, cursor, "COUNT", partsPerRead) }
 	return redisx.Scan(read, emitPart)
-}
-
-// exportList reads all but a very large list in one step, as a push or a pop
-// between two steps would shift its elements.
-func exportList(ctx context.Context, app *apps.App, name string, emit func(parts []string) error) error {
-	key := Durable(app).Prefix() + name
-	length, err := app.Do(ctx, "LLEN", key).Int()
-	if err != nil {
-		return err
-	}
-	elementBytes := max(app.CountedSize(ctx, "kv-sizes", name)/max(length, 1), 1)
-	perRead := min(max(4*MaxReplyBytes/elementBytes, partsPerRead), maxListRead)
-	for first := int64(0); ; first += perRead {
-		elements, err := app.Do(ctx, "LRANGE", key, first, first+perRead-1).Strings()
-		if err != nil {
-			return err
-		}
-		for part := range slices.Chunk(elements, int(min(max(MaxValueBytes/elementBytes, 1), partsPerItem))) {
-			if err := emit(part); err != nil {
-				return err
-			}
-		}
-		if int64(len(elements)) < perRead {
-			return nil
-		}
-	}
 }
 
 // Import stores a durable key, or a part of one, from an export.
