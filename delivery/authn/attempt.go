@@ -16,7 +16,7 @@ type attempt struct {
 	plain    *outbound.Client
 	origins  map[string]*origin
 	deadline time.Time
-	// secrets are what it has sent, apart from the words: fixed headers that do not look secret.
+	// secrets and words are those of every credential and token that it has sent.
 	secrets, words secrets
 	// discard frees the memory that the latest response holds.
 	discard context.CancelFunc
@@ -32,19 +32,13 @@ func (a *attempt) send(ctx context.Context, r outbound.Request) outbound.Result 
 		return outbound.Result{Failure: fmt.Sprintf("the message forwards a Host header, which could take the credential %s to another site", o.name)}
 	}
 	r.Header = o.header(r.Header)
-	for name, value := range o.headers {
-		if looksSecret(name, value) {
-			a.secrets.add(value)
-		} else {
-			a.words.add(value)
-		}
-	}
+	a.secrets, a.words = append(a.secrets, o.secrets...), append(a.words, o.words...)
 	if o.tokens == nil {
 		return a.exchange(ctx, o.client.send, r)
 	}
 
 	withToken := func(t *token) outbound.Result {
-		a.secrets.add(t.value)
+		a.secrets = append(a.secrets, t.secrets...)
 		r.Header = r.Header.Clone() // the transport may still be reading the last request's
 		r.Header.Set("Authorization", "Bearer "+t.value)
 		return a.exchange(ctx, o.client.send, r)

@@ -14,6 +14,8 @@ import (
 type origin struct {
 	name, revision string
 	headers        map[string]string
+	// secrets are the headers' values, apart from the words, which do not look secret.
+	secrets, words secrets
 	// tokens is nil without OAuth2.
 	tokens *tokenSource
 
@@ -31,6 +33,13 @@ type pool struct {
 func newOrigin(lifetime context.Context, plain *outbound.Client, credential *credentials.Credential) *origin {
 	s := &credential.Settings
 	o := &origin{name: credential.Name, revision: credential.Revision, headers: s.Headers, client: newPool(plain, s, x509.NewCertPool)}
+	for name, value := range s.Headers {
+		if looksSecret(name, value) {
+			o.secrets.add(value)
+		} else {
+			o.words.add(value)
+		}
+	}
 	if s.OAuth2 != nil {
 		// A private service often takes its tokens from a public provider.
 		o.tokenClient = newPool(plain, s, systemRoots)

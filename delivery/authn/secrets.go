@@ -2,6 +2,7 @@ package authn
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"html"
@@ -32,20 +33,52 @@ func (s *secrets) add(value string) {
 	if len(value) < minSecret {
 		return
 	}
-	quoted, _ := json.Marshal(value) // a string cannot fail
-	inJSON := string(quoted[1 : len(quoted)-1])
-	inPlainJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value)
-	for _, spelling := range []string{
-		value, inJSON, inPlainJSON, strings.ReplaceAll(inPlainJSON, "/", `\/`),
-		url.QueryEscape(value), url.PathEscape(value), html.EscapeString(value),
-	} {
-		if !slices.Contains(*s, spelling) {
-			*s = append(*s, spelling)
+	for _, text := range append(inBase64(value), value) {
+		for _, spelling := range escapes(text) {
+			if !slices.Contains(*s, spelling) {
+				*s = append(*s, spelling)
+			}
 		}
 	}
-	if _, afterScheme, found := strings.Cut(value, " "); found && !strings.Contains(afterScheme, " ") { // as in "Bearer …"
-		s.add(afterScheme)
+	if scheme, afterScheme, found := strings.Cut(value, " "); found && !strings.Contains(afterScheme, " ") { // as in "Bearer …"
+		if s.add(afterScheme); strings.EqualFold(scheme, "Basic") {
+			s.add(basicSecret(afterScheme))
+		}
 	}
+}
+
+func escapes(text string) []string {
+	quoted, _ := json.Marshal(text) // a string cannot fail
+	inPlainJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text)
+	return []string{
+		text, string(quoted[1 : len(quoted)-1]), inPlainJSON, strings.ReplaceAll(inPlainJSON, "/", `\/`),
+		url.QueryEscape(text), url.PathEscape(text), html.EscapeString(text),
+	}
+}
+
+// inBase64 encodes value by itself, and at each of the three offsets that it can have in
+// a longer text. There it leaves out the characters that also depend on the neighbours.
+func inBase64(value string) (encoded []string) {
+	const bitsPerByte, bitsPerCharacter = 8, 6
+	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
+		encoded = append(encoded, encoding.EncodeToString([]byte(value)))
+		for offset := range 3 {
+			whole := encoding.EncodeToString(append(make([]byte, offset), value...))
+			firstBit, endBit := offset*bitsPerByte, (offset+len(value))*bitsPerByte
+			encoded = append(encoded, whole[(firstBit+bitsPerCharacter-1)/bitsPerCharacter:endBit/bitsPerCharacter])
+		}
+	}
+	return encoded
+}
+
+// basicSecret is the password of Basic authentication, or the user where that is an API key.
+func basicSecret(encoded string) string {
+	pair, _ := base64.StdEncoding.DecodeString(encoded)
+	user, password, _ := strings.Cut(string(pair), ":")
+	if len(password) <= 1 { // as in "key:" and "key:X"
+		return user
+	}
+	return password
 }
 
 // hideIn takes the secrets out of a result, before anything records it or passes it on.

@@ -19,14 +19,17 @@ const (
 var errNoTokenInTime = errors.New("none arrived within the attempt's timeout")
 
 type token struct {
-	value string
+	value   string
+	secrets secrets
 	// From renewAt another is fetched, and after usableUntil attempts wait for that.
 	renewAt, usableUntil time.Time
 }
 
 func newToken(value string, issuedAt time.Time, lifetime time.Duration) *token {
 	expiry := issuedAt.Add(lifetime)
-	return &token{value: value, renewAt: expiry.Add(-min(lifetime/2, time.Minute)), usableUntil: expiry.Add(-min(lifetime/10, 10*time.Second))}
+	t := &token{value: value, renewAt: expiry.Add(-min(lifetime/2, time.Minute)), usableUntil: expiry.Add(-min(lifetime/10, 10*time.Second))}
+	t.secrets.add(value)
+	return t
 }
 
 // tokenSource shares one token, and one fetch at a time, among a credential's attempts.
