@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
 )
 
@@ -68,17 +69,23 @@ func (l *look) describe(t *tracked, sign incident, m *message.Message) {
 		t.Summary, t.Path = because(fmt.Sprintf("Messages have been due for over %d minutes", oldBacklog/time.Minute), l.whyHeld()), "/messages/"+url.PathEscape(sign.Example)
 		t.Example += " to " + place
 	case ofQuota:
-		if t.Summary = "The app has reached its quota " + t.Subject; t.Subject == rateQuota {
-			t.Example = fmt.Sprintf("the limit is %d a second", l.app.Quotas().MessagesPerSecond)
-		} else {
-			t.Example = "the limit is " + humanize.IBytes(uint64(max(l.app.Quotas().StoreBytes, 0)))
-		}
+		t.Summary, t.Example = "The app has reached its quota "+t.Subject, "the limit is "+describeQuota(l.app.Quotas(), t.Subject)
 	case ofToken:
 		t.Summary, t.Example = "Token "+sign.Example+" expires at "+sign.Cause, "token "+sign.Subject
 	}
 	if t.Subject == "" {
 		t.Summary, t.Path = several[t.Kind].Summary, several[t.Kind].Path
 	}
+}
+
+func describeQuota(quotas apps.Quotas, name string) string {
+	switch name {
+	case rateQuota:
+		return fmt.Sprintf("%d a second", quotas.MessagesPerSecond)
+	case vectorQuota:
+		return humanize.IBytes(uint64(max(quotas.VectorLimit(), 0)))
+	}
+	return humanize.IBytes(uint64(max(quotas.StoreBytes, 0)))
 }
 
 func because(what, cause string) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
@@ -84,6 +85,24 @@ func TestASuspendedAppIsToldThatItsSchedulesAreHeldBack(t *testing.T) {
 
 	w.changeApp(`{"suspended": false}`)
 	w.expect("schedule-failed", "resolved", "held back")
+	rig.Await(t, "the stored notice to be cancelled", func() bool { return strings.Contains(string(w.Get("/v2/logs").Body), `"CANCEL`) })
+}
+
+func TestASuspendedAppsNoticeOutlastsItsDirectAttempts(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t, ownStore(t), rig.Settings{rig.AlertSpeed: "1000"})
+	w.put("ops", rig.Object{"to": w.service.URL, "events": []string{"token-expiring"}}).OK()
+	w.changeApp(`{"suspended": true}`)
+	w.Admin.Post("/v1/admin/apps/"+w.App.Name()+"/tokens", nil, `{"name": "deploy", "expiresIn": "2d"}`).OK()
+	rig.Await(t, "the last direct attempt", func() bool { return strings.Contains(w.Log(), "waits for the app to be resumed") })
+	for range 4 {
+		w.service.Next()
+	}
+
+	w.isMended.Store(true)
+	w.changeApp(`{"suspended": false}`)
+
+	assert.Subset(t, nextNotice(t, w.service), rig.Object{"event": "token-expiring", "state": "firing"})
 }
 
 func TestAFailedRunIsTold(t *testing.T) {
@@ -185,6 +204,20 @@ func TestRefusalsUnderTheRateAreTold(t *testing.T) {
 
 	assert.EqualValues(t, 1, w.expect("quota-reached", "firing", "messagesPerSecond")["count"])
 	w.expect("quota-reached", "resolved", "messagesPerSecond")
+}
+
+func TestRefusalsOfVectorsAreTold(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t, ownStore(t), rig.Settings{rig.AlertSpeed: "100", "DATABASE_URL": testkit.SQLiteURL(t)})
+	w.changeApp(`{"quotas": {"vectorBytes": 1000}}`)
+	w.Post("/vector/docs/upsert", nil, toJSON(rig.Object{"id": "a", "vector": []int{1}, "data": strings.Repeat("x", 900)})).OK()
+	refused := w.Post("/vector/docs/upsert", nil, toJSON(rig.Object{"id": "b", "vector": []int{1}, "data": strings.Repeat("x", 900)}))
+	assert.Equal(t, http.StatusPreconditionFailed, refused.Status)
+	assert.Equal(t, "the limit is 1000 B", w.expect("quota-reached", "firing", "vectorBytes")["example"])
+	w.expectSilence()
+
+	w.changeApp(`{"quotas": {"vectorBytes": 1000000}}`)
+	w.expect("quota-reached", "resolved", "vectorBytes")
 }
 
 func TestATokenIsAboutToExpireUntilItIsRevoked(t *testing.T) {

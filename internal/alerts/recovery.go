@@ -10,6 +10,7 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/schedules"
 	"github.com/duepost/duepost/internal/sources"
+	"github.com/duepost/duepost/internal/vector"
 	"github.com/duepost/duepost/internal/webhooks"
 )
 
@@ -32,6 +33,9 @@ func (l *look) hasRecovered(ctx context.Context, t *tracked) (bool, error) {
 		return quietFor(stillFailingFor) || !slices.ContainsFunc(l.signs.Failing, func(f failing) bool { return f.Path == t.Subject }), nil
 	case t.Kind == ofQuota && t.Subject == rateQuota:
 		return quietFor(rateQuiet), nil
+	case t.Kind == ofQuota && t.Subject == vectorQuota:
+		hasRoom, err := l.hasRoomForVectors(ctx)
+		return hasRoom && quietFor(rateQuiet), err
 	case t.Kind == ofQuota:
 		return l.app.QuotaLeft() > l.app.Quotas().StoreBytes/freePartOfQuota, nil
 	case t.Kind == ofSource:
@@ -43,6 +47,16 @@ func (l *look) hasRecovered(ctx context.Context, t *tracked) (bool, error) {
 		return !isDisabled, err
 	}
 	return l.scheduleHasRecovered(ctx, t)
+}
+
+func (l *look) hasRoomForVectors(ctx context.Context) (bool, error) {
+	indexes, err := vector.Indexes(ctx, l.app)
+	limit := l.app.Quotas().VectorLimit()
+	left := limit
+	for _, index := range indexes {
+		left -= index.Bytes
+	}
+	return left > limit/freePartOfQuota, err
 }
 
 func lastRefusal(activity *sources.Activity) time.Time {

@@ -104,8 +104,9 @@ func expiringTokens(app *apps.App) (expiring []admin.Token) {
 
 // The subjects of ofQuota.
 const (
-	rateQuota  = "messagesPerSecond"
-	bytesQuota = "storeBytes"
+	rateQuota   = "messagesPerSecond"
+	bytesQuota  = "storeBytes"
+	vectorQuota = "vectorBytes"
 )
 
 // counted is how many of this node's refusals have gone into troubles.
@@ -131,7 +132,11 @@ func (c *counted) set(refusals apps.Quotas) {
 // quotaIncidents returns the refusals that are new. An app can also be full without any.
 func (l *look) quotaIncidents(refusals apps.Quotas) (found []incident) {
 	before := countedRefusals.Of(l.app).get()
-	for name, count := range map[string]int64{rateQuota: refusals.MessagesPerSecond - before.MessagesPerSecond, bytesQuota: refusals.StoreBytes - before.StoreBytes} {
+	for name, count := range map[string]int64{
+		rateQuota:   refusals.MessagesPerSecond - before.MessagesPerSecond,
+		bytesQuota:  refusals.StoreBytes - before.StoreBytes,
+		vectorQuota: refusals.VectorBytes - before.VectorBytes,
+	} {
 		key := string(ofQuota) + " " + name
 		if count > 0 || (name == bytesQuota && l.app.QuotaLeft() <= 0 && l.state.Troubles[key] == nil) {
 			found = append(found, incident{Key: key, Kind: ofQuota, Subject: name, Count: count})

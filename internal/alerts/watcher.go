@@ -102,14 +102,20 @@ func (w *Watcher) tell(ctx context.Context, l *look) error {
 		return nil
 	}
 	if l.app.Stopped() == nil {
-		return l.save(ctx, drafts)
-	}
-	// No worker sends a suspended app's messages.
-	if err := l.save(ctx, nil); err != nil {
+		_, err := l.save(ctx, drafts)
 		return err
 	}
+	// No worker sends a suspended app's messages, so this node does. They are stored
+	// too, in case it fails or dies, and fall due only after its last attempt.
 	for _, d := range drafts {
-		w.sending.Go(func() { w.sendDirectly(l.app, d) })
+		d.Delay = w.pace.of(directAttemptsTake)
+	}
+	stored, err := l.save(ctx, drafts)
+	if err != nil {
+		return err
+	}
+	for i, d := range drafts {
+		w.sending.Go(func() { w.sendDirectly(l.app, d, stored[i].ID) })
 	}
 	return nil
 }
@@ -132,29 +138,34 @@ func (l *look) draftNotices(all []*Alert) (drafts []*message.Draft) {
 	return drafts
 }
 
-func (l *look) save(ctx context.Context, drafts []*message.Draft) error {
+func (l *look) save(ctx context.Context, drafts []*message.Draft) ([]queue.EncodedDraft, error) {
 	encoded, _, err := queue.Prepare(ctx, l.app, drafts, queue.ForceWhenFull)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	taken := map[string]int64{}
 	for _, sign := range l.signs.Incidents {
 		taken[sign.Key] = sign.Count
 	}
-	return l.app.RunRejectable(ctx, swapTroublesScript, map[string]any{
+	return encoded, l.app.RunRejectable(ctx, swapTroublesScript, map[string]any{
 		"old_version": l.signs.Version, "version": message.NewID(""), "state": redisx.Encode(l.state),
 		"is_open": len(l.state.Troubles) > 0, "kept_for": endingsKeptFor.Milliseconds(), "taken": taken, "drafts": encoded,
 	}, queue.Reasons)
 }
 
-func (w *Watcher) sendDirectly(app *apps.App, d *message.Draft) {
+// directAttemptsTake is more than sendDirectly's pauses and timeouts.
+const directAttemptsTake = 15 * time.Minute
+
+// sendDirectly cancels the stored message once it has delivered the draft.
+func (w *Watcher) sendDirectly(app *apps.App, d *message.Draft, storedID string) {
 	for _, pause := range []time.Duration{0, 10 * time.Second, time.Minute, 10 * time.Minute} {
 		if !loop.Sleep(w.running, w.pace.of(pause)) || app.Removed() {
 			return
 		}
 		if outcome, err := optionsOf(app).Send(w.running, app, d); err == nil && outcome.Verdict == message.Succeeded {
+			_, _ = queue.Cancel(context.WithoutCancel(w.running), app, storedID) // at worst it is repeated
 			return
 		}
 	}
-	w.log.Warn("gave up on a notice to a suspended app's alert", "app", app.Name())
+	w.log.Warn("cannot deliver a notice to a suspended app's alert; it waits for the app to be resumed", "app", app.Name())
 }

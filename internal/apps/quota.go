@@ -33,8 +33,9 @@ type quotaState struct {
 
 	// held is what counted against StoreBytes when it was last read, and arriving
 	// what has been admitted and is not stored yet.
-	held, arriving             atomic.Int64
-	rateRefusals, byteRefusals atomic.Int64
+	held, arriving atomic.Int64
+
+	rateRefusals, byteRefusals, vectorRefusals atomic.Int64
 }
 
 // Quotas returns the app's quotas.
@@ -59,7 +60,13 @@ func (a *App) setQuotas(quotas Quotas) {
 
 // QuotaRefusals counts the writes that this node has refused, by quota.
 func (a *App) QuotaRefusals() Quotas {
-	return Quotas{MessagesPerSecond: a.quota.rateRefusals.Load(), StoreBytes: a.quota.byteRefusals.Load()}
+	return Quotas{MessagesPerSecond: a.quota.rateRefusals.Load(), StoreBytes: a.quota.byteRefusals.Load(), VectorBytes: a.quota.vectorRefusals.Load()}
+}
+
+// CountVectorRefusal notes a write that the database has refused under VectorBytes.
+func (a *App) CountVectorRefusal() {
+	a.quota.vectorRefusals.Add(1)
+	a.CheckOnce() // so that its alerts hear
 }
 
 // Admit lets a caller add messages, all or none. size estimates their bytes, and is

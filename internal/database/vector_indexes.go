@@ -201,6 +201,14 @@ func addNamespace(tx *Tx, index int64, name string) (id int64, err error) {
 	return id, err
 }
 
+// errVectorCount is the ErrVectorLimit of too many indexes or namespaces.
+var errVectorCount = fmt.Errorf("%w", ErrVectorLimit)
+
+// IsOverVectorBytes reports whether err is a refusal under VectorLimits.Bytes.
+func IsOverVectorBytes(err error) bool {
+	return errors.Is(err, ErrVectorLimit) && !errors.Is(err, errVectorCount)
+}
+
 // checkCount refuses one more of some rows if there are limit of them.
 func checkCount(tx *Tx, limit int, what, rows string, argument any) error {
 	if limit == 0 {
@@ -209,7 +217,7 @@ func checkCount(tx *Tx, limit int, what, rows string, argument any) error {
 	var count int
 	err := tx.sql.QueryRowContext(tx.ctx, `SELECT count(*) FROM `+rows, argument).Scan(&count)
 	if err == nil && count >= limit {
-		return refusal(ErrVectorLimit, "the limit on %s is %d", what, limit)
+		return refusal(errVectorCount, "the limit on %s is %d", what, limit)
 	}
 	return err
 }

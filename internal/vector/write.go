@@ -10,6 +10,7 @@ import (
 
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/database"
 	"github.com/duepost/duepost/internal/vector/filter"
 )
 
@@ -36,7 +37,15 @@ func Upsert(ctx context.Context, caller *apps.Caller, namespace Namespace, items
 			return fmt.Errorf("item %d: %w", i, err)
 		}
 	}
-	return explain(stored.Upsert(ctx, items...))
+	return explainWrite(caller.App, stored.Upsert(ctx, items...))
+}
+
+// explainWrite is explain for a write that the app's quota may have refused.
+func explainWrite(app *apps.App, err error) error {
+	if database.IsOverVectorBytes(err) {
+		app.CountVectorRefusal()
+	}
+	return explain(err)
 }
 
 // Changes are what Update sets. Nil leaves a field as it is.
@@ -59,7 +68,7 @@ func Update(ctx context.Context, caller *apps.Caller, namespace Namespace, id st
 		return 0, checkItem(&Item{Metadata: changes.Metadata})
 	}
 	if updated, err := stored.Update(ctx, id, changes.applyTo); !updated {
-		return 0, explain(err)
+		return 0, explainWrite(caller.App, err)
 	}
 	return 1, nil
 }
