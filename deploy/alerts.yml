@@ -111,3 +111,27 @@ groups:
           severity: warning
         annotations:
           summary: For lack of room, the history of {{ $labels.app }} is shorter than HISTORY_RETENTION.
+
+      - alert: DuepostBackupFailing
+        expr: max(duepost_backup_failing) == 1
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: Scheduled backups are failing or late.
+
+      - alert: DuepostVectorsNearlyFull
+        expr: max by (app) (duepost_vector_bytes / duepost_vector_limit_bytes > 0.9)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The vectors of {{ $labels.app }} take {{ $value | humanizePercentage }} of its quota vectorBytes.
+
+      - alert: DuepostScrapeIncomplete
+        expr: max(duepost_scrape_incomplete) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Scrapes run out of time, so the other rules do not see every app.

@@ -201,3 +201,44 @@ tests:
           - exp_labels: { severity: warning, app: shop }
             exp_annotations: { summary: "For lack of room, the history of shop is shorter than HISTORY_RETENTION." }
       - { alertname: DuepostHistoryShortened, eval_time: 21m }
+
+  - name: backups that go on failing are reported, but not one that a retry mends
+    interval: 1m
+    input_series:
+      - { series: 'duepost_backup_failing{instance="a"}', values: 0 1 0 1x20 0 }
+    alert_rule_test:
+      - { alertname: DuepostBackupFailing, eval_time: 17m }
+      - alertname: DuepostBackupFailing
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations: { summary: Scheduled backups are failing or late. }
+      - { alertname: DuepostBackupFailing, eval_time: 24m }
+
+  - name: only the app whose vectors are near its quota is reported
+    interval: 1m
+    input_series:
+      - { series: 'duepost_vector_bytes{app="shop"}', values: 80 95x9 }
+      - { series: 'duepost_vector_limit_bytes{app="shop"}', values: 100x10 }
+      - { series: 'duepost_vector_bytes{app="blog"}', values: 95x10 }
+      - { series: 'duepost_vector_limit_bytes{app="blog"}', values: 1000x10 }
+    alert_rule_test:
+      - { alertname: DuepostVectorsNearlyFull, eval_time: 5m }
+      - alertname: DuepostVectorsNearlyFull
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, app: shop }
+            exp_annotations: { summary: The vectors of shop take 95% of its quota vectorBytes. }
+
+  - name: scrapes that go on leaving apps out are reported
+    interval: 1m
+    input_series:
+      - { series: 'duepost_scrape_incomplete{instance="a"}', values: 0 1x20 }
+      - { series: 'duepost_scrape_incomplete{instance="b"}', values: 0x21 }
+    alert_rule_test:
+      - { alertname: DuepostScrapeIncomplete, eval_time: 15m }
+      - alertname: DuepostScrapeIncomplete
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations: { summary: "Scrapes run out of time, so the other rules do not see every app." }

@@ -75,4 +75,5 @@ func (s *scrape) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	_ = reading.Wait() // the store has logged the cause, and duepost_store_up shows it
+	reporter{out: out}.gauge("scrape_incomplete", "1 if this scrape ran out of time, and left apps out.", oneIf(s.ctx.Err() != nil))
 }
