@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"encoding/json"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -144,6 +145,52 @@ func TestARestoreNeedsOnlyTheAdminToken(t *testing.T) {
 		return strings.Contains(runDoctor(t, there).output, "the app shop holds")
 	})
 	runDoctor(t, there).allAre("ok", "settings", "store", "keys", "round trip")
+}
+
+func TestARestoreLeavesOutTheTokensThatHaveEndedSince(t *testing.T) {
+	t.Parallel()
+	folder, export := t.TempDir(), filepath.Join(t.TempDir(), "export.gz")
+	backups, database := duepost.Env{"BACKUP_URL": "file://" + folder}, duepost.Env{"DATABASE_URL": testkit.SQLiteURL(t)}
+	store := testkit.StartRedis(t)
+	here := withAdminToken(t, database.With(duepost.Env{"REDIS_URL": store.URL()}))
+	old := serveManaged(t, here)
+	old.admin(http.MethodPost, "/apps", `{"name":"shop"}`)
+	old.admin(http.MethodPost, "/apps", `{"name":"blog"}`)
+	kept, leaked, ofDeleted := old.issue("shop", `{"name":"kept"}`), old.issue("shop", `{"name":"leaked"}`), old.issue("blog", `{"name":"ci"}`)
+	outputOf(t, duepost.Run(t, here, "export", export))
+	old.Stop()
+
+	here.Env = here.Env.With(backups)
+	old = serveManaged(t, here)
+	waitFor(t, "the backup", func() bool { return backupOf(t, old.as(kept.Secret)).LastGood != 0 })
+	old.admin(http.MethodDelete, "/apps/shop/tokens/"+leaked.ID, "")
+	old.admin(http.MethodDelete, "/apps/blog", "")
+	waitFor(t, "the database and the folder to know", func() bool {
+		list, _ := os.ReadFile(filepath.Join(folder, "duepost-revoked-tokens.txt"))
+		return len(strings.Fields(string(list))) == 2 && store.Client().XLen(t.Context(), "duepost:server:{@server}:audit").Val() == 0
+	})
+	old.Stop()
+	files, err := filepath.Glob(filepath.Join(folder, "*.gz"))
+	require.NoError(t, err)
+
+	for name, restore := range map[string]struct {
+		env    duepost.Env
+		source string
+	}{
+		"from the folder": {nil, folder}, "from a file in it": {nil, files[0]},
+		"with BACKUP_URL": {backups, export}, "with the database": {database, export},
+	} {
+		there := withAdminToken(t, restore.env)
+		if restore.env["DATABASE_URL"] != "" {
+			outputOf(t, duepost.Run(t, there, "database", "adopt", "--yes"))
+		}
+		outputOf(t, duepost.Run(t, there, "import", restore.source))
+		restored := serveManaged(t, there)
+		assert.Equal(t, http.StatusOK, restored.statusFor(kept.Secret), name)
+		assert.Equal(t, http.StatusUnauthorized, restored.statusFor(leaked.Secret), name)
+		assert.Equal(t, http.StatusUnauthorized, restored.statusFor(ofDeleted.Secret), name)
+		restored.Stop()
+	}
 }
 
 func TestATokenInTheEnvironmentEndsWhenItLeavesIt(t *testing.T) {

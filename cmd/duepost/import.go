@@ -95,6 +95,10 @@ func runImport(ctx context.Context, source string, options importOptions) error 
 		}
 	}
 
+	if archive.Revoked, err = readRevoked(ctx, source, settings); err != nil {
+		return fmt.Errorf("nothing was imported: %w", err)
+	}
+
 	var summary backup.Summary
 	err = withStore(ctx, settings, false, func(store *apps.Store) (err error) {
 		bar := newProgress("Importing", size)
@@ -108,24 +112,52 @@ func runImport(ctx context.Context, source string, options importOptions) error 
 	return err
 }
 
-func openSource(ctx context.Context, source string, settings config.Settings) (_ io.ReadCloser, err error) {
+func openSource(ctx context.Context, source string, settings config.Settings) (io.ReadCloser, error) {
 	if source == standardStream {
 		if term.IsTerminal(int(os.Stdin.Fd())) {
 			return nil, errors.New("standard input is a terminal: name a FILE, or pipe an export in")
 		}
 		return io.NopCloser(os.Stdin), nil
 	}
-	place := location.Folder(source)
-	if location.IsURL(source) {
-		if place, err = location.Parse(source, settings.Proxy()); err != nil {
-			return nil, fmt.Errorf("URL: %w", err)
-		}
+	place, err := locate(source, settings)
+	if err != nil {
+		return nil, fmt.Errorf("URL: %w", err)
 	}
 	content, found, err := location.OpenNewest(ctx, place)
 	if err == nil && found != place.String() {
 		fmt.Fprintf(os.Stderr, "The newest backup is %s.\n", found)
 	}
 	return content, err
+}
+
+func locate(source string, settings config.Settings) (location.Location, error) {
+	if location.IsURL(source) {
+		return location.Parse(source, settings.Proxy())
+	}
+	return location.Folder(source), nil
+}
+
+// readRevoked returns the revoked tokens that are listed with the source, and at BACKUP_URL.
+func readRevoked(ctx context.Context, source string, settings config.Settings) ([]string, error) {
+	read := func(source string) ([]string, error) {
+		if source == "" || source == standardStream {
+			return nil, nil
+		}
+		place, err := locate(source, settings)
+		if err != nil {
+			return nil, err
+		}
+		return location.ReadRevoked(ctx, place)
+	}
+	ids, err := read(source)
+	if err != nil {
+		return nil, err
+	}
+	more, err := read(settings.BackupURL)
+	if err != nil {
+		return nil, fmt.Errorf("BACKUP_URL: %w\nIt says which tokens have been revoked; to import without that, leave BACKUP_URL unset", err)
+	}
+	return append(ids, more...), nil
 }
 
 func requireTokens(apps, withTokens []string) error {

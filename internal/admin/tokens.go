@@ -122,7 +122,7 @@ func ListTokens(ctx context.Context, caller *apps.Caller, appName string) ([]Tok
 func RevokeToken(ctx context.Context, caller *apps.Caller, appName, id string) (err error) {
 	id = strings.ToLower(strings.TrimSpace(id))
 	var revoked Token
-	defer func() { audit(ctx, caller, revoked.App, "token.revoke", revoked.auditTarget(), &err) }()
+	defer func() { audit(ctx, caller, revoked.App, auditTokenRevoke, revoked.auditTarget(), &err) }()
 	r, err := registryFor(caller)
 	if err != nil {
 		return err

@@ -21,6 +21,8 @@ type Archive struct {
 	Contents Summary
 	// AuditEntries is zero unless it is a backup.
 	AuditEntries int
+	// Revoked are ids of tokens that Restore must leave out, besides those that the server knows of.
+	Revoked []string
 
 	file          io.ReadSeeker
 	registrations map[string]admin.Item
@@ -67,7 +69,7 @@ func Verify(ctx context.Context, file io.ReadSeeker, progress io.Writer) (*Archi
 // file's bytes to progress.
 func (a *Archive) Import(ctx context.Context, all []*apps.App, merge bool, progress io.Writer) (Summary, error) {
 	for _, app := range all {
-		if err := a.checkVectors(app.Store(), app.Name()); err != nil {
+		if err := a.checkVectors(ctx, app.Store(), app.Name()); err != nil {
 			return nil, err
 		}
 	}
@@ -97,9 +99,13 @@ func (a *Archive) Import(ctx context.Context, all []*apps.App, merge bool, progr
 }
 
 // checkVectors refuses an app whose vectors the store would have nowhere to keep.
-func (a *Archive) checkVectors(store *apps.Store, name string) error {
-	if a.Contents[name][vectorIndexesKind] > 0 && store.Database() == nil {
+func (a *Archive) checkVectors(ctx context.Context, store *apps.Store, name string) error {
+	if a.Contents[name][vectorIndexesKind] == 0 {
+		return nil
+	} else if store.Database() == nil {
 		return fmt.Errorf("app %q has vectors, which are kept in the database, and this server has none: set DATABASE_URL to give it one", name)
+	} else if err := store.Database().Vectors(name).Prepare(ctx); err != nil {
+		return fmt.Errorf("app %q has vectors: %w", name, err)
 	}
 	return nil
 }

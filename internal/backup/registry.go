@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"slices"
 
 	"github.com/duepost/duepost/internal/admin"
 	"github.com/duepost/duepost/internal/apps"
@@ -17,7 +18,7 @@ func (a *Archive) Restore(ctx context.Context, store *apps.Store, names []string
 	registry, items := admin.Of(store), map[string]admin.Item{}
 	var refusals []error
 	for _, name := range names {
-		items[name], refusals = a.registrations[name], append(refusals, registry.CheckImport(name), a.checkVectors(store, name))
+		items[name], refusals = a.registrations[name], append(refusals, registry.CheckImport(name), a.checkVectors(ctx, store, name))
 	}
 	if err := errors.Join(refusals...); err != nil {
 		return nil, err
@@ -28,6 +29,9 @@ func (a *Archive) Restore(ctx context.Context, store *apps.Store, names []string
 		}
 	}
 
+	if err := a.keepRevoked(ctx, store); err != nil {
+		return nil, fmt.Errorf("looking for revoked tokens: %w", err)
+	}
 	// Before this import's own entries, which are later.
 	if err := a.importAudit(ctx, store, names); err != nil {
 		return nil, fmt.Errorf("importing the audit log: %w", err)
@@ -63,6 +67,26 @@ func (a *Archive) Restore(ctx context.Context, store *apps.Store, names []string
 		summary[name]["tokens left out"] = count
 	}
 	return summary, nil
+}
+
+// keepRevoked tells the registry of the tokens that have ended since the export. A
+// store that is new knows of none, but its database may have the old one's audit log.
+func (a *Archive) keepRevoked(ctx context.Context, store *apps.Store) error {
+	ids := slices.Clone(a.Revoked)
+	err := store.ExportAudit(ctx, func(item *apps.AuditItem) error {
+		if id, isRevocation := admin.RevokedBy(item.Entry); isRevocation {
+			ids = append(ids, id)
+		} else if item.Entry.Action == apps.AuditAppDelete && item.Entry.Time().After(a.Time) {
+			for _, token := range a.registrations[item.Entry.App].Tokens {
+				ids = append(ids, token.Hash.ID())
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return admin.Of(store).Reserve(ctx, ids)
 }
 
 // requireEmptyNamed also looks into apps that have data but are not served.

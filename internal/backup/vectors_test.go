@@ -2,9 +2,11 @@ package backup
 
 import (
 	"bytes"
+	"database/sql"
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +17,15 @@ import (
 	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/testkit"
 )
+
+// unprivilegedPostgres has a role that may not add pgvector, whether or not the server has it.
+func unprivilegedPostgres(t *testing.T) string {
+	url := testkit.PostgresURL(t)
+	db := must(sql.Open("pgx", url))
+	defer db.Close()
+	must(db.ExecContext(t.Context(), `CREATE ROLE importer LOGIN PASSWORD '`+testkit.PostgresPassword+`'; GRANT ALL ON SCHEMA public TO importer`))
+	return strings.Replace(url, "duepost:", "importer:", 1)
+}
 
 func TestVectorsAreRestoredOnlyWhereThereIsADatabase(t *testing.T) {
 	t.Parallel()
@@ -40,6 +51,11 @@ func TestVectorsAreRestoredOnlyWhereThereIsADatabase(t *testing.T) {
 	_, err := archive.Restore(ctx, bare.Store(), []string{"shop"}, false, io.Discard)
 	require.ErrorContains(t, err, "DATABASE_URL")
 	assert.True(t, must(IsEmpty(ctx, bare)))
+
+	withoutPgvector := open(unprivilegedPostgres(t))
+	_, err = archive.Import(ctx, []*apps.App{withoutPgvector}, false, io.Discard)
+	require.ErrorContains(t, err, "pgvector")
+	assert.True(t, must(IsEmpty(ctx, withoutPgvector)))
 
 	assert.Equal(t, 450, must(archive.Import(ctx, []*apps.App{target}, false, io.Discard))["shop"]["vectors"])
 	assert.Equal(t, must(source.Vectors().Indexes(ctx)), must(target.Vectors().Indexes(ctx)))

@@ -118,6 +118,11 @@ func (db *DB) awaitVectorWriter(ctx context.Context) error {
 	return db.vectors.db.transact(ctx, "", func(*Tx) error { return nil })
 }
 
+// Prepare makes the store of vectors, or fails with ErrNoVectors.
+func (v Vectors) Prepare(ctx context.Context) error {
+	return v.create(ctx, func(*Tx) error { return nil })
+}
+
 // create is writeVectors for a write that makes the store if it must.
 func (v Vectors) create(ctx context.Context, write func(*Tx) error) error {
 	db, store := v.db, v.db.vectors

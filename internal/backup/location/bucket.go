@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
@@ -102,6 +104,9 @@ func (b *bucket) Put(ctx context.Context, name string, content io.Reader) error 
 
 func (b *bucket) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	content, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, b.key(name), minio.GetObjectOptions{})
+	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+		err = fmt.Errorf("%w: %w", fs.ErrNotExist, err)
+	}
 	return content, err
 }
 
@@ -141,4 +146,11 @@ func (b *bucket) isFile(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	return err == nil && info.Size > 0, err // some servers show a prefix as an empty object
+}
+
+func (b *bucket) ofBackups() Location {
+	if prefix, name := path.Split(b.prefix); backupName.MatchString(name) {
+		return &bucket{b.client, b.name, strings.TrimSuffix(prefix, "/")}
+	}
+	return b
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,6 +35,7 @@ func (f folder) Prepare() error {
 }
 
 func (f folder) Put(_ context.Context, name string, content io.Reader) error {
+	_ = os.Remove(f.path(name + unfinishedSuffix)) // left by a kill, if the name has been used before
 	file, err := os.OpenFile(f.path(name+unfinishedSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
@@ -57,7 +59,11 @@ func (f folder) Put(_ context.Context, name string, content io.Reader) error {
 }
 
 func (f folder) Open(_ context.Context, name string) (io.ReadCloser, error) {
-	return os.Open(f.path(name))
+	file, err := os.Open(f.path(name))
+	if errors.Is(err, syscall.ENOTDIR) { // the location is a file, with nothing in it
+		err = fmt.Errorf("%w: %w", fs.ErrNotExist, err)
+	}
+	return file, err
 }
 
 func (f folder) List(context.Context) ([]string, error) { return f.namesWith("") }
@@ -86,4 +92,11 @@ func (f folder) namesWith(suffix string) (names []string, _ error) {
 func (f folder) isFile(context.Context) (bool, error) {
 	info, err := os.Stat(string(f))
 	return err == nil && !info.IsDir(), err
+}
+
+func (f folder) ofBackups() Location {
+	if backupName.MatchString(filepath.Base(string(f))) {
+		return Folder(filepath.Dir(string(f)))
+	}
+	return f
 }

@@ -31,6 +31,8 @@ type Location interface {
 
 	// isFile reports whether the location is itself a file, which Open gives for the empty name.
 	isFile(ctx context.Context) (bool, error)
+	// ofBackups returns the folder or prefix around a location that names a backup, and otherwise itself.
+	ofBackups() Location
 }
 
 var backupName = regexp.MustCompile(`^duepost-\d{8}T\d{6}\.\d{3}Z\.gz(\.age)?$`)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"strings"
+	"sync"
 	"time"
 
 	"filippo.io/age"
@@ -50,8 +51,11 @@ func New(options Options) *Runner {
 	return &Runner{options}
 }
 
-// Run makes each backup that is due, until ctx ends.
+// Run makes each backup that is due, and keeps the list of revoked tokens beside them, until ctx ends.
 func (r *Runner) Run(ctx context.Context) {
+	var listing sync.WaitGroup
+	defer listing.Wait()
+	listing.Go(func() { r.followRevocations(ctx) })
 	for wait := time.Duration(0); loop.Sleep(ctx, min(wait, longestSleep)); {
 		var err error
 		if wait, err = r.round(ctx); err != nil {
