@@ -41,7 +41,7 @@ func collections(app *apps.App) []*database.Collection {
 func dataOf(state *RunState, entries []Entry) iter.Seq2[string, *Data] {
 	return func(yield func(string, *Data) bool) {
 		for i := range entries {
-			if !yield("entry-"+strconv.Itoa(i), &entries[i].Data) {
+			if !yield(entryName(i), &entries[i].Data) {
 				return
 			}
 		}
@@ -55,6 +55,8 @@ func dataOf(state *RunState, entries []Entry) iter.Seq2[string, *Data] {
 		}
 	}
 }
+
+func entryName(place int) string { return "entry-" + strconv.Itoa(place) }
 
 // nameDocuments lets the run's blobs be loaded, even if it leaves the store first.
 func (r *Run) nameDocuments() {

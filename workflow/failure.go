@@ -34,11 +34,11 @@ type failureReport struct {
 }
 
 // draftFailureCallback returns nil for a run that has none.
-func draftFailureCallback(ctx context.Context, app *apps.App, run *Run, failed *message.Message, response *message.Response) (*message.Draft, error) {
+func draftFailureCallback(ctx context.Context, app *apps.App, run *Run, trigger Data, failed *message.Message, response *message.Response) (*message.Draft, error) {
 	if run.OnFailure == nil {
 		return nil, nil
 	}
-	payload, err := Load(ctx, app, run.Entries[0].Data)
+	payload, err := Load(ctx, app, trigger)
 	report := failureReport{
 		CallbackResponse: response.ForCallback(),
 		URL:              failed.RedactedURL(), Method: failed.Method, SourceMessageID: failed.ID, SourceBody: payload, Retried: failed.Retried, MaxRetries: failed.Retries,
@@ -77,7 +77,7 @@ func RunOf(ctx context.Context, app *apps.App, letter *message.DeadLetter) (*Run
 
 // CallBackAgain resends a failure callback that failed or was cancelled.
 func CallBackAgain(ctx context.Context, app *apps.App, run *Run, letter *message.DeadLetter) error {
-	d, err := draftFailureCallback(ctx, app, run, letter.Message, &letter.Response)
+	d, err := draftFailureCallback(ctx, app, run, run.Entries[0].Data, letter.Message, &letter.Response)
 	if d == nil || err != nil {
 		return cmp.Or(err, ErrNoCallback)
 	}

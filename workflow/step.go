@@ -42,9 +42,10 @@ type stepAttempt struct {
 	claim   *queue.Claim
 	reserve Reserve
 	run     *Run
+	history *liveHistory
 	// entries ends at the one being delivered. The SDK picks its work from the
 	// last, so it must not see any that came later.
-	entries   []Entry
+	entries   []*liveEntry
 	hasWaited bool // for the run's stragglers
 }
 
@@ -57,7 +58,7 @@ func (a *stepAttempt) make(ctx context.Context, send Send) (*message.Outcome, er
 	case len(a.entries) == 0 || a.isAnswered():
 		// An attempt that was cut short has done its work, and a recorded step must not run again.
 		return &message.Outcome{Verdict: message.Succeeded}, nil
-	case slices.ContainsFunc(a.entries, isOverflowed):
+	case a.last().soFar.overflowed:
 		reason := fmt.Sprintf("a step's result would take the run's history past %s", humanize.IBytes(MaxRunBytes))
 		return a.fail(ctx, &message.Outcome{Response: message.Response{Failure: reason}})
 	}
@@ -80,9 +81,7 @@ func isOverflowed(e Entry) bool { return e.Ending == Overflowed }
 // load reads the run. A delivery whose entry is only reserved has come because its wait has run out.
 func (a *stepAttempt) load(ctx context.Context) (err error) {
 	isOurs := func(e Entry) bool { return e.MessageID == a.claim.ID }
-	if a.run, err = getFromStore(ctx, a.app, a.claim.Run.Key); errors.Is(err, redisx.ErrNotFound) || (err == nil && a.run.Phase != Running) {
-		return ErrRunEnded
-	} else if err != nil {
+	if a.run, a.history, err = readLive(ctx, a.app, a.claim.Run.Key); err != nil {
 		return err
 	}
 	if waiting := slices.IndexFunc(a.run.Reserved, isOurs); waiting >= 0 {
@@ -91,7 +90,7 @@ func (a *stepAttempt) load(ctx context.Context) (err error) {
 		}
 		return a.load(ctx)
 	}
-	a.entries = a.run.Entries[:slices.IndexFunc(a.run.Entries, isOurs)+1]
+	a.entries = a.history.upTo(a.claim.ID)
 	if len(a.run.Stragglers) == 0 || a.hasWaited {
 		return nil
 	}
@@ -120,22 +119,20 @@ func (a *stepAttempt) awaitStragglers(ctx context.Context) error {
 	return nil
 }
 
+// last is the entry being delivered.
+func (a *stepAttempt) last() *liveEntry { return a.entries[len(a.entries)-1] }
+
 // expected returns the step that the SDK is to submit on getting the entry. It
 // is zero for a parallel group's results until the last, which only inform its middleware.
 func (a *stepAttempt) expected() (step int, isBranch bool) {
-	if last := a.entries[len(a.entries)-1]; last.Plan {
+	switch last := a.last(); {
+	case last.Plan:
 		return last.Step, true
-	}
-	highest, results := 0, -1 // the payload is no result
-	for _, e := range a.entries {
-		if highest = max(highest, e.Step); !e.Plan {
-			results++
-		}
-	}
-	if results < highest {
+	case last.soFar.results <= last.soFar.highest:
 		return 0, false
+	default:
+		return last.soFar.highest + 1, false
 	}
-	return highest + 1, false
 }
 
 func (a *stepAttempt) isAnswered() bool {
@@ -144,16 +141,12 @@ func (a *stepAttempt) isAnswered() bool {
 		return step > 0 && a.run.Highest >= step
 	}
 	isResult := func(e Entry) bool { return e.Step == step && !e.Plan }
-	return slices.ContainsFunc(a.run.Entries, isResult) || slices.ContainsFunc(a.run.Reserved, isResult)
+	return slices.ContainsFunc(a.run.Reserved, isResult) || slices.ContainsFunc(a.history.entries, func(e *liveEntry) bool { return isResult(e.Entry) })
 }
 
 // deliver sends the history, or leaves a large one for the SDK to fetch.
 func (a *stepAttempt) deliver(ctx context.Context, send Send) (*message.Outcome, error) {
-	size := 0
-	for _, e := range a.entries {
-		size += e.Data.Size + len(e.Name)
-	}
-	if size > maxSentHistory {
+	if size := a.last().soFar.size; size > maxSentHistory {
 		if a.run.LazyFetch && !a.run.Python {
 			// Until its first step, nothing else shows that a run is Python's.
 			if outcome := send(nil); !bytes.Contains(outcome.Response.Body, []byte(pythonCannotFetch)) {
@@ -164,14 +157,11 @@ func (a *stepAttempt) deliver(ctx context.Context, send Send) (*message.Outcome,
 			return nil, err
 		}
 	}
-	history := make([]EntryJSON, len(a.entries))
-	for i, e := range a.entries {
-		var err error
-		if history[i], err = RenderEntry(ctx, a.app, e); err != nil {
-			return nil, err
-		}
+	body, err := a.history.body(ctx, len(a.entries))
+	if err != nil {
+		return nil, err
 	}
-	return send(toJSON(history)), nil
+	return send(body), nil
 }
 
 func (a *stepAttempt) header() http.Header {
@@ -203,6 +193,9 @@ func (a *stepAttempt) review(ctx context.Context, outcome *message.Outcome) (*me
 	if err != nil && !errors.Is(err, redisx.ErrNotFound) {
 		return nil, err
 	}
+	if state.Phase != Running {
+		a.history.name.cache().forget(a.history.name)
+	}
 	succeeded, response := outcome.Verdict == message.Succeeded, &outcome.Response
 
 	switch movedOn := step > 0 && (hasResult || (!isBranch && state.Highest >= step)); {
@@ -227,6 +220,6 @@ func (a *stepAttempt) review(ctx context.Context, outcome *message.Outcome) (*me
 // fail makes the delivery the run's dead letter.
 func (a *stepAttempt) fail(ctx context.Context, outcome *message.Outcome) (_ *message.Outcome, err error) {
 	outcome.Verdict, outcome.ForOwner = message.GiveUp, &RunUpdate{Link: *a.claim.Run}
-	outcome.FailureCallback, err = draftFailureCallback(ctx, a.app, a.run, a.claim.Message, &outcome.Response)
+	outcome.FailureCallback, err = draftFailureCallback(ctx, a.app, a.run, a.history.entries[0].Data, a.claim.Message, &outcome.Response)
 	return outcome, err
 }

@@ -10,16 +10,8 @@ import (
 // getHistory serves a delivery that came without its history. It is not redacted,
 // which is why it is not for a read token.
 func getHistory(c *route.Call) error {
-	run, err := workflow.Live(c.Ctx(), c.App, rest(c, "id"))
-	if err == nil {
-		run, err = workflow.Get(c.Ctx(), c.App, run.Key)
-	}
-	if err != nil {
-		return err
-	}
-	return route.StreamList(c, route.Each(run.Entries, nil), func(c *route.Call, entry workflow.Entry) (workflow.EntryJSON, error) {
-		return workflow.RenderEntry(c.Ctx(), c.App, entry)
-	})
+	c.Header("Content-Type", "application/json; charset=utf-8")
+	return workflow.WriteHistory(c.Ctx(), c.App, rest(c, "id"), c.Writer)
 }
 
 // endRun cancels a run or, with cancel=false, completes it. Either may be repeated.

@@ -8,8 +8,9 @@
 --
 -- run:<key>        a hash: state; template, the record of each delivery; settings
 --                  and response, which are opaque; step:<n> and plan:<n>, the
---                  message ids of what has been submitted
--- run-log:<key>    its entries, in order
+--                  message ids of what has been submitted; stored, when it was put here
+-- run-log:<key>    its entries, in order. Nodes cache them, so they may only be
+--                  appended to while stored and step:0 stay the same.
 -- runs, live-runs  keys, which sort by age
 -- run-keys         the key of the latest run with each id
 -- run-hooks        the key of the live run with each webhook
@@ -138,7 +139,7 @@ function runs.create(spec)
   run.bytes, run.blobs, run.open, run.kept, run.reserved, run.hooks = 0, {}, {}, run.kept or {}, {}, {}
   run.flow_limits, loaded[run.key] = spec.flow_limits, run
   take_id(run)
-  runs.set_fields(run, "template", spec.template, "settings", spec.settings)
+  runs.set_fields(run, "template", spec.template, "settings", spec.settings, "stored", call.now)
   runs.add_bytes(run, OVERHEAD_BYTES + #spec.template + #spec.settings)
   for _, hook in ipairs(hooks) do
     runs.add_hook(run, hook)
