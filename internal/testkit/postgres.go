@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -19,6 +16,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	processes "github.com/shirou/gopsutil/v4/process"
 	"github.com/stretchr/testify/require"
+
+	"github.com/duepost/duepost/internal/testkit/pgdata"
 )
 
 // PostgresPassword is in every PostgreSQL URL, for tests that it is never shown.
@@ -90,91 +89,43 @@ func (p *Postgres) Freeze() { p.server.signal(syscall.SIGSTOP) }
 func (p *Postgres) Thaw() { p.server.signal(syscall.SIGCONT) }
 
 type postgresServer struct {
-	bin, dir, addr string
-	args           []string
-	owner          *syscall.Credential // nil unless the tests run as root, which PostgreSQL refuses to be
-	child          *os.Process
-	exited         chan struct{}
+	dir    *pgdata.Dir
+	addr   string
+	args   []string
+	child  *os.Process
+	exited chan struct{}
 }
 
 func startPostgres(args ...string) (_ *postgresServer, err error) {
 	s := &postgresServer{args: args}
-	if s.bin, err = postgresPrograms(); err != nil {
-		return nil, err
-	}
 	// Another user cannot enter a test's own TempDir.
-	if s.dir, err = os.MkdirTemp("", "duepost-postgres-"); err != nil {
+	if s.dir, err = pgdata.New("", PostgresPassword); err != nil {
 		return nil, err
 	}
-	if err = s.initialize(); err == nil {
-		// Another program may take the port first.
-		err = await(func() (err error) {
-			if s.addr, err = freeAddr(); err != nil {
-				return err
-			}
-			return s.launch()
-		})
-	}
+	// Another program may take the port first.
+	err = await(func() (err error) {
+		if s.addr, err = freeAddr(); err != nil {
+			return err
+		}
+		return s.launch()
+	})
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(s.dir))
+		return nil, errors.Join(err, os.RemoveAll(s.dir.Path))
 	}
 	return s, nil
 }
 
-// postgresPrograms returns the directory of initdb and postgres, which Debian keeps off PATH.
-func postgresPrograms() (string, error) {
-	if path, err := exec.LookPath("initdb"); err == nil {
-		return filepath.Dir(path), nil
-	}
-	if paths, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(paths) > 0 {
-		return filepath.Dir(paths[len(paths)-1]), nil
-	}
-	return "", errors.New("PostgreSQL's initdb is not on PATH; `scripts/need.sh postgres` installs it")
-}
-
-func (s *postgresServer) initialize() error {
-	if os.Geteuid() == 0 {
-		nobody, err := user.Lookup("nobody")
-		if err != nil {
-			return err
-		}
-		uid, uidErr := strconv.Atoi(nobody.Uid)
-		gid, gidErr := strconv.Atoi(nobody.Gid)
-		if err := errors.Join(uidErr, gidErr, os.Chown(s.dir, uid, gid)); err != nil {
-			return err
-		}
-		s.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-	}
-	if err := os.WriteFile(filepath.Join(s.dir, "password"), []byte(PostgresPassword), 0o644); err != nil {
-		return err
-	}
-	output, err := s.command("initdb", "-D", "data", "-U", "duepost", "-A", "scram-sha-256", "--pwfile", "password",
-		"-E", "UTF8", "--no-locale", "--no-sync").CombinedOutput()
-	if err != nil {
-		return fmt.Errorf("initdb: %w\n%s", err, output)
-	}
-	return nil
-}
-
-func (s *postgresServer) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(s.bin, program), args...)
-	cmd.Dir = s.dir
-	if cmd.SysProcAttr = dieWithParent(); s.owner != nil {
-		if cmd.SysProcAttr == nil {
-			cmd.SysProcAttr = &syscall.SysProcAttr{}
-		}
-		cmd.SysProcAttr.Credential = s.owner
-	}
-	return cmd
-}
-
 func (s *postgresServer) launch() error {
-	log, err := os.Create(filepath.Join(s.dir, "server.log"))
+	log, err := os.Create(filepath.Join(s.dir.Path, "server.log"))
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	cmd := s.command("postgres", append([]string{"-D", "data", "-h", loopback, "-p", portOf(s.addr), "-k", ""}, s.args...)...)
+	cmd := s.dir.Server(loopback, portOf(s.addr), s.args...)
+	if attributes := dieWithParent(); attributes != nil {
+		attributes.Credential = cmd.SysProcAttr.Credential
+		cmd.SysProcAttr = attributes
+	}
 	cmd.Stdout, cmd.Stderr = log, log
 
 	exited, err := startChild(cmd)
@@ -228,11 +179,11 @@ func (s *postgresServer) end(signal syscall.Signal) {
 // stop uses SIGQUIT, on which the server ends at once but frees its shared memory.
 func (s *postgresServer) stop() {
 	s.end(syscall.SIGQUIT)
-	_ = os.RemoveAll(s.dir) // it is a temporary directory
+	_ = os.RemoveAll(s.dir.Path) // it is a temporary directory
 }
 
 func (s *postgresServer) url(database string) string {
-	return "postgres://duepost:" + PostgresPassword + "@" + s.addr + "/" + database + "?sslmode=disable"
+	return s.dir.URL(s.addr, database)
 }
 
 func (s *postgresServer) exec(statement string) error {
