@@ -33,7 +33,7 @@ func memory(ctx context.Context, b *bench) error {
 			each := grown / float64(waiting.Messages)
 			measure := fmt.Sprintf("Redis bytes per waiting message: %s", c)
 			if c == rig.Duepost {
-				b.table.Check(measure, report.Number(each), "at most 750", each <= 750)
+				b.table.Check(measure, report.Number(each), "at most 600", each <= 600)
 			} else {
 				b.table.Add(measure, report.Number(each))
 			}

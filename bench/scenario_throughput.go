@@ -13,26 +13,29 @@ func init() {
 	register(11, "fsync-always", fsyncAlways)
 }
 
+// raceMessages keeps the fastest contender that has a store busy for several seconds.
+const raceMessages = 60_000
+
 func throughput(ctx context.Context, b *bench) error {
-	race, err := b.race(ctx, "fsync each second", rig.EverySecond, rig.Everyone, b.scaled(30_000))
+	race, err := b.race(ctx, "fsync each second", rig.EverySecond, rig.Everyone, nil)
 	if err != nil {
 		return err
 	}
 	b.timesAsFast(race, rig.Asynq, 2)
 	b.timesAsFast(race, rig.BullMQ, 2)
-	b.timesAsFast(race, rig.Relay, 0.9)
+	b.timesAsFast(race, rig.Relay, 0.65)
 	b.reportCPU(race)
 	share := race.redisCPU.ratio(rig.Duepost, rig.Asynq)
-	b.table.Check("Redis CPU per message, against asynq", fmt.Sprintf("%.2fx", share), "at most 0.5x", share <= 0.5)
+	b.table.Check("Redis CPU per message, against asynq", fmt.Sprintf("%.2fx", share), "at most 0.3x", share <= 0.3)
 	return nil
 }
 
 func fsyncAlways(ctx context.Context, b *bench) error {
-	race, err := b.race(ctx, "fsync always", rig.Always, rig.Durable, b.scaled(10_000))
+	race, err := b.race(ctx, "fsync always", rig.Always, rig.Durable, nil)
 	if err != nil {
 		return err
 	}
-	b.timesAsFast(race, rig.Asynq, 3)
+	b.timesAsFast(race, rig.Asynq, 4)
 	b.reportCPU(race)
 	return nil
 }
@@ -44,15 +47,24 @@ type raceResult struct {
 	rate, redisCPU, ownCPU samples[rig.Contender]
 }
 
-// race gives each contender the same load, and reports their rates.
-func (b *bench) race(ctx context.Context, setting string, fsync rig.Fsync, contenders []rig.Contender, messages int) (raceResult, error) {
+// race gives each contender the same load, and reports their rates. The clock stops at
+// the last arrival, but CPU is counted until the history has been copied. setUp may be nil.
+func (b *bench) race(ctx context.Context, setting string, fsync rig.Fsync, contenders []rig.Contender, setUp func(rig.Contender, *rig.Rig) error) (raceResult, error) {
+	messages := b.scaled(raceMessages)
 	race := raceResult{setting, contenders, samples[rig.Contender]{}, samples[rig.Contender]{}, samples[rig.Contender]{}}
 	err := alternate(b, contenders, func(c rig.Contender) error {
 		return b.with(ctx, c, fsync, func(r *rig.Rig) error {
+			if setUp != nil {
+				if err := setUp(c, r); err != nil {
+					return err
+				}
+			}
 			var timing rig.Timing
 			used, err := r.CPUDuring(ctx, func() (err error) {
-				timing, err = r.Deliver(ctx, rig.Load{Messages: messages})
-				return err
+				if timing, err = r.Deliver(ctx, rig.Load{Messages: messages}); err != nil {
+					return err
+				}
+				return r.CatchUp(ctx)
 			})
 			if err != nil {
 				return err

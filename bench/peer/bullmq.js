@@ -2,6 +2,7 @@
 // same signature on each delivery. It reads duepost's settings.
 import { createHmac, hash, randomUUID, timingSafeEqual } from "node:crypto";
 import http from "node:http";
+import http2 from "node:http2";
 
 import { Queue, Worker } from "bullmq";
 import Redis from "ioredis";
@@ -30,15 +31,25 @@ function sign(url, body) {
   return `${signed}.${createHmac("sha256", signingKey).update(signed).digest("base64url")}`;
 }
 
+const sessions = new Map();
+
+function postOverHTTP2(url, headers, answered) {
+  const { origin, pathname } = new URL(url);
+  if (!sessions.has(origin)) sessions.set(origin, http2.connect(origin).on("error", console.error));
+  const stream = sessions.get(origin).request({ ":method": "POST", ":path": pathname, ...headers });
+  return stream.on("response", (response) => answered(response[":status"])).resume();
+}
+
+function postOverHTTP1(url, headers, answered) {
+  return http.request(url, { method: "POST", agent, headers }, (response) => answered(response.resume().statusCode));
+}
+
 function deliver({ id, data: { url, body } }) {
   const headers = { "Upstash-Signature": sign(url, body), "Upstash-Message-Id": id, "Content-Type": "text/plain" };
+  const post = url.startsWith("https:") ? postOverHTTP2 : postOverHTTP1;
   return new Promise((resolve, reject) => {
-    const request = http.request(url, { method: "POST", agent, headers }, (response) => {
-      response.resume();
-      if (response.statusCode === 200) resolve();
-      else reject(new Error(`destination answered ${response.statusCode}`));
-    });
-    request.on("error", reject).end(body);
+    const answered = (status) => (status === 200 ? resolve() : reject(new Error(`destination answered ${status}`)));
+    post(url, headers, answered).on("error", reject).end(body);
   });
 }
 

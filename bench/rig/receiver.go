@@ -38,11 +38,12 @@ var (
 // Receiver is a destination host. It notes when each message arrives, and
 // fails the run if one comes twice, unsigned or unasked for.
 type Receiver struct {
-	origin   string
-	listener net.Listener
-	ctx      context.Context // ends with the first fault, or at Close
-	fail     context.CancelCauseFunc
-	hung     atomic.Int64
+	origin      string
+	listener    net.Listener
+	ctx         context.Context // ends with the first fault, or at Close
+	fail        context.CancelCauseFunc
+	hung        atomic.Int64
+	connections atomic.Int64 // over HTTPS
 
 	mu      sync.Mutex
 	first   int // the number of the message at arrived[0]
@@ -53,13 +54,20 @@ type Receiver struct {
 
 // NewReceiver listens on a port of its own, which makes it a host of its own.
 func NewReceiver() (*Receiver, error) {
+	r, err := listen("http")
+	if err == nil {
+		go acceptEach(r.listener, r.fail, r.serve)
+	}
+	return r, err
+}
+
+func listen(scheme string) (*Receiver, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	r := &Receiver{origin: "http://" + listener.Addr().String(), listener: listener}
+	r := &Receiver{origin: scheme + "://" + listener.Addr().String(), listener: listener}
 	r.ctx, r.fail = context.WithCancelCause(context.Background())
-	go acceptEach(listener, r.fail, r.serve)
 	return r, nil
 }
 

@@ -1,7 +1,10 @@
 package rig
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -52,6 +55,49 @@ func TestReceiverJudgesDeliveries(t *testing.T) {
 			}
 			require.NoError(t, err)
 			require.True(t, arrived[1].Before(arrived[0]))
+		})
+	}
+}
+
+func TestSecureReceiverTakesOnlySignedHTTP2(t *testing.T) {
+	t.Parallel()
+	certificate, err := makeCertificate(filepath.Join(t.TempDir(), certificateFile))
+	require.NoError(t, err)
+	roots := x509.NewCertPool()
+	roots.AddCert(certificate.Leaf)
+
+	for name, test := range map[string]struct {
+		http2      bool
+		key, fault string
+	}{
+		"HTTP/2":    {true, keys.Current, ""},
+		"HTTP/1.1":  {false, keys.Current, "over HTTP/1.1"},
+		"wrong key": {true, signing.NewKey(), "neither signing key"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, err := newSecureReceiver(certificate)
+			require.NoError(t, err)
+			defer r.Close()
+			r.expect(0, 1)
+
+			url, body := r.origin+"/hook", "0000000000"
+			signature, err := signing.Sign(test.key, url, []byte(body), time.Now())
+			require.NoError(t, err)
+			request, err := http.NewRequest(http.MethodPost, url, strings.NewReader(body))
+			require.NoError(t, err)
+			request.Header.Set(signing.Header, signature)
+			transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: test.http2}
+			if response, err := transport.RoundTrip(request); err == nil {
+				response.Body.Close()
+			}
+
+			if _, err = r.await(t.Context()); test.fault != "" {
+				require.ErrorContains(t, err, test.fault)
+				return
+			}
+			require.NoError(t, err)
+			require.Equal(t, 1, r.Connections())
 		})
 	}
 }

@@ -5,10 +5,12 @@ package rig
 import (
 	"context"
 	"crypto/rand"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -27,15 +29,16 @@ type Rig struct {
 	Receiver *Receiver
 	Database *database.DB // nil if the contender has none
 
-	kind      Contender
-	settings  []string
-	postgres  postgres
-	due       progress // what Deliver has left for the database
-	addr      string
-	dir       string
-	contender *process
-	callers   []*Caller
-	published int // numbers the next message
+	kind        Contender
+	settings    []string
+	postgres    postgres
+	due         progress        // what Deliver has left for the database
+	certificate tls.Certificate // which the contender trusts
+	addr        string
+	dir         string
+	contender   *process
+	callers     []*Caller
+	published   int // numbers the next message
 }
 
 // Start returns once the contender is healthy. Its files go under parent.
@@ -55,6 +58,9 @@ func (r *Rig) start(ctx context.Context, parent string, fsync Fsync) (err error)
 		return err
 	}
 	if r.Receiver, err = NewReceiver(); err != nil {
+		return err
+	}
+	if r.certificate, err = makeCertificate(filepath.Join(r.dir, certificateFile)); err != nil {
 		return err
 	}
 	if r.addr, err = freeAddr(); err != nil {
@@ -78,6 +84,8 @@ func (r *Rig) launch(ctx context.Context, tokens string) error {
 		"SIGNING_KEYS=bench:"+keys.Current+":"+keys.Next,
 		"ALLOW_DESTINATIONS=127.0.0.1",
 		"ALLOW_ENDPOINTS=127.0.0.1",
+		"SSL_CERT_FILE="+certificateFile,
+		"NODE_EXTRA_CA_CERTS="+certificateFile,
 	)...)
 	if err != nil {
 		return err

@@ -12,9 +12,6 @@ import (
 	"time"
 )
 
-// StepsPerRun is the length of the workflow that [Rig.RunWorkflows] runs.
-const StepsPerRun = 10
-
 var sdkAnswer = []byte("HTTP/1.1 200 OK\r\nUpstash-Workflow-Sdk-Version: 1\r\nContent-Length: 0\r\n\r\n")
 
 // WorkflowTiming says how long some runs took.
@@ -24,9 +21,9 @@ type WorkflowTiming struct {
 	Gaps []time.Duration
 }
 
-// RunWorkflows takes runs from trigger to end, atOnce of them at a time. Their
+// RunWorkflows takes runs of some steps from trigger to end, atOnce of them at a time. Their
 // endpoint makes the SDK's calls and does nothing else.
-func (r *Rig) RunWorkflows(ctx context.Context, runs, atOnce int) (WorkflowTiming, error) {
+func (r *Rig) RunWorkflows(ctx context.Context, runs, steps, atOnce int) (WorkflowTiming, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return WorkflowTiming{}, err
@@ -37,7 +34,7 @@ func (r *Rig) RunWorkflows(ctx context.Context, runs, atOnce int) (WorkflowTimin
 
 	e := &workflowEndpoint{
 		origin: "http://" + listener.Addr().String(), idPrefix: "wfr_" + rand.Text(),
-		runs: make([]runProgress, runs), ended: make(chan struct{}, runs),
+		steps: steps, runs: make([]runProgress, runs), ended: make(chan struct{}, runs),
 	}
 	go acceptEach(listener, fail, func(w *wire) {
 		if err := e.serve(ctx, w, r.addr); err != nil {
@@ -49,6 +46,7 @@ func (r *Rig) RunWorkflows(ctx context.Context, runs, atOnce int) (WorkflowTimin
 		return WorkflowTiming{}, err
 	}
 
+	r.due.Finished += int64(runs * (steps + 1))
 	start := time.Now()
 	for triggered, ended := 0, 0; ended < runs; ended++ {
 		for ; triggered < min(ended+atOnce, runs); triggered++ {
@@ -70,6 +68,7 @@ func (r *Rig) RunWorkflows(ctx context.Context, runs, atOnce int) (WorkflowTimin
 // workflowEndpoint serves each run at a path that is the run's number.
 type workflowEndpoint struct {
 	origin, idPrefix string
+	steps            int
 	ended            chan struct{}
 
 	mu   sync.Mutex
@@ -93,11 +92,11 @@ func (e *workflowEndpoint) serve(ctx context.Context, w *wire, apiAddr string) e
 	defer api.wire.Close()
 
 	for w.next() == nil {
-		run, step, err := e.take(w, time.Now())
+		run, step, err := e.take(w, api, time.Now())
 		if err != nil {
 			return err
 		}
-		if step <= StepsPerRun {
+		if step <= e.steps {
 			err = e.publish(api, run, false, fmt.Sprintf(`{"stepId":%d,"stepName":"step %[1]d","stepType":"Run","out":"%[1]d","concurrent":1}`, step))
 		} else {
 			_, err = api.Request(http.MethodDelete, fmt.Sprintf("/v2/workflows/runs/%s%d?cancel=false", e.idPrefix, run), `"done"`)
@@ -108,7 +107,7 @@ func (e *workflowEndpoint) serve(ctx context.Context, w *wire, apiAddr string) e
 		if _, err := w.Write(sdkAnswer); err != nil {
 			return err
 		}
-		if step > StepsPerRun {
+		if step > e.steps {
 			e.ended <- struct{}{}
 		}
 	}
@@ -116,12 +115,19 @@ func (e *workflowEndpoint) serve(ctx context.Context, w *wire, apiAddr string) e
 }
 
 // take returns the step that a delivery asks for, which must be its run's next.
-func (e *workflowEndpoint) take(w *wire, now time.Time) (run, step int, err error) {
+// Like the SDK, it fetches a history that was too large to be sent.
+func (e *workflowEndpoint) take(w *wire, api *Caller, now time.Time) (run, step int, err error) {
 	run, err = strconv.Atoi(string(bytes.TrimPrefix(w.secondWord, []byte("/"))))
 	if err != nil || run >= len(e.runs) || len(w.signature) == 0 {
 		return 0, 0, fmt.Errorf("a delivery to %q was unsigned, or for no run", w.secondWord)
 	}
-	entries := bytes.Count(w.body, []byte(`"messageId"`))
+	history := w.body
+	if len(history) == 0 {
+		if history, err = api.Request(http.MethodGet, fmt.Sprintf("/v2/workflows/runs/%s%d", e.idPrefix, run), ""); err != nil {
+			return 0, 0, err
+		}
+	}
+	entries := bytes.Count(history, []byte(`"messageId"`))
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
