@@ -45,6 +45,10 @@ func (b *bench) withPile(ctx context.Context, waiting int, measure func(*pile) e
 			return fmt.Errorf("preload: %w", err)
 		}
 		log.Printf("%s: %s after %s", b.current, p, time.Since(start).Round(time.Second))
+		// Filling leaves history to copy and a log to rewrite, which a backlog as such does not.
+		if err := r.CatchUp(ctx); err != nil {
+			return err
+		}
 		if err := r.Redis.AwaitRewrite(ctx); err != nil {
 			return err
 		}

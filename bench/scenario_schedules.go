@@ -12,7 +12,7 @@ func init() { register(30, "schedules", schedules) }
 
 func schedules(ctx context.Context, b *bench) error {
 	count := b.scaled(100_000)
-	timeToCreate := 2*time.Second + time.Duration(count)*400*time.Microsecond
+	timeToCreate := 2*time.Second + time.Duration(count)*600*time.Microsecond
 
 	var seconds report.Sample
 	err := alternate(b, []rig.Contender{rig.Duepost}, func(rig.Contender) error {
