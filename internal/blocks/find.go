@@ -33,6 +33,11 @@ func Between(ctx context.Context, c *database.Collection, oldest, newest Place) 
 	return Batches(oldest, End), nil
 }
 
+// Near returns a search for the blocks that have some messages, or others whose ids share a term with theirs.
+func Near(ids []string) database.Search {
+	return database.Search{Terms: (&message.Filter{MessageIDs: ids, WithWebhooks: true}).HistoryTerms()}
+}
+
 // About returns the items of some messages that are wanted, or all of them if wanted is nil.
 // Each message's are oldest first. An app with no database has none.
 func About(ctx context.Context, app *apps.App, ids []string, wanted func(*Packed) bool) (all []Item, err error) {
@@ -46,7 +51,7 @@ func About(ctx context.Context, app *apps.App, ids []string, wanted func(*Packed
 			_, isAsked := slices.BinarySearch(some, string(p.ID))
 			return isAsked && (wanted == nil || wanted(p))
 		}
-		for doc, err := range c.Find(ctx, database.Search{Terms: (&message.Filter{MessageIDs: some}).Terms()}) {
+		for doc, err := range c.Find(ctx, Near(some)) {
 			if err != nil {
 				return nil, err
 			}

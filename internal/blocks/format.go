@@ -165,7 +165,7 @@ func Unpack(doc database.Document, wanted func(*Packed) bool) (items []Item, err
 
 func (p *Packed) decode() (item Item, ok bool) {
 	r := reader{data: p.steps}
-	for item.Steps = make([]Step, 0, 3); len(r.data) > 0; {
+	for item.Steps = make([]Step, 0, UsualSteps); len(r.data) > 0; {
 		item.Steps = append(item.Steps, Step{
 			Place: Place{r.number(), r.number()}, Earlier: int(r.number()), Later: int(r.number()), NextAttempt: int64(r.number()),
 			State: message.State(r.field()), Response: string(r.field()),

@@ -12,6 +12,9 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
+// UsualSteps is how many steps a message has that is delivered at its first attempt.
+const UsualSteps = 3
+
 // Step is an event, and where the stream had it.
 type Step struct {
 	Place Place
@@ -51,7 +54,7 @@ func Latest(steps []Step) Step {
 }
 
 func (i *Item) addTerms(terms *message.TermSet) {
-	if terms.AddMessage(i.Message); i.Ends() && i.Message.Blob != nil {
+	if terms.AddToHistory(i.Message); i.Ends() && i.Message.Blob != nil {
 		terms.AddBlob(i.Message.Blob)
 	}
 	for _, step := range i.Steps {

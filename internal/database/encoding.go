@@ -96,7 +96,10 @@ func termKeys(prefix string, documentKey, packed []byte) [][]byte {
 	return keys
 }
 
-func compress(data []byte) []byte { return compressor().EncodeAll(data, nil) }
+// compress starts with the room that most documents need. The library would take as much as the data.
+func compress(data []byte) []byte {
+	return compressor().EncodeAll(data, make([]byte, 0, len(data)/2))
+}
 
 func (r row) decompress(column []byte) ([]byte, error) {
 	data, err := decompressor().DecodeAll(column, nil)

@@ -1,8 +1,13 @@
 package history_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"runtime/pprof"
+	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -25,25 +30,46 @@ func order() []byte {
 	return append(body[:len(body)-1], "]}"...)
 }
 
+// cpuSeconds is what the store and this process have used so far.
+func cpuSeconds(f *fixture.Fixture) (store, own float64) {
+	info := must(f.Redis().InfoMap(f.T.Context(), "cpu").Result())["CPU"]
+	for _, field := range []string{"used_cpu_user", "used_cpu_sys"} {
+		store += must(strconv.ParseFloat(info[field], 64))
+	}
+	var usage syscall.Rusage
+	require.NoError(f.T, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return store, time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+}
+
 // BenchmarkCopy measures the copy and the trim of one delivered message, the store's part included.
 func BenchmarkCopy(b *testing.B) {
+	b.Run("256 bytes", func(b *testing.B) { benchmarkCopy(b, func() []byte { return order()[:256] }) })
+	b.Run("1 KB", func(b *testing.B) { benchmarkCopy(b, order) })
+}
+
+func benchmarkCopy(b *testing.B, body func() []byte) {
 	f := withDatabase(b)
+	response := message.Response{Status: 200, Header: http.Header{"Content-Length": {"0"}, "Date": {time.Now().Format(http.TimeFormat)}}}
 	for left := b.N; left > 0; left -= 100 {
 		drafts := make([]*message.Draft, min(left, 100))
 		for i := range drafts {
-			drafts[i] = fixture.Draft(fixture.WithBody(order()))
+			drafts[i] = fixture.Draft(fixture.WithBody(body()))
 		}
 		must(queue.Publish(b.Context(), f.App, drafts...))
 		var leases []queue.Lease
 		for _, claim := range f.ClaimAll() {
 			leases = append(leases, claim.Lease)
 		}
-		must(queue.FinishAll(b.Context(), f.App, leases, &message.Outcome{Verdict: message.Succeeded, Response: message.Response{Status: 200}}))
+		must(queue.FinishAll(b.Context(), f.App, leases, &message.Outcome{Verdict: message.Succeeded, Response: response}))
 	}
 	empty := must(f.Database().Size(b.Context()))
+	storeBefore, ownBefore := cpuSeconds(f)
 	b.ResetTimer()
-	copyAll(f)
+	pprof.Do(b.Context(), pprof.Labels("phase", "copy"), func(context.Context) { copyAll(f) }) // for pprof -tagfocus
 	b.StopTimer()
+	store, own := cpuSeconds(f)
+	b.ReportMetric((store-storeBefore)*1e6/float64(b.N), "store-µs/op")
+	b.ReportMetric((own-ownBefore)*1e6/float64(b.N), "own-µs/op")
 	require.NoError(b, f.Database().Scrub(b.Context())) // which empties the write-ahead log
 	b.ReportMetric(float64(must(f.Database().Size(b.Context()))-empty)/float64(b.N), "disk-B/op")
 }

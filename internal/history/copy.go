@@ -110,14 +110,28 @@ func (c *copier) mark(ctx context.Context, at position) (isMarked bool, err erro
 // batch is some entries in a row.
 type batch struct {
 	entries []redisx.Entry
-	steps   []step
+	// steps are by message, oldest first.
+	steps  map[string][]blocks.Step
+	events int
 	// kept are items that the database has already, and that are written again.
 	kept []blocks.Item
 }
 
+func (b *batch) add(entry redisx.Entry, events []event) {
+	b.entries, b.events = append(b.entries, entry), b.events+len(events)
+	place := blocks.PlaceOf(entry.ID)
+	for i := range events {
+		steps, isKnown := b.steps[events[i].MessageID]
+		if !isKnown {
+			steps = make([]blocks.Step, 0, blocks.UsualSteps)
+		}
+		b.steps[events[i].MessageID] = append(steps, stepAt(place, events, i))
+	}
+}
+
 // read returns the entries after one place and up to another or, if it is bounded, a batch of them.
 func (c *copier) read(ctx context.Context, after, newest blocks.Place, isBounded bool) (b *batch, more bool, err error) {
-	b = new(batch)
+	b = &batch{steps: map[string][]blocks.Step{}}
 	for bytes, count, next := 0, 16, after.Next(); ; {
 		entries, mark, err := readTail(ctx, c.app, next, newest, queue.OldestFirst, count)
 		if err != nil {
@@ -126,18 +140,18 @@ func (c *copier) read(ctx context.Context, after, newest blocks.Place, isBounded
 			return new(batch), true, nil // a failover has just taken the mark back
 		}
 		for _, entry := range entries {
-			if isBounded && (bytes >= BatchBytes || len(b.steps) >= batchEvents) {
+			if isBounded && (bytes >= BatchBytes || b.events >= batchEvents) {
 				return b, true, nil
 			}
 			size, _ := strconv.Atoi(entry.Field("bytes"))
 			bytes, next = bytes+max(size, len(entry.Field("events")), 1), blocks.PlaceOf(entry.ID).Next()
-			b.entries, b.steps = append(b.entries, entry), append(b.steps, stepsOf(entry.ID, eventsOf(c.app, entry))...)
+			b.add(entry, eventsOf(c.app, entry))
 		}
 		if len(entries) < count {
 			return b, false, nil
 		}
 		// As many as would fill the batch, if they are like those so far.
-		fit := min(BatchBytes*len(b.entries)/bytes, batchEvents*len(b.entries)/max(len(b.steps), 1))
+		fit := min(BatchBytes*len(b.entries)/bytes, batchEvents*len(b.entries)/max(b.events, 1))
 		count = min(max(fit-len(b.entries), 0)+2, redisx.ScriptLimit.Count)
 	}
 }
@@ -167,16 +181,15 @@ func (c *copier) write(ctx context.Context, b *batch, from string, to position, 
 	})
 }
 
-// itemsOf groups steps by message. It leaves out those of a message that the store has lost, as readers do.
-func (c *copier) itemsOf(ctx context.Context, steps []step) ([]blocks.Item, error) {
-	byMessage := make(map[string][]blocks.Step, len(steps)/2)
-	for _, s := range steps {
-		byMessage[s.messageID] = append(byMessage[s.messageID], s.Step)
-	}
-	views, err := queue.Views(ctx, c.app, slices.Sorted(maps.Keys(byMessage)))
-	items := make([]blocks.Item, len(views))
-	for i := range views {
-		items[i] = blocks.Item{Message: views[i].Message(), Steps: byMessage[views[i].ID]}
+// itemsOf joins steps with their messages, in the order of their ids, so that those that share
+// an id's term share a block. It leaves out a message that the store has lost, as readers do.
+func (c *copier) itemsOf(ctx context.Context, steps map[string][]blocks.Step) ([]blocks.Item, error) {
+	found, err := queue.GetHeldInBulk(ctx, c.app, slices.Sorted(maps.Keys(steps)))
+	items := make([]blocks.Item, 0, len(found))
+	for _, m := range found {
+		if m != nil {
+			items = append(items, blocks.Item{Message: m, Steps: steps[m.ID]})
+		}
 	}
 	return items, err
 }

@@ -1,6 +1,7 @@
 package history_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -123,6 +124,23 @@ func TestAReadyMessageThatIsLostIsToldFromACancelledOneAfterACopy(t *testing.T) 
 	require.Empty(t, f.ClaimAll())
 	assert.Equal(t, message.Dead, f.Phase(lost))
 	assert.EqualValues(t, 1, f.Backlog().DeadLetters)
+}
+
+func TestMessagesThatShareATermAreToldApart(t *testing.T) {
+	t.Parallel()
+	f, ctx := withDatabase(t), t.Context()
+	ids := f.AddMany(100, func(d *message.Draft) { d.Body = bytes.Repeat([]byte("x"), 4000) }) // for several blocks
+	f.DeliverAll()
+	copyAll(f)
+	erased := ids[50]
+	require.NoError(t, history.EraseCopied(ctx, f.App, []string{erased}, func(item *blocks.Item) { item.Message.Body = nil }))
+	for _, id := range ids {
+		items := must(blocks.About(ctx, f.App, []string{id}, nil))
+		require.Len(t, items, 1)
+		assert.Equal(t, id, items[0].Message.ID)
+		assert.Equal(t, id == erased, items[0].Message.Body == nil)
+	}
+	assert.Equal(t, deliveries(erased), logOf(f, queue.Query{Filter: message.Filter{MessageIDs: []string{erased}}}))
 }
 
 func TestACopyThatFailsLeavesTheTailAlone(t *testing.T) {

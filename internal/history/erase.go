@@ -88,14 +88,18 @@ func rewriteBlocks(ctx context.Context, app *apps.App, write func(*database.Tx) 
 // eraseIn returns the ids of the blobs that the messages have lost.
 func eraseIn(ctx context.Context, app *apps.App, tx *database.Tx, ids []string, erase func(*blocks.Item)) (blobs []string, err error) {
 	c := blocks.Of(app)
-	for doc, err := range c.Find(ctx, database.Search{Terms: (&message.Filter{MessageIDs: ids}).Terms()}) {
+	for doc, err := range c.Find(ctx, blocks.Near(ids)) {
 		if err != nil {
 			return nil, err
 		}
 		items, err := blocks.Unpack(doc, nil)
 		app.ReportDamage(err) // what cannot be read may be the message, and goes too
+		isErased := func(item blocks.Item) bool { return slices.Contains(ids, item.Message.ID) }
+		if err == nil && !slices.ContainsFunc(items, isErased) {
+			continue
+		}
 		for _, item := range items {
-			if !slices.Contains(ids, item.Message.ID) {
+			if !isErased(item) {
 				continue
 			}
 			blob := item.Message.Blob

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/duepost/duepost/internal/blocks"
@@ -43,7 +44,6 @@ func (c *copier) catchUp(ctx context.Context, to position) error {
 // merge takes from b the steps that the database has. It adds the items of the
 // batches that the others fall among, and returns those batches' keys.
 func (c *copier) merge(ctx context.Context, b *batch, last blocks.Place) (keys []string, err error) {
-	isCopied := map[step]bool{}
 	for doc, err := range c.blocks.Find(ctx, blocks.Batches(blocks.PlaceOf(b.entries[0].ID), last)) {
 		if err != nil {
 			return nil, err
@@ -52,11 +52,10 @@ func (c *copier) merge(ctx context.Context, b *batch, last blocks.Place) (keys [
 		c.app.ReportDamage(err)
 		keys, b.kept = append(keys, doc.Key), append(b.kept, items...)
 		for _, item := range items {
-			for _, s := range item.Steps {
-				isCopied[step{Step: s, messageID: item.Message.ID}] = true
-			}
+			id := item.Message.ID
+			b.steps[id] = slices.DeleteFunc(b.steps[id], func(s blocks.Step) bool { return slices.Contains(item.Steps, s) })
 		}
 	}
-	b.steps = slices.DeleteFunc(b.steps, func(s step) bool { return isCopied[s] })
+	maps.DeleteFunc(b.steps, func(_ string, steps []blocks.Step) bool { return len(steps) == 0 })
 	return keys, nil
 }

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/duepost/duepost/internal/apps"
@@ -33,8 +34,15 @@ type step struct {
 }
 
 // eventsOf finds none in an entry that is damaged.
-func eventsOf(app *apps.App, entry redisx.Entry) (events []event) {
-	if !app.Readable("history entry", entry.ID, entry.Field("events"), &events) {
+func eventsOf(app *apps.App, entry redisx.Entry) []event {
+	r := redisx.NewReader(entry.Field("events"))
+	events := make([]event, r.Len())
+	for i := range events {
+		r.Len()
+		events[i] = event{r.Text(), message.State(r.Text()), r.Text(), r.Text(), r.Int()}
+	}
+	if err := r.Err(); err != nil {
+		app.ReportDamage(fmt.Errorf("history entry %s: %w", entry.ID, err))
 		return nil
 	}
 	return events
@@ -43,12 +51,16 @@ func eventsOf(app *apps.App, entry redisx.Entry) (events []event) {
 // stepsOf returns an entry's steps, oldest first.
 func stepsOf(entryID string, events []event) []step {
 	place, steps := blocks.PlaceOf(entryID), make([]step, len(events))
-	for i, e := range events {
-		steps[i] = step{messageID: e.MessageID, Step: blocks.Step{
-			Place: place, Earlier: i, Later: len(events) - 1 - i, State: e.State, Response: e.Response, NextAttempt: e.NextAttempt,
-		}}
+	for i := range events {
+		steps[i] = step{messageID: events[i].MessageID, Step: stepAt(place, events, i)}
 	}
 	return steps
+}
+
+// stepAt returns one of the steps of the entry at a place.
+func stepAt(place blocks.Place, events []event, i int) blocks.Step {
+	e := &events[i]
+	return blocks.Step{Place: place, Earlier: i, Later: len(events) - 1 - i, State: e.State, Response: e.Response, NextAttempt: e.NextAttempt}
 }
 
 // readTail returns up to count entries, and the mark as it was at that very moment.

@@ -49,9 +49,39 @@ type TermSet struct {
 
 // AddMessage adds the terms that Filter.Terms asks for.
 func (s *TermSet) AddMessage(m *Message) {
-	s.add(idTerm, indexedID(m.ID))
+	s.addMessage(m, indexedID)
+}
+
+// AddToHistory adds the terms that Filter.HistoryTerms asks for.
+func (s *TermSet) AddToHistory(m *Message) {
+	s.addMessage(m, sharedID)
+}
+
+// An idIndex returns the part of a message's id that its term has.
+type idIndex func(id string) string
+
+// sharedID leaves out the last character too, so that up to 32 messages that one node made in
+// one millisecond share a term. They mostly share a block, and a term for each would be most of the index.
+func sharedID(id string) string {
+	if id = indexedID(id); len(id) > 1 {
+		return id[:len(id)-1]
+	}
+	return id
+}
+
+// terms is anyOf for ids.
+func (index idIndex) terms(ids []string) [][]string {
+	indexed := make([]string, len(ids))
+	for i, id := range ids {
+		indexed[i] = index(id)
+	}
+	return anyOf(idTerm, indexed)
+}
+
+func (s *TermSet) addMessage(m *Message, index idIndex) {
+	s.add(idTerm, index(m.ID))
 	if m.Webhook != nil {
-		s.addWebhook(m.Webhook)
+		s.addWebhook(m.Webhook, index)
 		return
 	}
 	s.add(replayTerm, m.ReplayOf)
@@ -84,22 +114,26 @@ func (s *TermSet) addURL(text string) {
 
 // Terms returns the lists of terms for what Matches judges.
 func (f *Filter) Terms() [][]string {
+	return f.terms(indexedID)
+}
+
+func (f *Filter) terms(index idIndex) [][]string {
 	var runs []string
 	if f.Runs != nil {
 		runs = []string{strconv.FormatBool(*f.Runs)}
 	}
 	if f.Webhooks != nil {
-		return slices.Concat(anyOf(idTerm, indexedIDs(f.MessageIDs)), f.Webhooks.terms())
+		return slices.Concat(index.terms(f.MessageIDs), f.Webhooks.terms(index))
 	}
 	return slices.Concat(
-		anyOf(idTerm, indexedIDs(f.MessageIDs)), anyOf(replayTerm, f.ReplayOf), anyOf(labelTerm, Texts(f.Labels)), anyOf(scheduleTerm, f.Schedules),
+		index.terms(f.MessageIDs), anyOf(replayTerm, f.ReplayOf), anyOf(labelTerm, Texts(f.Labels)), anyOf(scheduleTerm, f.Schedules),
 		anyOf(sourceTerm, f.Sources), anyOf(flowTerm, Texts(f.FlowKeys)), anyOf(queueTerm, f.Queues), anyOf(pullQueueTerm, f.PullQueues), anyOf(groupTerm, f.Groups),
 		anyOf(urlTerm, f.URLs), anyOf(pathTerm, f.Paths), anyOf(hostTerm, f.Hosts), anyOf(callerTerm, f.CallerIPs), anyOf(runTerm, runs))
 }
 
 // HistoryTerms is Terms for the history, where it also passes over what has only the messages of webhooks.
 func (f *Filter) HistoryTerms() [][]string {
-	if terms := f.Terms(); len(terms) > 0 || f.Webhooks != nil || f.WithWebhooks {
+	if terms := f.terms(sharedID); len(terms) > 0 || f.Webhooks != nil || f.WithWebhooks {
 		return terms
 	}
 	return anyOf(runTerm, []string{"false", "true"})

@@ -38,10 +38,10 @@ func (f *WebhookFilter) mayMatchID(id string) bool {
 }
 
 // terms returns only the narrowest list, as the others would rule out little more.
-func (f *WebhookFilter) terms() [][]string {
+func (f *WebhookFilter) terms(index idIndex) [][]string {
 	switch {
 	case len(f.IDs) > 0:
-		return anyOf(idTerm, f.IDs)
+		return index.terms(f.IDs)
 	case f.EventID != "":
 		return anyOf(eventIDTerm, []string{f.Customer + " " + f.EventID})
 	case f.Endpoint != "":
@@ -52,8 +52,8 @@ func (f *WebhookFilter) terms() [][]string {
 
 // addWebhook adds few terms, as each is a write to the index. A webhook's messages
 // are packed side by side, so they share most of these.
-func (s *TermSet) addWebhook(l *WebhookLink) {
-	s.add(idTerm, l.ID)
+func (s *TermSet) addWebhook(l *WebhookLink, index idIndex) {
+	s.add(idTerm, index(l.ID))
 	s.add(customerTerm, l.Customer)
 	s.add(endpointTerm, l.Endpoint)
 	if l.IsRecord() {
@@ -76,16 +76,8 @@ func IsDeliveryID(id string) bool {
 	return strings.Contains(id, deliverySeparator)
 }
 
-// indexedID returns the part of a message's id that its term has.
+// indexedID gives a delivery the term of its webhook.
 func indexedID(id string) string {
 	indexed, _, _ := strings.Cut(id, deliverySeparator)
-	return indexed
-}
-
-func indexedIDs(ids []string) []string {
-	indexed := make([]string, len(ids))
-	for i, id := range ids {
-		indexed[i] = indexedID(id)
-	}
 	return indexed
 }

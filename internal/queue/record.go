@@ -113,7 +113,10 @@ type View struct {
 
 // Message decodes the view.
 func (v *View) Message() *message.Message {
-	r := decodeRecord(v.Record, v.Damage)
+	return v.messageOf(decodeRecord(v.Record, v.Damage))
+}
+
+func (v *View) messageOf(r *record) *message.Message {
 	return &message.Message{
 		Content:   r.content,
 		ID:        v.ID,

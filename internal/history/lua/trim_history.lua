@@ -7,33 +7,41 @@
 -- Result  whether there is more to drop
 
 local blobs = require("blobs")
+local bulk = require("bulk")
 local call = require("call")
 local copied = require("copied")
 local damage = require("damage")
 local history = require("history")
 local locks = require("locks")
 local losses = require("losses")
-local messages = require("messages")
 local usage = require("usage")
 
 local plugins = require("plugins.trimmed")
 
 local ENTRIES_PER_READ = 8
 local WORK_PER_RUN = 1000 -- an entry, a message and a kilobyte read are one unit each
-local RETIRED = { "string", "string" }
+local RECORDS, STATES = call.commits_to(call.key("records"), "hash"), call.commits_to(call.key("states"), "hash")
+
+local ended = {} -- the ids of the messages to delete
+
+call.on_commit("flush", function()
+  bulk.write("HDEL", RECORDS, ended)
+  bulk.write("HDEL", STATES, ended)
+end)
 
 -- Each of these returns the work it took.
 local function delete(retired, is_copied)
-  if not retired[1] then
+  local id, blob = retired[1], retired[2]
+  if type(id) ~= "string" then
     local work = 0
     for _, on_trimmed in ipairs(plugins) do
       work = work + on_trimmed(retired, is_copied)
     end
     return work
   end
-  messages.delete(retired[1])
-  if retired[2] then
-    blobs.release(retired[2])
+  ended[#ended + 1] = id
+  if blob and type(blob) == "string" then
+    blobs.release(blob)
   end
   return 1
 end
@@ -42,7 +50,7 @@ local function drop(entry, is_copied)
   local _, events, _, packed_retired, _, bytes = unpack(entry[2])
   local work = 1 + #events / 1024
   for _, retired in ipairs(damage.unpack(packed_retired, {}) or {}) do
-    if damage.fits(retired, RETIRED) then
+    if type(retired) == "table" then
       work = work + delete(retired, is_copied)
     end
   end
@@ -86,11 +94,13 @@ local function trim(bounds)
       local effort, freed = drop(entry, is_copied)
       work, excess, dropped = work + effort, excess - freed, dropped + 1
     end
-    if dropped == 0 then
+    if dropped > 0 then
+      length = length - dropped
+      call.write("XTRIM", history.key, "MAXLEN", length)
+    end
+    if dropped < ENTRIES_PER_READ then
       return false
     end
-    length = length - dropped
-    call.write("XTRIM", history.key, "MAXLEN", length)
   end
   return true
 end
