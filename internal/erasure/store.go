@@ -85,14 +85,16 @@ func tryRewrite(ctx context.Context, app *apps.App, stream string) (swapped bool
 	}
 }
 
-// eraseReplies empties the kept replies of the scripts that claimed the messages.
+// eraseReplies empties the kept replies of the scripts that claimed the messages, or read their dead letters.
 func eraseReplies(ctx context.Context, app *apps.App, listed list) error {
+	answered := listed.answered()
+	isErased := func(id string) bool { return listed.has(id) || slices.Contains(answered, id) }
 	return app.ScanKeys(ctx, "reply:*", func(keys []string) error {
 		for _, key := range keys {
 			kept, err := app.Do(ctx, "GET", key).Text()
 			var number int64
 			ids := append(idInText.FindAllString(kept, -1), deliveryIDInText.FindAllString(kept, -1)...)
-			if err == nil && slices.ContainsFunc(ids, listed.has) && redisx.Decode(kept, &number) == nil {
+			if err == nil && slices.ContainsFunc(ids, isErased) && redisx.Decode(kept, &number) == nil {
 				err = app.RunScript(ctx, eraseReplyScript, map[string]any{"key": key, "number": number}, nil)
 			}
 			if err != nil && !errors.Is(err, redisx.ErrNotFound) {

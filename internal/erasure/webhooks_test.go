@@ -11,6 +11,7 @@ import (
 
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/history"
+	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
@@ -57,6 +58,9 @@ func TestExpungedWebhooksLeaveNothingInAnyFile(t *testing.T) {
 			answered := send("answered", kept)
 			for _, e := range r.Get("/api/v1/app/answered/endpoint").Items("data") {
 				r.Do("PATCH", fmt.Sprint("/api/v1/app/answered/endpoint/", e["id"]), asJSON, `{"disabled": true}`).OK()
+				// The move of a dead letter leaves such a reply, until its caller's next script replaces it.
+				reply := redisx.Encode(1, redisx.Encode(fmt.Sprint(filepath.Base(answered), ".", e["id"]), secret))
+				require.NoError(t, r.App.Do(t.Context(), "SET", r.App.Key(fmt.Sprint("reply:", e["id"])), reply).Err())
 			}
 			for _, attempt := range r.Get("/api/v1/app/answered/attempt/msg/" + filepath.Base(answered)).Items("data") {
 				r.Delete(fmt.Sprint(answered, "/attempt/", attempt["id"], "/content")).OK()
