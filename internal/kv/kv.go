@@ -199,6 +199,7 @@ func (s Session) admit(ctx context.Context, steps []step) (done func(), err erro
 // bounded, and once they pass the limit together no more are made.
 func (s Session) run(ctx context.Context, steps []step) ([]Result, error) {
 	var results []Result
+	refusals := map[string]string{} // their texts, by key
 	for bytes := 0; len(results) < len(steps); {
 		next := steps[len(results):]
 		var some []Result
@@ -212,16 +213,35 @@ func (s Session) run(ctx context.Context, steps []step) ([]Result, error) {
 			if alone := slices.IndexFunc(next, func(other step) bool { return other.alone != nil }); alone > 0 {
 				next = next[:alone]
 			}
+			stopAfterRefusals(next, refusals)
 			some, err = s.runTogether(ctx, next)
 		}
 		if err != nil {
 			return nil, err
 		}
-		for _, result := range some {
+		for i, result := range some {
 			results, bytes = append(results, result), bytes+sizeOf(result.Reply)
+			if _, isRefused := errors.AsType[costError](result.Err); isRefused {
+				for _, key := range next[i].operations[0].Keys {
+					refusals[key] = result.Err.Error()
+				}
+			}
 		}
 	}
 	return results, nil
+}
+
+// stopAfterRefusals does between round trips what lua/lib/commands.lua does within one.
+func stopAfterRefusals(steps []step, refusals map[string]string) {
+	for i := range steps {
+		for _, operation := range steps[i].operations {
+			for _, key := range operation.Writes {
+				if cause := refusals[key]; cause != "" {
+					steps[i] = refuse("ERR not run, as an earlier command on the same key got: %s", cause)
+				}
+			}
+		}
+	}
 }
 
 func runAlone(ctx context.Context, next step) ([]Result, error) {

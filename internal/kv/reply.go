@@ -11,6 +11,9 @@ type commandError string
 
 func (e commandError) Error() string { return string(e) }
 
+// costError is the failure of a command that Redis would have run, but that costs too much.
+type costError struct{ error }
+
 func failf(format string, args ...any) error {
 	return commandError(fmt.Sprintf(format, args...))
 }
@@ -29,7 +32,11 @@ func fromLua(value any) (any, error) {
 		if text, isInteger := value["integer"].(string); isInteger {
 			return strconv.ParseInt(text, 10, 64)
 		}
-		return nil, failf("%v", value["err"])
+		err := failf("%v", value["err"])
+		if value["refused"] == true {
+			err = costError{err}
+		}
+		return nil, err
 	case bool, nil:
 		return nil, nil // Lua's false is Redis's nil
 	default:

@@ -121,6 +121,9 @@ func TestNothingIsRemovedAfterItsReadWasRefused(t *testing.T) {
 	results = runCommands(f, drain...)
 	assert.ErrorContains(t, results[1].Err, "not run")
 	assert.EqualValues(t, 1, results[2].Reply, "a pipeline goes on with other keys")
+
+	results = runCommands(f, drain[0], []string{"DBSIZE"}, drain[1])
+	assert.ErrorContains(t, results[2].Err, "not run", "though it takes another round trip")
 	assert.EqualValues(t, 12_000, runCommand(f, "LLEN", "jobs"))
 }
 

@@ -3,7 +3,7 @@
 -- and prefixed its keys.
 --
 -- An operation is {args, keys, writes, weigh, reads, removes, counter, in_transaction}. A result
--- is a reply, or {err}, or {integer} for a number as text, since Lua's have only 53 bits.
+-- is a reply, {err, refused}, or {integer} for a number as text, since Lua's have only 53 bits.
 
 local measure = require("measure")
 local weighers = require("weighers")
@@ -142,7 +142,7 @@ local function refuse(operation, refusal)
   for _, key in ipairs(operation.keys or {}) do
     causes_by_key[key] = causes_by_key[key] or refusal.err
   end
-  return refusal
+  return { err = refusal.err, refused = true }
 end
 
 -- Returns the error for an operation that another's refusal stops, or nil.
