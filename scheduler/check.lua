@@ -55,6 +55,7 @@ return cmsgpack.pack({
   history = first_entry("history"),
   letters = { letters("", meta[9]), letters("webhook-", meta[10]) },
   task = first_score("webhook-task-times"),
+  erasure = first_score("webhook-erasures"),
   run_move = first_score("moving-runs"),
   idle_lane = first_score("idle-lanes"),
   topics = redis.call("EXISTS", prefix .. "topics") == 1 or nil,

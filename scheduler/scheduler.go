@@ -50,10 +50,10 @@ type Scheduler struct {
 	reaping, abandoned, history, reachLog, topics, lanes, expiredValues *apps.Job
 
 	// These wait for the database, and may do so for as long as it is down.
-	copying, movingRuns, deadLetters, tasks *apps.Job
-	copyTurns, letterTurns, taskTurns       turns
-	room                                    databaseRoom
-	outage                                  databaseOutage
+	copying, movingRuns, deadLetters, tasks, erasures *apps.Job
+	copyTurns, letterTurns, taskTurns, erasureTurns   turns
+	room                                              databaseRoom
+	outage                                            databaseOutage
 
 	mu     sync.Mutex
 	shards map[redisx.Server]*shard
@@ -102,7 +102,8 @@ func New(options Options) *Scheduler {
 	s.Store.OnNotice(apps.Dead, s.deadLetters)
 	s.tasks = loop.NewJob(s.stepTasks)
 	s.Store.OnNotice(apps.Task, s.tasks)
-	s.copyTurns, s.letterTurns, s.taskTurns = newTurns(), newTurns(), newTurns()
+	s.erasures = loop.NewJob(s.eraseWebhooks)
+	s.copyTurns, s.letterTurns, s.taskTurns, s.erasureTurns = newTurns(), newTurns(), newTurns(), newTurns()
 	s.outage.log, s.outage.failing = s.Log, map[any]bool{}
 	if s.DatabaseDisk != nil {
 		s.Store.Database().GrowOnlyIf(s.databaseHasRoom)
@@ -137,7 +138,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 	running.Go(func() { s.runExpiry(ctx) })
 	running.Go(func() { s.tendVectors(ctx, "remove deleted vectors", (*database.DB).SweepVectors) })
 	running.Go(func() { s.tendVectors(ctx, "build HNSW indexes", (*database.DB).IndexVectors) })
-	for _, job := range append([]*apps.Job{s.copying, s.movingRuns, s.deadLetters, s.tasks}, s.jobs...) {
+	for _, job := range append([]*apps.Job{s.copying, s.movingRuns, s.deadLetters, s.tasks, s.erasures}, s.jobs...) {
 		running.Go(func() { job.Run(ctx) })
 	}
 	for ticks := time.Tick(loop.Poll); ctx.Err() == nil; {

@@ -66,6 +66,7 @@ type appCheck struct {
 	NextRunMove    int64 `msgpack:"run_move"`
 	OldestHistory  int64 `msgpack:"history"`
 	NextTask       int64 `msgpack:"task"`
+	NextErasure    int64 `msgpack:"erasure"`
 	OldestIdleLane int64 `msgpack:"idle_lane"`
 	HasTopics      bool  `msgpack:"topics"`
 	HasSigns       bool  `msgpack:"trouble"`
@@ -213,6 +214,9 @@ func (s *Scheduler) startJobs(app *apps.App, c *appCheck, contact time.Duration)
 	app.Expect(apps.Timer, timer)
 	app.Expect(apps.Tick, tick)
 	app.Expect(apps.Task, c.until(c.NextTask))
+	if c.until(c.NextErasure) <= 0 {
+		s.erasures.After(app, 0)
+	}
 	if c.NextExpiry != 0 || c.NextAbandoned != 0 || min(claim, timer, tick) <= 0 {
 		app.MarkActive()
 	}

@@ -25,3 +25,15 @@ func (s *Scheduler) stepTasks(ctx context.Context, app *apps.App) (time.Duration
 	}
 	return wait, nil
 }
+
+// eraseWebhooks erases the payloads that have expired, or whose customers are gone. The sweep finds what it leaves.
+func (s *Scheduler) eraseWebhooks(ctx context.Context, app *apps.App) (time.Duration, error) {
+	if app.Removed() || app.Stopped() != nil {
+		return loop.Never, nil
+	}
+	err := s.erasureTurns.take(ctx, func(ctx context.Context) error { return webhooks.EraseDue(ctx, app) })
+	if err != nil && ctx.Err() == nil {
+		s.Log.Warn("the erasing of webhooks' payloads has not ended, and is tried again", "app", app.Name(), "error", err)
+	}
+	return loop.Never, nil
+}

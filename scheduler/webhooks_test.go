@@ -65,3 +65,21 @@ func TestANodeTakesUpATaskAndExpiresFailedDeliveries(t *testing.T) {
 		return err == nil && received.Load() == 1 && len(page.Items) == 1 && time.Since(page.Items[0].Message.CreatedAt) < webhooks.FailedRetention
 	})
 }
+
+func TestANodeErasesAPayloadThatIsDue(t *testing.T) {
+	t.Parallel()
+	ctx, r := t.Context(), rig.New(t, nil)
+	asJSON := rig.Header{"Content-Type": "application/json"}
+	r.Post("/api/v1/app", asJSON, `{"name": "Acme", "uid": "acme"}`).Object()
+	id := r.Post("/api/v1/app/acme/msg", asJSON, `{"eventType": "paid", "payload": {}, "payloadRetentionHours": 1}`).Object()["id"].(string)
+
+	due, err := r.App.Do(ctx, "ZRANGE", r.App.Key("webhook-erasures"), 0, -1).Strings()
+	require.NoError(t, err)
+	require.Len(t, due, 1)
+	require.NoError(t, r.App.Do(ctx, "ZADD", r.App.Key("webhook-erasures"), 1, due[0]).Err())
+
+	rig.Await(t, "the erasure", func() bool {
+		m, err := queue.Get(ctx, r.App, id)
+		return err == nil && m.IsErased()
+	})
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/guard"
 	"github.com/duepost/duepost/internal/message"
+	"github.com/duepost/duepost/internal/queue"
 	"github.com/duepost/duepost/internal/redisx"
 	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/webhooks"
@@ -105,6 +106,28 @@ func TestAFailedWebhookComesBackWithItsAttempt(t *testing.T) {
 
 	require.NoError(t, webhooks.ExpungeResponse(ctx, restored, "acme", id, attemptID))
 	assert.Equal(t, message.ExpungedResponse, string(must(webhooks.GetAttempt(ctx, restored, "acme", id, attemptID)).Response))
+}
+
+func TestAPayloadsRetentionHoldsInExportsAndAfterAnImport(t *testing.T) {
+	t.Parallel()
+	ctx, source := t.Context(), openApp(t, testkit.RedisURL(t), testkit.App(t), apps.Keys{})
+	owner := customersOwner(source)
+	owner.HistoryRetention = message.Day
+	must(webhooks.CreateCustomer(ctx, owner, webhooks.CustomerSettings{Name: "Acme", UID: "acme"}))
+	must(webhooks.CreateEndpoint(ctx, owner, "acme", webhooks.NewEndpoint{EndpointSettings: webhooks.EndpointSettings{URL: "https://receiver.test"}}))
+	var last *queue.Claim
+	for _, retention := range []time.Duration{time.Nanosecond, 5 * time.Hour} {
+		must(webhooks.Send(ctx, owner, "acme", &webhooks.NewWebhook{EventType: "paid", Payload: []byte(`{}`), Retention: retention}))
+		last = &claimAll(t, source)[0]
+		outcome := must(webhooks.Deliver(ctx, source, last, func(*webhooks.Endpoint) *message.Outcome { return &message.Outcome{Verdict: message.GiveUp} }))
+		require.True(t, must(webhooks.Finish(ctx, source, last, outcome)))
+	}
+
+	var file bytes.Buffer
+	assert.Equal(t, 1, must(Export(ctx, &file, []*apps.App{source}, io.Discard))[source.Name()]["failed webhooks"])
+	target := openApp(t, testkit.StartRedis(t).URL(), source.Name(), apps.Keys{})
+	must(must(Verify(ctx, bytes.NewReader(file.Bytes()), io.Discard)).Import(ctx, []*apps.App{target}, false, io.Discard))
+	assert.Equal(t, []string{last.Webhook.ExpiryHour()}, must(target.Do(ctx, "ZRANGE", target.Key("webhook-erasures"), 0, -1).Strings()))
 }
 
 func TestASummarysCountsLineUp(t *testing.T) {

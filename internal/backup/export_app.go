@@ -183,7 +183,9 @@ func (e *exporter) unfinished(ctx context.Context) error {
 const failedPerSearch = 50
 
 func (e *exporter) addFailed(ctx context.Context, m *queue.Item) error {
-	if e.failed = append(e.failed, m); len(e.failed) < failedPerSearch {
+	if webhooks.HasExpired(m.Content.Webhook) { // it cannot be recovered, and is about to be erased
+		return nil
+	} else if e.failed = append(e.failed, m); len(e.failed) < failedPerSearch {
 		return nil
 	}
 	return e.flushFailed(ctx)

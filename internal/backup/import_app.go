@@ -122,6 +122,9 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		}
 		return workflow.Import(ctx, i.App, item.Run)
 	case item.Message != nil:
+		if err := webhooks.EraseOnExpiry(ctx, i.App, item.Message.Content.Webhook); err != nil {
+			return err
+		}
 		return i.messages.add(ctx, item.Message)
 	}
 	return errors.New("the export holds something that this duepost does not know: upgrade duepost")

@@ -41,6 +41,29 @@ func Webhooks(ctx context.Context, app *apps.App, filter message.Filter, pick fu
 	return count, next, err
 }
 
+// AllWebhooks is Webhooks for any number of them. If ctx ends, it stops after a round.
+func AllWebhooks(ctx context.Context, app *apps.App, which message.WebhookFilter, pick func(*message.Message) bool) (err error) {
+	for filter := (message.Filter{Webhooks: &which}); ; {
+		if _, filter.To, err = Webhooks(ctx, app, filter, pick); err != nil || filter.To.IsZero() {
+			return err
+		} else if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+}
+
+// UnfinishedWebhooks returns the webhooks that match and have a delivery to make, by their ids.
+func UnfinishedWebhooks(ctx context.Context, app *apps.App, which message.WebhookFilter) (map[string]*message.WebhookLink, error) {
+	found := map[string]*message.WebhookLink{}
+	err := findInStore(ctx, app, func(m *message.Message) bool { return which.Matches(m.Webhook) }, func(m *message.Message) error {
+		if m.Phase == message.Waiting || m.Phase == message.InFlight {
+			found[m.Webhook.ID] = m.Webhook
+		}
+		return nil
+	})
+	return found, err
+}
+
 // Response erases what one attempt of a webhook's message was answered. stored is its whole response, encoded.
 func Response(ctx context.Context, app *apps.App, m *message.Message, stored string) error {
 	return inTurn(ctx, app, func(_ context.Context, r *round) (bool, error) {

@@ -32,6 +32,7 @@ const (
 	customerTerm  = "C"
 	endpointTerm  = "e"
 	eventIDTerm   = "v"
+	expiryTerm    = "x"
 	phaseTerm     = "P"
 	statusTerm    = "S"
 	failureTerm   = "F"

@@ -17,6 +17,9 @@ type WebhookFilter struct {
 
 	EventTypes   []string
 	Channel, Tag string
+
+	// These select what is to be erased together.
+	Customers, ExpiryHours []string
 }
 
 // Matches judges a message's link, which is nil unless the message is a webhook's.
@@ -28,7 +31,8 @@ func (f *WebhookFilter) Matches(l *WebhookLink) bool {
 		(f.EventID == "" || f.EventID == l.EventID) &&
 		(f.Channel == "" || slices.Contains(l.Channels, f.Channel)) &&
 		(f.Tag == "" || slices.Contains(l.Tags, f.Tag)) &&
-		allows(f.IDs, l.ID) && allows(f.EventTypes, l.EventType)
+		allows(f.IDs, l.ID) && allows(f.EventTypes, l.EventType) &&
+		allows(f.Customers, l.Customer) && (len(f.ExpiryHours) == 0 || allows(f.ExpiryHours, l.ExpiryHour()))
 }
 
 // mayMatchID rules out most messages by their ids alone.
@@ -46,6 +50,10 @@ func (f *WebhookFilter) terms(index idIndex) [][]string {
 		return anyOf(eventIDTerm, []string{f.Customer + " " + f.EventID})
 	case f.Endpoint != "":
 		return anyOf(endpointTerm, []string{f.Endpoint})
+	case len(f.ExpiryHours) > 0:
+		return anyOf(expiryTerm, f.ExpiryHours)
+	case len(f.Customers) > 0:
+		return anyOf(customerTerm, f.Customers)
 	}
 	return anyOf(customerTerm, []string{f.Customer})
 }
@@ -56,6 +64,7 @@ func (s *TermSet) addWebhook(l *WebhookLink, index idIndex) {
 	s.add(idTerm, index(l.ID))
 	s.add(customerTerm, l.Customer)
 	s.add(endpointTerm, l.Endpoint)
+	s.add(expiryTerm, l.ExpiryHour())
 	if l.IsRecord() {
 		s.addEventID(l)
 	}

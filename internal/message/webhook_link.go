@@ -1,6 +1,9 @@
 package message
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // WebhookLink makes a message part of a webhook, which an app sends to a customer.
 // A webhook is one message that only records it, and one for each delivery.
@@ -35,6 +38,23 @@ type WebhookLink struct {
 // IsRecord reports whether the message only records the webhook, and is never sent.
 func (l *WebhookLink) IsRecord() bool {
 	return l.Endpoint == ""
+}
+
+// Expiry is when the payload's Retention ends, or zero if it has none.
+func (l *WebhookLink) Expiry() time.Time {
+	if l.Retention == 0 {
+		return time.Time{}
+	}
+	_, id, _ := strings.Cut(l.ID, "_")
+	return TimeOfID(id).Add(l.Retention)
+}
+
+// ExpiryHour names the hour that Expiry is in, or is empty.
+func (l *WebhookLink) ExpiryHour() string {
+	if l.Retention == 0 {
+		return ""
+	}
+	return l.Expiry().UTC().Format("2006-01-02T15")
 }
 
 // NewMessageID returns the id for a new message with this link. All of a webhook's start

@@ -92,8 +92,8 @@ func UpdateCustomer(ctx context.Context, caller Caller, customer string, change 
 	return updated, nil
 }
 
-// DeleteCustomer removes a customer with its endpoints and portal tokens. Its waiting
-// deliveries are dropped as they fall due.
+// DeleteCustomer removes a customer with its endpoints and portal tokens. Its webhooks are
+// sent no more, and EraseDue expunges them.
 func DeleteCustomer(ctx context.Context, caller Caller, customer string) error {
 	return caller.revise(ctx, customer, toActAsApp, func(r *revision) error {
 		if r.before.customer.ID == Operator {

@@ -270,6 +270,7 @@ func TestDeletingACustomerLeavesNothing(t *testing.T) {
 
 	require.NoError(t, webhooks.DeleteCustomer(c.ctx, c.owner, "x"))
 
+	eraseAsOf(c.Fixture, time.Hour)
 	c.ForgetHistory()
 	c.RequireNothingLeft()
 	assert.Empty(t, c.KeysLike("*"+acme.ID+"*"))

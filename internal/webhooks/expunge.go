@@ -46,15 +46,13 @@ func ExpungeMany(ctx context.Context, caller Caller, customer string, webhooks [
 	if ids = distinct(ids); len(ids) == 0 {
 		return found, nil
 	}
-	_, err = caller.AuditBulk(ctx, "message.erase", message.SelectionOf(ids), func() (_ int, err error) {
-		filter := message.Filter{Webhooks: &message.WebhookFilter{Customer: c.ID, IDs: ids}}
-		for more := true; more && err == nil; more = !filter.To.IsZero() {
-			_, filter.To, err = erasure.Webhooks(context.WithoutCancel(ctx), caller.App, filter, func(*message.Message) bool { return true })
-		}
-		return len(ids), err
+	_, err = caller.AuditBulk(ctx, "message.erase", message.SelectionOf(ids), func() (int, error) {
+		return len(ids), erasure.AllWebhooks(context.WithoutCancel(ctx), caller.App, message.WebhookFilter{Customer: c.ID, IDs: ids}, everyMessage)
 	})
 	return found, err
 }
+
+func everyMessage(*message.Message) bool { return true }
 
 // ExpungeResponse erases what one attempt was answered, for good.
 func ExpungeResponse(ctx context.Context, caller Caller, customer, webhook, attempt string) (err error) {

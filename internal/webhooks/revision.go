@@ -144,6 +144,7 @@ type customerSwap struct {
 	Put       []endpointSwap       `msgpack:"put,omitempty"`
 	Remove    []string             `msgpack:"remove,omitempty"`
 	Drafts    []queue.EncodedDraft `msgpack:"drafts,omitempty"`
+	Erasure   *dueErasure          `msgpack:"erasure,omitempty"`
 }
 
 type endpointSwap struct {
@@ -162,6 +163,8 @@ func (r *revision) swap() customerSwap {
 	}
 	if c := r.after.customer; c != nil {
 		s.Packed, s.UID, s.Rate, s.Entries = redisx.Encode(c), c.UID, c.ThrottleRate, c.indexEntries()
+	} else {
+		s.Erasure = erasureAfter(s.ID, r.now, time.Minute)
 	}
 	for _, e := range r.after.endpoints {
 		s.Endpoints = append(s.Endpoints, e.ID)

@@ -27,6 +27,7 @@ type sendRequest struct {
 	Drafts         []queue.EncodedDraft `msgpack:"drafts"`
 	IdempotencyKey *queue.Dedup         `msgpack:"idempotency_key,omitempty"`
 	EventID        *queue.Dedup         `msgpack:"event_id,omitempty"`
+	Erasure        *dueErasure          `msgpack:"erasure,omitempty"`
 }
 
 type sendResult struct {
@@ -64,7 +65,8 @@ func send(ctx context.Context, caller Caller, customerID string, w *NewWebhook, 
 	for _, d := range drafts[1:] {
 		d.Trace = caller.Trace
 	}
-	result, err := storeWebhook(ctx, caller.App, drafts, sendRequest{IdempotencyKey: key, EventID: eventIDKey(customerID, w.EventID)})
+	request := sendRequest{IdempotencyKey: key, EventID: eventIDKey(customerID, w.EventID), Erasure: erasureOf(drafts[0].Webhook)}
+	result, err := storeWebhook(ctx, caller.App, drafts, request)
 	switch {
 	case err != nil:
 		return nil, err

@@ -2,8 +2,8 @@
 -- Stores each webhook whole or not at all: its record, its deliveries, and what
 -- tells a repeat of it. A claim follows; see lib/claiming.lua.
 --
--- Items   [{drafts, idempotency_key, event_id}]. The first draft is the record. The
---         other two are optional, and are as lib/dedup.lua takes them.
+-- Items   [{drafts, idempotency_key, event_id, erasure}]. The first draft is the record.
+--         The others are optional: two keys for lib/dedup.lua, and see due_erasures.go.
 -- Results [{created} | {first} | {rejection}]; first is the id of the webhook that
 --         has the idempotency key
 
@@ -41,6 +41,9 @@ local function send(request)
   end
   if request.event_id then
     dedup.note(record.id, request.event_id)
+  end
+  if request.erasure then
+    call.write("ZADD", call.key("webhook-erasures"), request.erasure.due, request.erasure.name)
   end
   accept.all(request.drafts)
   return STORED

@@ -14,6 +14,8 @@ local portal_tokens = require("portal_tokens")
 local throttles = require("throttles")
 local usage = require("usage")
 
+local ERASURES = call.key("webhook-erasures")
+
 local function rejection(swap, limit)
   local stored = customers.get(swap.id)
   if (stored and stored.version or 0) ~= swap.version then
@@ -64,8 +66,10 @@ local function swap_customer(swap)
       entries = swap.entries or {},
       packed = swap.packed,
     })
+    call.write("ZREM", ERASURES, swap.id) -- if an import has brought it back
   else
     customers.remove(swap.id)
+    call.write("ZADD", ERASURES, swap.erasure.due, swap.erasure.name)
     call.write("UNLINK", portal_tokens.keys(swap.id))
   end
   if swap.uid then
