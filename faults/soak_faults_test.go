@@ -30,15 +30,16 @@ type deployment struct {
 }
 
 func deployBehindProxies(t *testing.T, postgres *testkit.Postgres) deployment {
-	d := deployment{redis: testkit.StartRedis(t, "--appendfsync", "always", "--maxmemory", "2gb"), postgres: postgres}
-	app, env := testkit.App(t), duepost.Env{"DATABASE_URL": testkit.SQLiteURL(t)}
+	// A quarter of the memory holds a million messages' history, none of which may be dropped while the database is down.
+	d := deployment{redis: testkit.StartRedis(t, "--appendfsync", "always", "--maxmemory", "6gb"), postgres: postgres}
+	app, env := testkit.App(t), duepost.Env{"DATABASE_URL": testkit.SQLiteURL(t), "ALLOW_DESTINATIONS": "127.0.0.1", "ALLOW_ENDPOINTS": "127.0.0.1"}
 	if postgres != nil {
 		env["DATABASE_URL"] = postgres.URL()
 	}
 	for range 3 {
 		link := linkTo(t, d.redis)
 		d.links = append(d.links, link)
-		d.nodes = append(d.nodes, serveNode(t, app, "redis://"+link.Listen, env))
+		d.nodes = append(d.nodes, duepost.Serve(t, duepost.Options{Program: *soakProgram, App: app, Env: env.With(duepost.Env{"REDIS_URL": "redis://" + link.Listen})}))
 	}
 	return d
 }

@@ -25,6 +25,8 @@ var listeningLine = regexp.MustCompile(`"msg":"listening".*?"address":"([^"]+)"`
 // Options say where and how duepost runs. The zero value gives it an empty
 // working directory, a free loopback port and a JSON log.
 type Options struct {
+	// Program is a duepost to run in place of the one that this checkout builds.
+	Program string
 	// Dir is the working directory.
 	Dir string
 	// App, if set, fills HTTP_TOKENS and SIGNING_KEYS for an app of that name.
@@ -37,6 +39,9 @@ type Options struct {
 }
 
 func (o Options) withDefaults(t testing.TB) Options {
+	if o.Program == "" {
+		o.Program = Build(t, "cmd/duepost")
+	}
 	if o.Dir == "" {
 		o.Dir = t.TempDir()
 	}
@@ -70,14 +75,14 @@ func pathPreferring(t testing.TB, program string) string {
 func Run(t testing.TB, options Options, args ...string) *Process {
 	t.Helper()
 	options = options.withDefaults(t)
-	return Start(t, options.Dir, options.Env, Build(t, "cmd/duepost"), args...)
+	return Start(t, options.Dir, options.Env, options.Program, args...)
 }
 
 // Shell is Run for a shell script, in which "$0" is duepost.
 func Shell(t testing.TB, options Options, script string) *Process {
 	t.Helper()
 	options = options.withDefaults(t)
-	return Start(t, options.Dir, options.Env, "sh", "-c", script, Build(t, "cmd/duepost"))
+	return Start(t, options.Dir, options.Env, "sh", "-c", script, options.Program)
 }
 
 // Credentials are what a client and a receiver need to know about a server.
@@ -141,6 +146,13 @@ func (s *Server) Restart() {
 	s.t.Helper()
 	s.Kill()
 	s.start()
+}
+
+// RestartAs is Restart with another program, and with more settings.
+func (s *Server) RestartAs(program string, env Env) {
+	s.t.Helper()
+	s.options.Program, s.options.Env = program, s.options.Env.With(env)
+	s.Restart()
 }
 
 func (s *Server) start() {

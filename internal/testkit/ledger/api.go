@@ -28,7 +28,9 @@ func (l *Ledger) call(ctx context.Context, node duepost.Credentials, method, pat
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+node.Token)
+	if node.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+node.Token)
+	}
 	for name, value := range headers {
 		request.Header.Set(name, value)
 	}
@@ -45,15 +47,19 @@ func (l *Ledger) call(ctx context.Context, node duepost.Credentials, method, pat
 		return fmt.Errorf("%w: %s", errUnavailable, answer)
 	case response.StatusCode >= http.StatusMultipleChoices:
 		return fmt.Errorf("%s: %s", response.Status, answer)
+	case reply == nil:
+		return nil
 	default:
 		return json.Unmarshal(answer, reply)
 	}
 }
 
-// get asks the first node that is available.
-func (l *Ledger) get(path string, reply any) (err error) {
+func (l *Ledger) get(path string, reply any) error { return l.ask(http.MethodGet, path, nil, reply) }
+
+// ask calls the first node that is available.
+func (l *Ledger) ask(method, path string, content []byte, reply any) (err error) {
 	for _, node := range l.options.Nodes {
-		if err = l.call(l.t.Context(), node, http.MethodGet, path, nil, nil, reply); !errors.Is(err, errUnavailable) {
+		if err = l.call(l.t.Context(), node, method, path, nil, content, reply); !errors.Is(err, errUnavailable) {
 			break
 		}
 	}
@@ -108,21 +114,33 @@ func (l *Ledger) uncopied() error {
 
 // checkLogs has the book judge all that the API lists.
 func (l *Ledger) checkLogs() {
-	l.JudgeLogs(list[Event](l, "/v2/logs", "logs"))
-	l.JudgeDeadLetters(list[DeadLetter](l, "/v2/dlq", "messages"))
+	l.JudgeLogs(pages(func(cursor string) ([]Event, string) {
+		var page struct {
+			Logs   []Event
+			Cursor string
+		}
+		l.insist(http.MethodGet, "/v2/logs?order=earliestFirst&cursor="+url.QueryEscape(cursor), nil, &page)
+		return page.Logs, page.Cursor
+	}))
+	l.JudgeDeadLetters(pages(func(cursor string) ([]DeadLetter, string) {
+		var page struct {
+			Messages []DeadLetter
+			Cursor   string
+		}
+		l.insist(http.MethodGet, "/v2/dlq?order=earliestFirst&cursor="+url.QueryEscape(cursor), nil, &page)
+		return page.Messages, page.Cursor
+	}))
+	if l.options.Requests.Webhook > 0 {
+		l.checkWebhooks()
+	}
 }
 
-// list yields the items under a name in every page, oldest first.
-func list[T any](l *Ledger, path, name string) iter.Seq[T] {
+// pages yields the items of every page. The first page has no cursor, and the last gives none.
+func pages[T any](read func(cursor string) (items []T, next string)) iter.Seq[T] {
 	return func(yield func(T) bool) {
 		for cursor, more := "", true; more; more = cursor != "" {
-			var page map[string]json.RawMessage
 			var items []T
-			l.insist(path+"?order=earliestFirst&cursor="+url.QueryEscape(cursor), &page)
-			require.NoError(l.t, json.Unmarshal(page[name], &items))
-			if cursor = ""; page["cursor"] != nil {
-				require.NoError(l.t, json.Unmarshal(page["cursor"], &cursor))
-			}
+			items, cursor = read(cursor)
 			for _, item := range items {
 				if !yield(item) {
 					return
@@ -132,12 +150,18 @@ func list[T any](l *Ledger, path, name string) iter.Seq[T] {
 	}
 }
 
-// insist is get for a machine that may stall for longer than a request waits.
-func (l *Ledger) insist(path string, reply any) {
-	err := l.get(path, reply)
+// insist is ask for a machine that may stall for longer than a request waits, so the call must be safe to repeat.
+func (l *Ledger) insist(method, path string, request, reply any) {
+	var content []byte
+	var err error
+	if request != nil {
+		content, err = json.Marshal(request)
+		require.NoError(l.t, err)
+	}
+	err = l.ask(method, path, content, reply)
 	for deadline := time.Now().Add(duepost.Patience); errors.Is(err, errUnavailable) && time.Now().Before(deadline); {
 		time.Sleep(pollInterval)
-		err = l.get(path, reply)
+		err = l.ask(method, path, content, reply)
 	}
-	require.NoError(l.t, err, "GET %s", path)
+	require.NoError(l.t, err, "%s %s", method, path)
 }

@@ -1,14 +1,34 @@
 package ledger
 
 import (
-	"hash/maphash"
 	"slices"
 	"sync"
 	"time"
 )
 
+// Kind is the kind of request that made a message.
+type Kind uint8
+
+// The kinds. A Webhook makes a message for each endpoint, and a SourceEvent one for each route.
+const (
+	Single Kind = iota
+	Batch
+	LargeBatch
+	Webhook
+	SourceEvent
+	kindCount
+)
+
+func (k Kind) String() string {
+	return [kindCount]string{"single publishes", "batches", "large batches", "webhooks to customers", "events at a source"}[k]
+}
+
 // Plan is what was asked of one message.
 type Plan struct {
+	Kind Kind
+	// Position is the message's place among those of its request, whose numbers are consecutive.
+	Position uint16
+
 	Delay time.Duration
 	// Queue and Flow number the message's FIFO queue and flow-control key, from 1.
 	// Within a queue, messages must be published in the order of their numbers.
@@ -43,16 +63,16 @@ type span struct{ start, end time.Duration }
 
 func (s span) happened() bool { return s != span{} }
 
-// entry holds no pointers, so a million cost the garbage collector nothing.
 type entry struct {
 	Plan
 	sent         time.Duration
 	attempts     [2]span // the first copy of each
-	id, otherID  uint64  // hashes of the first id seen, and of one that a failover excuses
+	id, otherID  string  // the first id seen, and one that a failover excuses
 	answered     time.Duration
 	acknowledged bool
 	ended        bool // its last attempt was answered
 	repeated     bool // some attempt arrived twice
+	republished  bool
 }
 
 // duplicate is a further copy of an attempt.
@@ -76,7 +96,6 @@ type Book struct {
 	Margin time.Duration
 
 	epoch time.Time
-	seed  maphash.Seed
 
 	mu          sync.Mutex
 	entries     []entry
@@ -93,7 +112,7 @@ type Book struct {
 // NewBook returns a book with room for a number of messages.
 func NewBook(messages int) *Book {
 	return &Book{
-		Margin: DefaultMargin, epoch: time.Now(), seed: maphash.MakeSeed(), entries: make([]entry, messages), violations: Violations{},
+		Margin: DefaultMargin, epoch: time.Now(), entries: make([]entry, messages), violations: Violations{},
 		topic: topic{values: map[int]string{}, groups: map[string]*group{}},
 	}
 }
@@ -108,21 +127,25 @@ func (b *Book) Send(number int, plan Plan, at time.Time) {
 	b.entries[number] = entry{Plan: plan, sent: b.offset(at)}
 }
 
-// Acknowledge notes the answer that accepted a message, after a number of tries.
+// Acknowledge notes the answer that accepted a message, after a number of tries. id is
+// empty if the answer gave none.
 func (b *Book) Acknowledge(number int, id string, deduplicated bool, tries int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	e := &b.entries[number]
 	e.acknowledged, e.answered = true, b.offset(time.Now())
-	b.identify(number, id)
+	if id != "" {
+		b.identify(number, id)
+	}
 	b.progress.Acknowledged++
 	if !e.ended {
 		b.progress.Outstanding++
 	}
 	if tries > 1 {
 		b.republished++
+		e.republished = true
 	} else if deduplicated {
-		b.violations.add(OwnDuplicate, "message %d was called a duplicate when first published", number)
+		b.violations.addFor(number, OwnDuplicate, "was called a duplicate when first published")
 	}
 }
 
@@ -139,7 +162,7 @@ func (b *Book) Receive(r Receipt) (accept bool) {
 
 	attempt := min(r.Retried, e.lastAttempt())
 	if r.Retried > attempt || (attempt > 0 && !e.attempts[0].happened()) {
-		b.violations.add(RetrySpent, "message %d came as retry %d, which no failure called for", r.Number, r.Retried)
+		b.violations.addFor(r.Number, RetrySpent, "came as retry %d, which no failure called for", r.Retried)
 	}
 	isLast := attempt == e.lastAttempt()
 
@@ -201,6 +224,12 @@ func (b *Book) Violate(check Check, format string, args ...any) {
 	b.violations.add(check, format, args...)
 }
 
+func (b *Book) violateFor(number int, check Check, format string, args ...any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.violations.addFor(number, check, format, args...)
+}
+
 // Progress returns the counts so far. Unlike Report, it is cheap enough to poll.
 func (b *Book) Progress() Progress {
 	b.mu.Lock()
@@ -209,17 +238,17 @@ func (b *Book) Progress() Progress {
 }
 
 func (b *Book) identify(number int, id string) {
-	e, hash := &b.entries[number], maphash.String(b.seed, id)
+	e := &b.entries[number]
 	wasUnacknowledgedIn := func(f fault) bool {
 		return f.isFailover && (!f.over || e.sent < f.end) && (!e.acknowledged || e.answered > f.start)
 	}
 	switch {
-	case e.id == 0:
-		e.id = hash
-	case e.id == hash || e.otherID == hash:
-	case e.otherID == 0 && slices.ContainsFunc(b.faults, wasUnacknowledgedIn):
-		e.otherID = hash
+	case e.id == "":
+		e.id = id
+	case e.id == id || e.otherID == id:
+	case e.otherID == "" && slices.ContainsFunc(b.faults, wasUnacknowledgedIn):
+		e.otherID = id
 	default:
-		b.violations.add(StoredTwice, "message %d has a second id, %s", number, id)
+		b.violations.addFor(number, StoredTwice, "has a second id, %s", id)
 	}
 }

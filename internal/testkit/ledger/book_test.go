@@ -35,6 +35,17 @@ func (s story) repeat(number int, times ...time.Duration) {
 	}
 }
 
+// repeatBatch has the second try of a batch find each of its messages stored or not.
+func (s story) repeatBatch(stored ...bool) {
+	var acknowledgements []acknowledgement
+	for number, deduplicated := range stored {
+		s.Send(number, Plan{}, s.epoch)
+		s.arrive(number, 0, ms)
+		acknowledgements = append(acknowledgements, acknowledgement{fmt.Sprint("msg_", number), deduplicated})
+	}
+	s.acknowledge(0, acknowledgements, 2)
+}
+
 func (s story) faultAt(at time.Duration) {
 	s.faults = append(s.faults, fault{span: span{at, at}, over: true})
 }
@@ -107,7 +118,9 @@ func TestEachCheckFailsOnItsOwnViolationAlone(t *testing.T) {
 			s.Acknowledge(0, "msg_0", true, 1)
 			s.arrive(0, 0, ms)
 		}},
-		"never published": {Garbled, func(s story) { s.repeat(0, ms); s.arrive(1, 0, ms) }},
+		"a batch found stored":         {clean, func(s story) { s.repeatBatch(true, true) }},
+		"a batch found stored in part": {StoredInPart, func(s story) { s.repeatBatch(true, false) }},
+		"never published":              {Garbled, func(s story) { s.repeat(0, ms); s.arrive(1, 0, ms) }},
 
 		"on time":       {clean, func(s story) { s.publish(Plan{Delay: time.Second}, 0); s.arrive(0, 0, time.Second) }},
 		"early":         {Early, func(s story) { s.publish(Plan{Delay: time.Second}, 0); s.arrive(0, 0, 999*ms) }},
@@ -149,6 +162,24 @@ func TestEachCheckFailsOnItsOwnViolationAlone(t *testing.T) {
 			assert.Contains(t, report.String(), report.Violations[c.want].First)
 		})
 	}
+}
+
+func TestReportSaysWhatBecameOfASuspect(t *testing.T) {
+	t.Parallel()
+	s := story{NewBook(1)}
+	s.faultAt(time.Minute)
+	s.repeat(0, 0, time.Hour)
+
+	report := s.Report()
+	assert.InDelta(t, time.Minute-10*ms, report.FurthestFromFault, 1)
+	for _, fact := range []string{`id "msg_0"`, s.clock(0) + " attempt 0 came,", s.clock(time.Hour+1) + " attempt 0 came again"} {
+		assert.Contains(t, report.String(), fact)
+	}
+
+	var total Report
+	total.Add(report)
+	total.Add(report)
+	assert.Equal(t, []int{2, 2, 2}, []int{total.Acknowledged, total.Kinds[Single].Duplicates, total.Violations[Duplicated].Count})
 }
 
 func TestEmptyBookIsNotClean(t *testing.T) {

@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 )
@@ -34,13 +35,14 @@ func (b *Book) Report() Report {
 	b.checkOrder(r.Violations)
 	b.checkFlows(r.Violations)
 	b.checkGroups(r.Violations)
+	r.Kinds, r.FurthestFromFault, r.Suspects = b.countKinds(), b.furthestFromFault(), b.suspects(r.Violations)
 	return r
 }
 
 func (b *Book) checkLoss(v Violations) {
 	for number, e := range b.entries {
 		if e.acknowledged && !e.ended {
-			v.add(Lost, "message %d, %+v, published at %s, was never delivered", number, e.Plan, e.sent)
+			v.addFor(number, Lost, "was never delivered")
 		}
 	}
 }
@@ -56,7 +58,7 @@ func (b *Book) checkDuplicates(v Violations) {
 	}
 	excuse := func(a attempt, copies ...span) bool {
 		for i, f := range b.faults {
-			caught := func(open span) bool { return f.caught(open, b.Margin) }
+			caught := func(open span) bool { return f.distance(open) <= b.Margin }
 			if !excused[i][a] && len(excused[i]) < maxInFlight && slices.ContainsFunc(copies, caught) {
 				excused[i][a] = true
 				return true
@@ -69,24 +71,42 @@ func (b *Book) checkDuplicates(v Violations) {
 		a := attempt{d.number, d.retried}
 		before := cmp.Or(latest[a], b.entries[d.number].attempts[d.retried])
 		if !excuse(a, before, d.span) {
-			v.add(Duplicated, "message %d came at %s and again at %s", d.number, before.start, d.start)
+			v.addFor(d.number, Duplicated, "came at %s and again at %s", b.clock(before.start), b.clock(d.start))
 		}
 		latest[a] = d.span
 	}
 }
 
-func (f fault) caught(open span, margin time.Duration) bool {
-	return f.start <= open.end+margin && (!f.over || open.start-margin <= f.end)
+func (f fault) distance(open span) time.Duration {
+	if f.over && f.end < open.start {
+		return open.start - f.end
+	}
+	return max(0, f.start-open.end)
+}
+
+// furthestFromFault shows how much of the margin a run needed.
+func (b *Book) furthestFromFault() (furthest time.Duration) {
+	if len(b.faults) == 0 {
+		return 0
+	}
+	for _, d := range b.duplicates {
+		first, nearest := b.entries[d.number].attempts[d.retried], time.Duration(math.MaxInt64)
+		for _, f := range b.faults {
+			nearest = min(nearest, f.distance(first), f.distance(d.span))
+		}
+		furthest = max(furthest, nearest)
+	}
+	return furthest
 }
 
 func (b *Book) checkTimes(v Violations) {
 	for number, e := range b.entries {
 		first, retry := e.attempts[0], e.attempts[1]
 		if early := e.sent + e.Delay - first.start; first.happened() && early > 0 {
-			v.add(Early, "message %d came %s early", number, early)
+			v.addFor(number, Early, "came %s early", early)
 		}
 		if early := first.end + retryDelay - retry.start; retry.happened() && early > 0 {
-			v.add(Early, "the retry of message %d came %s early", number, early)
+			v.addFor(number, Early, "was retried %s early", early)
 		}
 	}
 }
@@ -101,7 +121,7 @@ func (b *Book) checkOrder(v Violations) {
 		if ahead, ok := previous[e.Queue]; ok {
 			done := b.entries[ahead].attempts[b.entries[ahead].lastAttempt()].end
 			if cmp.Or(e.attempts[0], e.attempts[1]).start < done {
-				v.add(OutOfOrder, "message %d did not wait for %d in queue %d", number, ahead, e.Queue)
+				v.addFor(number, OutOfOrder, "did not wait for %d in queue %d", ahead, e.Queue)
 			}
 		}
 		previous[e.Queue] = number
@@ -121,17 +141,17 @@ func (b *Book) checkFlows(v Violations) {
 	}
 	for flow, attempts := range flows {
 		slices.SortFunc(attempts, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-		checkParallelism(v, flow, attempts)
-		checkRate(v, flow, attempts)
+		b.checkParallelism(v, flow, attempts)
+		b.checkRate(v, flow, attempts)
 	}
 }
 
-func checkParallelism(v Violations, flow uint16, attempts []span) {
+func (b *Book) checkParallelism(v Violations, flow uint16, attempts []span) {
 	var open []span
 	for _, attempt := range attempts {
 		open = append(slices.DeleteFunc(open, func(s span) bool { return s.end <= attempt.start }), attempt)
 		if len(open) > flowParallelism {
-			v.add(OverParallelism, "flow %d had %d requests open at %s", flow, len(open), attempt.start)
+			v.add(OverParallelism, "flow %d had %d requests open at %s", flow, len(open), b.clock(attempt.start))
 		}
 	}
 }
@@ -139,12 +159,12 @@ func checkParallelism(v Violations, flow uint16, attempts []span) {
 // checkRate needs no allowance for a slow machine. A stretch of some periods
 // touches one window more than that, and whatever was let through before it but
 // arrives within it was holding a slot.
-func checkRate(v Violations, flow uint16, attempts []span) {
+func (b *Book) checkRate(v Violations, flow uint16, attempts []span) {
 	const periods = 5
 	const most = (periods+1)*flowRate + flowParallelism
 	for i := most; i < len(attempts); i++ {
 		if took := attempts[i].start - attempts[i-most].start; took < periods*flowPeriod {
-			v.add(OverRate, "flow %d started %d requests in %s", flow, most+1, took)
+			v.add(OverRate, "flow %d started %d requests in the %s before %s", flow, most+1, took, b.clock(attempts[i].start))
 		}
 	}
 }

@@ -61,8 +61,10 @@ func TestLogsAreJudgedThroughTheAPI(t *testing.T) {
 	require.Greater(t, report.Failed, 100, "more than a page")
 
 	node.Delete("/v2/dlq?count=1").OK()
-	node.Publish(l.destination, rig.Header{"Upstash-Delay": "1h"}, "")
-	assert.ElementsMatch(t, []Check{WrongLetters, Mislogged}, slices.Collect(maps.Keys(l.Settle().Violations)))
+	node.Publish(l.origin, rig.Header{"Upstash-Delay": "1h"}, "")
+	report = l.Settle()
+	assert.ElementsMatch(t, []Check{WrongLetters, Mislogged}, slices.Collect(maps.Keys(report.Violations)))
+	assert.Contains(t, report.String(), "logged FAILED")
 }
 
 func TestRefusalEndsTheLoad(t *testing.T) {
@@ -106,11 +108,12 @@ func TestReceiverRefusesWhatWasNotSignedAsPublished(t *testing.T) {
 		"another body": {key, body(0)[1:], "body"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := &Ledger{Book: NewBook(1), destination: "http://127.0.0.1/", options: Options{Nodes: []duepost.Credentials{{CurrentKey: key}}}}
-			signature, err := signing.Sign(c.key, l.destination, []byte(c.body), time.Now())
+			l := &Ledger{Book: NewBook(1), origin: "http://127.0.0.1", options: Options{Nodes: []duepost.Credentials{{CurrentKey: key}}}}
+			signature, err := signing.Sign(c.key, l.origin+plainPath, []byte(c.body), time.Now())
 			require.NoError(t, err)
-			request := httptest.NewRequest(http.MethodPost, l.destination, strings.NewReader(c.body))
+			request := httptest.NewRequest(http.MethodPost, l.origin+plainPath, strings.NewReader(c.body))
 			request.Header.Set(signing.Header, signature)
+			request.Header.Set("Upstash-Retried", "0")
 
 			l.receive(httptest.NewRecorder(), request)
 			assert.Contains(t, l.Report().Violations[Garbled].First, c.complaint)

@@ -4,23 +4,35 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/duepost/duepost/internal/testkit/duepost"
 )
 
 const (
 	// publishers work side by side, each with a FIFO queue of its own.
 	publishers = 16
-	batchEvery = 4
 	maxDelay   = 2 * time.Second
 )
 
-// Mix weighs the kinds of message against each other.
+// Mix weighs what may be asked of a message.
 type Mix struct{ Plain, Delayed, Queued, FlowControlled, FailOnce, FailAlways int }
 
 func (m Mix) total() int {
 	return m.Plain + m.Delayed + m.Queued + m.FlowControlled + m.FailOnce + m.FailAlways
+}
+
+// Requests says how many requests of each kind are made in a round.
+type Requests struct{ Single, Webhook, SourceEvent, Batch int }
+
+func (r Requests) round() []Kind {
+	return slices.Concat(
+		slices.Repeat([]Kind{Single}, r.Single), slices.Repeat([]Kind{Webhook}, r.Webhook),
+		slices.Repeat([]Kind{SourceEvent}, r.SourceEvent), slices.Repeat([]Kind{Batch}, r.Batch),
+	)
 }
 
 // order is one request's worth of messages.
@@ -44,25 +56,55 @@ func (l *Ledger) generate(ctx, pacing context.Context) {
 		})
 	}
 
-	random, start := rand.New(rand.NewPCG(l.options.Seed, 0)), time.Now()
-	for next, request := 0, 1; next < l.options.Messages; request++ {
-		o := order{first: next, plans: make([]Plan, 1)}
-		if request%batchEvery == 0 {
-			o.plans = make([]Plan, min(l.options.BatchSize, l.options.Messages-next))
+	random, start, round := rand.New(rand.NewPCG(l.options.Seed, 0)), time.Now(), l.options.Requests.round()
+	paced, nextLarge := 0, l.options.LargeBatchEvery/2
+	for next, request := 0, 0; next < l.options.Messages; request++ {
+		kind := round[request%len(round)]
+		if nextLarge > 0 && next >= nextLarge {
+			kind, nextLarge = LargeBatch, nextLarge+l.options.LargeBatchEvery
 		}
-		for i := range o.plans {
-			o.plans[i] = l.draw(random)
-		}
-		due := start.Add(time.Duration(next) * time.Second / time.Duration(l.options.Rate))
-		if !pause(pacing, time.Until(due)) {
+		o := order{next, l.drawRequest(random, kind, l.options.Messages-next)}
+		due := start.Add(time.Duration(paced) * time.Second / time.Duration(l.options.Rate))
+		if !pause(pacing, time.Until(due)) || !l.awaitRoom(pacing) {
 			return
 		}
 		orders <- o
-		next += len(o.plans)
+		if next += len(o.plans); kind != LargeBatch {
+			paced += len(o.plans)
+		}
 	}
 }
 
-// draw picks a message's kind. Its publisher fills in which queue.
+// awaitRoom reports false if the backlog does not shrink, which Settle will put down as loss.
+func (l *Ledger) awaitRoom(ctx context.Context) bool {
+	for deadline := time.Now().Add(duepost.Patience); l.Progress().Outstanding > l.options.MaxBacklog; {
+		if !pause(ctx, pollInterval) || time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+// drawRequest plans no more messages than are left.
+func (l *Ledger) drawRequest(random *rand.Rand, kind Kind, left int) []Plan {
+	size := [kindCount]int{Single: 1, Batch: l.options.BatchSize, LargeBatch: l.options.LargeBatchSize, Webhook: endpoints, SourceEvent: len(routeDelays)}[kind]
+	if size > left {
+		kind, size = Batch, left
+	}
+	plans := make([]Plan, size)
+	for i := range plans {
+		if kind != Webhook {
+			plans[i] = l.draw(random)
+		}
+		if kind == SourceEvent {
+			plans[i] = Plan{Delay: routeDelays[i], FailsOnce: plans[i].FailsOnce, FailsAlways: plans[i].FailsAlways}
+		}
+		plans[i].Kind, plans[i].Position = kind, uint16(i)
+	}
+	return plans
+}
+
+// draw picks what is asked of a message. Its publisher fills in which queue.
 func (l *Ledger) draw(random *rand.Rand) Plan {
 	mix := l.options.Mix
 	// Some limited messages fail too, since a queue keeps its slot for a retry and a flow does not.
@@ -95,12 +137,9 @@ func (p Plan) queueName() string {
 	return fmt.Sprint("ledger-", p.Queue)
 }
 
-// headers asks for the plan. The scope keeps the deduplication ids of two loads apart.
-func (p Plan) headers(scope int64, number int) map[string]string {
-	headers := map[string]string{
-		"Upstash-Deduplication-Id": fmt.Sprintf("%x-%d", scope, number),
-		"Upstash-Retry-Delay":      strconv.FormatInt(retryDelay.Milliseconds(), 10),
-	}
+// headers asks for the plan.
+func (p Plan) headers() map[string]string {
+	headers := map[string]string{"Upstash-Retry-Delay": strconv.FormatInt(retryDelay.Milliseconds(), 10)}
 	if p.FailsAlways {
 		headers["Upstash-Retries"] = "1"
 	}

@@ -1,11 +1,11 @@
 package ledger
 
 import (
-	"hash/maphash"
 	"iter"
 	"net/http"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Event is an entry of the logs.
@@ -52,14 +52,14 @@ func (b *Book) JudgeLogs(events iter.Seq[Event]) {
 		number, known := numberOf(event.MessageID)
 		letter := stateLetters[event.State]
 		switch {
-		case !known || letter == "":
-			b.Violate(Mislogged, "nothing called for %s of %s", event.State, event.MessageID)
+		case !known || letter == "" || b.Plan(number).Kind == Webhook:
+			b.Violate(Mislogged, "nothing called for %s of %s at %s", event.State, event.MessageID, time.UnixMilli(event.Time).Format(ClockFormat))
 		case event.Time < latest[number] || strings.HasSuffix(logs[number], letter):
-			b.Violate(LoggedTwice, "message %d has %s again after %s", number, event.State, logs[number])
+			b.violateFor(number, LoggedTwice, "has %s again after %s", event.State, logs[number])
 		default:
 			logs[number], latest[number] = logs[number]+letter, event.Time
-			if status, hasOne := stateStatuses[event.State]; string(event.Body) != body(number) || (hasOne && event.ResponseStatus != status) {
-				b.Violate(Mislogged, "%s of message %d has status %d and body %q", event.State, number, event.ResponseStatus, event.Body)
+			if status, hasOne := stateStatuses[event.State]; string(event.Body) != b.Plan(number).body(number) || (hasOne && event.ResponseStatus != status) {
+				b.violateFor(number, Mislogged, "has %s with status %d and body %q", event.State, event.ResponseStatus, event.Body)
 			}
 		}
 	}
@@ -72,7 +72,7 @@ func (b *Book) JudgeLogs(events iter.Seq[Event]) {
 		furtherCopies[[2]int{d.number, d.retried}]++
 	}
 	for number, e := range b.entries {
-		if e.acknowledged {
+		if e.acknowledged && e.Kind != Webhook {
 			b.judgeLog(number, logs[number], func(retried int) int { return 1 + furtherCopies[[2]int{number, retried}] })
 		}
 	}
@@ -84,15 +84,15 @@ func (b *Book) judgeLog(number int, log string, copies func(retried int) int) {
 	wanted, got := e.wantedLog(), lostAttempts.ReplaceAllString(log, "A")
 	switch {
 	case strings.Count(log, "C") > 1 || strings.Count(log, "D")+strings.Count(log, "F") > 1:
-		b.violations.add(LoggedTwice, "message %d has the log %s", number, log)
+		b.violations.addFor(number, LoggedTwice, "has the log %s", log)
 	case len(got) < len(wanted):
-		b.violations.add(Unlogged, "message %d has the log %q, not %s", number, log, wanted)
+		b.violations.addFor(number, Unlogged, "has the log %q, not %s", log, wanted)
 	case got != wanted:
-		b.violations.add(Mislogged, "message %d has the log %s, not %s", number, log, wanted)
+		b.violations.addFor(number, Mislogged, "has the log %s, not %s", log, wanted)
 	default:
 		for retried, part := range strings.Split(log, "E")[:e.lastAttempt()+1] {
 			if strings.Count(part, "A") < copies(retried) {
-				b.violations.add(Unlogged, "attempt %d of message %d came %d times, but its log is %s", retried, number, copies(retried), log)
+				b.violations.addFor(number, Unlogged, "had attempt %d come %d times, but its log is %s", retried, copies(retried), log)
 			}
 		}
 	}
@@ -108,9 +108,9 @@ func (b *Book) JudgeDeadLetters(letters iter.Seq[DeadLetter]) {
 			b.Violate(WrongLetters, "%s is a dead letter, but never failed", letter.MessageID)
 			continue
 		case seen[number]:
-			b.Violate(WrongLetters, "message %d is a dead letter twice", number)
-		case letter.Body != body(number) || letter.ResponseStatus != http.StatusInternalServerError:
-			b.Violate(WrongLetters, "the dead letter of message %d has status %d and body %q", number, letter.ResponseStatus, letter.Body)
+			b.violateFor(number, WrongLetters, "is a dead letter twice")
+		case letter.Body != b.Plan(number).body(number) || letter.ResponseStatus != http.StatusInternalServerError:
+			b.violateFor(number, WrongLetters, "has a dead letter with status %d and body %q", letter.ResponseStatus, letter.Body)
 		}
 		seen[number] = true
 	}
@@ -119,7 +119,7 @@ func (b *Book) JudgeDeadLetters(letters iter.Seq[DeadLetter]) {
 	defer b.mu.Unlock()
 	for number, e := range b.entries {
 		if e.acknowledged && e.FailsAlways && !seen[number] {
-			b.violations.add(WrongLetters, "message %d failed, but is no dead letter", number)
+			b.violations.addFor(number, WrongLetters, "failed, but is no dead letter")
 		}
 	}
 }
@@ -128,14 +128,14 @@ func (b *Book) JudgeDeadLetters(letters iter.Seq[DeadLetter]) {
 func (b *Book) numbers() func(id string) (number int, known bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	byHash := make(map[uint64]int, b.progress.Acknowledged)
+	byID := make(map[string]int, b.progress.Acknowledged)
 	for number, e := range b.entries {
-		if e.id != 0 {
-			byHash[e.id] = number
+		if e.id != "" {
+			byID[e.id] = number
 		}
 	}
 	return func(id string) (int, bool) {
-		number, known := byHash[maphash.String(b.seed, id)]
+		number, known := byID[id]
 		return number, known
 	}
 }

@@ -17,6 +17,8 @@ const (
 	republishFor = 2 * duepost.Patience
 	// homesickAfter brings publishers back to a node that has recovered.
 	homesickAfter = 5 * time.Second
+	// MaxUnstaged is the largest batch that a node stores in one step.
+	MaxUnstaged = 256
 )
 
 type batchItem struct {
@@ -44,29 +46,24 @@ type publisher struct {
 // the request, deduplication ids and all, on another node.
 func (p *publisher) publish(ctx context.Context, o order) {
 	start := time.Now()
-	items := make([]batchItem, len(o.plans))
-	for i, plan := range o.plans {
-		if plan.Queue != 0 {
-			plan.Queue = p.queue
+	for i := range o.plans {
+		if o.plans[i].Queue != 0 {
+			o.plans[i].Queue = p.queue
 		}
-		number := o.first + i
-		p.Send(number, plan, start)
-		items[i] = batchItem{p.destination, plan.queueName(), plan.headers(p.epoch.UnixMicro(), number), body(number)}
+		p.Send(o.first+i, o.plans[i], start)
 	}
 	if time.Since(p.lastFailure) > homesickAfter {
 		p.detour = 0
 	}
 
 	for tries := 1; ; tries++ {
-		acknowledgements, err := p.submit(ctx, p.options.Nodes[(p.home+p.detour)%len(p.options.Nodes)], items)
+		acknowledgements, err := p.submit(ctx, p.node(), o)
 		if err == nil {
-			for i, a := range acknowledgements {
-				p.Acknowledge(o.first+i, a.MessageID, a.Deduplicated, tries)
-			}
+			p.acknowledge(o.first, acknowledgements, tries)
 			return
 		}
 		if !errors.Is(err, errUnavailable) || time.Since(start) > republishFor || !pause(ctx, republishPause) {
-			p.Violate(Refused, "message %d, on try %d: %v", o.first, tries, err)
+			p.violateFor(o.first, Refused, "at %s, on try %d: %v", time.Now().Format(ClockFormat), tries, err)
 			p.StopPublishing()
 			return
 		}
@@ -74,7 +71,49 @@ func (p *publisher) publish(ctx context.Context, o order) {
 	}
 }
 
-func (p *publisher) submit(ctx context.Context, node duepost.Credentials, items []batchItem) ([]acknowledgement, error) {
+func (p *publisher) node() duepost.Credentials {
+	i := (p.home + p.detour) % len(p.options.Nodes)
+	if p.withdrawn[i].Load() {
+		i = (i + 1) % len(p.options.Nodes)
+	}
+	return p.options.Nodes[i]
+}
+
+// acknowledge notes a request's answers. An earlier try stored all of it or none, so they
+// are all duplicates or none is. That does not hold for a staged batch, whose next try
+// may overtake the pages that the last has yet to accept.
+func (b *Book) acknowledge(first int, acknowledgements []acknowledgement, tries int) {
+	duplicates := 0
+	for i, a := range acknowledgements {
+		b.Acknowledge(first+i, a.MessageID, a.Deduplicated, tries)
+		if a.Deduplicated {
+			duplicates++
+		}
+	}
+	if duplicates > 0 && duplicates < len(acknowledgements) && len(acknowledgements) <= MaxUnstaged {
+		b.violateFor(first, StoredInPart, "began a batch of %d, of which try %d found %d stored", len(acknowledgements), tries, duplicates)
+	}
+}
+
+// requestID makes a request safe to repeat. The epoch keeps the ids of two loads apart.
+func (b *Book) requestID(number int) string { return fmt.Sprintf("%x-%d", b.epoch.UnixMicro(), number) }
+
+func (p *publisher) submit(ctx context.Context, node duepost.Credentials, o order) ([]acknowledgement, error) {
+	switch o.plans[0].Kind {
+	case Webhook:
+		return p.sendWebhook(ctx, node, o)
+	case SourceEvent:
+		return p.postEvent(ctx, node, o)
+	}
+	items := make([]batchItem, len(o.plans))
+	for i, plan := range o.plans {
+		items[i] = batchItem{p.origin + plan.path(), plan.queueName(), plan.headers(), body(o.first + i)}
+		items[i].Headers["Upstash-Deduplication-Id"] = p.requestID(o.first + i)
+	}
+	return p.submitItems(ctx, node, items)
+}
+
+func (p *publisher) submitItems(ctx context.Context, node duepost.Credentials, items []batchItem) ([]acknowledgement, error) {
 	acknowledgements := make([]acknowledgement, 1)
 	if item := items[0]; len(items) == 1 {
 		path := "/v2/publish/"
