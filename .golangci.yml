@@ -8,6 +8,7 @@ run:
     - pgvector
     - s3
     - tmpfs
+    - upgrade
 
 linters:
   default: standard

@@ -1,9 +1,19 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-postgres test-disk test-s3 test-deploy test-packages dist soak lint bench fuzz clean need-server need-node
+.PHONY: help build run test test-postgres test-disk test-s3 test-deploy test-packages test-upgrade dist soak lint bench fuzz clean need-server need-node
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 10s
+
+# The soak has PARTS parts, each of MESSAGES and FAULTS, and runs TOGETHER of them at once.
 SEED     ?= 1
+PARTS    ?= 2
+TOGETHER ?= 2
+MESSAGES ?= 500000
+FAULTS   ?= 55
+
+# test-upgrade begins with the commit FROM, or with the program FROM_PROGRAM.
+FROM         ?= c5a6c57
+FROM_PROGRAM ?= bin/from/$(FROM)/duepost
 
 # RACE=-race adds the race detector, for which every dependency is compiled a second time.
 RACE ?=
@@ -37,9 +47,14 @@ test-postgres: need-server ## Run the tests that use a database on PostgreSQL wi
 		-f '{{range .Deps}}{{if eq . "github.com/duepost/duepost/internal/database"}}{{$$.ImportPath}}{{end}}{{end}}' ./... | \
 		sed -n 's/\.test$$//p' | grep -Ev '/(e2e|faults)$$')
 
-soak: need-server ## Deliver 1,000,000 messages through 110 faults, chosen by SEED (1)
+soak: need-server ## Deliver 1,000,000 messages through 110 faults; see PARTS, MESSAGES, FAULTS and SEED
 	@scripts/need.sh postgres
-	go test ./faults -run '^TestSoak$$' -v -count 1 -timeout 30m -soak.messages 1000000 -soak.faults 110 -soak.margin 2s -soak.seed $(SEED)
+	go test ./faults -run '^TestSoak$$' -v -count 1 -timeout 0 -parallel $(TOGETHER) -soak.parts $(PARTS) \
+		-soak.messages $(MESSAGES) -soak.faults $(FAULTS) -soak.margin 5s -soak.seed $(SEED)
+
+test-upgrade: need-server node_modules/.package-lock.json $(FROM_PROGRAM) ## Upgrade three nodes under load, from the commit FROM (the last release)
+	@scripts/need.sh postgres
+	go test -vet=off -tags upgrade ./faults -run '^TestRollingUpgrade$$' -v -count 1 -upgrade.from "$(abspath $(FROM_PROGRAM))"
 
 test-disk: need-server ## Fill a small disk under the embedded store and SQLite (Linux, with user namespaces)
 	go test -tags tmpfs -run '^TestDisk' ./faults
@@ -87,6 +102,13 @@ node_modules/.package-lock.json: package.json package-lock.json | need-node
 
 bench/node_modules/.package-lock.json: bench/package.json bench/package-lock.json | need-node
 	cd bench && npm ci --no-audit --no-fund
+
+bin/from/%/duepost:
+	@git cat-file -e '$*^{commit}' || { echo "This checkout lacks the commit $*: fetch its history, or set FROM_PROGRAM." >&2; exit 1; }
+	rm -rf $(@D) && mkdir -p $(@D)/source
+	git archive $* | tar -x -C $(@D)/source
+	go -C $(@D)/source build -buildvcs=false -o ../duepost ./cmd/duepost
+	rm -rf $(@D)/source
 
 bin/golangci-lint:
 	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
