@@ -28,8 +28,11 @@ var (
 	constantPattern = regexp.MustCompile(`\bconstants\.(\w+)`)
 )
 
-// Scripts returns every script of the libraries by its name. Modules run once,
-// before whatever requires them.
+// Scripts returns every script of the libraries by its name.
+//
+// Redis keeps nothing between calls, so each call runs its modules anew, which is much of
+// what it costs. A module that is required on a line with no indent runs before whatever
+// requires it. One that is only required on indented lines runs when one of those is reached.
 func Scripts(libraries []Library) (map[string]string, error) {
 	files := map[string][]string{} // by path, the text in each library that has one
 	constants := map[string]int{}
@@ -64,11 +67,17 @@ func readFiles(from fs.FS, into map[string][]string) error {
 	})
 }
 
-// module is a source whose requires have been replaced by variables.
+// module is a source whose requires have been replaced by placeholders.
 type module struct {
 	variable, text string
 	requires       []*module
-	isLinked       bool
+	// requiresFirst are those that run before it.
+	requiresFirst []*module
+	isLinked      bool
+}
+
+func (m *module) placeholder() string {
+	return "<" + m.variable + ">"
 }
 
 // bundler links each module once for all scripts, and keeps its first error.
@@ -102,21 +111,55 @@ func (b *bundler) script(file string) string {
 	if b.err != nil {
 		return ""
 	}
-	var text strings.Builder
-	text.WriteString(shebang + "\n")
-	writeRequired(&text, main, map[*module]bool{})
-	return text.String() + main.text
+	w := writer{runsFirst: map[string]bool{}, written: map[string]bool{}}
+	w.noteFirst(main)
+	w.WriteString(shebang + "\n")
+	w.writeRequired(main)
+	return w.String() + w.textOf(main)
 }
 
-// writeRequired defines the variables that m uses, unless that has been done.
-func writeRequired(text *strings.Builder, m *module, written map[*module]bool) {
-	for _, required := range m.requires {
-		if !written[required] {
-			written[required] = true
-			writeRequired(text, required, written)
-			fmt.Fprintf(text, "local %s = (function()\n%s\nend)()\n", required.variable, required.text)
+// writer writes one script. Its maps are by modules' variables.
+type writer struct {
+	strings.Builder
+	runsFirst, written map[string]bool
+}
+
+func (w *writer) noteFirst(m *module) {
+	for _, required := range m.requiresFirst {
+		if !w.runsFirst[required.variable] {
+			w.runsFirst[required.variable] = true
+			w.noteFirst(required)
 		}
 	}
+}
+
+// writeRequired defines the variables that m uses, unless that has been done. The variable
+// of a module that does not run first is a function, which runs it once.
+func (w *writer) writeRequired(m *module) {
+	for _, required := range m.requires {
+		if w.written[required.variable] {
+			continue
+		}
+		w.written[required.variable] = true
+		w.writeRequired(required)
+		format := "local %s\ndo\nlocal value\n%[1]s = function()\nvalue = value or (function()\n%s\nend)()\nreturn value\nend\nend\n"
+		if w.runsFirst[required.variable] {
+			format = "local %s = (function()\n%s\nend)()\n"
+		}
+		fmt.Fprintf(w, format, required.variable, w.textOf(required))
+	}
+}
+
+func (w *writer) textOf(m *module) string {
+	var uses []string
+	for _, required := range m.requires {
+		use := required.variable
+		if !w.runsFirst[use] {
+			use += "()"
+		}
+		uses = append(uses, required.placeholder(), use)
+	}
+	return strings.NewReplacer(uses...).Replace(m.text)
 }
 
 // link fills m in from its source.
@@ -128,7 +171,20 @@ func (b *bundler) link(m *module, source string) *module {
 		}
 		return strconv.Itoa(value)
 	})
-	m.text = requirePattern.ReplaceAllStringFunc(source, func(use string) string {
+	var text strings.Builder
+	for line := range strings.Lines(source) {
+		before := len(m.requires)
+		text.WriteString(b.linkLine(m, line))
+		if !strings.HasPrefix(line, " ") {
+			m.requiresFirst = append(m.requiresFirst, m.requires[before:]...)
+		}
+	}
+	m.text, m.isLinked = text.String(), true
+	return m
+}
+
+func (b *bundler) linkLine(m *module, line string) string {
+	return requirePattern.ReplaceAllStringFunc(line, func(use string) string {
 		match := requirePattern.FindStringSubmatch(use)
 		if name := match[2]; match[1] == "" {
 			return b.require(m, "module_"+name, b.only("lua/lib/"+name+".lua"))
@@ -139,11 +195,9 @@ func (b *bundler) link(m *module, source string) *module {
 		}
 		return "{ " + strings.Join(plugins, ", ") + " }"
 	})
-	m.isLinked = true
-	return m
 }
 
-// require adds a module to those that user needs, and returns its variable.
+// require adds a module to those that user needs, and returns its placeholder.
 func (b *bundler) require(user *module, variable, source string) string {
 	if known := b.modules[variable]; known == nil {
 		b.modules[variable] = &module{variable: variable}
@@ -152,5 +206,5 @@ func (b *bundler) require(user *module, variable, source string) string {
 		b.fail("%s requires itself", variable)
 	}
 	user.requires = append(user.requires, b.modules[variable])
-	return variable
+	return b.modules[variable].placeholder()
 }

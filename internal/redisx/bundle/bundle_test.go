@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/duepost/duepost/internal/redisx/bundle"
+	"github.com/duepost/duepost/internal/testkit"
 )
 
 func library(files map[string]string) bundle.Library {
@@ -39,6 +40,24 @@ local plugin_p_1 = (function()
 return module_b
 end)()
 return module_a, { plugin_p_0, plugin_p_1 }, {  }`}, scripts)
+}
+
+func TestAModuleThatOnlyFunctionsRequireRunsOnceWhenReached(t *testing.T) {
+	client := testkit.StartRedis(t).Client()
+	counted := func(name string) string { return `return redis.call("INCR", "` + name + `")` }
+	scripts, err := bundle.Scripts([]bundle.Library{library(map[string]string{
+		"lib/first": counted("first"), "lib/late": counted("late") + ` + require("first")`, "lib/never": counted("never"),
+		"main": `#!lua
+local function use(all)
+  return require("late") + require("late") + require("first") + (all and require("never") or 0)
+end
+local first = require("first")
+return { redis.call("EXISTS", "late"), use(false), first }`,
+	})})
+	require.NoError(t, err)
+
+	assert.Equal(t, []any{int64(0), int64(5), int64(1)}, client.Eval(t.Context(), scripts["main"], nil).Val())
+	assert.Equal(t, []any{"1", "1", nil}, client.MGet(t.Context(), "first", "late", "never").Val())
 }
 
 func TestFaultsAreNamed(t *testing.T) {
