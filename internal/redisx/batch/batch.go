@@ -27,6 +27,9 @@ type Group[In, Out any] struct {
 	mu      sync.Mutex
 	waiting []*call[In, Out]
 	running bool
+	// gathered is closed once expected calls are waiting. It is nil unless the group is gathering.
+	gathered chan struct{}
+	expected int
 }
 
 type call[In, Out any] struct {
@@ -39,8 +42,8 @@ type call[In, Out any] struct {
 }
 
 // NewGroup returns a Group that hands batches to run, which must return one
-// result per item or an error for them all. After a busy batch it waits for gather,
-// so that more calls share the cost of the next.
+// result per item or an error for them all. After a busy batch it waits up to gather
+// for as many calls again, so that more share the cost of the next.
 func NewGroup[In, Out any](limit Size, gather time.Duration, run func([]In) ([]Out, error)) *Group[In, Out] {
 	return &Group[In, Out]{limit: limit, gather: gather, run: run}
 }
@@ -54,6 +57,9 @@ func (g *Group[In, Out]) Do(ctx context.Context, in In, size Size) (Out, error) 
 	if !g.running {
 		g.running = true
 		go g.drain()
+	} else if g.gathered != nil && len(g.waiting) >= g.expected {
+		close(g.gathered)
+		g.gathered = nil
 	}
 	g.mu.Unlock()
 
@@ -68,11 +74,38 @@ func (g *Group[In, Out]) Do(ctx context.Context, in In, size Size) (Out, error) 
 
 func (g *Group[In, Out]) drain() {
 	for calls := g.next(); len(calls) > 0; calls = g.next() {
-		g.answer(calls)
-		if len(calls) >= busyBatch && g.waitingCalls() < g.limit.Count/2 {
-			time.Sleep(g.gather)
+		g.runCalls(calls)
+		gathered := g.expectAgain(len(calls))
+		for _, c := range calls {
+			close(c.done)
+		}
+		if gathered != nil {
+			select {
+			case <-gathered:
+			case <-time.After(g.gather):
+			}
 		}
 	}
+}
+
+// expectAgain returns a channel that is closed when the callers of a busy batch have come
+// back, as those who have more to do will. It is nil if there is nothing to wait for.
+func (g *Group[In, Out]) expectAgain(callers int) <-chan struct{} {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.gathered = nil
+	if waiting := g.waitingSize(); callers >= busyBatch && waiting.Count < g.limit.Count/2 && waiting.Bytes <= g.limit.Bytes/2 {
+		g.gathered, g.expected = make(chan struct{}), min(len(g.waiting)+callers, g.limit.Count)
+	}
+	return g.gathered
+}
+
+func (g *Group[In, Out]) waitingSize() (total Size) {
+	for _, c := range g.waiting[:min(len(g.waiting), g.limit.Count)] {
+		total.Count += c.size.Count
+		total.Bytes += c.size.Bytes
+	}
+	return total
 }
 
 // undone is the error of a batch that has left nothing behind.
@@ -81,31 +114,24 @@ type undone interface {
 	HadNoEffect()
 }
 
-// answer runs a batch. If it fails and is undone, that may be one
+// runCalls gives each call its result. If the batch fails and is undone, that may be one
 // item's doing, so the halves are run apart until that item fails alone.
-func (g *Group[In, Out]) answer(calls []*call[In, Out]) {
+func (g *Group[In, Out]) runCalls(calls []*call[In, Out]) {
 	ins := make([]In, len(calls))
 	for i, c := range calls {
 		ins[i] = c.in
 	}
 	outs, err := g.run(ins)
 	if _, isUndone := errors.AsType[undone](err); isUndone && len(calls) > 1 {
-		g.answer(calls[:len(calls)/2])
-		g.answer(calls[len(calls)/2:])
+		g.runCalls(calls[:len(calls)/2])
+		g.runCalls(calls[len(calls)/2:])
 		return
 	}
 	for i, c := range calls {
 		if c.err = err; err == nil {
 			c.out = outs[i]
 		}
-		close(c.done)
 	}
-}
-
-func (g *Group[In, Out]) waitingCalls() int {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return len(g.waiting)
 }
 
 // next takes the next batch, and marks the group idle if there is none.

@@ -74,6 +74,32 @@ func TestOnlyABusyGroupWaitsForMore(t *testing.T) {
 	}
 }
 
+func TestABusyGroupWaitsOnlyUntilItsCallersAreBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const callers, rounds = 20, 3
+		g := newGated(batch.Size{Count: 100})
+		var calls sync.WaitGroup
+		calls.Go(func() { _, _ = g.Do(t.Context(), -1, batch.Size{Count: 1}) })
+		synctest.Wait()
+		for in := range callers {
+			calls.Go(func() {
+				for range rounds {
+					_, _ = g.Do(t.Context(), in, batch.Size{Count: 1})
+					time.Sleep(time.Duration(in) * time.Millisecond)
+				}
+			})
+		}
+		synctest.Wait()
+		start := time.Now()
+		close(g.proceed)
+		calls.Wait()
+
+		assert.Equal(t, rounds*(callers-1)*time.Millisecond, time.Since(start))
+		assert.Len(t, g.batches, 1+rounds)
+		time.Sleep(time.Second) // for the last wait to end
+	})
+}
+
 func TestAFailureStaysWithItsBatchAndAnAbandonedCallNeverRuns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := newGated(batch.Size{Count: 10, Bytes: 10})
