@@ -29,10 +29,10 @@ func BenchmarkScripts(b *testing.B) {
 				spent[step], total = spent[step]+now-total, now
 			}
 			for b.Loop() {
-				publishes := make([]queue.PublishRequest, size)
+				publishes := make([][]queue.EncodedDraft, size)
 				for i := range publishes {
-					publishes[i].Drafts = []queue.EncodedDraft{queue.NewDraft(d)}
-					publishes[i].Drafts[0].Record = queue.NewRecord(d)
+					publishes[i] = []queue.EncodedDraft{queue.NewDraft(d)}
+					publishes[i][0].Record = queue.NewRecord(d)
 				}
 				claimed := must(queue.RunAndClaim(ctx, f.App, queue.PublishScript, publishes, nil, fixture.Unlimited))
 				charge("publish-and-claim")

@@ -211,7 +211,7 @@ func TestAnyChangedByteLeavesEveryMessageSentOrSetAside(t *testing.T) {
 
 func TestAKeyOfTheWrongTypeLosesNothing(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"records", "states", "ready", "timers", "leases", "history", "tally", "lane-visits", "lane-heads", "queue-lanes", "origin-lanes", "waiting:queue:b"} {
+	for _, name := range []string{"records", "states", "ready", "leases", "history", "tally", "lane-visits", "lane-heads", "queue-lanes", "origin-lanes", "waiting:queue:b"} {
 		t.Run(name, func(t *testing.T) {
 			f := fixture.New(t)
 			queued := func(queue string) func(*message.Draft) { return func(d *message.Draft) { d.Queue = queue } }

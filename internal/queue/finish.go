@@ -100,13 +100,11 @@ func FinishAll(ctx context.Context, app *apps.App, leases []Lease, outcome *mess
 		for i, lease := range page {
 			requests[i] = Attempt{Lease: lease, Verdict: outcome.Verdict, Wait: redisx.CeilMilliseconds(outcome.Wait), Response: response}
 		}
-		var reply struct {
-			Results []redisx.Rejection `msgpack:"results"`
-		}
-		if _, err := RunAndClaim(ctx, app, FinishScript, requests, &reply, Capacity{}); err != nil {
+		var results []redisx.Rejection
+		if _, err := RunAndClaim(ctx, app, FinishScript, requests, &results, Capacity{}); err != nil {
 			return nil, err
 		}
-		for _, refused := range reply.Results {
+		for _, refused := range results {
 			held = append(held, refused == "")
 		}
 	}

@@ -9,11 +9,11 @@ import (
 	"github.com/duepost/duepost/internal/redisx/batch"
 )
 
-// Starting a script costs as much as a dozen messages, so under load calls gather
-// for a moment. A publisher is waiting for its answer; a result can wait longer.
+// Starting a script costs as much as twenty messages, so under load calls gather,
+// for this long at most. A publisher is waiting for its answer; a result can wait longer.
 const (
-	PublishGather = time.Millisecond
-	FinishGather  = 5 * time.Millisecond
+	PublishGather = 4 * time.Millisecond
+	FinishGather  = 10 * time.Millisecond
 )
 
 // GroupCommit batches each app's calls to a script that maps a list to a list. Each
@@ -26,9 +26,7 @@ func GroupCommit[In, Out any](s redisx.Script, gather time.Duration) *apps.Local
 
 // CommitBatch calls such a script at once, for work that comes in batches already.
 func CommitBatch[In, Out any](a *apps.App, s redisx.Script, items []In) ([]Out, error) {
-	var reply struct {
-		Results []Out `msgpack:"results"`
-	}
+	var results []Out
 	var capacity Capacity
 	inbox := InboxOf(a.Store())
 	// A reply that the replicas fail to confirm is dropped, and claims must not go with it.
@@ -36,9 +34,9 @@ func CommitBatch[In, Out any](a *apps.App, s redisx.Script, items []In) ([]Out, 
 		capacity = inbox.reserveSpare()
 	}
 	// A batch serves many callers, so it outlives any one's context.
-	claimed, err := RunAndClaim(context.Background(), a, s, items, &reply, capacity)
+	claimed, err := RunAndClaim(context.Background(), a, s, items, &results, capacity)
 	if capacity.Slots > 0 {
 		inbox.put(capacity, Batch{a, claimed.Claims, claimed.Wait})
 	}
-	return reply.Results, err
+	return results, err
 }

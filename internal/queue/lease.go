@@ -71,7 +71,8 @@ type claimant struct {
 }
 
 // RunAndClaim calls a script that ends in a claim, as lua/lib/claiming.lua describes.
-func RunAndClaim(ctx context.Context, app *apps.App, s redisx.Script, items, reply any, capacity Capacity) (Claimed, error) {
+// results is nil, or points to what the script's results are decoded into.
+func RunAndClaim(ctx context.Context, app *apps.App, s redisx.Script, items, results any, capacity Capacity) (Claimed, error) {
 	input := struct {
 		Items  any       `msgpack:"items"`
 		Worker *claimant `msgpack:"worker"`
@@ -81,7 +82,8 @@ func RunAndClaim(ctx context.Context, app *apps.App, s redisx.Script, items, rep
 	}
 
 	var result struct {
-		Keys struct {
+		Results any `msgpack:"results"`
+		Keys    struct {
 			apps.StoredKeys    `msgpack:",inline"`
 			CredentialsVersion string `msgpack:"credentials_version"`
 		} `msgpack:"keys"`
@@ -89,7 +91,8 @@ func RunAndClaim(ctx context.Context, app *apps.App, s redisx.Script, items, rep
 		Wait     *int64 `msgpack:"wait"`
 		Wanted   int    `msgpack:"wanted"`
 	}
-	if err := app.RunScript(ctx, s, &input, reply, &result); err != nil {
+	result.Results = results
+	if err := app.RunScript(ctx, s, &input, &result); err != nil {
 		return Claimed{Wait: redisx.Never}, err
 	}
 

@@ -9,12 +9,7 @@ import (
 	"github.com/duepost/duepost/internal/redisx/batch"
 )
 
-var publishes = GroupCommit[PublishRequest, publishResult](PublishScript, PublishGather)
-
-// PublishRequest is an item of lua/publish.lua.
-type PublishRequest struct {
-	Drafts []EncodedDraft `msgpack:"drafts"`
-}
+var publishes = GroupCommit[[]EncodedDraft, publishResult](PublishScript, PublishGather)
 
 type publishResult struct {
 	IDs       []string         `msgpack:"ids"`
@@ -45,6 +40,9 @@ func Publish(ctx context.Context, app *apps.App, drafts ...*message.Draft) ([]me
 	}
 
 	receipts := make([]message.Receipt, len(drafts))
+	for i := range receipts {
+		receipts[i].ID = encoded[i].ID
+	}
 	for i, id := range ids {
 		receipts[i] = message.Receipt{ID: id, Deduplicated: id != encoded[i].ID}
 	}
@@ -52,11 +50,12 @@ func Publish(ctx context.Context, app *apps.App, drafts ...*message.Draft) ([]me
 }
 
 // store returns each draft's id, or that of the message which it duplicates.
+// It may return none if there is no duplicate.
 func store(ctx context.Context, app *apps.App, drafts []EncodedDraft, size batch.Size) ([]string, error) {
 	if size.Count > pageLimit.Count || (size.Count > 1 && size.Bytes > pageLimit.Bytes) {
 		return publishInPages(ctx, app, inPages(drafts))
 	}
-	result, err := publishes.Of(app).Do(ctx, PublishRequest{Drafts: drafts}, size)
+	result, err := publishes.Of(app).Do(ctx, drafts, size)
 	if err != nil {
 		return nil, redisx.TimeoutAsOutage(err)
 	}

@@ -32,6 +32,10 @@ type route struct {
 	DeadLetter string `msgpack:"dead_letter,omitempty"`
 }
 
+// sizeStep is what a route's size is rounded up to, much as Redis's allocator rounds.
+// Messages of about one size then have the same route, which a script decodes once.
+const sizeStep = 64
+
 // nowhere is the destination of a message that is never sent.
 const nowhere = "-"
 
@@ -62,6 +66,7 @@ func NewRecord(d *message.Draft) string {
 		head.Blob = d.Blob.ID
 		head.Size += d.Blob.Size
 	}
+	head.Size = (head.Size + sizeStep - 1) / sizeStep * sizeStep
 	return redisx.Encode(&head) + content
 }
 

@@ -55,6 +55,7 @@ func (h *interruption) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 			if err := h.meanwhile(); err != nil {
 				return err
 			}
+			ctx = context.WithoutCancel(ctx) // the interruption may have used up the call's time
 		}
 		return next(ctx, cmd)
 	}

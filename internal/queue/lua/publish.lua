@@ -2,24 +2,27 @@
 -- Stores each request whole or not at all. A refused request fails alone.
 -- A claim follows; see lib/claiming.lua.
 --
--- Items   [{drafts}]
--- Results [{ids} | {rejection}]
+-- Items   [[draft]]
+-- Results [{} | {ids} | {rejection}]. ids are given only if one draft is a duplicate.
 
 local accept = require("accept")
 local claiming = require("claiming")
 
-local function publish(request)
-  local rejection = accept.rejection(request.drafts)
+local STORED = {}
+
+local function publish(drafts)
+  local rejection = accept.rejection(drafts)
   if rejection then
     return { rejection = rejection }
   end
-  return { ids = accept.all(request.drafts) }
+  local ids, has_duplicates = accept.all(drafts)
+  return has_duplicates and { ids = ids } or STORED
 end
 
 return claiming.after(function(requests)
   local results = {}
-  for i, request in ipairs(requests) do
-    results[i] = publish(request)
+  for i = 1, #requests do
+    results[i] = publish(requests[i])
   end
   return results
 end)

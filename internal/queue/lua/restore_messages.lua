@@ -16,7 +16,7 @@ local messages = require("messages")
 local timers = require("timers")
 
 local function restore(draft)
-  local flow = draft.flow_limits and flows.get(draft.route.flow)
+  local flow = draft.flow_limits and flows.get(messages.route_of(draft).flow)
   if flow and flow.period then
     draft.flow_limits = flow -- restored already, from the latest message rather than this one
   end

@@ -8,13 +8,9 @@
 --   is_record    it is only for the history, and is never sent
 
 local admission = require("admission")
-local blobs = require("blobs")
 local call = require("call")
 local counts = require("counts")
-local debounce = require("debounce")
-local dedup = require("dedup")
 local due_times = require("due_times")
-local fetchers = require("fetchers")
 local history = require("history")
 local messages = require("messages")
 local queues = require("queues")
@@ -29,10 +25,11 @@ end
 
 -- Returns why the drafts cannot all be stored, or nil if they can.
 function accept.rejection(drafts)
-  for _, draft in ipairs(drafts) do
+  for i = 1, #drafts do
+    local draft = drafts[i]
     local route = messages.route_of(draft)
-    local fetcher = fetchers.of(route)
-    if route.blob and not blobs.exists(route.blob) then
+    local fetcher = route.fetcher
+    if route.blob and not require("blobs").exists(route.blob) then
       return "body-missing"
     elseif draft.needs_queue and lacks_queue(route, fetcher) then
       return "no-queue"
@@ -48,7 +45,7 @@ end
 function accept.create(draft, due)
   local message = messages.create(draft, due)
   if message.route.blob then
-    blobs.hold(message.route.blob)
+    require("blobs").hold(message.route.blob)
   end
   counts.add("published", 1)
   usage.add("pending", message.bytes)
@@ -61,7 +58,7 @@ end
 local function store_record(draft)
   local message = messages.create(draft, call.now)
   if message.route.blob then
-    blobs.hold(message.route.blob)
+    require("blobs").hold(message.route.blob)
   end
   message.phase = "delivered"
   messages.save(message)
@@ -75,27 +72,35 @@ local function store(draft)
   if draft.is_record then
     return store_record(draft)
   end
-  local first = draft.dedup and dedup.note(draft.id, draft.dedup)
+  local first = draft.dedup and require("dedup").note(draft.id, draft.dedup)
   if first then
     return first
   end
-  local due = draft.debounce and debounce(draft.id, draft.debounce) or due_times.of(draft)
+  local due = draft.debounce and require("debounce")(draft.id, draft.debounce) or due_times.of(draft)
   due_times.place(accept.create(draft, due))
   return draft.id
 end
 
-function accept.all(drafts)
-  local ids = {}
-  for i, draft in ipairs(drafts) do
-    ids[i] = store(draft)
-  end
+local function drop_blobs_of_duplicates(drafts, ids)
   for i, draft in ipairs(drafts) do
     local blob = ids[i] ~= draft.id and messages.route_of(draft).blob
     if blob then
-      blobs.drop_if_unheld(blob) -- a duplicate's
+      require("blobs").drop_if_unheld(blob)
     end
   end
-  return ids
+end
+
+-- Stores drafts. Returns their ids, and whether any is that of an earlier message.
+function accept.all(drafts)
+  local ids, has_duplicates = {}, false
+  for i = 1, #drafts do
+    ids[i] = store(drafts[i])
+    has_duplicates = has_duplicates or ids[i] ~= drafts[i].id
+  end
+  if has_duplicates then
+    drop_blobs_of_duplicates(drafts, ids)
+  end
+  return ids, has_duplicates
 end
 
 return accept

@@ -82,6 +82,11 @@ function admission.begin_attempt(message, from, ticket)
   end
 
   local needed = attempt_lanes(message)
+  if not (route.flow or message.fetcher) and destinations.is_clear(needed[1], needed[2]) then
+    lanes.take(needed[1])
+    lanes.take(needed[2])
+    return true
+  end
   for _, lane in ipairs(needed) do
     if stops(lane, ticket) then
       lanes.park(lane, message.id, ticket)
@@ -98,8 +103,9 @@ end
 -- attempt, if there is one, says how far the request got; see destinations.note_end.
 function admission.end_attempt(message, attempt)
   destinations.note_end(message.route, attempt)
-  for _, lane in ipairs(attempt_lanes(message)) do
-    lanes.release(lane)
+  local held = attempt_lanes(message)
+  for i = 1, #held do
+    lanes.release(held[i])
   end
 end
 

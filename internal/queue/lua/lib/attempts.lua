@@ -1,7 +1,6 @@
 -- Recording how an attempt ended, and publishing its callbacks. An attempt is
 -- {id, lease, verdict, contact, took, wait, response, failure, callback, failure_callback}.
 
-local accept = require("accept")
 local counts = require("counts")
 local destinations = require("destinations")
 local failing = require("failing")
@@ -51,11 +50,11 @@ end
 -- Returns a rejection, or "" if the attempt was recorded.
 function attempts.record(attempt, message)
   local callbacks = callbacks_of(attempt)
-  local rejection = callbacks and accept.rejection(callbacks)
+  local rejection = callbacks and require("accept").rejection(callbacks)
   if not rejection and lifecycle.end_attempt(message, attempt) then
     apply(attempt, message)
     if callbacks then
-      accept.all(callbacks_of(attempt) or {})
+      require("accept").all(callbacks_of(attempt) or {})
     end
   end
   return rejection or ""

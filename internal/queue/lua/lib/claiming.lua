@@ -40,7 +40,8 @@ end
 local function add_load(requests, bytes)
   local open, max = worker.open, worker.max
   open.requests, open.bytes = open.requests + requests, open.bytes + bytes
-  destinations.set_load(math.max(open.requests / max.requests, open.bytes / max.bytes))
+  local by_requests, by_bytes = open.requests / max.requests, open.bytes / max.bytes
+  destinations.set_load(by_requests > by_bytes and by_requests or by_bytes)
 end
 
 local function start(message, from, ticket)
@@ -115,20 +116,15 @@ local function wait()
   return next_visit and next_visit - call.now
 end
 
-local function describe(lease, ids)
-  local views = leases.views(lease, ids)
-  return { messages = views, keys = #views > 0 and keys.read() or nil, wait = wait(), wanted = wanted_bytes }
-end
-
 -- Runs a script as call.once does, and then a claim.
 --
 -- Input   {items, worker}. items go to main. worker is optional:
 --         {lease, lease_ms, slots, bytes, open, max}. At most slots messages are
 --         looked at, and those claimed hold at most bytes, if that is given.
 --         open and max are its load and capacity, {requests, bytes}.
--- Result  {results}, from main, and then {messages, keys, wait, wanted}. wait is
---         the milliseconds until another claim could find something, or nil if only
---         a notice can tell. wanted is the bytes to give it, if these were too few.
+-- Result  {results, messages, keys, wait, wanted}. results are main's. wait is the
+--         milliseconds until another claim could find something, or nil if only a
+--         notice can tell. wanted is the bytes to give it, if these were too few.
 function claiming.after(main)
   -- Only ids go in the kept reply, so that records are not written a second time.
   local reply, outcome = call.once(function(input)
@@ -140,7 +136,17 @@ function claiming.after(main)
     return { results = results, lease = worker and worker.lease, claimed = claimed }
   end)
   outcome = outcome or cmsgpack.unpack(reply)
-  return reply .. cmsgpack.pack(outcome.lease and describe(outcome.lease, outcome.claimed) or {})
+  if not outcome.lease then
+    return reply
+  end
+  local views = leases.views(outcome.lease, outcome.claimed)
+  return cmsgpack.pack({
+    results = outcome.results,
+    messages = views,
+    keys = #views > 0 and keys.read() or nil,
+    wait = wait(),
+    wanted = wanted_bytes,
+  })
 end
 
 return claiming

@@ -26,7 +26,7 @@ function counts.observe(name, ms)
     histogram = { sum = 0 }
     histograms[name] = histogram
   end
-  local _, bucket = math.frexp(ms > 1 and ms - 1 or 0)
+  local bucket = ms > 1 and select(2, math.frexp(ms - 1)) or 0
   histogram[bucket], histogram.sum = (histogram[bucket] or 0) + 1, histogram.sum + ms
 end
 

@@ -17,8 +17,6 @@
 
 local call = require("call")
 local lanes = require("lanes")
-local limiter = require("limiter")
-local outage = require("outage")
 
 local ORIGIN_LIMIT, PATH_LIMIT = 1024, 512
 local CUSTOMER_LIMIT, ENDPOINT_LIMIT = 512, 256
@@ -85,7 +83,10 @@ end
 
 -- Returns how many may start for all but the caps and, if time alone will change a 0, when.
 local function pace(lane)
-  local free, reopens = outage.free_slots(lane)
+  local free, reopens = math.huge, nil
+  if lane.down_since then
+    free, reopens = require("outage").free_slots(lane)
+  end
   if free == 0 or not lane.webhook_bytes then
     return free, reopens
   elseif lane.open > 0 and lane.webhook_bytes >= MAX_WEBHOOK_BYTES[lane.kind] then
@@ -93,7 +94,7 @@ local function pace(lane)
   elseif not lane.rate then
     return free
   end
-  local remaining, reset = limiter.remaining(lane.window, lane.rate, lane.period)
+  local remaining, reset = require("limiter").remaining(lane.window, lane.rate, lane.period)
   return math.min(free, remaining), reset
 end
 
@@ -151,6 +152,13 @@ function destinations.lanes(route)
   return both
 end
 
+-- Returns whether a request is far from every limit of its path and origin, with nothing
+-- waiting there, as most are. That takes far less time to see than their free slots.
+function destinations.is_clear(path, origin)
+  return load < CROWDED and origin.open < PATH_LIMIT and path.open < PATH_LIMIT and path.waiting + origin.waiting == 0
+    and not (path.down_since or origin.down_since or origin.webhook_bytes)
+end
+
 -- A count that was damaged starts again whenever nothing is open.
 local function add_webhook_bytes(route, bytes)
   for _, lane in ipairs(destinations.lanes(route)) do
@@ -160,8 +168,10 @@ end
 
 function destinations.note_start(route)
   local path, origin = unpack(destinations.lanes(route))
-  outage.note_start(path)
-  outage.note_start(origin)
+  if path.down_since or origin.down_since then
+    require("outage").note_start(path)
+    require("outage").note_start(origin)
+  end
   if route.webhook then
     add_webhook_bytes(route, route.size)
   end
@@ -173,9 +183,9 @@ end
 
 local function note_refusal(lane, refused, asked_ms)
   if refused then
-    outage.note_refused(lane, asked_ms)
+    require("outage").note_refused(lane, asked_ms)
   elseif lane.refusals then
-    outage.note_recovered(lane)
+    require("outage").note_recovered(lane)
   end
 end
 
@@ -189,7 +199,8 @@ function destinations.note_end(route, attempt)
   if not contact then
     return
   end
-  local path, origin = unpack(destinations.lanes(route))
+  local both = destinations.lanes(route)
+  local path, origin = both[1], both[2]
   origin.answered = contact == "answered" or contact == "throttled" or nil
   if origin.answered and not (path.credit == MAX_CREDIT and origin.credit == MAX_CREDIT) then
     add_credit(path, 2 * cost(route))
@@ -200,7 +211,7 @@ function destinations.note_end(route, attempt)
     local was_refused = contact == "unreachable" and (attempt.took or 0) < ANSWER_COUNTS_MS
     origin.ended_at = not was_refused and call.now or nil
     note_refusal(path, contact == "unreachable" or contact == "throttled")
-  else
+  elseif contact ~= "answered" or origin.refusals or path.refusals then
     note_refusal(origin, contact == "unreachable")
     note_refusal(path, contact == "throttled", attempt.wait)
   end
@@ -209,7 +220,7 @@ end
 -- Returns whether an attempt failed only as all do at its path just now, which
 -- says nothing against its message. A webhook's retries last long enough to need no excuse.
 function destinations.excuses(route, attempt)
-  return attempt.contact == "throttled" and not route.webhook and outage.is_new(destinations.lanes(route)[1])
+  return attempt.contact == "throttled" and not route.webhook and require("outage").is_new(destinations.lanes(route)[1])
 end
 
 return destinations

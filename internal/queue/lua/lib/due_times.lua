@@ -6,7 +6,6 @@ local history = require("history")
 local lanes = require("lanes")
 local messages = require("messages")
 local ready = require("ready")
-local timers = require("timers")
 
 local due_times = {}
 
@@ -18,7 +17,7 @@ end
 -- Returns when something with {at | delay} falls due. A time long past counts as
 -- now, or the message would look that late.
 function due_times.of(wanted)
-  return wanted.at and math.max(wanted.at, call.now) or due_times.after(wanted.delay or 0)
+  return (wanted.at and math.max(wanted.at, call.now)) or (wanted.delay and due_times.after(wanted.delay)) or call.now
 end
 
 -- Gives a waiting message another due time, and leaves it where it is.
@@ -31,11 +30,13 @@ end
 -- Puts a waiting message where it will be taken from at its due time, which may be now.
 function due_times.place(message)
   if message.due > call.now then
-    timers.add(message)
-  elseif message.fetcher then
+    require("timers").add(message)
+  elseif not message.fetcher then
+    ready.push(message.id)
+  elseif message.last_entry then
     lanes.park(fetchers.lane(message), message.id)
   else
-    ready.push(message.id)
+    lanes.append(fetchers.lane(message), message.id) -- it was made in this script
   end
 end
 

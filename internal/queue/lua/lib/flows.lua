@@ -3,7 +3,6 @@
 
 local call = require("call")
 local lanes = require("lanes")
-local limiter = require("limiter")
 
 local flows = {}
 
@@ -26,7 +25,7 @@ function flows.declare(name, limits)
   if not flow.rate_pinned then
     flow.rate = limits.rate
     -- A message with no rate leaves an open window as it is, for the next that has one.
-    if limits.rate or not limiter.is_open(flow.window, flow.period) then
+    if limits.rate or not require("limiter").is_open(flow.window, flow.period) then
       flow.period = limits.period
     end
   end

@@ -13,12 +13,32 @@ local ENTRY_OVERHEAD_BYTES = 40
 
 local history = { key = call.commits_to(call.key("history"), "stream") }
 
-local events, retired, retired_bytes = {}, {}, 0
+local retired, retired_bytes = {}, 0
 local has_noted_trim = false
 
+-- Events are packed in three pieces each: the start of an array and of its first string, the id,
+-- and the rest. Only the id differs for messages that move together, so the others are reused.
+local pieces, piece_count, starts, last = { "" }, 1, {}, {}
+
+local function start_of(id)
+  starts[#id] = "\149" .. cmsgpack.pack(id):sub(1, -#id - 1) -- 149 begins an array of five
+  return starts[#id]
+end
+
 function history.log(message, state, response, next_attempt)
-  events[#events + 1] = { message.id, state, message.last_entry or "", response or "", next_attempt or 0 }
-  message.logged = true
+  local id, previous = message.id, message.last_entry
+  if state ~= last.state or previous ~= last.previous or response ~= last.response or next_attempt ~= last.next then
+    last.state, last.previous, last.response, last.next = state, previous, response, next_attempt
+    last.packed = cmsgpack.pack(state, previous or "", response or "", next_attempt or 0)
+  end
+  local count = piece_count
+  pieces[count + 1], pieces[count + 2], pieces[count + 3] = starts[#id] or start_of(id), id, last.packed
+  piece_count, message.logged = count + 3, true
+end
+
+local function pack_events()
+  pieces[1] = struct.pack(">BI4", 221, (piece_count - 1) / 3) -- 221 begins an array of any length
+  return table.concat(pieces)
 end
 
 function history.time_of(entry)
@@ -58,8 +78,8 @@ end
 
 -- Sets history.entry to the id of this script's entry, if there is anything to say.
 call.on_commit("log", function()
-  if #events + #retired > 0 then
-    local packed_events, packed_retired = cmsgpack.pack(events), cmsgpack.pack(retired)
+  if piece_count > 1 or #retired > 0 then
+    local packed_events, packed_retired = pack_events(), cmsgpack.pack(retired)
     local bytes = ENTRY_OVERHEAD_BYTES + #packed_events + #packed_retired + retired_bytes
     history.entry = call.append(history.key, "events", packed_events, "retired", packed_retired, "bytes", bytes)
     usage.add("history", bytes)

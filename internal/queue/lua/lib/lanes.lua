@@ -18,7 +18,6 @@
 local bulk = require("bulk")
 local call = require("call")
 local damage = require("damage")
-local limiter = require("limiter")
 local notify = require("notify")
 
 local VISITS, HEADS, IDLE = call.key("lane-visits"), call.key("lane-heads"), call.key("idle-lanes")
@@ -43,6 +42,7 @@ local lanes = {
 
 local visits, heads, idle = bulk.sorted_set(VISITS), bulk.sorted_set(HEADS), bulk.sorted_set(IDLE)
 local kinds, changed, new_head, expired = {}, {}, {}, {}
+local arrivals = {} -- by lane, the tickets and ids that its wait list does not have yet
 local last_ticket, quiet
 
 -- A lane that is damaged starts again from its wait list, with the safest limit.
@@ -64,7 +64,6 @@ end
 function lanes.kind(kind_name, kind)
   local key = call.key(kind_name .. "-lanes")
   local loaded = {}
-  kind.changes = bulk.hash(key)
 
   function kind.get(name)
     local lane = loaded[name]
@@ -72,7 +71,7 @@ function lanes.kind(kind_name, kind)
       local packed = redis.call("HGET", key, name)
       lane = packed and decode(packed, kind_name .. ":" .. name) or { open = 0, waiting = 0, size = 0 }
       lane.kind, lane.name = kind_name, name
-      loaded[name] = lane
+      loaded[name], kind.changes = lane, kind.changes or bulk.hash(key)
     end
     return lane
   end
@@ -89,8 +88,18 @@ local function id_of(lane)
   return lane.kind .. ":" .. lane.name
 end
 
-local function wait_list(lane)
+local function wait_list_key(lane)
   return call.key("waiting:" .. id_of(lane))
+end
+
+-- Returns the key of a lane's wait list, once that has all its waiters.
+local function wait_list(lane)
+  local key, unwritten = wait_list_key(lane), arrivals[lane]
+  for i = 1, unwritten and #unwritten or 0, 2 do
+    call.write("ZADD", key, unwritten[i], unwritten[i + 1])
+  end
+  arrivals[lane] = nil
+  return key
 end
 
 -- Returns how many may start now and, if time alone will change a 0, when.
@@ -105,20 +114,20 @@ function lanes.free_slots(lane)
   elseif not lane.rate then
     return free
   end
-  local remaining, reset = limiter.remaining(lane.window, lane.rate, lane.period)
+  local remaining, reset = require("limiter").remaining(lane.window, lane.rate, lane.period)
   return math.min(free, remaining), reset
 end
 
 function lanes.take(lane)
   lane.open = lane.open + 1
-  if lane.rate or limiter.is_open(lane.window, lane.period) then
-    lane.window = limiter.spend(lane.window, lane.period, 1)
+  if lane.rate or (lane.window and require("limiter").is_open(lane.window, lane.period)) then
+    lane.window = require("limiter").spend(lane.window, lane.period, 1)
   end
   changed[lane] = true
 end
 
 function lanes.release(lane)
-  lane.open = math.max(lane.open - 1, 0) -- a count that was damaged has started again
+  lane.open = lane.open > 0 and lane.open - 1 or 0 -- a count that was damaged has started again
   changed[lane] = true
 end
 
@@ -134,6 +143,19 @@ function lanes.park(lane, id, ticket)
   end
   lane.waiting = lane.waiting + call.write("ZADD", wait_list(lane), ticket or next_ticket(), id)
   changed[lane] = true
+end
+
+-- Parks a message that cannot be on the wait list already, so that many share one command.
+function lanes.append(lane, id)
+  local unwritten = arrivals[lane]
+  if not unwritten then
+    call.commits_to(wait_list_key(lane), "zset")
+    unwritten = {}
+    arrivals[lane], changed[lane], new_head[lane] = unwritten, true, new_head[lane] or lane.waiting == 0 or nil
+  end
+  local count = #unwritten
+  unwritten[count + 1], unwritten[count + 2] = ("%d"):format(next_ticket()), id
+  lane.waiting = lane.waiting + 1
 end
 
 -- Returns how many are ahead of a message on the wait list, or false if it is not there.
@@ -249,8 +271,11 @@ local function store(lane)
 end
 
 call.on_commit("state", function()
+  for lane, unwritten in pairs(arrivals) do
+    bulk.write("ZADD", wait_list_key(lane), unwritten)
+  end
   for lane in pairs(new_head) do
-    heads[id_of(lane)] = lane.waiting > 0 and bulk.first_score(wait_list(lane))
+    heads[id_of(lane)] = lane.waiting > 0 and bulk.first_score(wait_list_key(lane))
   end
   for lane in pairs(changed) do
     plan_visit(lane)

@@ -8,24 +8,23 @@ local bulk = require("bulk")
 local call = require("call")
 local messages = require("messages")
 local notify = require("notify")
-local timers = require("timers")
 
 local leases = { key = call.key("leases") }
 
 local changes = bulk.sorted_set(leases.key)
 local is_granting = false
 
--- Returns the expiry of leases granted now: as text, since Redis is slow to format a number.
+-- Returns the expiry of leases granted now.
 function leases.expiry(duration_ms)
-  return string.format("%d", call.now + duration_ms)
+  return call.now + duration_ms
 end
 
 function leases.grant(message, token, expiry)
   message.lease = token
   if message.fetcher then
-    message.due = tonumber(expiry)
+    message.due = expiry
     messages.save(message)
-    timers.add(message)
+    require("timers").add(message)
   else
     changes[message.id], is_granting = expiry, true
   end
@@ -34,7 +33,7 @@ end
 function leases.revoke(message)
   message.lease = false
   if message.fetcher then
-    timers.clear(message)
+    require("timers").clear(message)
   else
     changes[message.id] = false
   end
@@ -43,8 +42,8 @@ end
 -- Describes those of the messages that a token still holds.
 function leases.views(token, ids)
   local views = {}
-  for _, id in ipairs(ids) do
-    local message = messages.get(id)
+  for i = 1, #ids do
+    local message = messages.get(ids[i])
     if message and message.lease == token then
       views[#views + 1] = messages.view(message)
     end
@@ -56,11 +55,12 @@ end
 -- and returns visit's results, with lost in place of those that do not.
 function leases.each_held(claims, visit, lost)
   local ids, results = {}, {}
-  for i, claim in ipairs(claims) do
-    ids[i] = claim.id
+  for i = 1, #claims do
+    ids[i] = claims[i].id
   end
-  messages.load(ids)
-  for i, claim in ipairs(claims) do
+  messages.load_leased(ids)
+  for i = 1, #claims do
+    local claim = claims[i]
     local message = messages.get(claim.id)
     if message and message.lease == claim.lease then
       results[i] = visit(claim, message)

@@ -7,14 +7,11 @@
 local admission = require("admission")
 local call = require("call")
 local counts = require("counts")
-local dead_letters = require("dead_letters")
 local due_times = require("due_times")
 local history = require("history")
-local incidents = require("incidents")
 local leases = require("leases")
 local messages = require("messages")
 local notify = require("notify")
-local timers = require("timers")
 local usage = require("usage")
 
 local SETTLED_MS = 20 * 24 * 3600 * 1000 -- outlasts a failed delivery to a customer
@@ -59,7 +56,9 @@ function lifecycle.end_attempt(message, attempt)
   if message.fetcher then
     message.fetcher.note_held(message, false)
   end
-  message.failure = attempt and attempt.failure
+  if attempt and attempt.failure then
+    message.failure = attempt.failure
+  end
   leases.revoke(message)
   admission.end_attempt(message, attempt)
   if message.phase == "cancelling" then
@@ -102,6 +101,7 @@ function lifecycle.give_up(message, response, wanted_id)
     history.retire(message)
     return nil
   end
+  local dead_letters = require("dead_letters")
   local list = message.route.webhook and dead_letters.of_webhooks() or dead_letters
   message.dead_letter = list.add(message, response, wanted_id)
   return message.dead_letter
@@ -119,7 +119,7 @@ end
 function lifecycle.fail(message, response, is_last, wait_ms)
   history.log(message, "ERROR", response)
   if is_last or (message.fetcher and not message.fetcher.has_retries(message)) then
-    incidents.note_dead_letter(message)
+    require("incidents").note_dead_letter(message)
     return lifecycle.give_up(message, response)
   end
   message.retried = message.retried + 1
@@ -144,7 +144,7 @@ end
 function lifecycle.cancel(message)
   if message.phase == "waiting" then
     history.log(message, "CANCEL_REQUESTED")
-    timers.clear(message)
+    require("timers").clear(message)
     admission.withdraw(message)
     conclude(message, "cancelled", "CANCELED")
   elseif message.phase == "in-flight" then

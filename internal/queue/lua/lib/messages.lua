@@ -1,117 +1,126 @@
 -- Messages, as two hashes keyed by id.
 --
 -- records  written once: format, first history entry, due time, route, content.
---          The route is what scripts need to know; the content is opaque.
--- states   written when something has happened, so a waiting message has none.
---          While the message holds a slot, it ends in a copy of the route, so
---          that the slot can be returned whatever becomes of the record.
+--          The content is opaque; see routes.lua for the route.
+-- states   written when something has happened, so a waiting message has none;
+--          see states.lua
 
 local bulk = require("bulk")
 local call = require("call")
 local damage = require("damage")
-local fetchers = require("fetchers")
 local history = require("history")
-local stand_ins = require("stand_ins")
+local routes = require("routes")
+local states = require("states")
 
-local RECORDS, STATES = call.key("records"), call.key("states")
+local RECORDS = call.commits_to(call.key("records"), "hash")
+local STATES = call.commits_to(call.key("states"), "hash")
 local OVERHEAD_BYTES = 240 -- Redis's own cost for a message, as measured
-local PHASES = {
-  waiting = true,
-  ["in-flight"] = true,
-  cancelling = true,
-  delivered = true,
-  cancelled = true,
-  dead = true,
-}
 
 local messages = {}
 
-local records, states = bulk.hash(RECORDS), bulk.hash(STATES)
 local loaded, created, changed = {}, {}, {}
 
-local function new_message(id, record, route, first_entry, due)
+-- A table of more than these 16 fields would be twice the size.
+local function new_message(id, route, state)
   return {
     id = id,
-    record = record,
+    record = false,
     route = route,
-    fetcher = fetchers.of(route),
+    fetcher = route.fetcher,
     bytes = OVERHEAD_BYTES + route.size,
-    phase = "waiting",
-    due = due,
-    first_entry = first_entry,
-    last_entry = first_entry,
-    retried = 0,
-    lost_leases = 0,
-    lease = false,
-    holds_queue = false,
-    dead_letter = false,
-    damage = false,
+    first_entry = false,
+    phase = state.phase,
+    due = state.due,
+    last_entry = state.last_entry,
+    retried = state.retried,
+    lost_leases = state.lost_leases,
+    lease = state.lease,
+    holds_queue = route.queue ~= nil and state.holds_queue,
+    dead_letter = state.dead_letter,
+    damage = state.damage or false,
     logged = false,
   }
 end
 
-local function decode_record(id, record, state)
-  local ok, _, _, first_entry, due, route = pcall(cmsgpack.unpack_limit, record, 4)
-  if ok and damage.is_entry_id(first_entry) and damage.is_count(due) and stand_ins.is_route(route) then
-    return new_message(id, record, route, first_entry, due)
+local heads, last_head_length = {}, 0
+
+-- Returns {first_entry, due, route}, or nil if the record is damaged. Messages that were
+-- published together share all three, which are then found as routes.read finds a route.
+local function read_head(record)
+  local head = heads[record:sub(1, last_head_length)]
+  if head then
+    return head
   end
-  local m = new_message(id, "", stand_ins.route(id, state), stand_ins.ENTRY, call.now)
-  m.damage = "the message's record " .. (record and "in the store is damaged" or "is missing from the store")
+  local ok, after, _, first_entry, due = pcall(cmsgpack.unpack_limit, record, 3)
+  local route = ok and after > 0 and damage.is_entry_id(first_entry) and damage.is_count(due)
+    and routes.read(record, after)
+  if route then
+    head, last_head_length = { first_entry = first_entry, due = due, route = route }, after + #route.packed
+    heads[record:sub(1, last_head_length)] = head
+  end
+  return head
+end
+
+local function stand_in_head(id, state)
+  local stand_ins = require("stand_ins")
+  return { first_entry = stand_ins.ENTRY, due = call.now, route = state and state.route or stand_ins.route(id) }
+end
+
+local function decode(id, record, packed_state)
+  local state, found_head = packed_state and states.decode(packed_state), record and read_head(record)
+  local head, has_state = found_head or stand_in_head(id, state), state and state.is_whole
+  local m = new_message(id, head.route, has_state and state or states.FIRST)
+  m.record, m.first_entry = found_head and record or "", head.first_entry
+  if not found_head then
+    m.damage = m.damage
+      or "the message's record " .. (record and "in the store is damaged" or "is missing from the store")
+  end
+  if not has_state then
+    m.due, m.last_entry = head.due, head.first_entry
+    if state then
+      m.damage = m.damage or "the message's state in the store is damaged"
+      require("stand_ins").infer_state(m)
+    end
+  end
   return m
 end
 
-local function is_optional_text(value)
-  return not value or type(value) == "string"
-end
-
-local function decode_state(m, state)
-  local ok, _, phase, due, last_entry, retried, lost_leases, lease, holds_queue, dead_letter, found_damage =
-    pcall(cmsgpack.unpack_limit, state, 9)
-  if ok and PHASES[phase] and damage.is_entry_id(last_entry)
-    and damage.is_count(due) and damage.is_count(retried) and damage.is_count(lost_leases)
-    and is_optional_text(lease) and is_optional_text(dead_letter) and is_optional_text(found_damage) then
-    m.phase, m.due, m.last_entry, m.retried, m.lost_leases = phase, due, last_entry, retried, lost_leases
-    m.lease, m.holds_queue, m.dead_letter = lease, m.route.queue ~= nil and holds_queue, dead_letter
-    m.damage = found_damage or m.damage
-  else
-    m.damage = m.damage or "the message's state in the store is damaged"
-    stand_ins.infer_state(m)
+local function unread_among(ids)
+  local unread, count = {}, 0
+  for i = 1, #ids do
+    if loaded[ids[i]] == nil then
+      unread[count + 1], count = ids[i], count + 1
+    end
   end
-end
-
-local function decode(id, record, state)
-  local m = decode_record(id, record, state)
-  if state then
-    decode_state(m, state)
-  end
-  return m
-end
-
-local function encode_state(m)
-  local state =
-    cmsgpack.pack(m.phase, m.due, m.last_entry, m.retried, m.lost_leases, m.lease, m.holds_queue, m.dead_letter)
-  if m.lease or m.holds_queue or m.route.holds_up or m.damage then
-    return state .. cmsgpack.pack(m.damage, m.route)
-  end
-  return state
+  return unread
 end
 
 -- Reads up to 7,000 messages in two commands, ahead of messages.get.
 function messages.load(ids)
-  local unread = {}
-  for _, id in ipairs(ids) do
-    if loaded[id] == nil then
-      unread[#unread + 1] = id
-    end
-  end
+  local unread = unread_among(ids)
   if #unread == 0 then
     return
   end
   local found_records = redis.call("HMGET", RECORDS, unpack(unread))
   local found_states = redis.call("HMGET", STATES, unpack(unread))
-  for i, id in ipairs(unread) do
-    loaded[id] = (found_records[i] or found_states[i]) and decode(id, found_records[i], found_states[i])
+  for i = 1, #unread do
+    local id, record, state = unread[i], found_records[i], found_states[i]
+    loaded[id] = (record or state) and decode(id, record, state)
   end
+end
+
+-- Does as messages.load, but reads no record of a message that is leased, since its
+-- state has the route. Such a message has no record and no first_entry.
+function messages.load_leased(ids)
+  local unread = unread_among(ids)
+  local found_states = #unread > 0 and redis.call("HMGET", STATES, unpack(unread))
+  for i = 1, #unread do
+    local state = found_states[i] and states.decode(found_states[i])
+    if state and state.is_whole and state.lease and state.route then
+      loaded[unread[i]] = new_message(unread[i], state.route, state)
+    end
+  end
+  messages.load(unread)
 end
 
 -- Returns a message, or false if there is none.
@@ -128,7 +137,7 @@ function messages.expect(id, lane)
   local message = messages.get(id) or decode(id, false, false)
   loaded[id] = message
   if message.damage and lane then
-    stand_ins.note_lane(message, lane)
+    require("stand_ins").note_lane(message, lane)
   end
   return message
 end
@@ -160,52 +169,67 @@ end
 
 -- Returns the route at the head of a draft's record.
 function messages.route_of(draft)
-  draft.route = draft.route or select(2, cmsgpack.unpack_one(draft.record))
-  return draft.route
+  return routes.read(draft.record, 0)
 end
 
 -- Notes in a draft's route what could not be known before this script ran.
 function messages.add_to_route(draft, field, value)
-  local content_offset, route = cmsgpack.unpack_one(draft.record)
-  route[field] = value
-  draft.route, draft.record = route, cmsgpack.pack(route) .. draft.record:sub(content_offset + 1)
+  local route = messages.route_of(draft)
+  draft.record = routes.with(route, { [field] = value }).packed .. draft.record:sub(#route.packed + 1)
 end
 
 function messages.create(draft, due)
-  local message = new_message(draft.id, draft.record, messages.route_of(draft), false, due)
+  local message = new_message(draft.id, routes.read(draft.record, 0), states.FIRST)
+  message.record, message.due = draft.record, due
   loaded[draft.id], created[#created + 1] = message, message
   return message
 end
 
 function messages.save(message)
-  changed[message.id] = message
-end
-
-function messages.delete(id)
-  records[id], states[id] = false, false
+  if changed[#changed] ~= message then -- one that is listed twice is only written twice
+    changed[#changed + 1] = message
+  end
 end
 
 -- Describes a message to Go, which decodes the record itself.
 function messages.view(m)
+  local record = m.record or redis.call("HGET", RECORDS, m.id) or ""
   local dead_letter, found_damage, has_turn = m.dead_letter or "", m.damage or "", not not m.holds_queue
-  return { m.id, m.record, m.phase, m.due, m.last_entry, m.retried, m.lost_leases, dead_letter, found_damage, has_turn }
+  return { m.id, record, m.phase, m.due, m.last_entry, m.retried, m.lost_leases, dead_letter, found_damage, has_turn }
+end
+
+local function write_records()
+  local fields, first_entry, due, head = {}, nil, nil, nil
+  for i = 1, #created do
+    local message = created[i]
+    if message.due ~= due or message.first_entry ~= first_entry then
+      first_entry, due = message.first_entry, message.due
+      head = cmsgpack.pack(call.FORMAT, first_entry or history.entry, due)
+    end
+    message.record = head .. message.record
+    fields[2 * i - 1], fields[2 * i] = message.id, message.record
+    if message.route.holds_up then
+      messages.save(message) -- it holds a slot from the start
+    end
+  end
+  bulk.write("HSET", RECORDS, fields)
+end
+
+local function write_states()
+  local fields = {}
+  for i = 1, #changed do
+    local message = changed[i]
+    if message.logged then
+      message.last_entry = history.entry
+    end
+    fields[2 * i - 1], fields[2 * i] = message.id, states.encode(message)
+  end
+  bulk.write("HSET", STATES, fields)
 end
 
 call.on_commit("state", function()
-  local entry = history.entry
-  for _, message in ipairs(created) do
-    message.record = cmsgpack.pack(call.FORMAT, message.first_entry or entry, message.due) .. message.record
-    records[message.id] = message.record
-    if message.route.holds_up then
-      changed[message.id] = message -- it holds a slot from the start
-    end
-  end
-  for id, message in pairs(changed) do
-    if message.logged then
-      message.last_entry = entry
-    end
-    states[id] = encode_state(message)
-  end
+  write_records()
+  write_states()
 end)
 
 return messages

@@ -19,11 +19,9 @@ local MAX_HOLD_MS = 5 * 60 * 1000
 
 local outage = {}
 
--- Returns how many may start now and, if time alone will change a 0, when.
+-- Returns how many may start now in a lane that is down and, if time alone will change a 0, when.
 function outage.free_slots(lane)
-  if not lane.down_since then
-    return math.huge
-  elseif lane.let_through > 0 then
+  if lane.let_through > 0 then
     return lane.let_through
   end
   return lane.probe_at <= call.now and 1 or 0, lane.probe_at

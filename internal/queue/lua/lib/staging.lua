@@ -91,7 +91,7 @@ local function is_draft(draft)
     return false
   end
   local ok, route = pcall(messages.route_of, draft)
-  return ok and type(route) == "table"
+  return ok and route ~= nil
 end
 
 local function readable_drafts(page)
@@ -124,7 +124,7 @@ function staging.accept(request)
       draft.at = math.max(draft.at, call.now + 1)
     end
   end
-  return drafts and accept.all(drafts)
+  return drafts and (accept.all(drafts))
 end
 
 return staging

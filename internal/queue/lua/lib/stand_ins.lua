@@ -3,41 +3,24 @@
 -- and whoever claims it makes it a dead letter.
 
 local call = require("call")
-local damage = require("damage")
 local fetchers = require("fetchers")
+local routes = require("routes")
 
-local ROUTE = {
-  size = "number",
-  origin = "string",
-  path = "string",
-  blob = "string",
-  queue = "string",
-  flow = "string",
-  holds_up = "string",
-}
+local NOWHERE = { size = 0, origin = "damaged", path = "damaged" }
 
 local stand_ins = { ENTRY = "1-0" }
-
-function stand_ins.is_route(route)
-  return damage.fits(route, ROUTE) and damage.is_count(route.size)
-    and ((route.origin and route.path) or fetchers.of(route))
-end
 
 local function is_in(sorted_set, id)
   return redis.call("ZSCORE", call.key(sorted_set), id) ~= false
 end
 
--- Returns the route that a state has a copy of, or else one that leads nowhere.
-function stand_ins.route(id, state)
-  local ok, _, _, _, _, _, _, _, _, _, copy = pcall(cmsgpack.unpack, state)
-  if ok and stand_ins.is_route(copy) then
-    return copy
-  end
-  local route = { size = 0, origin = "damaged", path = "damaged" }
+-- Returns a route that leads nowhere, but names the lane from which a client fetches the message.
+function stand_ins.route(id)
+  local lanes = {}
   for _, fetcher in ipairs(fetchers.all) do
-    route[fetcher.kind] = fetcher.lane_of(id)
+    lanes[fetcher.kind] = fetcher.lane_of(id)
   end
-  return route
+  return routes.with(NOWHERE, lanes)
 end
 
 -- Works out from where a message is what its state must have said.
@@ -51,11 +34,12 @@ end
 
 -- Adds what is learnt from finding a message on a lane's wait list.
 function stand_ins.note_lane(message, lane)
+  if lane.kind ~= "origin" and lane.kind ~= "path" then
+    message.route = routes.with(message.route, { [lane.kind] = lane.name })
+    message.fetcher = message.route.fetcher
+  end
   if lane.kind == "queue" then
-    message.route.queue, message.holds_queue = lane.name, false
-  elseif lane.kind ~= "origin" and lane.kind ~= "path" then
-    message.route[lane.kind] = lane.name
-    message.fetcher = fetchers.of(message.route)
+    message.holds_queue = false
   end
 end
 

@@ -12,7 +12,9 @@ local earliest_set
 -- Gives a message a timer, even if its time has passed.
 function timers.add(message)
   changes[message.id] = message.due
-  earliest_set = math.min(earliest_set or message.due, message.due)
+  if not earliest_set or message.due < earliest_set then
+    earliest_set = message.due
+  end
 end
 
 function timers.has(message)

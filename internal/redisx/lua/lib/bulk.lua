@@ -31,13 +31,23 @@ function bulk.sorted_set(key)
   return new_buffer(key, true)
 end
 
+local last_score, last_text
+
+-- Redis is slow to write a number as text, and scores come in runs.
+function bulk.score(score)
+  if score ~= last_score then
+    last_score, last_text = score, type(score) == "number" and score % 1 == 0 and ("%d"):format(score) or score
+  end
+  return last_text
+end
+
 local function flush(buffer)
-  local sets, count, removals = {}, 0, {}
+  local sets, count, removals, removed = {}, 0, {}, 0
   for member, value in pairs(buffer.changes) do
     if not value then
-      removals[#removals + 1] = member
+      removals[removed + 1], removed = member, removed + 1
     elseif buffer.sorted then
-      sets[count + 1], sets[count + 2], count = value, member, count + 2
+      sets[count + 1], sets[count + 2], count = bulk.score(value), member, count + 2
     else
       sets[count + 1], sets[count + 2], count = member, value, count + 2
     end

@@ -9,8 +9,6 @@
 -- ARGV[3]  that caller's count of its calls
 -- ARGV[4]  the incarnation that the call is for, or "" for whichever is there
 
-local undo = require("undo")
-
 local FORMAT = constants.FORMAT
 local REPLY_LIFETIME_MS = 60000
 local STAGES = {
@@ -30,9 +28,8 @@ local call = {
   now = clock[1] * 1000 + math.floor(clock[2] / 1000),
 }
 
-local changed = false
+local changed, is_committing = false, false
 local commit_steps, commit_keys = { log = {}, state = {}, totals = {}, flush = {} }, {}
-local write = undo.write
 
 function call.key(name)
   return prefix .. name
@@ -40,7 +37,10 @@ end
 
 function call.write(...)
   changed = true
-  return write(...)
+  if is_committing then
+    return redis.call(...)
+  end
+  return require("undo").write(...)
 end
 
 -- Adds to a count in a hash. One that is garbage starts again.
@@ -57,7 +57,9 @@ function call.append(stream, ...)
   changed = true
   local id = redis.pcall("XADD", stream, call.now .. "-*", ...)
   id = type(id) == "string" and id or redis.call("XADD", stream, "*", ...)
-  undo.note("XADD", id, stream)
+  if not is_committing then
+    require("undo").note("XADD", id, stream)
+  end
   return id
 end
 
@@ -89,11 +91,11 @@ local function run_and_commit(main)
   local ok, result = pcall(main, cmsgpack.unpack(ARGV[1]))
   local failure = wrong_type() or (not ok and result)
   if failure then
-    undo.all()
+    require("undo").all()
     error(failure, 0)
   end
   local reply = cmsgpack.pack(result)
-  write = redis.call
+  is_committing = true
   for _, stage in ipairs(STAGES) do
     for _, step in ipairs(commit_steps[stage]) do
       step()
