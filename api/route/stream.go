@@ -1,16 +1,12 @@
 package route
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"iter"
 
 	"github.com/duepost/duepost/internal/queue"
 )
-
-// streamBufferBytes spares a list the system call that net/http makes for each 4 KiB.
-const streamBufferBytes = 32 << 10
 
 // Render turns a stored thing into its JSON form. It may load a large body,
 // which is why lists are written one item at a time.
@@ -62,9 +58,7 @@ func Each[T any](items []T, err error) iter.Seq2[T, error] {
 // failure still gets a proper answer.
 func streamArray[T, J any](c *Call, opening string, items iter.Seq2[T, error], render Render[T, J], closing string) error {
 	c.Header("Content-Type", "application/json; charset=utf-8")
-	out := bufio.NewWriterSize(c.Writer, streamBufferBytes)
-	defer out.Flush() // what came before an error
-	encoder, separator := json.NewEncoder(out), ""
+	separator := ""
 	for item, err := range items {
 		if err != nil {
 			return err
@@ -73,12 +67,12 @@ func streamArray[T, J any](c *Call, opening string, items iter.Seq2[T, error], r
 		if err != nil {
 			return err
 		}
-		_, _ = out.WriteString(opening + separator) // a failure shows in the next write too
-		if err := encoder.Encode(rendered); err != nil {
+		_, _ = c.Writer.WriteString(opening + separator) // a failure shows in the next write too
+		if err := json.NewEncoder(c.Writer).Encode(rendered); err != nil {
 			return err
 		}
 		opening, separator = "", ","
 	}
-	_, _ = out.WriteString(opening + closing)
-	return out.Flush()
+	_, err := c.Writer.WriteString(opening + closing)
+	return err
 }

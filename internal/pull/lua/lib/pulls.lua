@@ -24,17 +24,19 @@ pulls.lanes = named_lanes.kind("pull", {
   end,
 })
 
-local ages, held = {}, nil -- buffers, made at their first use
+local sets = {}
+
+local function note(key, message, since)
+  sets[key] = sets[key] or bulk.sorted_set(key)
+  sets[key][message.id] = since
+end
 
 function pulls.note_due(message, since)
-  local name = message.route.pull
-  ages[name] = ages[name] or bulk.sorted_set(call.key("pull-ages:" .. name))
-  ages[name][message.id] = since
+  note(call.key("pull-ages:" .. message.route.pull), message, since)
 end
 
 function pulls.note_held(message, since)
-  held = held or bulk.sorted_set(HELD)
-  held[message.id] = since
+  note(HELD, message, since)
 end
 
 function pulls.has_retries(message)
