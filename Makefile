@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help build run test test-postgres test-disk test-s3 test-deploy test-packages test-upgrade dist soak lint bench fuzz clean need-server need-node
+.PHONY: help build run test test-postgres test-disk test-s3 test-deploy test-packages test-upgrade dist soak lint vulncheck bench fuzz clean need-server need-node
 
 VERSION  ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 FUZZTIME ?= 10s
@@ -20,6 +20,9 @@ RACE ?=
 
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),bin/golangci-lint)
+
+GOVULNCHECK_VERSION := v1.10.0
+VULNDB ?= https://vuln.go.dev
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
@@ -80,6 +83,9 @@ lint: $(GOLANGCI_LINT) node_modules/.package-lock.json ## Install what is missin
 	cd bench && $(abspath $(GOLANGCI_LINT)) run
 	luacheck --quiet internal workflow scheduler
 	npm run --silent lint
+
+vulncheck: ## List the known vulnerabilities that duepost reaches when built with this Go; VULNDB is the database
+	go run golang.org/x/vuln/cmd/govulncheck@$(GOVULNCHECK_VERSION) -db $(VULNDB) ./cmd/duepost
 
 bench: build need-server bench/node_modules/.package-lock.json ## Measure beside asynq and BullMQ; BENCHFLAGS=-h lists the options
 	go -C bench build -o ../bin/bench .

@@ -51,7 +51,9 @@ services:
   duepost:
     <<: *service
     image: duepost
-    build: .
+    build:
+      context: .
+      pull: true # the newest patch of Go
     pull_policy: never
     env_file: .env
     environment:

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Builds an archive for each platform, a .deb for each Linux one, and their
-# checksums, into $DIST (dist/). It needs GNU tar and dpkg-deb.
+# checksums, into $DIST (dist/). It needs GNU tar and dpkg-deb. It compiles with
+# the newest patch of the Go release in go.mod, unless $GOTOOLCHAIN names another.
 #
 # Usage: packaging/build.sh VERSION [OS/ARCH ...]
 set -eu
@@ -19,6 +20,14 @@ esac
 shift
 [ $# -gt 0 ] || set -- linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 command -v dpkg-deb >/dev/null || fail "Building the packages needs dpkg-deb, which Debian and Ubuntu have."
+
+# A program carries the standard library that compiled it, security faults included.
+if [ -z "${GOTOOLCHAIN-}" ]; then
+	GOTOOLCHAIN=$(go list -m -f 'go{{.Version}}' go@patch) ||
+		fail "Could not look up the newest Go. To build with the installed one, set GOTOOLCHAIN=local."
+	export GOTOOLCHAIN
+fi
+compiler=$(go env GOVERSION)
 
 dist=${DIST:-dist}
 scratch=$(mktemp -d)
@@ -66,7 +75,7 @@ pack_deb() {
 for platform in "$@"; do
 	os=${platform%/*} arch=${platform#*/}
 	program=$scratch/duepost
-	echo "Building duepost $version for $platform"
+	echo "Building duepost $version for $platform with $compiler"
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$program" ./cmd/duepost
 	pack_archive "$program" "$os" "$arch"
 	[ "$os" != linux ] || pack_deb "$program" "$arch"

@@ -38,7 +38,7 @@ rm -f /usr/local/bin/redis-server /usr/local/bin/valkey-server`
 
 func TestDist(t *testing.T) {
 	dist := t.TempDir()
-	shell(t, `DIST="$1" ./build.sh "$2" "linux/$3"; cd "$1"; sha256sum --check SHA256SUMS`, dist, version, runtime.GOARCH)
+	shell(t, `GOTOOLCHAIN=local DIST="$1" ./build.sh "$2" "linux/$3"; cd "$1"; sha256sum --check SHA256SUMS`, dist, version, runtime.GOARCH)
 
 	t.Run("archive", func(t *testing.T) {
 		printed := shell(t, `cd "$1"; tar -xzf "$2"/*.tar.gz; */duepost version`, t.TempDir(), dist)
