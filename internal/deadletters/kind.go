@@ -3,7 +3,6 @@ package deadletters
 import (
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/database"
-	"github.com/duepost/duepost/internal/message"
 	"github.com/duepost/duepost/internal/queue"
 )
 
@@ -21,14 +20,6 @@ const (
 
 // Kinds are all the lists.
 var Kinds = []Kind{Ordinary, Webhooks}
-
-// KindOf returns the list that a message joins when it fails.
-func KindOf(m *message.Message) Kind {
-	if m.Webhook != nil {
-		return Webhooks
-	}
-	return Ordinary
-}
 
 // Stream is the name of the list's stream in the store.
 func (k Kind) Stream() string {

@@ -26,11 +26,6 @@ const (
 // Move takes a bounded step of moving dead letters to the database, and of deleting there
 // those that have been removed. It reports whether more is due. It does nothing while
 // another node is at it, though any number could work at once and stop anywhere.
-func Move(ctx context.Context, app *apps.App) (more bool, err error) {
-	return Ordinary.Move(ctx, app)
-}
-
-// Move is the package's Move for this list.
 func (k Kind) Move(ctx context.Context, app *apps.App) (more bool, err error) {
 	return (&move{app: app, kind: k, grace: tombstoneGrace}).run(ctx)
 }
