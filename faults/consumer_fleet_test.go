@@ -1,12 +1,9 @@
 package faults_test
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -27,11 +24,6 @@ const (
 	fleetPace      = 10 * time.Millisecond
 	fleetMessages  = 30_000
 	fleetRetryWait = 20 * time.Millisecond
-)
-
-var (
-	errNodeAway  = errors.New("the node is away")
-	errStoreAway = errors.New("the node's store is away")
 )
 
 // nodeHTTP keeps no connections, since nodes come and go.
@@ -95,8 +87,8 @@ func (f *fleet) post(path string, header rig.Header, body, reply any) (tries int
 		switch {
 		case err == nil:
 			return tries
-		case errors.Is(err, errStoreAway): // stalled by a busy machine
-		case !errors.Is(err, errNodeAway):
+		case errors.Is(err, ledger.ErrStoreAway): // stalled by a busy machine
+		case !errors.Is(err, ledger.ErrNodeAway):
 			f.t.Errorf("POST %s: %v", path, err)
 			return 0
 		case !errors.Is(err, syscall.ECONNREFUSED):
@@ -112,30 +104,7 @@ func postJSON(ctx context.Context, node duepost.Credentials, path string, header
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, node.URL+path, bytes.NewReader(content))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+node.Token)
-	for name, value := range header {
-		request.Header.Set(name, value)
-	}
-	response, err := nodeHTTP.Do(request)
-	if err != nil {
-		return fmt.Errorf("%w: %w", errNodeAway, err)
-	}
-	defer response.Body.Close()
-
-	switch answer, err := io.ReadAll(response.Body); {
-	case err != nil:
-		return fmt.Errorf("%w: %w", errNodeAway, err)
-	case response.StatusCode == http.StatusServiceUnavailable:
-		return errStoreAway
-	case response.StatusCode != http.StatusOK:
-		return fmt.Errorf("%s: %s", response.Status, answer)
-	default:
-		return json.Unmarshal(answer, reply)
-	}
+	return ledger.Call(ctx, nodeHTTP, node, http.MethodPost, path, header, content, reply)
 }
 
 // killNodes kills and restarts the nodes in turn, two at least, and goes on

@@ -3,31 +3,20 @@ package faults_test
 import (
 	"bytes"
 	"net/http"
-	"strconv"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/duepost/duepost/internal/auth"
 	"github.com/duepost/duepost/internal/redisx"
-	"github.com/duepost/duepost/internal/testkit"
-	"github.com/duepost/duepost/internal/testkit/duepost"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
 func TestErrorPagesAreCutToFitAndAFullStoreReplays(t *testing.T) {
 	t.Parallel()
 	const maxMemory, count, pageBytes = 32 << 20, 2500, 16 << 10
-	redis := testkit.StartRedis(t, "--maxmemory", strconv.Itoa(maxMemory))
-	failingToken, otherToken := auth.GenerateSecret("failing"), auth.GenerateSecret("other")
-	server := duepost.Serve(t, duepost.Options{Env: duepost.Env{
-		"REDIS_URL":          redis.URL(),
-		"HTTP_TOKENS":        "failing:" + failingToken + ",other:" + otherToken,
-		"ALLOW_DESTINATIONS": "127.0.0.1/32",
-	}})
-	failing, other := operate(t, server).as(failingToken), operate(t, server).as(otherToken)
+	redis, failing, other := serveTwoApps(t, maxMemory)
 	healthy := rig.NewReceiver(t)
 	other.publish(healthy.URL, nil, "before")
 	other.awaitDelivered(1)

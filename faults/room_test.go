@@ -18,17 +18,23 @@ import (
 
 const bulkyBodyBytes = 60 << 10
 
+// serveTwoApps starts a node on a Redis of its own that has maxMemory bytes.
+func serveTwoApps(t *testing.T, maxMemory int) (redis *testkit.Redis, first, second *operator) {
+	t.Helper()
+	redis = testkit.StartRedis(t, "--maxmemory", strconv.Itoa(maxMemory))
+	firstToken, secondToken := auth.GenerateSecret("first"), auth.GenerateSecret("second")
+	server := duepost.Serve(t, duepost.Options{Env: duepost.Env{
+		"REDIS_URL":          redis.URL(),
+		"HTTP_TOKENS":        "first:" + firstToken + ",second:" + secondToken,
+		"ALLOW_DESTINATIONS": "127.0.0.1/32",
+	}})
+	return redis, operate(t, server).as(firstToken), operate(t, server).as(secondToken)
+}
+
 func TestRedisAtMaxMemory(t *testing.T) {
 	t.Parallel()
 	const maxMemory, finished = 48 << 20, 50
-	redis := testkit.StartRedis(t, "--maxmemory", strconv.Itoa(maxMemory))
-	largeToken, smallToken := auth.GenerateSecret("large"), auth.GenerateSecret("small")
-	server := duepost.Serve(t, duepost.Options{Env: duepost.Env{
-		"REDIS_URL":          redis.URL(),
-		"HTTP_TOKENS":        "large:" + largeToken + ",small:" + smallToken,
-		"ALLOW_DESTINATIONS": "127.0.0.1/32",
-	}})
-	large, small := operate(t, server).as(largeToken), operate(t, server).as(smallToken)
+	redis, large, small := serveTwoApps(t, maxMemory)
 
 	receiver := rig.NewReceiver(t)
 	for range finished {

@@ -3,6 +3,7 @@ package database
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -22,6 +23,22 @@ type filterDialect interface {
 	contains(s *statement, path string, values []any) string
 	compare(s *statement, path, operator string, number any) string
 	glob(s *statement, path, pattern string) string
+}
+
+// jsonPath writes a path from the root. fromEnd gives the index of the nth element from the end.
+func jsonPath(path filter.Path, fromEnd func(n int) string) string {
+	var text strings.Builder
+	for _, step := range path {
+		switch {
+		case step.Key != "":
+			fmt.Fprintf(&text, `.%q`, step.Key)
+		case step.Index < 0:
+			fmt.Fprintf(&text, `[%s]`, fromEnd(-step.Index))
+		default:
+			fmt.Fprintf(&text, `[%d]`, step.Index)
+		}
+	}
+	return `$` + text.String()
 }
 
 var orderOperators = map[filter.Op]string{filter.Less: `<`, filter.LessOrEqual: `<=`, filter.Greater: `>`, filter.GreaterOrEqual: `>=`}

@@ -87,18 +87,8 @@ func (d pgvector) distance(s *statement, similarity Similarity, values []float32
 
 // bindPath returns the field itself. A path that is not strict would take a scalar for an array of one.
 func (pgvector) bindPath(s *statement, path filter.Path) string {
-	var text strings.Builder
-	for _, step := range path {
-		switch {
-		case step.Key != "":
-			fmt.Fprintf(&text, `.%q`, step.Key)
-		case step.Index < 0:
-			fmt.Fprintf(&text, `[last - %d]`, -step.Index-1)
-		default:
-			fmt.Fprintf(&text, `[%d]`, step.Index)
-		}
-	}
-	return `jsonb_path_query_first(fields, ` + s.bind(`strict $`+text.String()) + `::jsonpath, '{}', true)`
+	text := jsonPath(path, func(n int) string { return fmt.Sprintf(`last - %d`, n-1) })
+	return `jsonb_path_query_first(fields, ` + s.bind(`strict `+text) + `::jsonpath, '{}', true)`
 }
 
 func (pgvector) typeOf(field string) string { return `jsonb_typeof(` + field + `)` }

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
-	"strings"
 
 	_ "modernc.org/sqlite/vec" // adds sqlite-vec to every connection
 
@@ -64,18 +63,7 @@ func (d sqliteVec) distance(s *statement, similarity Similarity, values []float3
 }
 
 func (sqliteVec) bindPath(s *statement, path filter.Path) string {
-	var text strings.Builder
-	for _, step := range path {
-		switch {
-		case step.Key != "":
-			fmt.Fprintf(&text, `.%q`, step.Key)
-		case step.Index < 0:
-			fmt.Fprintf(&text, `[#%d]`, step.Index)
-		default:
-			fmt.Fprintf(&text, `[%d]`, step.Index)
-		}
-	}
-	return s.bind(`$` + text.String())
+	return s.bind(jsonPath(path, func(n int) string { return fmt.Sprintf(`#-%d`, n) }))
 }
 
 func (sqliteVec) typeOf(path string) string { return `json_type(fields, ` + path + `)` }

@@ -20,10 +20,21 @@ import (
 // requestTimeout is how soon a frozen node is given up for another.
 const requestTimeout = 3 * time.Second
 
-// errUnavailable is a 503 or a broken connection: the outcome is unknown.
+// errUnavailable means that a request's outcome is unknown.
 var errUnavailable = errors.New("unavailable")
 
+// The two ways in which Call leaves the outcome unknown: a broken connection, and a 503.
+var (
+	ErrNodeAway  = fmt.Errorf("node %w", errUnavailable)
+	ErrStoreAway = fmt.Errorf("store %w", errUnavailable)
+)
+
 func (l *Ledger) call(ctx context.Context, node duepost.Credentials, method, path string, headers map[string]string, content []byte, reply any) error {
+	return Call(ctx, l.client, node, method, path, headers, content, reply)
+}
+
+// Call makes one request of a node, and decodes its answer into reply unless that is nil.
+func Call(ctx context.Context, client *http.Client, node duepost.Credentials, method, path string, headers map[string]string, content []byte, reply any) error {
 	request, err := http.NewRequestWithContext(ctx, method, node.URL+path, bytes.NewReader(content))
 	if err != nil {
 		return err
@@ -34,17 +45,17 @@ func (l *Ledger) call(ctx context.Context, node duepost.Credentials, method, pat
 	for name, value := range headers {
 		request.Header.Set(name, value)
 	}
-	response, err := l.client.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
-		return fmt.Errorf("%w: %w", errUnavailable, err)
+		return fmt.Errorf("%w: %w", ErrNodeAway, err)
 	}
 	defer response.Body.Close()
 
 	switch answer, err := io.ReadAll(response.Body); {
 	case err != nil:
-		return fmt.Errorf("%w: %w", errUnavailable, err)
+		return fmt.Errorf("%w: %w", ErrNodeAway, err)
 	case response.StatusCode == http.StatusServiceUnavailable:
-		return fmt.Errorf("%w: %s", errUnavailable, answer)
+		return fmt.Errorf("%w: %s", ErrStoreAway, answer)
 	case response.StatusCode >= http.StatusMultipleChoices:
 		return fmt.Errorf("%s: %s", response.Status, answer)
 	case reply == nil:
