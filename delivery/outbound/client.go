@@ -76,6 +76,7 @@ type Result struct {
 type Client struct {
 	transport  *http.Transport
 	route      proxy.Route // direct, unless NewClients made the Client
+	firstDials *firstDials // nil without HTTP/2
 	bodyWait   time.Duration
 	bodies     budget.Bodies
 	handedOver *budget.Budget
@@ -85,19 +86,23 @@ type Client struct {
 // NewClient returns a Client that makes every connection with dial.
 func NewClient(dial func(ctx context.Context, network, addr string) (net.Conn, error)) *Client {
 	return &Client{
+		firstDials: &firstDials{wait: firstDialWait},
 		bodyWait:   defaultBodyWait,
 		wording:    wording{dial: describeDial, exchange: describeExchange},
 		bodies:     budget.Bodies{Arriving: budget.New(arrivingBytes), Reserved: budget.New(reservedBytes), Shares: []int{reservedPerOrigin, reservedPerPath}},
 		handedOver: budget.New(handedOverBytes),
 		transport: &http.Transport{
 			DialContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
-				ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-				defer cancel()
-				conn, err := dial(ctx, network, addr)
-				if err != nil {
-					return nil, &dialError{err}
+				connect := func() (net.Conn, error) {
+					ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+					defer cancel()
+					conn, err := dial(ctx, network, addr)
+					if err != nil {
+						return nil, &dialError{err}
+					}
+					return conn, nil
 				}
-				return conn, nil
+				return ctx.Value(progressKey{}).(*progress).dial(addr, connect)
 			},
 			Proxy:                  beforeEachTry,
 			ForceAttemptHTTP2:      true,
@@ -118,6 +123,9 @@ func (c *Client) WithTLS(config *tls.Config) *Client {
 	own := *c
 	own.transport = c.transport.Clone()
 	own.transport.TLSClientConfig = config.Clone() // the transport adds its protocols to it
+	if c.firstDials != nil {
+		own.firstDials = &firstDials{wait: c.firstDials.wait}
+	}
 	return &own
 }
 

@@ -18,6 +18,7 @@ func NewCustomerClient(dial func(ctx context.Context, network, addr string) (net
 	// whose receiver stopped reading could stall the others.
 	c.transport.Protocols = new(http.Protocols)
 	c.transport.Protocols.SetHTTP1(true)
+	c.firstDials = nil
 	c.wording = wording{dial: describeDialToCustomer, exchange: describeExchangeToCustomer}
 	return c
 }

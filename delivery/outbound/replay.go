@@ -31,6 +31,9 @@ type progress struct {
 	connected bool     // at any time in the attempt
 	conn      net.Conn // nil until the request has one
 	written   bool
+
+	firstDials *firstDials // nil unless the request may go over HTTP/2
+	listeners  []func(net.Conn)
 }
 
 type progressKey struct{}
@@ -54,6 +57,39 @@ func (p *progress) use(conn net.Conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.connected, p.conn, p.written = p.connected || conn != nil, conn, false
+	if conn != nil {
+		for _, listener := range p.listeners {
+			listener(conn)
+		}
+		p.listeners = nil
+	}
+}
+
+// onConnection calls listener once, as soon as the request has a connection.
+func (p *progress) onConnection(listener func(net.Conn)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.conn != nil {
+		listener(p.conn)
+	} else {
+		p.listeners = append(p.listeners, listener)
+	}
+}
+
+func (p *progress) dialThrough(firstDials *firstDials) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.firstDials = firstDials
+}
+
+func (p *progress) dial(addr string, connect func() (net.Conn, error)) (net.Conn, error) {
+	p.mu.Lock()
+	firstDials := p.firstDials
+	p.mu.Unlock()
+	if firstDials == nil {
+		return connect()
+	}
+	return firstDials.dial(addr, p, connect)
 }
 
 func (p *progress) hasConnected() bool {
@@ -67,10 +103,15 @@ func (p *progress) hasConnected() bool {
 func (p *progress) overHTTP1() (isHTTP1, written bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if secure, ok := p.conn.(*tls.Conn); ok && secure.ConnectionState().NegotiatedProtocol == "h2" {
+	if isHTTP2(p.conn) {
 		return false, false
 	}
 	return p.conn != nil, p.written
+}
+
+func isHTTP2(conn net.Conn) bool {
+	secure, ok := conn.(*tls.Conn)
+	return ok && secure.ConnectionState().NegotiatedProtocol == "h2"
 }
 
 // isOpen clears a deadline that is never set, which fails only on a closed connection.
@@ -79,6 +120,9 @@ func isOpen(conn net.Conn) bool {
 }
 
 func (c *Client) roundTrip(ctx context.Context, template http.Request, p *progress) (*http.Response, error) {
+	if template.URL.Scheme == "https" { // no redirect leads back to http
+		p.dialThrough(c.firstDials)
+	}
 	for tries := 1; ; tries++ {
 		req := template.WithContext(ctx)
 		if req.GetBody != nil {
