@@ -45,7 +45,7 @@ func ExportApp(ctx context.Context, app *apps.App, emit func(*Item) error) error
 	// trim_history.lua reads the time from the token.
 	token := fmt.Sprintf("%d:%s", start.UnixMilli(), message.NewID(""))
 	err = limits.WhileLocked(ctx, app, "export", token, func(ctx context.Context) error {
-		e := &exporter{App: app, emit: emit, blobs: map[string]bool{}}
+		e := &exporter{App: app, lockToken: token, emit: emit, blobs: map[string]bool{}}
 		if err := e.settings(ctx); err != nil {
 			return err
 		}
@@ -82,8 +82,9 @@ func AppSize(ctx context.Context, app *apps.App) (int64, error) {
 
 type exporter struct {
 	*apps.App
-	emit  func(*Item) error
-	blobs map[string]bool // those already emitted
+	lockToken string
+	emit      func(*Item) error
+	blobs     map[string]bool // those already emitted
 	// failed are deliveries to customers that are yet to be emitted.
 	failed []*queue.Item
 }
@@ -131,7 +132,9 @@ func (e *exporter) settings(ctx context.Context) error {
 		func() error {
 			return queue.ExportDebounces(ctx, e.App, func(d *queue.DebounceItem) error { return e.emit(&Item{Debounce: d}) })
 		},
-		func() error { return kv.Export(ctx, e.App, func(v *kv.Item) error { return e.emit(itemOfKey(v)) }) },
+		func() error {
+			return kv.Export(ctx, e.App, e.lockToken, func(v *kv.Item) error { return e.emit(itemOfKey(v)) })
+		},
 		func() error {
 			return topics.Export(ctx, e.App, func(t *topics.Item) error { return e.emit(&Item{Topic: t}) }, func(r *topics.RecordItem) error { return e.emit(&Item{Record: r}) })
 		},

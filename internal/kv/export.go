@@ -1,7 +1,10 @@
 package kv
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -29,12 +32,38 @@ func (v *Item) IsListOrSet() bool {
 	return v.Type == "list" || v.Type == "set"
 }
 
-// Export emits the durable keys. Unlike messages, each is as it is when read.
-func Export(ctx context.Context, app *apps.App, emit func(*Item) error) error {
+// Export emits the durable keys as they were when it began. A key that changes after
+// it was read is emitted again, and the later replaces the earlier in an import.
+// The caller holds the app's export lock with lockToken.
+func Export(ctx context.Context, app *apps.App, lockToken string, emit func(*Item) error) (err error) {
+	e := exporter{app, lockToken, emit}
+	defer func() { err = cmp.Or(err, e.discardOriginals(context.WithoutCancel(ctx))) }()
+	if err := e.keepOriginals(ctx); err != nil {
+		return err
+	}
+	if err := e.unchanged(ctx); err != nil {
+		return err
+	}
+	if stopped, err := e.run(ctx, exportStep{Step: "stop"}); err != nil {
+		return err
+	} else if stopped.Uncopied != nil {
+		return noRoomError(*stopped.Uncopied)
+	}
+	return eachOriginal(ctx, app, func(name string) error {
+		return source{App: app, name: name, key: app.Key("kv-original:" + name), isOriginal: true}.export(ctx, emit)
+	})
+}
+
+// unchanged emits the keys that have not changed when the scan reaches them.
+func (e exporter) unchanged(ctx context.Context) error {
 	for cursor := "0"; ; {
-		page, err := scanValues(ctx, app, cursor, "*", redisx.ScriptLimit.Count)
+		page, err := e.run(ctx, exportStep{Step: "scan", Cursor: cursor})
 		for i := 0; err == nil && i < len(page.Names); i++ {
-			err = exportValue(ctx, app, page.Names[i], emit)
+			name := page.Names[i]
+			err = source{App: e.App, name: name, key: Durable(e.App).Prefix() + name}.export(ctx, e.emit)
+			if errors.Is(err, redisx.ErrDamaged) && originalBytes(ctx, e.App, name) > 0 {
+				err = nil // its type changed while it was read
+			}
 		}
 		if cursor = page.Cursor; err != nil || cursor == "0" {
 			return err
@@ -42,15 +71,25 @@ func Export(ctx context.Context, app *apps.App, emit func(*Item) error) error {
 	}
 }
 
-func exportValue(ctx context.Context, app *apps.App, name string, emit func(*Item) error) error {
-	key := Durable(app).Prefix() + name
-	replies, err := app.Snapshot(ctx, redisx.Command{"TYPE", key}, redisx.Command{"PEXPIRETIME", key}, redisx.Command{"MGET", key})
+func noRoomError(name string) error {
+	return fmt.Errorf("the store has no room for a copy of the key %q, which changed during the export: give the store more memory, or export while the key is not in use", name)
+}
+
+// source is where an export reads a durable key: in place, or from its original.
+type source struct {
+	*apps.App
+	name, key  string
+	isOriginal bool
+}
+
+func (s source) export(ctx context.Context, emit func(*Item) error) error {
+	replies, err := s.Snapshot(ctx, redisx.Command{"TYPE", s.key}, redisx.Command{"PEXPIRETIME", s.key}, redisx.Command{"MGET", s.key})
 	if err != nil {
 		return err
 	}
 	kind, _ := replies[0].Text()
 	expires, _ := replies[1].Int()
-	item := Item{Name: name, First: true, Expires: max(expires, 0), Type: kind}
+	item := Item{Name: s.name, First: true, Expires: max(expires, 0), Type: kind}
 
 	emitPart := func(parts []string) error {
 		if len(parts) == 0 {
@@ -67,10 +106,10 @@ func exportValue(ctx context.Context, app *apps.App, name string, emit func(*Ite
 		item.Parts, _ = replies[2].Strings()
 		return emit(&item)
 	case "list":
-		return exportList(ctx, app, name, emitPart)
+		return s.exportList(ctx, emitPart)
 	}
 	scan := map[string]string{"hash": "HSCAN", "set": "SSCAN", "zset": "ZSCAN"}[kind]
-	read := func(cursor string) redisx.Reply { return app.Do(ctx, scan, key, cursor, "COUNT", partsPerRead) }
+	read := func(cursor string) redisx.Reply { return s.Do(ctx, scan, s.key, cursor, "COUNT", partsPerRead) }
 	return redisx.Scan(read, emitPart)
 }
 

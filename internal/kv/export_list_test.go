@@ -3,6 +3,7 @@ package kv_test
 import (
 	"slices"
 	"strconv"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,22 +23,18 @@ func TestALongListIsExportedAsOfOneMoment(t *testing.T) {
 	for some := range slices.Chunk(jobs, kv.MaxArguments-2) {
 		runCommand(f, append([]string{"RPUSH", "jobs"}, some...)...)
 	}
-	export := func(meanwhile func()) (exported []string, err error) {
-		err = kv.Export(ctx, f.App, func(item *kv.Item) error {
-			if exported = append(exported, item.Parts...); item.First {
-				meanwhile()
-			}
-			return nil
-		})
-		return exported, err
+	export := func(meanwhile func()) ([]string, error) {
+		var once sync.Once
+		items, err := exportWhile(f, func(*kv.Item) { once.Do(meanwhile) })
+		return partsByKey(items)["jobs"], err
 	}
 	popTen := func() { runCommand(f, "LPOP", "jobs", "10") }
 
 	assert.True(t, slices.Equal(jobs, must(export(popTen))), "the elements that it had at the start")
-	assert.Empty(t, must(f.Redis().Keys(ctx, f.Key("kv-export:*")).Result()))
+	assert.Empty(t, exportKeysLeft(f))
 
 	require.NoError(t, meter.Server.ConfigSet(ctx, "maxmemory", "1").Err())
 	assert.True(t, slices.Equal(jobs[10:], must(export(func() {}))), "a full store is exported too")
 	_, err := export(popTen)
-	assert.ErrorContains(t, err, `the list "jobs" changed while it was read`)
+	assert.ErrorContains(t, err, `no room for a copy of the key "jobs"`)
 }

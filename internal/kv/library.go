@@ -17,8 +17,9 @@ var Library = bundle.Library{Files: luaFiles, Constants: map[string]int{
 }}
 
 var (
-	readValuesScript  = redisx.Script{Name: "read_values"}
-	runOnCacheScript  = redisx.Script{Name: "run_on_cache"}
-	scanValuesScript  = redisx.Script{Name: "scan_values"}
-	writeValuesScript = redisx.Script{Name: "write_values", Confirmed: true}
+	exportValuesScript = redisx.Script{Name: "export_values"}
+	readValuesScript   = redisx.Script{Name: "read_values"}
+	runOnCacheScript   = redisx.Script{Name: "run_on_cache"}
+	scanValuesScript   = redisx.Script{Name: "scan_values"}
+	writeValuesScript  = redisx.Script{Name: "write_values", Confirmed: true}
 )

@@ -1,5 +1,6 @@
 #!lua flags=allow-oom
--- One page of an app's durable keys. It drops expired ones from the index.
+-- One page of an app's durable keys. It drops expired ones from the index, and
+-- originals that a killed export has left, which count as expired.
 --
 -- Input   {cursor, pattern, count}
 -- Result  {cursor, names, expired}
@@ -7,6 +8,7 @@
 local bulk = require("bulk")
 local call = require("call")
 local key_values = require("key_values")
+local originals = require("originals")
 local value_sizes = require("value_sizes")
 
 return call.query(function(input)
@@ -15,5 +17,5 @@ return call.query(function(input)
   for _, name in ipairs(expired) do
     value_sizes.update(name)
   end
-  return { cursor = cursor, names = live, expired = #expired }
+  return { cursor = cursor, names = live, expired = #expired + originals.discard_abandoned(input.count) }
 end)

@@ -10,6 +10,7 @@
 
 local call = require("call")
 local commands = require("commands")
+local originals = require("originals")
 local upstash = require("upstash")
 local value_sizes = require("value_sizes")
 
@@ -34,7 +35,11 @@ end
 function key_values.run(input)
   commands.begin(input.operations, input.reply_limit, input.values_limit and input.values_limit - value_sizes.total())
   local results, written = {}, {}
+  local is_exporting = originals.are_wanted()
   for i, operation in ipairs(input.operations) do
+    if is_exporting then
+      originals.keep(operation)
+    end
     results[i] = commands.stopped(operation) or (operation.script and run_script or commands.run)(operation)
     for _, key in ipairs(operation.writes or {}) do
       written[key] = true
