@@ -4,7 +4,11 @@
 #
 # Usage: scripts/need.sh server|postgres|node|npm|curl|luacheck|chromium ...
 # "server" is valkey-server or redis-server. CHROMIUM may name another Chromium.
+# A Node that is too old is joined by a newer one in bin/node, which make puts on PATH.
 set -eu
+
+node_prefix=$(cd "${0%/*}/.." && pwd)/bin/node
+PATH=$node_prefix/bin:$PATH
 
 fail() {
 	echo "$*" >&2
@@ -91,9 +95,8 @@ install_debian_postgres() {
 	install_package apt-get postgresql
 }
 
-for program in "$@"; do
-	installed "$program" && continue
-
+install_program() {
+	program=$1
 	label=$program
 	[ "$program" != server ] || label="valkey-server or redis-server"
 	manager=$(package_manager)
@@ -107,4 +110,23 @@ for program in "$@"; do
 	esac
 	[ "$package" != redis-tools ] || link_debian_server
 	installed "$program" || fail "$package is installed, but $label is not on PATH."
+}
+
+# The least version is that of "engines" in package.json.
+node_is_recent() {
+	node -e 'const [major, minor] = process.versions.node.split(".").map(Number);
+		process.exit(major > 20 || (major === 20 && minor >= 19) ? 0 : 1)'
+}
+
+# Debian 12 packages Node 18, which the SDKs and Playwright do not run on.
+install_recent_node() {
+	problem="duepost's tests need Node 20.19 or later, and this is $(node --version)."
+	on_path micromamba || fail "$problem Put a newer one on PATH, or install micromamba, which fetches it."
+	echo "$problem Installing a newer one into $node_prefix with micromamba."
+	micromamba create -y -q -p "$node_prefix" --override-channels -c conda-forge 'nodejs>=20.19,<21'
+}
+
+for wanted in "$@"; do
+	installed "$wanted" || install_program "$wanted"
+	[ "$wanted" != node ] || node_is_recent || install_recent_node
 done
