@@ -18,6 +18,9 @@ FROM_PROGRAM ?= bin/from/$(FROM)/duepost
 # RACE=-race adds the race detector, for which every dependency is compiled a second time.
 RACE ?=
 
+# Where scripts/need.sh puts a Node if the system's is too old.
+export PATH := $(CURDIR)/bin/node/bin:$(PATH)
+
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),bin/golangci-lint)
 
