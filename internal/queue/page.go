@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	entriesPerRead = 32
 	// MaxExamined bounds a page's search. A rare filter can give a short or empty
 	// page, with a cursor to search on from.
 	MaxExamined = 50_000
@@ -143,39 +142,6 @@ func (p *Pager[T]) StopsBefore(entry string) bool {
 	}
 	p.Cursor = span{entry, 0, p.left.end}.cursor()
 	return true
-}
-
-// ReadPage pages through a stream whose entries expand into items.
-func ReadPage[T any](ctx context.Context, a *apps.App, stream string, query Query, expand func([]redisx.Entry) ([]Listed[T], error)) (Page[T], error) {
-	p, err := NewPager[T](ctx, a, query)
-	if err != nil {
-		return Page[T]{}, err
-	}
-	read := "XREVRANGE"
-	if query.Order == OldestFirst {
-		read = "XRANGE"
-	}
-
-	for start := p.left.start; ; {
-		entries, err := a.Do(ctx, read, a.Key(stream), start, p.left.end, "COUNT", entriesPerRead+1).Entries()
-		if err != nil {
-			return Page[T]{}, err
-		}
-		for _, run := range SplitBySize(entries[:min(len(entries), entriesPerRead)]) {
-			if p.StopsBefore(run[0].ID) {
-				return p.Page, nil
-			}
-			items, err := expand(run)
-			if err != nil || p.Offer(items) {
-				return p.Page, err
-			}
-			p.examined += max(len(run)-max(len(items), 1), 0)
-		}
-		if len(entries) <= entriesPerRead {
-			return p.Page, nil
-		}
-		start = entries[entriesPerRead].ID
-	}
 }
 
 // CursorTime is how far a list had got at a cursor, or zero if it does not say.
