@@ -44,10 +44,8 @@ func Export(ctx context.Context, app *apps.App, lockToken string, emit func(*Ite
 	if err := e.unchanged(ctx); err != nil {
 		return err
 	}
-	if stopped, err := e.run(ctx, exportStep{Step: "stop"}); err != nil {
+	if err := e.stopCopying(ctx); err != nil {
 		return err
-	} else if stopped.Uncopied != nil {
-		return noRoomError(*stopped.Uncopied)
 	}
 	return eachOriginal(ctx, app, func(name string) error {
 		return source{App: app, name: name, key: app.Key("kv-original:" + name), isOriginal: true}.export(ctx, emit)
@@ -59,16 +57,45 @@ func (e exporter) unchanged(ctx context.Context) error {
 	for cursor := "0"; ; {
 		page, err := e.run(ctx, exportStep{Step: "scan", Cursor: cursor})
 		for i := 0; err == nil && i < len(page.Names); i++ {
-			name := page.Names[i]
-			err = source{App: e.App, name: name, key: Durable(e.App).Prefix() + name}.export(ctx, e.emit)
-			if errors.Is(err, redisx.ErrDamaged) && originalBytes(ctx, e.App, name) > 0 {
-				err = nil // its type changed while it was read
-			}
+			_, err = e.inPlace(ctx, page.Names[i])
 		}
 		if cursor = page.Cursor; err != nil || cursor == "0" {
 			return err
 		}
 	}
+}
+
+// stopCopying first emits the keys that were removed without a copy and have come
+// back, since they may have been absent when the scan passed.
+func (e exporter) stopCopying(ctx context.Context) error {
+	for saved := []string(nil); ; {
+		page, err := e.run(ctx, exportStep{Step: "stop", Saved: saved})
+		if err == nil && page.Uncopied != nil {
+			return noRoomError(*page.Uncopied)
+		} else if err != nil || page.Cursor == "0" {
+			return err
+		}
+		saved = nil
+		for _, name := range page.Names {
+			if found, err := e.inPlace(ctx, name); err != nil {
+				return err
+			} else if found {
+				saved = append(saved, name)
+			}
+		}
+	}
+}
+
+// inPlace emits a key as it is, if it exists.
+func (e exporter) inPlace(ctx context.Context, name string) (found bool, err error) {
+	err = source{App: e.App, name: name, key: Durable(e.App).Prefix() + name}.export(ctx, func(item *Item) error {
+		found = true
+		return e.emit(item)
+	})
+	if errors.Is(err, redisx.ErrDamaged) && originalBytes(ctx, e.App, name) > 0 {
+		err = nil // its type changed while it was read
+	}
+	return found, err
 }
 
 func noRoomError(name string) error {

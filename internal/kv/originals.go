@@ -32,6 +32,8 @@ type exportStep struct {
 	Room   int64  `msgpack:"room"`
 	Cursor string `msgpack:"cursor"`
 	Count  int    `msgpack:"count"`
+	// Saved are those of the last step's names that were emitted.
+	Saved []string `msgpack:"saved,omitempty"`
 }
 
 type exportStepResult struct {

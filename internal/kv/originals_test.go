@@ -96,6 +96,50 @@ func TestWhatMovesDuringAnExportIsRestoredExactlyOnce(t *testing.T) {
 	}
 }
 
+func TestAKeyThatComesBackIsExportedHoweverLittleRoomThereIs(t *testing.T) {
+	t.Parallel()
+	const keys = 600 // several pages of the scan
+	for _, room := range []int{0, 5_000} {
+		t.Run("room "+strconv.Itoa(room), func(t *testing.T) {
+			t.Parallel()
+			ctx, f, random := t.Context(), fixture.New(t), rand.New(rand.NewPCG(23, uint64(room)))
+			exists := map[string]bool{}
+			toggle := func(name string) []string {
+				choices := [][]string{{"DEL", name}, {"DEL", name, "another"}, {"PEXPIRE", name, "0"}}
+				if exists[name] = !exists[name]; exists[name] {
+					choices = [][]string{{"SET", name, "v"}, {"RPUSH", name, "v"}, {"HSET", name, "f", "v"}, {"MSET", name, "v", "another", "v"}}
+				}
+				return choices[random.IntN(len(choices))]
+			}
+			var commands [][]string
+			for i := range keys {
+				commands = append(commands, toggle(strconv.Itoa(i)))
+			}
+			runCommands(f, commands...)
+
+			var once sync.Once
+			items, err := exportWhile(f, func(*kv.Item) {
+				once.Do(func() { require.NoError(t, f.Redis().HSet(ctx, f.Key("kv-export"), "room", room).Err()) })
+				if !f.Redis().HExists(ctx, f.Key("kv-export"), "room").Val() {
+					return // the keys have been read, and only their copies are left
+				}
+				runCommands(f, toggle(strconv.Itoa(random.IntN(keys))), toggle(strconv.Itoa(random.IntN(keys))), toggle(strconv.Itoa(random.IntN(keys))))
+			})
+			require.NoError(t, err)
+
+			exported := partsByKey(items)
+			var missing []string
+			for name := range exists {
+				if exists[name] && exported[name] == nil {
+					missing = append(missing, name)
+				}
+			}
+			assert.Empty(t, missing)
+			assert.Empty(t, exportKeysLeft(f))
+		})
+	}
+}
+
 func TestALargeKeyIsCopiedOnlyBeforeItLosesAMember(t *testing.T) {
 	t.Parallel()
 	f := fixture.New(t)
@@ -118,17 +162,21 @@ func TestWithoutRoomForOriginalsOnlyAMoveFailsAnExport(t *testing.T) {
 	t.Parallel()
 	f, meter := fixture.NewMetered(t)
 	runCommands(f, []string{"SET", "a", "1"}, []string{"SET", "b", "1"})
-	exportDuring := func(command ...string) error {
+	exportDuring := func(commands ...[]string) error {
 		require.NoError(t, meter.Server.ConfigSet(t.Context(), "maxmemory", "1").Err())
 		_, err := exportWhile(f, func(*kv.Item) {
 			require.NoError(t, meter.Server.ConfigSet(t.Context(), "maxmemory", "0").Err())
-			runCommands(f, command)
+			runCommands(f, commands...)
 		})
 		return err
 	}
 
-	require.NoError(t, exportDuring("INCR", "a"))
-	require.ErrorContains(t, exportDuring("RENAME", "a", "c"), `the store has no room for a copy of the key "a"`)
+	require.NoError(t, exportDuring([]string{"INCR", "a"}))
+	require.NoError(t, exportDuring([]string{"MSET", "a", "2", "b", "2"}))
+	require.NoError(t, exportDuring([]string{"DEL", "a", "b"}, []string{"MSETNX", "a", "3", "b", "3"}))
+	intoRemoved := exportDuring([]string{"DEL", "b"}, []string{"SET", "new", "1"}, []string{"RENAME", "new", "b"})
+	require.ErrorContains(t, intoRemoved, `the store has no room for a copy of the key "b"`)
+	require.ErrorContains(t, exportDuring([]string{"RENAME", "a", "c"}), `the store has no room for a copy of the key "a"`)
 	assert.Empty(t, exportKeysLeft(f))
 }
 

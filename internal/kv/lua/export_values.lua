@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- One step of an export of the durable keys. See lib/originals.lua.
 --
--- Input   {step, token, room, cursor, count}
+-- Input   {step, token, room, cursor, count, saved}
 -- Result  {cursor, names, uncopied, discarded}, as far as the step has them, or
 --         {lock_lost}, which keeps a stalled export from touching the next one's originals
 
@@ -28,7 +28,12 @@ function steps.scan(input)
   return { cursor = cursor, names = names }
 end
 
-function steps.stop()
+-- Ends the copying, with the cursor "0", unless there are recreated keys to read first.
+function steps.stop(input)
+  local names, are_left = originals.recreated(input.saved or {}, input.count)
+  if are_left then
+    return { cursor = "", names = names }
+  end
   return { cursor = "0", uncopied = originals.stop() }
 end
 
