@@ -127,7 +127,39 @@ func TestAPayloadsRetentionHoldsInExportsAndAfterAnImport(t *testing.T) {
 	assert.Equal(t, 1, must(Export(ctx, &file, []*apps.App{source}, io.Discard))[source.Name()]["failed webhooks"])
 	target := openApp(t, testkit.StartRedis(t).URL(), source.Name(), apps.Keys{})
 	must(must(Verify(ctx, bytes.NewReader(file.Bytes()), io.Discard)).Import(ctx, []*apps.App{target}, false, io.Discard))
-	assert.Equal(t, []string{last.Webhook.ExpiryHour()}, must(target.Do(ctx, "ZRANGE", target.Key("webhook-erasures"), 0, -1).Strings()))
+	pending := pendingErasures(t, target)
+	assert.Equal(t, pendingErasures(t, source), pending, "also for the expired payload, which an adopted database would have")
+	assert.Len(t, pending, 2)
+	assert.Contains(t, pending, last.Webhook.ExpiryHour())
+}
+
+// pendingErasures returns their due times by name.
+func pendingErasures(t *testing.T, app *apps.App) map[string]string {
+	ctx, key, due := t.Context(), app.Key("webhook-erasures"), map[string]string{}
+	for _, name := range must(app.Do(ctx, "ZRANGE", key, 0, -1).Strings()) {
+		due[name] = must(app.Do(ctx, "EVAL", `return redis.call("ZSCORE", KEYS[1], ARGV[1])`, 1, key, name).Text())
+	}
+	return due
+}
+
+func TestADeletedCustomerIsStillToBeErasedAfterAnImport(t *testing.T) {
+	t.Parallel()
+	ctx, source := t.Context(), openApp(t, testkit.RedisURL(t), testkit.App(t), apps.Keys{})
+	target := openApp(t, testkit.StartRedis(t).URL(), source.Name(), apps.Keys{})
+	merge := func() map[string]int {
+		var file bytes.Buffer
+		must(Export(ctx, &file, []*apps.App{source}, io.Discard))
+		return must(must(Verify(ctx, bytes.NewReader(file.Bytes()), io.Discard)).Import(ctx, []*apps.App{target}, true, io.Discard))[source.Name()]
+	}
+	owner := customersOwner(source)
+	kept := must(webhooks.CreateCustomer(ctx, owner, webhooks.CustomerSettings{Name: "Kept by the target"}))
+	merge()
+	gone := must(webhooks.CreateCustomer(ctx, owner, webhooks.CustomerSettings{Name: "Gone"}))
+	require.NoError(t, webhooks.DeleteCustomer(ctx, owner, kept.ID))
+	require.NoError(t, webhooks.DeleteCustomer(ctx, owner, gone.ID))
+
+	assert.Equal(t, 2, merge()["pending erasures"])
+	assert.Equal(t, map[string]string{gone.ID: pendingErasures(t, source)[gone.ID]}, pendingErasures(t, target))
 }
 
 func TestASummarysCountsLineUp(t *testing.T) {

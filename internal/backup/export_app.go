@@ -124,6 +124,9 @@ func (e *exporter) settings(ctx context.Context) error {
 			return webhooks.ExportCustomers(ctx, e.App, func(c *webhooks.CustomerItem) error { return e.emit(&Item{Customer: c}) })
 		},
 		func() error {
+			return webhooks.ExportErasures(ctx, e.App, func(due *webhooks.ErasureItem) error { return e.emit(&Item{Erasure: due}) })
+		},
+		func() error {
 			return lanes.Export(ctx, e.App, func(l *lanes.Item) error { return e.emit(&Item{Lane: l}) })
 		},
 		func() error {

@@ -48,7 +48,7 @@ func IsEmpty(ctx context.Context, app *apps.App) (bool, error) {
 // schedules stand still meanwhile, so that queues come back in order.
 func ImportApp(ctx context.Context, app *apps.App, items iter.Seq2[*Item, error]) error {
 	return limits.WhileLocked(ctx, app, "import", message.NewID(""), func(ctx context.Context) error {
-		i := &importer{app, messageImporter{App: app, store: queue.Importer{App: app}}, topics.Importer{App: app}, webhooks.CustomerImporter{App: app}}
+		i := &importer{app, messageImporter{App: app, store: queue.Importer{App: app}}, topics.Importer{App: app}, webhooks.CustomerImporter{App: app}, nil}
 		for item, err := range items {
 			if err == nil {
 				err = i.restore(ctx, item)
@@ -57,7 +57,10 @@ func ImportApp(ctx context.Context, app *apps.App, items iter.Seq2[*Item, error]
 				return err
 			}
 		}
-		return errors.Join(i.customers.Flush(ctx), i.records.Flush(ctx), i.messages.flush(ctx))
+		if err := errors.Join(i.customers.Flush(ctx), i.records.Flush(ctx), i.messages.flush(ctx)); err != nil {
+			return err
+		}
+		return webhooks.ImportErasures(ctx, app, i.erasures)
 	})
 }
 
@@ -66,6 +69,7 @@ type importer struct {
 	messages  messageImporter
 	records   topics.Importer
 	customers webhooks.CustomerImporter
+	erasures  []*webhooks.ErasureItem
 }
 
 func (i *importer) restore(ctx context.Context, item *Item) error {
@@ -93,6 +97,9 @@ func (i *importer) restore(ctx context.Context, item *Item) error {
 		return webhooks.WritePortalSettings(ctx, i.App, *item.Portal)
 	case item.EventType != nil:
 		return webhooks.ImportEventType(ctx, i.App, item.EventType)
+	case item.Erasure != nil:
+		i.erasures = append(i.erasures, item.Erasure)
+		return nil
 	case item.Lane != nil:
 		return lanes.Import(ctx, i.App, item.Lane)
 	case item.Dedup != nil:

@@ -44,6 +44,7 @@ type Item struct {
 	ListOrSet *kv.Item `msgpack:"list_or_set,omitempty"`
 	// A Customer comes before its webhooks.
 	Customer *webhooks.CustomerItem `msgpack:"customer,omitempty"`
+	Erasure  *webhooks.ErasureItem  `msgpack:"erasure,omitempty"`
 	// A Blob comes before the first schedule, run or message that refers to it.
 	Blob     *queue.BlobItem `msgpack:"blob,omitempty"`
 	Schedule *schedules.Item `msgpack:"schedule,omitempty"`
@@ -138,6 +139,8 @@ func (i *Item) Kind() string {
 		return "operational endpoints"
 	case i.Customer != nil:
 		return "customers"
+	case i.Erasure != nil:
+		return "pending erasures"
 	case i.Blob != nil:
 		return "large bodies"
 	case i.Run != nil:
