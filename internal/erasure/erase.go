@@ -42,7 +42,7 @@ func Erase(ctx context.Context, caller *apps.Caller, target Target) (erased Eras
 		return erased, err
 	}
 	_, err = caller.AuditBulk(ctx, "message.erase", target.selection(), func() (int, error) {
-		err := exclusively(ctx, caller.App, func(ctx context.Context, r *round) (bool, error) { return r.gather(ctx, target) }, &erased)
+		err := exclusively(ctx, caller.App, func(ctx context.Context, r *round) (bool, error) { return r.gather(ctx, target) }, nil, &erased)
 		if errors.Is(err, limits.ErrLocked) {
 			err = apps.Errorf(apps.Conflict, "%v", err)
 		}
@@ -79,40 +79,57 @@ func checkDatabase(ctx context.Context, app *apps.App) (err error) {
 // gatherer fills a round, and reports whether another must follow.
 type gatherer func(context.Context, *round) (more bool, err error)
 
+// ScrubLater, if it is not nil, takes the place of an erasure's scrub. It is called before
+// anything is erased, and must see to it that Scrub is called, even after a crash.
+type ScrubLater func(context.Context) error
+
+// Scrub removes what is left of erased content from the database's files and the store's.
+// That holds up the history of every app.
+func Scrub(ctx context.Context, app *apps.App) error {
+	return inTurn(ctx, app, nil, func(context.Context, *round) (bool, error) { return false, nil })
+}
+
 // exclusively erases under the app's lock, and goes on if the caller leaves.
-func exclusively(ctx context.Context, app *apps.App, gather gatherer, erased *Erased) error {
+func exclusively(ctx context.Context, app *apps.App, gather gatherer, later ScrubLater, erased *Erased) error {
 	ctx, cancel := context.WithTimeout(database.EvenIfFull(context.WithoutCancel(ctx)), maxDuration)
 	defer cancel()
-	return limits.WhileLocked(ctx, app, "erasure", rand.Text(), func(ctx context.Context) error { return erase(ctx, app, gather, erased) })
+	return limits.WhileLocked(ctx, app, "erasure", rand.Text(), func(ctx context.Context) error { return erase(ctx, app, gather, later, erased) })
 }
 
 // erase works in rounds, so that a label may have any number of messages.
-func erase(ctx context.Context, app *apps.App, gather gatherer, erased *Erased) error {
+func erase(ctx context.Context, app *apps.App, gather gatherer, later ScrubLater, erased *Erased) error {
 	unfinished, err := app.ReadHash(ctx, listName)
 	if err == nil {
-		err = eraseListed(ctx, app, unfinished)
+		err = eraseListed(ctx, app, unfinished, later)
 	}
 	for more := true; more && err == nil; {
 		r := &round{app: app, listed: list{}}
 		if more, err = gather(ctx, r); err == nil {
-			err = eraseListed(ctx, app, r.listed)
+			err = eraseListed(ctx, app, r.listed, later)
 		}
 		if err == nil {
 			erased.Messages, erased.Runs = erased.Messages+len(r.listed.messages()), erased.Runs+len(r.listed.of(aRun))
 		}
 	}
-	if db := app.Database(); db != nil && err == nil {
-		err = db.Scrub(ctx)
-	}
-	if err != nil {
+	if err != nil || later != nil {
 		return err
+	}
+	if db := app.Database(); db != nil {
+		if err := db.Scrub(ctx); err != nil {
+			return err
+		}
 	}
 	return app.RewriteLog(ctx)
 }
 
-func eraseListed(ctx context.Context, app *apps.App, listed list) error {
+func eraseListed(ctx context.Context, app *apps.App, listed list, later ScrubLater) error {
 	if len(listed) == 0 {
 		return nil
+	}
+	if later != nil {
+		if err := later(ctx); err != nil {
+			return err
+		}
 	}
 	for _, step := range []func() error{
 		func() error { return listed.save(ctx, app) },

@@ -25,8 +25,8 @@ const lockPoll = 50 * time.Millisecond
 // Webhooks erases the payloads and responses of the webhooks' messages that match and are picked.
 // They stay in the history without them, and what is unfinished is cancelled. If there are too
 // many for one call, it returns the filter's To for the next. count is of the webhooks themselves.
-func Webhooks(ctx context.Context, app *apps.App, filter message.Filter, pick func(*message.Message) bool) (count int, next time.Time, err error) {
-	err = inTurn(ctx, app, func(ctx context.Context, r *round) (more bool, err error) {
+func Webhooks(ctx context.Context, app *apps.App, filter message.Filter, pick func(*message.Message) bool, later ScrubLater) (count int, next time.Time, err error) {
+	err = inTurn(ctx, app, later, func(ctx context.Context, r *round) (more bool, err error) {
 		if next, err = r.addWebhooks(ctx, filter, pick); err != nil {
 			return false, err
 		}
@@ -42,9 +42,9 @@ func Webhooks(ctx context.Context, app *apps.App, filter message.Filter, pick fu
 }
 
 // AllWebhooks is Webhooks for any number of them. If ctx ends, it stops after a round.
-func AllWebhooks(ctx context.Context, app *apps.App, which message.WebhookFilter, pick func(*message.Message) bool) (err error) {
+func AllWebhooks(ctx context.Context, app *apps.App, which message.WebhookFilter, pick func(*message.Message) bool, later ScrubLater) (err error) {
 	for filter := (message.Filter{Webhooks: &which}); ; {
-		if _, filter.To, err = Webhooks(ctx, app, filter, pick); err != nil || filter.To.IsZero() {
+		if _, filter.To, err = Webhooks(ctx, app, filter, pick, later); err != nil || filter.To.IsZero() {
 			return err
 		} else if ctx.Err() != nil {
 			return ctx.Err()
@@ -66,7 +66,7 @@ func UnfinishedWebhooks(ctx context.Context, app *apps.App, which message.Webhoo
 
 // Response erases what one attempt of a webhook's message was answered. stored is its whole response, encoded.
 func Response(ctx context.Context, app *apps.App, m *message.Message, stored string) error {
-	return inTurn(ctx, app, func(_ context.Context, r *round) (bool, error) {
+	return inTurn(ctx, app, nil, func(_ context.Context, r *round) (bool, error) {
 		r.listed.addResponse(m.ID, stored)
 		r.listed[deadletters.Webhooks.Stream()] = aStream // whether or not it had failed for good when it was read
 		return false, nil
@@ -74,12 +74,12 @@ func Response(ctx context.Context, app *apps.App, m *message.Message, stored str
 }
 
 // inTurn erases once no other erasure is running.
-func inTurn(ctx context.Context, app *apps.App, gather gatherer) error {
+func inTurn(ctx context.Context, app *apps.App, later ScrubLater, gather gatherer) error {
 	if err := checkDatabase(ctx, app); err != nil {
 		return err
 	}
 	for {
-		if err := exclusively(ctx, app, gather, new(Erased)); !errors.Is(err, limits.ErrLocked) {
+		if err := exclusively(ctx, app, gather, later, new(Erased)); !errors.Is(err, limits.ErrLocked) {
 			return err
 		} else if !loop.Sleep(ctx, lockPoll) {
 			return ctx.Err()

@@ -12,7 +12,8 @@ import (
 )
 
 // Payloads are erased in the background once their retention has ended, or their customer
-// has been deleted. An erasure rewrites the store's files, so they fall due in batches.
+// has been deleted. An erasure reads the whole store, so they fall due in batches. The
+// files are scrubbed apart from that, once an hour, and only if something has been erased.
 
 const (
 	// erasuresName is a sorted set of dueErasure.
@@ -20,11 +21,13 @@ const (
 	// erasureDelay outlasts a send or a resend that is under way. It is also the wait after a failure.
 	erasureDelay    = time.Minute
 	erasuresAtATime = 100
+	scrubPrefix     = "scrub:"
 )
 
-// dueErasure is of all that a customer was sent, or of all that expires in one hour.
+// dueErasure is of all that a customer was sent, of all that expires in one hour, or of
+// what one hour's erasures have left in the files. Exports hold it too.
 type dueErasure struct {
-	// Name is the customer's id, or a WebhookLink's ExpiryHour.
+	// Name is the customer's id, a WebhookLink's ExpiryHour, or scrubPrefix and an hour.
 	Name string `msgpack:"name"`
 	Due  int64  `msgpack:"due"`
 }
@@ -72,11 +75,13 @@ func EraseDue(ctx context.Context, app *apps.App) error {
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	var customers, hours []string
+	var customers, hours, scrubs []string
 	putOff := redisx.Command{"ZADD", key, "XX"} // which only spares other nodes the work
 	for _, name := range names {
 		if putOff = append(putOff, now.Add(erasureDelay).UnixMilli(), name); strings.HasPrefix(name, customerPrefix) {
 			customers = append(customers, name)
+		} else if strings.HasPrefix(name, scrubPrefix) {
+			scrubs = append(scrubs, name)
 		} else {
 			hours = append(hours, name)
 		}
@@ -85,14 +90,29 @@ func EraseDue(ctx context.Context, app *apps.App) error {
 		return err
 	} else if err := eraseDeleted(ctx, app, customers); err != nil {
 		return err
+	} else if err := eraseExpired(ctx, app, hours, now); err != nil || len(scrubs) == 0 {
+		return err
+	} else if err := erasure.Scrub(ctx, app); err != nil {
+		return err
 	}
-	return eraseExpired(ctx, app, hours, now)
+	return forgetErasures(ctx, app, scrubs)
+}
+
+// scrubAfterThisHour names a scrub by its hour, so that one that is ending cannot remove the next.
+func scrubAfterThisHour(app *apps.App) erasure.ScrubLater {
+	return func(ctx context.Context) error {
+		now, err := app.Now(ctx)
+		if err != nil {
+			return err
+		}
+		return erasureAfter(scrubPrefix+now.UTC().Format("2006-01-02T15"), now, time.Hour).save(ctx, app)
+	}
 }
 
 func eraseDeleted(ctx context.Context, app *apps.App, customers []string) error {
 	if len(customers) == 0 {
 		return nil
-	} else if err := erasure.AllWebhooks(ctx, app, message.WebhookFilter{Customers: customers}, everyMessage); err != nil {
+	} else if err := erasure.AllWebhooks(ctx, app, message.WebhookFilter{Customers: customers}, everyMessage, scrubAfterThisHour(app)); err != nil {
 		return err
 	}
 	return forgetErasures(ctx, app, customers)
@@ -107,7 +127,9 @@ func eraseExpired(ctx context.Context, app *apps.App, hours []string, now time.T
 	unfinished, err := erasure.UnfinishedWebhooks(ctx, app, expired)
 	if err != nil {
 		return err
-	} else if err := erasure.AllWebhooks(ctx, app, expired, func(m *message.Message) bool { return unfinished[m.Webhook.ID] == nil }); err != nil {
+	}
+	hasEnded := func(m *message.Message) bool { return unfinished[m.Webhook.ID] == nil }
+	if err := erasure.AllWebhooks(ctx, app, expired, hasEnded, scrubAfterThisHour(app)); err != nil {
 		return err
 	}
 	isUnfinished := map[string]bool{}

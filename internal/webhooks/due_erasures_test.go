@@ -24,6 +24,9 @@ func eraseAsOf(f *fixture.Fixture, wait time.Duration) {
 		require.NoError(f.T, f.Do(ctx, "ZADD", key, 1, name).Err())
 	}
 	require.NoError(f.T, webhooks.EraseDue(ctx, f.App))
+	require.Eventually(f.T, func() bool { // or the rewrite could outlive the test's folder
+		return strings.Contains(f.Redis().Info(ctx, "persistence").Val(), "aof_rewrite_in_progress:0")
+	}, time.Minute, 10*time.Millisecond)
 }
 
 // stillStored returns those of the webhooks that have a payload in any message or failed delivery.
@@ -64,6 +67,7 @@ func TestAPayloadIsErasedOnceItHasExpiredAndIsNotBeingDelivered(t *testing.T) {
 		assert.Equal(t, []webhooks.Status{webhooks.Succeeded, webhooks.Succeeded}, r.statuses(waiting.ID))
 		eraseAsOf(r.Fixture, 62*time.Minute)
 		assert.Equal(t, []string{longer.ID, plain.ID}, r.stillStored(longer, plain, waiting))
+		eraseAsOf(r.Fixture, 62*time.Minute) // the last scrub
 		assert.EqualValues(t, 1, r.Redis().ZCard(t.Context(), r.Key("webhook-erasures")).Val())
 	})
 }
@@ -81,6 +85,25 @@ func TestADeletedCustomersWebhooksAreErased(t *testing.T) {
 
 		assert.Equal(t, []string{others.ID}, r.stillStored(moved, retrying, others))
 		assert.Zero(t, r.Backlog())
+		assert.False(t, r.hasScrubbed(), "that waits for the end of the hour")
+
+		eraseAsOf(r.Fixture, 62*time.Minute)
+		assert.True(t, r.hasScrubbed())
 		assert.Empty(t, r.KeysLike("webhook-erasures"))
 	})
+}
+
+func TestAnErasureThatFindsNothingLeavesTheFilesAlone(t *testing.T) {
+	inBothStores(t, func(t *testing.T, r *readingApp) {
+		require.NoError(t, webhooks.DeleteCustomer(t.Context(), r.caller, "acme"))
+		eraseAsOf(r.Fixture, 3*time.Minute)
+
+		assert.False(t, r.hasScrubbed())
+		assert.Empty(t, r.KeysLike("webhook-erasures"), "and owes no scrub")
+	})
+}
+
+// hasScrubbed looks for the last step of a scrub.
+func (r *readingApp) hasScrubbed() bool {
+	return strings.Contains(surely(r.Redis().Info(r.T.Context(), "commandstats").Result()), "cmdstat_bgrewriteaof")
 }

@@ -47,7 +47,7 @@ func ExpungeMany(ctx context.Context, caller Caller, customer string, webhooks [
 		return found, nil
 	}
 	_, err = caller.AuditBulk(ctx, "message.erase", message.SelectionOf(ids), func() (int, error) {
-		return len(ids), erasure.AllWebhooks(context.WithoutCancel(ctx), caller.App, message.WebhookFilter{Customer: c.ID, IDs: ids}, everyMessage)
+		return len(ids), erasure.AllWebhooks(context.WithoutCancel(ctx), caller.App, message.WebhookFilter{Customer: c.ID, IDs: ids}, everyMessage, nil)
 	})
 	return found, err
 }
@@ -74,7 +74,7 @@ func expungePage(ctx context.Context, app *apps.App, customerID string, before t
 	reached, _ := strconv.ParseInt(cursor, 10, 64) // without one, it starts at the newest
 	filter := message.Filter{Webhooks: &message.WebhookFilter{Customer: customerID}, To: redisx.OptionalTime(reached)}
 	// Its id gives all the messages of a webhook the same time.
-	count, to, err := erasure.Webhooks(ctx, app, filter, func(m *message.Message) bool { return !timeOfWebhook(m.Webhook.ID).After(before) })
+	count, to, err := erasure.Webhooks(ctx, app, filter, func(m *message.Message) bool { return !timeOfWebhook(m.Webhook.ID).After(before) }, nil)
 	if !to.IsZero() {
 		next = strconv.FormatInt(to.UnixMilli(), 10)
 	}
