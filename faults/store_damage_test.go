@@ -31,7 +31,7 @@ func TestDamageStaysWithItsMessageOrItsApp(t *testing.T) {
 	assert.Equal(t, "whole", string(receiver.Next().Body))
 	assert.Regexp(t, `app=shop .*`+id, r.Log())
 
-	require.NoError(t, redis.Client().Set(t.Context(), "duepost:{shop}:timers", "garbage", 0).Err())
+	require.NoError(t, redis.Client().Set(t.Context(), "duepost:{shop}:records", "garbage", 0).Err())
 	r.Post("/v2/publish/"+receiver.URL, nil, "refused").Refused(http.StatusInternalServerError, "damaged")
 	r.As(otherSecret).Publish(receiver.URL, nil, "another app's")
 	assert.Equal(t, "another app's", string(receiver.Next().Body))
