@@ -17,7 +17,7 @@ func TestAScrapeSaysWhenItHasLeftAppsOut(t *testing.T) {
 	f := fixture.New(t)
 	gauges := func(ctx context.Context) map[string]float64 {
 		registry := prometheus.NewRegistry()
-		registry.MustRegister(&scrape{ctx: ctx, store: f.App.Store(), apps: []*apps.App{f.App}})
+		registry.MustRegister(&scrape{ctx: ctx, store: f.Store(), apps: []*apps.App{f.App}})
 		families, err := registry.Gather()
 		require.NoError(t, err)
 		values := map[string]float64{}

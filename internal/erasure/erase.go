@@ -79,7 +79,7 @@ func checkDatabase(ctx context.Context, app *apps.App) (err error) {
 // gatherer fills a round, and reports whether another must follow.
 type gatherer func(context.Context, *round) (more bool, err error)
 
-// ScrubLater, if it is not nil, takes the place of an erasure's scrub. It is called before
+// ScrubLater takes the place of an erasure's scrub, unless it is nil. It is called before
 // anything is erased, and must see to it that Scrub is called, even after a crash.
 type ScrubLater func(context.Context) error
 
