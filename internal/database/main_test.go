@@ -6,6 +6,7 @@ import (
 	"iter"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -37,8 +38,11 @@ func open(t testing.TB, url string) *DB {
 	return db
 }
 
+// put writes in pages, as callers do, so that a slow machine stays within writeTimeout.
 func put(t require.TestingT, c *Collection, docs ...Document) {
-	require.NoError(t, c.Update(context.Background(), func(tx *Tx) error { return tx.Put(c, docs...) }))
+	for page := range slices.Chunk(docs, 500) {
+		require.NoError(t, c.Update(context.Background(), func(tx *Tx) error { return tx.Put(c, page...) }))
+	}
 }
 
 func usage(t require.TestingT, c *Collection) Usage {

@@ -54,7 +54,7 @@ func TestPostgresSaysWhenItIsFull(t *testing.T) {
 	t.Parallel()
 	db := open(t, testkit.PostgresURL(t))
 	c := db.Collection("app", "c")
-	put(t, c)
+	put(t, c, numbered(1, 1)...)
 	_, err := db.engine.writers().Exec(`
 		CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
 		CREATE TRIGGER fail BEFORE INSERT ON documents EXECUTE FUNCTION fail()`)
