@@ -290,3 +290,29 @@ func TestAnAppInAFullStoreIsTold(t *testing.T) {
 	limitMemory("1gb")
 	w.expect("schedule-failed", "resolved", "held back")
 }
+
+func TestANoticeWaitsForAnEarlierOneOfTheSameTroubleOnly(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	failing := rig.NewReceiver(t, rig.Answer(http.StatusServiceUnavailable, rig.Header{"Retry-After": "3600"}, ""), rig.Status(http.StatusOK))
+	w.put("flaky", rig.Object{"to": failing.URL}).OK()
+	expectAtFlaky := func(state, inSummary string) {
+		t.Helper()
+		n := nextNotice(t, failing)
+		require.Equal(t, state, n["state"])
+		require.Contains(t, n["summary"], inSummary)
+	}
+
+	w.Publish(w.service.URL, noRetries, "")
+	w.expect("dead-letters", "firing", w.service.URL)
+	first := failing.Next().Header.Get("Upstash-Message-Id")
+	w.isMended.Store(true)
+	w.Publish(w.service.URL, nil, "")
+	w.expect("dead-letters", "resolved", w.service.URL)
+	w.expectSilence()
+	expectAtFlaky("firing", "418")
+
+	w.Post("/v1/messages/"+first+"/reschedule", nil, `{"delay": "0s"}`).OK()
+	expectAtFlaky("firing", w.service.URL)
+	expectAtFlaky("resolved", w.service.URL)
+}

@@ -49,13 +49,30 @@ func (r report) notice(app *apps.App) notice.Notice {
 	return n
 }
 
+// names tells the report's troubles from others, and stays the same if they come back.
+func (r report) names() (names []string) {
+	for _, t := range r.troubles {
+		names = append(names, digest(t.Kind, t.Subject, t.Origin))
+	}
+	return names
+}
+
 func (a *Alert) draft(n notice.Notice) *message.Draft {
 	return notice.Target{URL: a.To, Format: a.Format}.Draft(a.Name, n)
 }
 
 // revision changes when the alert has to hear afresh what is firing.
 func (a *Alert) revision() string {
-	sum := sha256.Sum256([]byte(redisx.Encode(a.Settings, a.CreatedAt)))
+	return digest(a.Settings, a.CreatedAt)
+}
+
+// recipient changes with the alert's address.
+func (a *Alert) recipient() string {
+	return digest(a.Name, a.To)
+}
+
+func digest(values ...any) string {
+	sum := sha256.Sum256([]byte(redisx.Encode(values...)))
 	return hex.EncodeToString(sum[:8])
 }
 

@@ -78,7 +78,13 @@ type state struct {
 	Starts   map[Event][]time.Time `msgpack:"starts"`
 	LastTold map[Event]time.Time   `msgpack:"last_told"`
 	// Heard has the revision of each alert that knows what is firing.
-	Heard map[string]string `msgpack:"heard"`
+	Heard  map[string]string `msgpack:"heard"`
+	Outbox outbox            `msgpack:"outbox,omitempty"`
+}
+
+// isOpen reports whether there is something left to tell.
+func (s *state) isOpen() bool {
+	return len(s.Troubles) > 0 || s.Outbox.hasWaiting()
 }
 
 // decodeState starts afresh from a state that is absent or damaged.
@@ -90,7 +96,10 @@ func decodeState(app *apps.App, packed string) *state {
 }
 
 func newState() *state {
-	return &state{map[string]*tracked{}, map[string]ending{}, map[Event][]time.Time{}, map[Event]time.Time{}, map[string]string{}}
+	return &state{
+		Troubles: map[string]*tracked{}, Endings: map[string]ending{},
+		Starts: map[Event][]time.Time{}, LastTold: map[Event]time.Time{}, Heard: map[string]string{},
+	}
 }
 
 // where returns the troubles that match, by event and then oldest first.

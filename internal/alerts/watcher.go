@@ -71,7 +71,7 @@ func (w *Watcher) round(ctx context.Context, app *apps.App) (time.Duration, erro
 	if err != nil {
 		return 0, err
 	}
-	wasOpen := len(l.state.Troubles) > 0
+	wasOpen := l.state.isOpen()
 	if l.update(ctx, refusals); !wasOpen && len(l.state.Troubles)+len(l.signs.Incidents) == 0 {
 		return loop.Never, nil
 	}
@@ -83,9 +83,9 @@ func (w *Watcher) round(ctx context.Context, app *apps.App) (time.Duration, erro
 	countedRefusals.Of(app).set(refusals)
 
 	switch {
-	case len(l.state.Troubles) == 0:
+	case !l.state.isOpen():
 		return loop.Never, nil
-	case l.state.count(func(t *tracked) bool { return !t.IsTold || !t.Cleared.IsZero() }) > 0:
+	case l.state.Outbox.hasWaiting(), l.state.count(func(t *tracked) bool { return !t.IsTold || !t.Cleared.IsZero() }) > 0:
 		return w.pace.of(lookEvery), nil
 	}
 	return w.pace.of(slowLookEvery), nil
@@ -97,59 +97,55 @@ func (w *Watcher) tell(ctx context.Context, l *look) error {
 	if err != nil {
 		return err
 	}
-	drafts := l.draftNotices(all)
+	recipients := map[string]*Alert{}
+	for _, alert := range all {
+		recipients[alert.recipient()] = alert
+	}
+	if err := l.clearOutbox(ctx, recipients); err != nil {
+		return err
+	}
+	l.fillOutbox(all)
+	due := l.state.Outbox.due()
+	drafts := make([]*message.Draft, len(due))
+	for i, o := range due {
+		drafts[i] = recipients[o.Recipient].draft(o.Notice)
+	}
 	if len(drafts)+len(l.signs.Incidents) == 0 && reflect.DeepEqual(l.state, decodeState(l.app, l.signs.State)) {
 		return nil
 	}
 	if l.app.Stopped() == nil {
-		_, err := l.save(ctx, drafts)
-		return err
+		return l.save(ctx, due, drafts)
 	}
 	// No worker sends a suspended app's messages, so this node does. They are stored
 	// too, in case it fails or dies, and fall due only after its last attempt.
 	for _, d := range drafts {
 		d.Delay = w.pace.of(directAttemptsTake)
 	}
-	stored, err := l.save(ctx, drafts)
-	if err != nil {
+	if err := l.save(ctx, due, drafts); err != nil {
 		return err
 	}
 	for i, d := range drafts {
-		w.sending.Go(func() { w.sendDirectly(l.app, d, stored[i].ID) })
+		w.sending.Go(func() { w.sendDirectly(l.app, d, due[i].MessageID) })
 	}
 	return nil
 }
 
-// draftNotices tells each alert what has changed, or all that is firing if the alert is new.
-func (l *look) draftNotices(all []*Alert) (drafts []*message.Draft) {
-	changes, heard := l.state.decide(l.now, l.pace), map[string]string{}
-	for _, alert := range all {
-		reports := changes
-		if heard[alert.Name] = alert.revision(); heard[alert.Name] != l.state.Heard[alert.Name] {
-			reports = l.state.firing()
-		}
-		for _, r := range reports {
-			if alert.wants(r.troubles[0].Event) {
-				drafts = append(drafts, alert.draft(r.notice(l.app)))
-			}
-		}
-	}
-	l.state.Heard = heard
-	return drafts
-}
-
-func (l *look) save(ctx context.Context, drafts []*message.Draft) ([]queue.EncodedDraft, error) {
+// save publishes drafts, which are those of the notices that are due.
+func (l *look) save(ctx context.Context, due []*outgoing, drafts []*message.Draft) error {
 	encoded, _, err := queue.Prepare(ctx, l.app, drafts, queue.ForceWhenFull)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	for i, o := range due {
+		o.MessageID = encoded[i].ID
 	}
 	taken := map[string]int64{}
 	for _, sign := range l.signs.Incidents {
 		taken[sign.Key] = sign.Count
 	}
-	return encoded, l.app.RunRejectable(ctx, swapTroublesScript, map[string]any{
+	return l.app.RunRejectable(ctx, swapTroublesScript, map[string]any{
 		"old_version": l.signs.Version, "version": message.NewID(""), "state": redisx.Encode(l.state),
-		"is_open": len(l.state.Troubles) > 0, "kept_for": endingsKeptFor.Milliseconds(), "taken": taken, "drafts": encoded,
+		"is_open": l.state.isOpen(), "kept_for": endingsKeptFor.Milliseconds(), "taken": taken, "drafts": encoded,
 	}, queue.Reasons)
 }
 

@@ -3,7 +3,7 @@
 -- notices, unless another node has done so first. It runs in a full store too.
 --
 -- troubles       a hash of a version and a state, which scripts do not decode
--- troubles-open  exists while some trouble has not ended, for the scheduler's check
+-- troubles-open  exists while something is left to tell, for the scheduler's check
 --
 -- Input   {old_version, version, state, is_open, kept_for, taken, drafts}; taken has counts by key
 -- Result  a rejection, or nil
