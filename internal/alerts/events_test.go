@@ -105,6 +105,27 @@ func TestASuspendedAppsNoticeOutlastsItsDirectAttempts(t *testing.T) {
 	assert.Subset(t, nextNotice(t, w.service), rig.Object{"event": "token-expiring", "state": "firing"})
 }
 
+func TestASuspendedAppsUnsentNoticeIsTriedAgainForTheNext(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t, ownStore(t), rig.Settings{rig.AlertSpeed: "1000"})
+	w.put("ops", rig.Object{"to": w.service.URL, "events": []string{"token-expiring"}}).OK()
+	w.changeApp(`{"suspended": true}`)
+	tokens := "/v1/admin/apps/" + w.App.Name() + "/tokens"
+	id := w.Admin.Post(tokens, nil, `{"name": "deploy", "expiresIn": "2d"}`).Object()["id"]
+	for range 4 {
+		w.service.Next()
+	}
+	rig.Await(t, "the last direct attempt", func() bool { return strings.Contains(w.Log(), "waits for the app to be resumed") })
+
+	w.isMended.Store(true)
+	w.Admin.Delete(fmt.Sprint(tokens, "/", id)).OK()
+
+	assert.Equal(t, "firing", nextNotice(t, w.service)["state"])
+	for nextNotice(t, w.service)["state"] != "resolved" {
+		t.Log("a slow attempt was repeated")
+	}
+}
+
 func TestAFailedRunIsTold(t *testing.T) {
 	t.Parallel()
 	w := newWatched(t)
@@ -303,16 +324,16 @@ func TestANoticeWaitsForAnEarlierOneOfTheSameTroubleOnly(t *testing.T) {
 		require.Contains(t, n["summary"], inSummary)
 	}
 
-	w.Publish(w.service.URL, noRetries, "")
-	w.expect("dead-letters", "firing", w.service.URL)
+	service := rig.NewReceiver(t, rig.Status(http.StatusBadGateway), rig.Status(http.StatusOK), rig.Status(http.StatusNotFound))
+	w.Publish(service.URL, noRetries, "")
+	w.expect("dead-letters", "firing", "502 Bad Gateway")
 	first := failing.Next().Header.Get("Upstash-Message-Id")
-	w.isMended.Store(true)
-	w.Publish(w.service.URL, nil, "")
-	w.expect("dead-letters", "resolved", w.service.URL)
-	w.expectSilence()
-	expectAtFlaky("firing", "418")
+	w.Publish(service.URL, noRetries, "")
+	w.expect("dead-letters", "resolved", "502 Bad Gateway")
+	w.Publish(service.URL, noRetries, "")
+	expectAtFlaky("firing", "404 Not Found")
 
 	w.Post("/v1/messages/"+first+"/reschedule", nil, `{"delay": "0s"}`).OK()
-	expectAtFlaky("firing", w.service.URL)
-	expectAtFlaky("resolved", w.service.URL)
+	expectAtFlaky("firing", "502 Bad Gateway")
+	expectAtFlaky("resolved", "502 Bad Gateway")
 }

@@ -18,6 +18,8 @@ type look struct {
 	signs signs
 	now   time.Time
 	state *state
+	// recipients has the alerts by Alert.recipient, once updateOutbox has read them.
+	recipients map[string]*Alert
 }
 
 func newLook(ctx context.Context, app *apps.App, pace speed) (*look, error) {

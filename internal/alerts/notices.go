@@ -49,14 +49,6 @@ func (r report) notice(app *apps.App) notice.Notice {
 	return n
 }
 
-// names tells the report's troubles from others, and stays the same if they come back.
-func (r report) names() (names []string) {
-	for _, t := range r.troubles {
-		names = append(names, digest(t.Kind, t.Subject, t.Origin))
-	}
-	return names
-}
-
 func (a *Alert) draft(n notice.Notice) *message.Draft {
 	return notice.Target{URL: a.To, Format: a.Format}.Draft(a.Name, n)
 }

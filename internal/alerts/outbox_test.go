@@ -15,8 +15,9 @@ func TestTheOutboxKeepsOrderForEachAlertAndTrouble(t *testing.T) {
 		{Recipient: "ops", Troubles: []string{"c"}},
 		{Recipient: "pager", Troubles: []string{"a"}},
 	}
-	assert.Equal(t, []*outgoing{box[3], box[4]}, box.due())
-	assert.Equal(t, []*outgoing{box[1], box[3], box[4]}, box[1:].due())
+	assert.Equal(t, []*outgoing{box[3], box[4]}, box.takeDue())
+	rest := box[1:]
+	assert.Equal(t, []*outgoing{box[1], box[3], box[4]}, rest.takeDue())
 }
 
 func TestAnOverfullOutboxPublishesItsOldest(t *testing.T) {
@@ -25,6 +26,10 @@ func TestAnOverfullOutboxPublishesItsOldest(t *testing.T) {
 	for range maxOutbox {
 		box = append(box, &outgoing{Troubles: []string{"a"}})
 	}
-	assert.Empty(t, box.due())
-	assert.Equal(t, []*outgoing{box[1]}, append(box, &outgoing{Troubles: []string{"a"}}).due())
+	second := box[1]
+	assert.Empty(t, box.takeDue())
+	assert.Len(t, box, maxOutbox)
+
+	box = append(box, &outgoing{Troubles: []string{"a"}})
+	assert.Equal(t, []*outgoing{second}, box.takeDue())
 }

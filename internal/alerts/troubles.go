@@ -84,7 +84,7 @@ type state struct {
 
 // isOpen reports whether there is something left to tell.
 func (s *state) isOpen() bool {
-	return len(s.Troubles) > 0 || s.Outbox.hasWaiting()
+	return len(s.Troubles) > 0 || len(s.Outbox) > 0
 }
 
 // decodeState starts afresh from a state that is absent or damaged.

@@ -85,7 +85,7 @@ func (w *Watcher) round(ctx context.Context, app *apps.App) (time.Duration, erro
 	switch {
 	case !l.state.isOpen():
 		return loop.Never, nil
-	case l.state.Outbox.hasWaiting(), l.state.count(func(t *tracked) bool { return !t.IsTold || !t.Cleared.IsZero() }) > 0:
+	case l.state.count(func(t *tracked) bool { return !t.IsTold || !t.Cleared.IsZero() }) > 0:
 		return w.pace.of(lookEvery), nil
 	}
 	return w.pace.of(slowLookEvery), nil
@@ -93,27 +93,20 @@ func (w *Watcher) round(ctx context.Context, app *apps.App) (time.Duration, erro
 
 // tell stores the look's state together with the notices that it calls for.
 func (w *Watcher) tell(ctx context.Context, l *look) error {
-	all, err := readAll(ctx, l.app)
+	isSuspended := l.app.Stopped() != nil
+	withdrawn, err := l.updateOutbox(ctx, isSuspended)
 	if err != nil {
 		return err
 	}
-	recipients := map[string]*Alert{}
-	for _, alert := range all {
-		recipients[alert.recipient()] = alert
-	}
-	if err := l.clearOutbox(ctx, recipients); err != nil {
-		return err
-	}
-	l.fillOutbox(all)
-	due := l.state.Outbox.due()
+	due := l.state.Outbox.takeDue()
 	drafts := make([]*message.Draft, len(due))
 	for i, o := range due {
-		drafts[i] = recipients[o.Recipient].draft(o.Notice)
+		drafts[i] = l.recipients[o.Recipient].draft(o.Notice)
 	}
 	if len(drafts)+len(l.signs.Incidents) == 0 && reflect.DeepEqual(l.state, decodeState(l.app, l.signs.State)) {
 		return nil
 	}
-	if l.app.Stopped() == nil {
+	if !isSuspended {
 		return l.save(ctx, due, drafts)
 	}
 	// No worker sends a suspended app's messages, so this node does. They are stored
@@ -127,6 +120,7 @@ func (w *Watcher) tell(ctx context.Context, l *look) error {
 	for i, d := range drafts {
 		w.sending.Go(func() { w.sendDirectly(l.app, d, due[i].MessageID) })
 	}
+	_, _ = queue.Cancel(ctx, l.app, withdrawn...) // at worst they are repeated
 	return nil
 }
 
