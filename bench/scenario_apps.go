@@ -30,7 +30,10 @@ func idleApps(ctx context.Context, b *bench) error {
 		watching, stop := context.WithCancel(ctx)
 		defer stop()
 		peak := r.WatchRSS(watching)
-		time.Sleep(3 * time.Second) // for the first check of every app
+		busyFor, err := awaitQuiet(ctx, r)
+		if err != nil {
+			return err
+		}
 		used, err := r.CPUDuring(ctx, func() error { return rig.Sleep(ctx, window) })
 		if err != nil {
 			return err
@@ -39,10 +42,23 @@ func idleApps(ctx context.Context, b *bench) error {
 		name := report.Count(apps) + " idle apps"
 		own, redis, megabytes := 100*used.Contender/window.Seconds(), 100*used.Redis/window.Seconds(), float64(peak())/1e6
 		b.table.Check(name+", first start", fmt.Sprintf("%.2f s", ready.Seconds()), "at most 2 s", ready <= 2*time.Second)
+		b.table.Add(name+", then busy setting them up", fmt.Sprintf("%.0f s", busyFor.Seconds()))
 		b.table.Check(name+", share of a core", fmt.Sprintf("%.2f%%: duepost %.2f%%, Redis %.2f%%", own+redis, own, redis), "under 5%", own+redis < 5)
 		b.table.Check(name+", duepost's memory", fmt.Sprintf("%.0f MB", megabytes), "under 200 MB", megabytes < 200)
 		return nil
 	})
+}
+
+// awaitQuiet returns how long it was until a second in which duepost and Redis used under
+// a tenth of a core, or a minute if there was none.
+func awaitQuiet(ctx context.Context, r *rig.Rig) (busyFor time.Duration, err error) {
+	for ; busyFor < time.Minute; busyFor += time.Second {
+		used, err := r.CPUDuring(ctx, func() error { return rig.Sleep(ctx, time.Second) })
+		if err != nil || used.Contender+used.Redis < 0.1 {
+			return busyFor, err
+		}
+	}
+	return busyFor, nil
 }
 
 // busyApps has each app publish once a second, and times each message from when its
