@@ -126,6 +126,27 @@ func TestASuspendedAppsUnsentNoticeIsTriedAgainForTheNext(t *testing.T) {
 	}
 }
 
+func TestDirectAttemptsEndOnceAWorkerHasDeliveredTheNotice(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t, ownStore(t), rig.Settings{rig.AlertSpeed: "1000"})
+	release := make(chan struct{})
+	ops := rig.NewReceiver(t, func(answer http.ResponseWriter, request *http.Request) {
+		answer.WriteHeader(http.StatusServiceUnavailable)
+		rig.Hold(release)(answer, request)
+	}, rig.Status(http.StatusOK))
+	w.put("ops", rig.Object{"to": ops.URL, "events": []string{"token-expiring"}}).OK()
+	w.changeApp(`{"suspended": true}`)
+	w.Admin.Post("/v1/admin/apps/"+w.App.Name()+"/tokens", nil, `{"name": "deploy", "expiresIn": "2d"}`).OK()
+	ops.Await(1)
+	w.changeApp(`{"suspended": false}`)
+	ops.Await(2)
+
+	close(release)
+
+	rig.Await(t, "the direct attempts to end", func() bool { return strings.Contains(w.Log(), "needs no more direct attempts") })
+	assert.Len(t, ops.All(), 2)
+}
+
 func TestAFailedRunIsTold(t *testing.T) {
 	t.Parallel()
 	w := newWatched(t)

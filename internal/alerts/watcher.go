@@ -152,6 +152,11 @@ func (w *Watcher) sendDirectly(app *apps.App, d *message.Draft, storedID string)
 		if !loop.Sleep(w.running, w.pace.of(pause)) || app.Removed() {
 			return
 		}
+		// Later notices may have gone since it ended, and this one must not follow them.
+		if held, err := queue.GetHeld(w.running, app, storedID); err == nil && (held[storedID] == nil || held[storedID].Phase != message.Waiting) {
+			w.log.Debug("a notice needs no more direct attempts", "app", app.Name(), "message", storedID)
+			return
+		}
 		if outcome, err := optionsOf(app).Send(w.running, app, d); err == nil && outcome.Verdict == message.Succeeded {
 			_, _ = queue.Cancel(context.WithoutCancel(w.running), app, storedID) // at worst it is repeated
 			return
