@@ -1819,7 +1819,7 @@ paths:
                   duplicates: {type: integer}
                   unmatched: {type: integer}
                   refused: {type: integer}
-                  routeErrors: {type: integer, description: "Times that a route's `when` failed, and so did not match."}
+                  routeErrors: {type: integer, description: "Times that a route's `when` failed, which made its event a dead letter."}
                   lastEventAt: *time
                   refusals: &sourceProblems
                     type: array

@@ -55,7 +55,7 @@ func reportApp(ctx context.Context, out chan<- prometheus.Metric, app *apps.App)
 	r.counters("source_requests_total", "Requests to sources, other than handshakes.", "outcome", map[string]int64{
 		"stored": received.Stored, "duplicate": received.Duplicates, "unmatched": received.Unmatched, "refused": received.Refused,
 	})
-	r.counter("source_route_errors_total", "Times that a route's expression failed, and so did not match.", received.RouteErrors)
+	r.counter("source_route_errors_total", "Times that a route's expression failed, which made its event a dead letter.", received.RouteErrors)
 
 	firing, err := alerts.CountFiring(ctx, app)
 	if err != nil {

@@ -56,7 +56,7 @@ func TestEveryMatchingRouteGetsAMessage(t *testing.T) {
 	s.Do("PATCH", "/v2/topics/g", nil, `{"headers": {"Upstash-Retries": "7", "Content-Type": "text/plain"}}`).OK()
 	issues := []string{"issue*"}
 	s.put(github(
-		s.to("/broken", "events", issues, "when", "body.no.such == 1"),
+		s.to("/missing", "events", issues, "when", "body.no.such > 1"),
 		s.to("/id", "events", issues, "when", `body.id == 9007199254740993 && headers["X-GitHub-Event"] == "issues"`, "headers", rig.Header{"Upstash-Queue-Name": "q"}),
 		s.to("/near", "events", issues, "when", "body.id == 9007199254740992"),
 		rig.Object{"destination": "g", "events": issues},
@@ -73,14 +73,42 @@ func TestEveryMatchingRouteGetsAMessage(t *testing.T) {
 	for _, got := range s.receiver.Await(3) {
 		assert.Equal(t, "application/json", got.Header.Get("Content-Type"))
 	}
-	assert.Subset(t, s.activity(), rig.Object{"stored": 1.0, "unmatched": 1.0, "routeErrors": 1.0})
-	assert.Subset(t, s.problems("routeProblems")[0], rig.Object{"route": 1.0, "count": 1.0})
+	assert.Subset(t, s.activity(), rig.Object{"stored": 1.0, "unmatched": 1.0, "routeErrors": 0.0})
 	metrics := string(s.Get("/metrics").OK().Body)
 	assert.Contains(t, metrics, `duepost_source_requests_total{app="`+s.App.Name()+`",outcome="unmatched"} 1`)
 
 	s.put(github(s.to("/all")))
 	s.send("2", "push", `{}`).OK()
 	assert.Len(t, s.made(), 4, "an event that matched nothing can be sent again")
+}
+
+func TestAnEventOnWhichARouteFailsIsKeptAsADeadLetter(t *testing.T) {
+	t.Parallel()
+	s, body := newSource(t), `{"amount": "many", "note": "`+strings.Repeat("x", 10_000)+`"}`
+	s.put(github(s.to("/all"), s.to("/large", "when", "body.amount > 100", "headers", rig.Header{"Upstash-Queue-Name": "q"})))
+
+	s.send("1", "push", body).OK()
+	s.send("1", "push", body).OK()
+	s.send("2", "push", `{"amount": 101}`).OK()
+
+	var paths []string
+	for _, got := range s.receiver.Await(3) {
+		paths = append(paths, got.Target)
+	}
+	assert.ElementsMatch(t, []string{"/all", "/all", "/large"}, paths)
+	assert.Subset(t, s.activity(), rig.Object{"stored": 2.0, "duplicates": 1.0, "routeErrors": 1.0})
+	assert.Subset(t, s.problems("routeProblems")[0], rig.Object{"route": 2.0, "count": 1.0})
+	letters := s.Get("/v2/dlq?sourceName=s").OK().Object()["messages"].([]any)
+	require.Len(t, letters, 1)
+	letter := letters[0].(rig.Object)
+	assert.Contains(t, letter["error"], "route 2 of the source s has an error in its when: invalid operation: string > int")
+
+	s.Post("/v2/dlq/retry?dlqIds="+letter["dlqId"].(string), nil, "").OK()
+	retried := s.receiver.Await(4)[3]
+	assert.Equal(t, "/large", retried.Target)
+	assert.Equal(t, body, string(retried.Body))
+
+	s.put(github(s.to("/all")))
 	assert.Empty(t, s.problems("routeProblems"))
 }
 

@@ -17,7 +17,7 @@ type Counts struct {
 	Stored, Duplicates, Unmatched int64
 	// Refused are the requests that got no 2xx.
 	Refused int64
-	// RouteErrors are the times that a route's condition failed, and so did not match.
+	// RouteErrors are the times that a route's condition failed, which made its event a dead letter.
 	RouteErrors int64
 }
 

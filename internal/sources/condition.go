@@ -44,6 +44,7 @@ type variables struct {
 	Query   map[string]any `expr:"query"`
 	// Limited passes on the text that a regular expression is about to read.
 	Limited func(text any) (any, error) `expr:"limited"`
+	Field   func(holder, name any) any  `expr:"field"`
 }
 
 func loadCondition(text string) (*vm.Program, error) {
@@ -75,7 +76,12 @@ func compileCondition(text string) (*vm.Program, error) {
 	if refused := ast.Find(tree.Node, func(node ast.Node) bool { return checkTerm(node) != nil }); refused != nil {
 		return nil, checkTerm(refused)
 	}
-	return expr.Compile(text, expr.Env(variables{}), expr.AsBool(), expr.Patch(rewriter{}))
+	// Optimised, a list of texts becomes a set, in which looking for a number is an error.
+	options := []expr.Option{expr.Env(variables{}), expr.AsBool(), expr.Optimize(false), expr.Patch(rewriter{})}
+	if _, err := expr.Compile(text, options...); err != nil { // nilGuards would hide its terms' types
+		return nil, err
+	}
+	return expr.Compile(text, append(options, expr.Patch(&nilGuards{}))...)
 }
 
 func checkTerm(node ast.Node) error {
@@ -146,57 +152,6 @@ func checkRegexp(node ast.Node) error {
 	return nil
 }
 
-// rewriter bounds the two operators that checking cannot, lets headers be named in any case,
-// and makes nil false wherever a truth is needed.
-type rewriter struct{}
-
-func (rewriter) Visit(term *ast.Node) {
-	switch node := (*term).(type) {
-	case *ast.MemberNode:
-		lowerHeaderName(node.Node, node.Property)
-	case *ast.UnaryNode:
-		if node.Operator == "!" || node.Operator == "not" {
-			node.Node = falseIfNil(node.Node)
-		}
-	case *ast.ConditionalNode:
-		node.Cond = falseIfNil(node.Cond)
-	case *ast.PredicateNode:
-		node.Node = falseIfNil(node.Node)
-	case *ast.BinaryNode:
-		switch node.Operator {
-		case "&&", "and", "||", "or":
-			node.Left, node.Right = falseIfNil(node.Left), falseIfNil(node.Right)
-		case "in":
-			lowerHeaderName(node.Right, node.Left)
-		case "matches":
-			node.Left = &ast.CallNode{Callee: &ast.IdentifierNode{Value: "limited"}, Arguments: []ast.Node{node.Left}}
-		case "+": // as a - -b, it cannot join copies of the body
-			node.Operator, node.Right = "-", &ast.UnaryNode{Operator: "-", Node: node.Right}
-		}
-	}
-}
-
-// falseIfNil leaves alone a term that cannot be nil, so that its type is still checked.
-func falseIfNil(term ast.Node) ast.Node {
-	switch node := term.(type) {
-	case *ast.NilNode, *ast.IdentifierNode, *ast.PointerNode, *ast.MemberNode, *ast.ChainNode, *ast.ConditionalNode:
-	case *ast.BinaryNode:
-		if node.Operator != "??" {
-			return term
-		}
-	default:
-		return term
-	}
-	return &ast.BinaryNode{Operator: "??", Left: term, Right: &ast.BoolNode{}}
-}
-
-func lowerHeaderName(holder, name ast.Node) {
-	variable, isVariable := holder.(*ast.IdentifierNode)
-	if literal, isLiteral := name.(*ast.StringNode); isLiteral && isVariable && variable.Value == "headers" {
-		literal.Value = strings.ToLower(literal.Value)
-	}
-}
-
 func readsBody(condition string) bool {
 	tree, err := parser.Parse(condition)
 	return err == nil && ast.Find(tree.Node, func(node ast.Node) bool {
@@ -211,6 +166,7 @@ func (v variables) holds(condition string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	v.Field = field
 	left := maxMatchedBytes
 	v.Limited = func(value any) (any, error) {
 		text, _ := value.(string)
@@ -221,19 +177,8 @@ func (v variables) holds(condition string) (bool, error) {
 	}
 	result, err := expr.Run(program, v)
 	if located, ok := errors.AsType[*file.Error](err); ok {
-		return false, errors.New(withoutValues(located.Message, condition))
+		cause, _, _ := strings.Cut(located.Message, "(") // where expr-lang quotes a value
+		return false, errors.New(strings.TrimSpace(cause))
 	}
 	return result == true, err
-}
-
-// withoutValues cuts the values out of the messages in which expr-lang quotes them.
-func withoutValues(text, condition string) string {
-	if rest, found := strings.CutPrefix(text, "cannot fetch "); found {
-		if field, _, _ := strings.Cut(rest, " from "); strings.Contains(condition, field) {
-			return "there is nothing to read " + field + " from; write ?. where a field may be missing"
-		}
-		return "a field is missing; write ?. where one may be"
-	}
-	text, _, _ = strings.Cut(text, "(")
-	return strings.TrimSpace(text)
 }

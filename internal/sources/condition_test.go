@@ -24,7 +24,9 @@ func TestAConditionReadsTheEvent(t *testing.T) {
 		`body.id in [1, 9007199254740992]`: false, `body.price + 1 > 2`: true, `body.missing == true`: false, `body.missing?.deeper == nil`: true,
 		`headers["X-Kind"] == "big" && "X-KIND" in headers`: true, `int(query.n) > 10`: true, `body.name matches "^h.*\\d$"`: true,
 		`body.name not matches "^h"`: false, `any(body.items, .sku matches "^b")`: true, `body.items[0].sku startsWith "a"`: true,
-		`(body.null ?? 3) == 3`: true, `body.missing`: false,
+		`(body.null ?? 3) == 3`: true, `body.missing`: false, `body.items[-1].sku == "b-2"`: true, `len(body.items) == 2 && len(body.name) == 7`: true,
+		`body.price * 2 - 1 == 2 && -body.price < 0 && 7 % int(query.n) == 7`: true, `hasPrefix(upper(body.name), "HUN") && trim(body.name, "2") == "hunter"`: true,
+		`any(body.items, .price.net > 1 || lower(.sku) == "b-2")`: true, `count(body.items, len(.sku) > 2) == 2`: true, `body.id in ["a", "b"]`: false,
 	} {
 		got, err := sample.holds(condition)
 		assert.NoError(t, err, condition)
@@ -48,6 +50,29 @@ func TestNilIsFalse(t *testing.T) {
 	assert.ErrorContains(t, err, "int", "what can never be a truth is refused")
 }
 
+func TestWhatAnEventLacksFailsNoCondition(t *testing.T) {
+	for _, missing := range []string{
+		"body.missing", "body.null", "body.missing.deeper", "body.missing?.deeper.still", "body.name.deeper", "body.price[0]", "body.items[2]",
+		"body.items[-3].sku", "body.items.sku", "body.items[body.id]", "body[body.missing]", "body[0]", "query.missing", `headers["X-Missing"].a`,
+	} {
+		for form, want := range map[string]bool{
+			`X`: false, `!X`: true, `X == nil`: true, `X == 0`: false, `X != "a"`: true, `X == 1 || body.price > 1`: true, `(X ?? 2) > 1`: true,
+			`X > 1`: false, `X <= 1`: false, `1 < X`: false, `X >= "a"`: false, `!(X > 1)`: true, `0 < X < 2`: false, `X > X`: false,
+			`X + 1 > 0`: false, `1 + X == nil`: true, `-X < 1`: false, `X * 2 / 3 - 4 == nil`: true, `X % 2 == 0`: false, `2 ** X == nil`: true,
+			`int(X) == 0`: false, `int(X) in [0, 1]`: false, `float(X) < 1`: false, `abs(X) >= 0`: false, `string(X) == nil`: true,
+			`lower(X) == ""`: false, `upper(trim(X)) != "A"`: true, `lower(X) in ["a"]`: false, `lower(X) contains ""`: false,
+			`X startsWith "a"`: false, `X endsWith "a"`: false, `X matches "^"`: false, `hasPrefix(X, "")`: false, `hasSuffix("a", X)`: false,
+			`"a" in X`: false, `X in ["a", "b"]`: false, `X not in [1, 2]`: true, `len(X) == 0`: true,
+			`any(X, .a)`: false, `all(X, .a)`: true, `none(X, .a)`: true, `one(X, .a)`: false, `count(X, .a) == 0`: true,
+		} {
+			condition := strings.ReplaceAll(form, "X", missing)
+			got, err := sample.holds(condition)
+			assert.NoError(t, err, condition)
+			assert.Equal(t, want, got, condition)
+		}
+	}
+}
+
 func TestAConditionThatCouldRunLongIsRefused(t *testing.T) {
 	for condition, cause := range map[string]string{
 		`len(1..99999999) > 0`: "range", `repeat("a", 999999) == ""`: "not allowed", `let a = body; a == 1`: "not allowed|unknown",
@@ -63,8 +88,8 @@ func TestAConditionThatCouldRunLongIsRefused(t *testing.T) {
 
 func TestAConditionThatFailsShowsNothingOfTheEvent(t *testing.T) {
 	for _, condition := range []string{
-		`body.missing.deeper == 1`, `body.missing[body.name] == 1`, `body.items[body.name] == 1`, `int(body.name) == 1`, `float(body.name) == 1`,
-		`body.name > 1`, `body.long matches "b"`, `body.name + body.name == body.name`, `body.items[7] == 1`, `body.name`, `abs(body.name) == 1`,
+		`int(body.name) == 1`, `float(body.name) == 1`, `body.name > 1`, `body.long matches "b"`, `body.name + body.name == body.name`,
+		`body.name`, `abs(body.name) == 1`, `lower(body.items) == "a"`, `body.price contains body.name`,
 	} {
 		got, err := sample.holds(condition)
 		if assert.False(t, got, condition); assert.Error(t, err, condition) {

@@ -29,38 +29,38 @@ func IsCredential(name string) bool {
 	return credential.MatchString(name) && !strings.Contains(name, "Idempotency")
 }
 
-// drafts returns the messages that an event makes on its routes.
-func (s *Source) drafts(ctx context.Context, caller *apps.Caller, request *Request, event *providers.Result, routes []*Route) ([]*message.Draft, error) {
-	var all []*message.Draft
+// drafts returns the messages that an event makes on its routes, and the failure of each one's match.
+func (s *Source) drafts(ctx context.Context, caller *apps.Caller, request *Request, event *providers.Result, matches []match) (all []*message.Draft, failures []string, err error) {
 	forwarded := s.forwardable(request.Header)
 	hidden := s.redaction(request, event, forwarded)
-	for _, route := range routes {
+	for _, route := range matches {
 		d := caller.NewDraft(request.Body)
 		d.Source = &message.SourceLink{Name: s.Name, EventType: event.Type}
 		group, err := route.address(ctx, caller.App, d)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if err := request.Options(d, route.Headers, defaultsOf(group)); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		d.Header = withForwarded(d.Header, forwarded)
 		credentials := slices.DeleteFunc(slices.Collect(maps.Keys(d.Header)), func(name string) bool { return !IsCredential(name) })
 		d.Redaction = d.Redaction.With(hidden).With(message.Redaction{Headers: credentials})
 		drafts, err := groups.Messages(group, d)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+		failures = append(failures, slices.Repeat([]string{route.failure}, len(drafts))...)
 		if all = append(all, drafts...); len(all) > message.MaxMessagesPerRequest {
-			return nil, apps.Errorf(apps.TooLarge, "the event's routes would make more than %d messages", message.MaxMessagesPerRequest)
+			return nil, nil, apps.Errorf(apps.TooLarge, "the event's routes would make more than %d messages", message.MaxMessagesPerRequest)
 		}
 	}
 	for _, d := range all {
 		if err := addQuery(d, request.Query); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return all, nil
+	return all, failures, nil
 }
 
 // address does not ask the guard, so a URL that has become forbidden makes a dead letter rather than no message.

@@ -56,11 +56,16 @@ var events = queue.GroupCommit[event, redisx.Rejection](receiveEventsScript, que
 
 // event is an item of lua/receive_events.lua.
 type event struct {
-	Source    string               `msgpack:"source"`
-	ID        *eventID             `msgpack:"id,omitempty"`
-	RateLimit int                  `msgpack:"rate_limit"`
-	Drafts    []queue.EncodedDraft `msgpack:"drafts,omitempty"`
-	Failures  []Problem            `msgpack:"failures,omitempty"`
+	Source    string       `msgpack:"source"`
+	ID        *eventID     `msgpack:"id,omitempty"`
+	RateLimit int          `msgpack:"rate_limit"`
+	Drafts    []eventDraft `msgpack:"drafts,omitempty"`
+	Problems  []Problem    `msgpack:"problems,omitempty"`
+}
+
+type eventDraft struct {
+	queue.EncodedDraft `msgpack:",inline"`
+	Failure            string `msgpack:"failure,omitempty"`
 }
 
 // eventID is an id as lua/lib/event_ids.lua takes it.
@@ -80,14 +85,14 @@ func (s *Source) eventID(id string, window time.Duration) *eventID {
 }
 
 func (s *Source) store(ctx context.Context, caller *apps.Caller, request *Request, result *providers.Result, e event) error {
-	routes, failures, err := s.match(request, result)
+	matches, problems, err := s.match(request, result)
 	if err != nil {
 		return err
 	}
-	e.Failures = failures
+	e.Problems = problems
 	ctx, cancel := context.WithTimeout(ctx, redisx.CallTimeout)
 	defer cancel()
-	drafts, err := s.drafts(ctx, caller, request, result, routes)
+	drafts, failures, err := s.drafts(ctx, caller, request, result, matches)
 	if err != nil {
 		return err
 	}
@@ -102,7 +107,10 @@ func (s *Source) store(ctx context.Context, caller *apps.Caller, request *Reques
 	if err != nil {
 		return err
 	}
-	e.Drafts, size.Count = encoded, max(size.Count, 1)
+	for i, d := range encoded {
+		e.Drafts = append(e.Drafts, eventDraft{d, failures[i]})
+	}
+	size.Count = max(size.Count, 1)
 	caller.App.NoteWrite(size.Bytes)
 	rejection, err := events.Of(caller.App).Do(ctx, e, size)
 	switch {

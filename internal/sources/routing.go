@@ -13,9 +13,17 @@ import (
 	"github.com/duepost/duepost/internal/providers"
 )
 
-// match returns the routes that take an event. One whose condition fails does not, and has a problem instead.
+// match is a route that gets a message for an event.
+type match struct {
+	*Route
+	// failure is why its condition has no answer. The message is then a dead letter, as
+	// sending it could be wrong, and dropping it could lose an event that was acknowledged.
+	failure string
+}
+
+// match returns the routes that take an event or fail on it, and a problem for each that fails.
 // An event is refused if a condition needs its body and that cannot be read.
-func (s *Source) match(request *Request, event *providers.Result) (matched []*Route, failures []Problem, refusal error) {
+func (s *Source) match(request *Request, event *providers.Result) (matches []match, problems []Problem, refusal error) {
 	read := sync.OnceValues(func() (variables, error) { return variablesOf(request, event) })
 	for i := range s.Routes {
 		route := &s.Routes[i]
@@ -24,12 +32,14 @@ func (s *Source) match(request *Request, event *providers.Result) (matched []*Ro
 		case errors.As(err, new(*providers.Refusal)):
 			return nil, nil, err
 		case err != nil:
-			failures = append(failures, Problem{Route: i + 1, Cause: message.Summary(fmt.Sprint("when: ", err)), Count: 1})
+			cause := message.Summary(fmt.Sprint("when: ", err))
+			problems = append(problems, Problem{Route: i + 1, Cause: cause, Count: 1})
+			matches = append(matches, match{route, fmt.Sprintf("not sent, as route %d of the source %s has an error in its %s", i+1, s.Name, cause)})
 		case takes:
-			matched = append(matched, route)
+			matches = append(matches, match{Route: route})
 		}
 	}
-	return matched, failures, nil
+	return matches, problems, nil
 }
 
 func (r *Route) takes(eventType string, read func() (variables, error)) (bool, error) {
