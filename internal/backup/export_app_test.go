@@ -1,12 +1,14 @@
 package backup_test
 
 import (
+	"errors"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/backup"
 	"github.com/duepost/duepost/internal/deadletters"
 	"github.com/duepost/duepost/internal/groups"
 	"github.com/duepost/duepost/internal/lanes"
@@ -86,6 +88,37 @@ func TestAnExportIsOfOneMomentThoughWorkGoesOn(t *testing.T) {
 		restored.End(claim, message.Succeeded)
 	}
 	assert.Empty(t, restored.ClaimAll())
+}
+
+func TestAQueueKeepsItsOrderThoughItsImportIsCutOffAndResumed(t *testing.T) {
+	t.Parallel()
+	f, restored, cutOff := fixture.New(t), fixture.New(t), errors.New("cut off")
+	queued := f.AddMany(redisx.ScriptLimit.Count+50, fixture.InQueue("q"))
+	export := f.ExportAll(nil)
+	var delivered []string
+	deliver := func() {
+		for claims := restored.ClaimAll(); len(claims) > 0; claims = restored.ClaimAll() {
+			require.Len(t, claims, 1)
+			restored.End(claims[0], message.Succeeded)
+			delivered = append(delivered, claims[0].ID)
+		}
+	}
+
+	err := backup.ImportApp(t.Context(), restored.App, func(yield func(*backup.Item, error) bool) {
+		for _, packed := range export[:len(export)-1] {
+			item := new(backup.Item)
+			require.True(t, yield(item, redisx.Decode(packed, item)))
+		}
+		yield(nil, cutOff)
+	})
+	require.ErrorIs(t, err, cutOff)
+	must(queue.PromoteTimers(t.Context(), restored.App))
+	deliver()
+	require.Len(t, delivered, redisx.ScriptLimit.Count)
+	restored.ImportAll(export)
+	deliver()
+
+	assert.Equal(t, queued, delivered)
 }
 
 func TestADeadLetterRetriedDuringAnExportIsNotLost(t *testing.T) {

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -90,15 +91,62 @@ func exportExpiring(ctx context.Context, app *apps.App, prefix, read string, emi
 }
 
 // Export emits the messages that were unfinished at a moment, which the history must still cover.
+// Those of queues come last and in order, so that an import that is cut off has stored the front of each.
 func Export(ctx context.Context, app *apps.App, moment time.Time, emit func(*Item) error) error {
-	return scanUnfinished(ctx, app, moment, func(views []View) error {
+	var queued []place
+	err := scanUnfinished(ctx, app, moment, func(views []View) error {
 		for _, v := range views {
-			if err := emit(v.item(moment)); err != nil {
+			if item := v.item(moment); item.Content.Queue != "" || item.Content.PullQueue != "" {
+				queued = append(queued, place{item.ID, item.Due, item.Retried, item.HasTurn})
+			} else if err := emit(item); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(queued, place.compare)
+	for page := range slices.Chunk(queued, redisx.ScriptLimit.Count) {
+		if err := exportPlaces(ctx, app, page, moment, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// place is where the scan found a message in its queue. It is all that is held of one until its turn to be emitted.
+type place struct {
+	id      string
+	due     int64
+	retried int
+	hasTurn bool
+}
+
+// compare gives the order in which the restored messages are sent.
+func (p place) compare(other place) int {
+	switch {
+	case p.hasTurn == other.hasTurn:
+		return cmp.Or(cmp.Compare(p.due, other.due), strings.Compare(p.id, other.id))
+	case p.hasTurn:
+		return -1
+	}
+	return 1
+}
+
+func exportPlaces(ctx context.Context, app *apps.App, page []place, moment time.Time, emit func(*Item) error) error {
+	ids, places := make([]string, len(page)), make(map[string]place, len(page))
+	for i, p := range page {
+		ids[i], places[p.id] = p.id, p
+	}
+	views, err := Views(ctx, app, ids)
+	for i := 0; err == nil && i < len(views); i++ {
+		item, p := views[i].item(moment), places[views[i].ID]
+		item.Due, item.Retried, item.HasTurn = p.due, p.retried, p.hasTurn
+		err = emit(item)
+	}
+	return err
 }
 
 // item describes the message as waiting. Due times restore a queue's order, so
