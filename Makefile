@@ -16,7 +16,10 @@ FROM         ?= c5a6c57
 FROM_PROGRAM ?= bin/from/$(FROM)/duepost
 
 # RACE=-race adds the race detector, for which every dependency is compiled a second time.
+# It leaves out SQLite's translated C, which it would slow past duepost's own timeouts. Leave out no
+# package that uses sync.Map: the linker may pick its copy for all, and false races are then reported.
 RACE ?=
+RACE_FLAGS := $(if $(RACE),$(RACE) -gcflags='modernc.org/sqlite/lib=-race=false -d=checkptr=0')
 
 # Where scripts/need.sh puts a Node if the system's is too old.
 export PATH := $(CURDIR)/bin/node/bin:$(PATH)
@@ -41,7 +44,7 @@ run: build ## Install what is missing, build, and run duepost dev
 # the built binary, which the race detector would not see into. lint runs vet.
 test: need-server node_modules/.package-lock.json ## Install what is missing and run the tests
 	@scripts/need.sh curl chromium postgres
-	go test -vet=off $(RACE) -parallel 16 $$(go list ./... | grep -Ev '/(e2e|faults)$$')
+	go test -vet=off $(RACE_FLAGS) -parallel 16 $$(go list ./... | grep -Ev '/(e2e|faults)$$')
 	go test -vet=off -parallel 4 -timeout 20m ./e2e
 	go test -vet=off -parallel 8 -timeout 20m ./faults
 	go -C bench test ./...
@@ -49,7 +52,7 @@ test: need-server node_modules/.package-lock.json ## Install what is missing and
 # Every package whose tests can reach the database, except those that drive the built binary.
 test-postgres: need-server ## Run the tests that use a database on PostgreSQL with pgvector, which micromamba installs if need be
 	programs=$$(scripts/pgvector.sh) && PATH="$$programs:$$PATH" \
-		DUEPOST_TEST_DATABASE=postgres go test -vet=off -tags pgvector $(RACE) -parallel 16 -timeout 20m $$(go list -test \
+		DUEPOST_TEST_DATABASE=postgres go test -vet=off -tags pgvector $(RACE_FLAGS) -parallel 16 -timeout 20m $$(go list -test \
 		-f '{{range .Deps}}{{if eq . "github.com/duepost/duepost/internal/database"}}{{$$.ImportPath}}{{end}}{{end}}' ./... | \
 		sed -n 's/\.test$$//p' | grep -Ev '/(e2e|faults)$$')
 

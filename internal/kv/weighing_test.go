@@ -154,8 +154,8 @@ func TestATransactionWithACommandThatCostsTooMuchChangesNothing(t *testing.T) {
 	assert.Equal(t, []any{"job", "job"}, results[1].Reply, "a key is judged as it is once it has been trimmed")
 }
 
+// Not parallel: beside the others, a request at the limits could pass the store's timeout on a slow machine.
 func TestARequestsKeysAndArgumentsAreBoundedInAll(t *testing.T) {
-	t.Parallel()
 	f := fixture.New(t)
 	for name, limit := range map[string]int{"DEL": kv.MaxWrittenKeys, "EXISTS": kv.MaxAllArguments} {
 		const size = 2000
