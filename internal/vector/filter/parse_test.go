@@ -36,6 +36,7 @@ func TestAMistakeIsNamed(t *testing.T) {
 		"a": "expected =", "a = b": `at position 5, found "b"`, "a < 'x'": "a number", "a GLOB 1": "pattern", "a = 'x": "closing quote",
 		"a = 1; --": "unexpected ';'", "(a = 1": `")" at the end`, "a = 1)": "or the end", "a IN ()": "a quoted string", "a NOT = 1": "expected GLOB",
 		"a..b = 1": "a field", "a[#-0] = 1": "a field", "1 = 1": "a field", "a = 1e999": "too large", "a = '\x00'": "NUL",
+		"id = 1234567890123456789": "as a string", "id IN (1, -9007199254740992)": "as a string",
 
 		strings.Repeat(" ", MaxBytes+1):                      "the limit is",
 		strings.Repeat("(", MaxDepth+1):                      "deep",

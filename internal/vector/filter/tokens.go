@@ -3,6 +3,7 @@ package filter
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -51,6 +52,9 @@ func tokenize(text string) ([]token, error) {
 	}
 }
 
+// minInexact is the first whole number that shares its float with another.
+const minInexact = 1 << 53
+
 func firstToken(rest string) (token, error) {
 	if rest == "" {
 		return token{kind: endToken}, nil
@@ -68,6 +72,8 @@ func firstToken(rest string) (token, error) {
 		number, err := strconv.ParseFloat(text, 64)
 		if err != nil {
 			return token{}, errors.New("a number is too large")
+		} else if math.Abs(number) >= minInexact && !strings.ContainsAny(text, ".eE") {
+			return token{}, fmt.Errorf("%.40s has too many digits to be told from its neighbours: store such an id as a string, or write a rough bound such as 1.7e18", text)
 		}
 		return token{kind: literalToken, text: text, value: number}, nil
 	}
