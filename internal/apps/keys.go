@@ -60,7 +60,7 @@ func (a *App) RotateKeys(ctx context.Context) (Keys, error) {
 	return stored.Keys(), err
 }
 
-// ImportKeys replaces the app's keys with an export's.
+// ImportKeys replaces the app's keys with an export's, but brings back no JWT key that it has rotated out.
 func (a *App) ImportKeys(ctx context.Context, keys *StoredKeys) error {
 	return a.RunScript(ctx, replaceKeysScript, keys, nil)
 }

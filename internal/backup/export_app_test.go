@@ -121,6 +121,21 @@ func TestAQueueKeepsItsOrderThoughItsImportIsCutOffAndResumed(t *testing.T) {
 	assert.Equal(t, queued, delivered)
 }
 
+func TestAMergeBringsBackNoKeyThatWasRotatedOut(t *testing.T) {
+	t.Parallel()
+	f := fixture.New(t)
+	export := f.ExportAll(nil)
+	for range 3 {
+		rotated := must(f.RotateKeys(t.Context()))
+		f.ImportAll(export)
+		assert.Equal(t, rotated, must(f.Keys(t.Context())))
+	}
+
+	other := fixture.New(t)
+	f.ImportAll(other.ExportAll(nil))
+	assert.Equal(t, must(other.Keys(t.Context())), must(f.Keys(t.Context())))
+}
+
 func TestADeadLetterRetriedDuringAnExportIsNotLost(t *testing.T) {
 	t.Parallel()
 	f := fixture.New(t)

@@ -6,8 +6,11 @@
 
 local call = require("call")
 local keys = require("keys")
+local retired_keys = require("retired_keys")
 
 return call.once(function(input)
-  keys.write("HSET", "jwt", { current = keys.read().jwt.next, next = input.next })
+  local old = keys.read().jwt
+  retired_keys.add(old.current)
+  keys.write("HSET", "jwt", { current = old.next, next = input.next })
   return keys.read()
 end)
