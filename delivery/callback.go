@@ -1,12 +1,19 @@
 package delivery
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"net/http"
+	"slices"
 
+	"github.com/duepost/duepost/delivery/outbound"
+	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/message"
 )
+
+// maxReportedBody is the longest 2xx body that a callback carries whole.
+const maxReportedBody = 4 << 20
 
 // report is the body of a callback, in QStash's shape.
 type report struct {
@@ -27,19 +34,29 @@ type report struct {
 	ScheduleID      string      `json:"scheduleId,omitempty"`
 }
 
-// addCallbacks drafts the callbacks that an attempt on m calls for.
-func addCallbacks(outcome *message.Outcome, m *message.Message, body []byte) {
-	if m.Callback != nil && outcome.Verdict != message.HandedBack {
-		outcome.Callback = draftCallback(m.Callback, m, newReport(m, body, &outcome.Response))
-	}
-	if m.FailureCallback != nil && outcome.Verdict == message.GiveUp {
-		outcome.FailureCallback = draftCallback(m.FailureCallback, m, newReport(m, body, &outcome.Response))
+// fitResponse cuts a response to what the store has room for, before callbacks copy it.
+func fitResponse(app *apps.App, m *message.Message, outcome *message.Outcome) {
+	switch response := &outcome.Response; {
+	case outcome.Verdict != message.Succeeded:
+		*response = app.FitResponse(response)
+	case m.Callback != nil && !m.IsOwned() && len(response.Body) > outbound.MaxResponseBody && !app.HasRoomForResult(response):
+		response.Body, outcome.Incomplete = response.Body[:outbound.MaxResponseBody], "the response was cut, as the store is short of memory"
 	}
 }
 
-func newReport(m *message.Message, body []byte, response *message.Response) *report {
-	answer := response.ForCallback()
-	answer.Body = neverNull(answer.Body)
+// addCallbacks drafts the callbacks that an attempt on m calls for.
+func addCallbacks(outcome *message.Outcome, m *message.Message, body []byte) {
+	if m.Callback != nil && outcome.Verdict != message.HandedBack {
+		outcome.Callback = draftCallback(m.Callback, m, newReport(m, body, outcome))
+	}
+	if m.FailureCallback != nil && outcome.Verdict == message.GiveUp {
+		outcome.FailureCallback = draftCallback(m.FailureCallback, m, newReport(m, body, outcome))
+	}
+}
+
+func newReport(m *message.Message, body []byte, outcome *message.Outcome) *report {
+	answer := outcome.Response.ForCallback()
+	answer.Body, answer.Error = neverNull(answer.Body), cmp.Or(answer.Error, outcome.Incomplete)
 	return &report{
 		CallbackResponse: answer,
 		Retried:          m.Retried, MaxRetries: m.Retries,
@@ -68,6 +85,7 @@ func draftCallback(callback *message.Callback, source *message.Message, about *r
 
 	// The report holds the source's headers and body, whichever of them is hidden.
 	d.Redaction = source.Redaction
-	d.Redaction.Body = !source.Redaction.IsZero() || about.MentionsWebhook(about.SourceBody)
+	hasCredential := slices.ContainsFunc(slices.Collect(maps.Keys(source.Header)), message.IsCredential)
+	d.Redaction.Body = !source.Redaction.IsZero() || hasCredential || about.MentionsWebhook(about.SourceBody)
 	return d
 }

@@ -12,7 +12,7 @@ import (
 // judge turns the result of a request into the attempt's outcome.
 func judge(m *message.Message, result *outbound.Result, now time.Time) *message.Outcome {
 	outcome := &message.Outcome{
-		Contact: contactOf(m, result, now),
+		Contact: contactOf(m, result, now), Incomplete: result.Incomplete,
 		Response: message.Response{
 			Status: result.Status, Header: message.TextHeader(result.Header), Body: result.Body, Failure: result.Failure, RedirectedTo: result.RedirectedTo,
 		},

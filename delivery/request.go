@@ -35,9 +35,13 @@ func signedRequest(claim *queue.Claim, body []byte, now time.Time) (outbound.Req
 	} else {
 		err = signForApp(header, claim, body, now)
 	}
-	return outbound.Request{
+	request := outbound.Request{
 		Method: claim.Method, URL: url, Header: header, Body: body, Timeout: claim.AttemptTimeout(), WholeResponse: claim.WholeResponse,
-	}, err
+	}
+	if claim.Callback != nil {
+		request.WholeSuccess = maxReportedBody
+	}
+	return request, err
 }
 
 func signForApp(header http.Header, claim *queue.Claim, body []byte, now time.Time) error {

@@ -66,7 +66,7 @@ func runsIn(f *fixture.Fixture, collection string) int {
 
 // shown is what a user sees of a run.
 func shown(f *fixture.Fixture, key string) []any {
-	r := must(workflow.NewReport(f.T.Context(), f.App, key))
+	r := must(workflow.NewReport(f.T.Context(), fixture.Caller(f.App), key))
 	var letter string
 	if r.DeadLetter != nil {
 		letter = r.DeadLetter.ID

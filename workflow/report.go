@@ -75,16 +75,16 @@ func (r *Report) Failure() *message.Response {
 }
 
 // NewReport reports on the run with a key.
-func NewReport(ctx context.Context, app *apps.App, key string) (*Report, error) {
-	run, err := Get(ctx, app, key)
+func NewReport(ctx context.Context, caller *apps.Caller, key string) (*Report, error) {
+	run, err := Get(ctx, caller.App, key)
 	if err != nil {
 		return nil, err
 	}
-	r := &reporter{app: app, redaction: run.Redaction(), Report: &Report{Run: run}}
-	if r.key, err = app.RedactionKey(ctx); err != nil {
+	r := &reporter{caller: caller, app: caller.App, redaction: run.Redaction(), Report: &Report{Run: run}}
+	if r.key, err = caller.RedactionKey(ctx); err != nil {
 		return nil, err
 	}
-	r.Redacted = new(run.Delivery.Redacted(r.key, nil))
+	r.Redacted = new(caller.Redacted(r.key, run.Delivery, nil))
 	for _, add := range []func(context.Context) error{r.addResult, r.addSteps, r.addNext, r.addCallbackErrors} {
 		if err := add(ctx); err != nil {
 			return nil, err
@@ -95,6 +95,7 @@ func NewReport(ctx context.Context, app *apps.App, key string) (*Report, error) 
 
 type reporter struct {
 	*Report
+	caller    *apps.Caller
 	app       *apps.App
 	key       message.RedactionKey
 	redaction message.Redaction
@@ -207,7 +208,7 @@ func (r *reporter) describeCall(ctx context.Context, step *Step, data []byte) er
 		return err
 	}
 	body, err := queue.Body(ctx, r.app, &call.Content)
-	step.Call = new(call.Redacted(r.key, body))
+	step.Call = new(r.caller.Redacted(r.key, call.Content, body))
 	return err
 }
 
@@ -223,7 +224,7 @@ func (r *reporter) describeChild(ctx context.Context, step *Step, result []byte)
 	}
 	payload, err := Load(ctx, r.app, child.Entries[0].Data)
 	step.ChildRun, step.ChildPayload, child.Entries = child, redaction.RedactBody(r.key, payload), nil
-	child.Delivery = child.Delivery.Redacted(r.key, nil)
+	child.Delivery = r.caller.Redacted(r.key, child.Delivery, nil)
 	return err
 }
 
@@ -283,7 +284,7 @@ func (r *reporter) addDelivery(ctx context.Context, id, stepName string) error {
 	if err != nil {
 		return err
 	}
-	m.Content = m.Redacted(r.key, nil)
+	m.Content = r.caller.Redacted(r.key, m.Content, nil)
 	events, err := history.Timeline(ctx, r.app, id)
 	if unlessGone(err) != nil {
 		return err

@@ -77,7 +77,7 @@ func TestAStepsTimeLeavesOutTheWaitForAResume(t *testing.T) {
 	must(workflow.SubmitSteps(ctx, f.App, id, aStep(2, smallData)))
 	key := must(workflow.Latest(ctx, f.App, id)).Key
 
-	steps := must(workflow.NewReport(ctx, f.App, key)).Steps
+	steps := must(workflow.NewReport(ctx, fixture.Caller(f.App), key)).Steps
 	assert.Less(t, steps[1].End.UnixMilli(), receipt.RunCreated)
 	assert.Equal(t, receipt.RunCreated, steps[2].Start.UnixMilli())
 	assert.Equal(t, &workflow.Predecessor{Key: failed.Key, ID: "failed", Resumed: true}, runAt(f, key).Predecessor)
@@ -86,6 +86,6 @@ func TestAStepsTimeLeavesOutTheWaitForAResume(t *testing.T) {
 	must(queue.NextMillisecond(ctx, f.App))
 	third := workflow.Resume(runAt(f, key))
 	must(workflow.Start(ctx, f.App, third))
-	steps = must(workflow.NewReport(ctx, f.App, must(workflow.Latest(ctx, f.App, third.ID)).Key)).Steps
+	steps = must(workflow.NewReport(ctx, fixture.Caller(f.App), must(workflow.Latest(ctx, f.App, third.ID)).Key)).Steps
 	assert.Equal(t, receipt.RunCreated, steps[2].Start.UnixMilli())
 }

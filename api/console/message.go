@@ -60,6 +60,7 @@ func showMessage(p *page) error {
 	if err != nil {
 		return err
 	}
+	m.Redaction = p.Hidden(m.Redaction)
 	isMasked := m.MasksRequest()
 	if m.Content, err = queue.Redacted(p.Ctx(), p.Caller, &m.Content); err != nil {
 		return err

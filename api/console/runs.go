@@ -129,7 +129,7 @@ type stepBar struct {
 }
 
 func showRun(p *page) error {
-	report, err := workflow.NewReport(p.Ctx(), p.App, p.Param("key"))
+	report, err := workflow.NewReport(p.Ctx(), p.Caller, p.Param("key"))
 	if err != nil {
 		return apps.Missing(err, "workflow run", p.Param("key"))
 	}

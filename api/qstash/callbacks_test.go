@@ -76,3 +76,33 @@ func TestACallbackAfterNoResponseHasStatusZero(t *testing.T) {
 	assertFields(t, rig.Object{"status": 0.0, "body": "", "sourceBody": ""}, report)
 	assert.NotEmpty(t, report["error"])
 }
+
+func TestACallbackGetsAllOfASuccessOrSaysWhyNot(t *testing.T) {
+	t.Parallel()
+	const kept, limit = 16 << 10, 4 << 20
+	text := strings.Repeat("0123456", limit/7+1)
+	breaksOff := func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "100")
+		_, _ = w.Write([]byte(text[:10]))
+	}
+	for name, c := range map[string]struct {
+		answer      http.HandlerFunc
+		wantedBytes int
+		wantedError any
+	}{
+		"long":       {rig.Answer(200, nil, text[:300_000]), 300_000, nil},
+		"too long":   {rig.Answer(200, nil, text[:limit+1]), kept, "the response is longer than the limit of 4194304 bytes"},
+		"broken off": {breaksOff, 10, "the response broke off, or ran out of time, after 10 bytes"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, callbacks := rig.New(t), rig.NewReceiver(t)
+			id := r.Publish(rig.NewReceiver(t, c.answer).URL, rig.Header{"Upstash-Callback": callbacks.URL}, "")
+
+			report := decodeReport(t, callbacks.Next())
+
+			assertFields(t, rig.Object{"status": 200.0, "body": encoded(text[:c.wantedBytes]), "error": c.wantedError}, report)
+			assertFields(t, rig.Object{"state": "DELIVERED", "error": nil}, awaitLogs(t, r, "messageId="+id, 3)[0])
+		})
+	}
+}

@@ -36,6 +36,7 @@ func renderGroup(c *route.Call, g *groups.Group) (groupJSON, error) {
 
 	var redaction message.Redaction
 	newOptions(g.Defaults).readRedaction(&redaction)
+	redaction = c.Hidden(redaction)
 	key, err := c.RedactionKey(c.Ctx())
 	for name, values := range g.Defaults {
 		for _, value := range values {

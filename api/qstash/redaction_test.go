@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/duepost/duepost/internal/auth"
+	"github.com/duepost/duepost/internal/testkit"
 	"github.com/duepost/duepost/internal/testkit/rig"
 )
 
@@ -77,4 +79,57 @@ func TestACallbacksOwnMessageHidesTheHeadersItReports(t *testing.T) {
 	assertFields(t, rig.Object{"body": encoded("open"), "header": rig.Object{"Key": []any{redacted("hush")}}},
 		awaitLogs(t, r, "messageId="+source, 1)[0])
 	r.Post("/v2/publish/"+receiver.URL, rig.Header{"Upstash-Redact-Fields": "bdy"}, "").Refused(400, "Upstash-Redact-Fields")
+}
+
+func TestAFailureThatRepeatsWhatIsHiddenDoesNotShowIt(t *testing.T) {
+	t.Parallel()
+	echo := rig.Answer(422, rig.Header{"X-Seen": "hush-hush"}, "hush-hush is not valid")
+	for name, c := range map[string]struct {
+		options    rig.Header
+		body       string
+		wantedBody any
+	}{
+		"a redacted body":   {rig.Header{"Upstash-Redact-Fields": "body"}, "hush-hush", nil},
+		"a redacted header": {rig.Header{"Upstash-Redact-Fields": "header[Card]", "Upstash-Forward-Card": "hush-hush"}, "", "REDACTED is not valid"},
+		"a credential":      {rig.Header{"Upstash-Forward-Authorization": "Bearer hush-hush"}, "", "REDACTED is not valid"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := rig.New(t)
+			c.options["Upstash-Retries"] = "0"
+			r.Publish(rig.NewReceiver(t, echo).URL, c.options, c.body)
+
+			letter := r.AwaitDeadLetters(1)[0]
+
+			assertFields(t, rig.Object{"responseStatus": 422.0, "responseBody": c.wantedBody}, letter)
+			if c.wantedBody != nil {
+				assert.Equal(t, []any{"REDACTED"}, letter["responseHeader"].(rig.Object)["X-Seen"])
+			}
+		})
+	}
+}
+
+func TestOnlyAManagerSeesAForwardedCredential(t *testing.T) {
+	t.Parallel()
+	app := testkit.App(t)
+	readToken := auth.GenerateSecret(app)
+	r := rig.New(t, rig.Settings{"HTTP_TOKENS": fmt.Sprintf("%s:%s,%[1]s:%[3]s:read", app, auth.GenerateSecret(app), readToken)})
+	receiver, callbacks, redacted := rig.NewReceiver(t, rig.Status(500)), rig.NewReceiver(t, rig.Hold(nil)), standIns(t, r)
+	addGroup(r, "g", receiver.URL)
+	setDefaults(r, "g", `{
+		"Upstash-Forward-Authorization":"hush", "Upstash-Forward-Idempotency-Key":"seen", "Upstash-Retries":"0",
+		"Upstash-Failure-Callback":"`+callbacks.URL+`", "Upstash-Failure-Callback-Forward-X-Api-Key":"hush"
+	}`).OK()
+	r.Post("/v2/schedules/g", rig.Header{"Upstash-Cron": leapDay}, "").OK()
+	r.Post("/v2/publish/g", nil, "").OK()
+	callback := callbacks.Next().Header.Get("Upstash-Message-Id")
+	reader := r.As(readToken)
+
+	assert.Equal(t, "hush", receiver.Next().Header.Get("Authorization"))
+	assert.Equal(t, rig.Object{"Authorization": []any{redacted("hush")}, "Idempotency-Key": []any{"seen"}}, reader.AwaitDeadLetters(1)[0]["header"])
+	for _, path := range []string{"dlq", "logs", "schedules", "topics", "messages/" + callback} {
+		assert.Contains(t, string(r.Get("/v2/"+path).OK().Body), "hush", path)
+		assert.NotContains(t, string(reader.Get("/v2/"+path).OK().Body), "hush", path)
+	}
+	assert.Empty(t, reader.Get("/v2/logs?bodyText=hush").Items("logs"))
 }

@@ -38,7 +38,7 @@ func listLogs(c *route.Call) error {
 		return err
 	}
 	return route.StreamPage(c, "runs", page, func(c *route.Call, run *workflow.Run) (*runLogJSON, error) {
-		report, err := workflow.NewReport(c.Ctx(), c.App, run.Key)
+		report, err := workflow.NewReport(c.Ctx(), c.Caller, run.Key)
 		if errors.Is(err, redisx.ErrNotFound) { // trimmed since it was listed; the rest of the list still stands
 			report, err = &workflow.Report{Run: run}, nil
 		}

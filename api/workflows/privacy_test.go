@@ -79,3 +79,21 @@ func TestAReadTokenSeesNothingThatARunRedacts(t *testing.T) {
 		assert.Empty(t, regexp.MustCompile(`secret \w+`).FindAllString(shown, -1), path)
 	}
 }
+
+func TestAReadTokenSeesNoCredentialThatARunSends(t *testing.T) {
+	app := testkit.App(t)
+	readToken := auth.GenerateSecret(app)
+	s := newSDK(t, rig.Settings{"HTTP_TOKENS": fmt.Sprintf("%s:%s,%[1]s:%[3]s:read", app, auth.GenerateSecret(app), readToken)})
+	key := rig.Header{"Upstash-Forward-Authorization": "Bearer hush"}
+
+	s.start("run", key)
+	s.call("run", 1, rig.NewReceiver(t, rig.Hold(nil)).URL, "", key).OK()
+	s.start("parent")
+	s.invoke("parent", 1, "child", "", key).OK()
+	s.fail("failed", key)
+
+	for _, path := range []string{"workflows/logs", "workflows/dlq", "logs"} {
+		assert.Contains(t, unwrapped(string(s.Get("/v2/"+path).OK().Body)), "hush", path)
+		assert.NotContains(t, unwrapped(string(s.As(readToken).Get("/v2/"+path).OK().Body)), "hush", path)
+	}
+}

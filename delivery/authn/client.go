@@ -61,7 +61,7 @@ func (c *Client) Send(ctx context.Context, version string, r outbound.Request) (
 	if result.Failure != "" { // a success is the receiver's data, in which a word such as "production" may be chance
 		a.secrets = append(a.secrets, a.words...)
 	}
-	a.secrets.hideIn(&result, r.WholeResponse > 0)
+	a.secrets.hideIn(&result)
 	return result, nil
 }
 

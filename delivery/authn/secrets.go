@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -81,8 +82,21 @@ func basicSecret(encoded string) string {
 	return password
 }
 
+// HideHeaders takes the values of a request's hidden headers, and of those that name a credential, out of a result.
+func HideHeaders(result *outbound.Result, sent http.Header, r message.Redaction) {
+	var s secrets
+	for name, values := range sent {
+		if r.HidesHeader(name) || message.IsCredential(name) {
+			for _, value := range values {
+				s.add(value)
+			}
+		}
+	}
+	s.hideIn(result)
+}
+
 // hideIn takes the secrets out of a result, before anything records it or passes it on.
-func (s secrets) hideIn(result *outbound.Result, isWhole bool) {
+func (s secrets) hideIn(result *outbound.Result) {
 	if len(s) == 0 {
 		return
 	}
@@ -99,7 +113,7 @@ func (s secrets) hideIn(result *outbound.Result, isWhole bool) {
 		}
 	}
 
-	isCut := !isWhole && len(result.Body) == outbound.MaxResponseBody
+	isCut := !result.IsWhole && len(result.Body) == outbound.MaxResponseBody
 	if encoding := result.Header.Get("Content-Encoding"); encoding != "" && !strings.EqualFold(encoding, "identity") {
 		result.Body = nil // compressed unasked, so it cannot be searched
 	}
@@ -110,7 +124,7 @@ func (s secrets) hideIn(result *outbound.Result, isWhole bool) {
 	}
 	if isCut {
 		result.Body = s.trimStart(result.Body, 1)
-	} else if !isWhole { // it may have broken off
+	} else if !result.IsWhole { // it may have broken off
 		result.Body = s.trimStart(result.Body, minSecret)
 	}
 }

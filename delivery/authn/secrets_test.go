@@ -15,8 +15,8 @@ import (
 func echoOf(secret, body string) string {
 	var s secrets
 	s.add(secret)
-	result := outbound.Result{Status: http.StatusOK, Body: []byte(body)}
-	s.hideIn(&result, true)
+	result := outbound.Result{Status: http.StatusOK, Body: []byte(body), IsWhole: true}
+	s.hideIn(&result)
 	return string(result.Body)
 }
 

@@ -50,6 +50,8 @@ type Request struct {
 	// WholeResponse, if set, asks for all of the response's body, up to that many
 	// bytes. A response that is longer, or breaks off, then counts as none.
 	WholeResponse int
+	// WholeSuccess is WholeResponse for a 2xx alone, which counts whatever becomes of its body.
+	WholeSuccess int
 	// ResponseBody, if set, takes the place of MaxResponseBody.
 	ResponseBody int
 	// NoRedirects makes a redirect a failure like any other status.
@@ -61,8 +63,11 @@ type Result struct {
 	// Status is that of the final response, or 0 if there was none.
 	Status int
 	Header http.Header
-	// Body is as much as arrived in time, cut at MaxResponseBody.
-	Body []byte
+	// Body is as much as arrived in time, cut at MaxResponseBody, unless it IsWhole.
+	Body    []byte
+	IsWhole bool
+	// Incomplete is why a WholeSuccess is not whole.
+	Incomplete string
 	// Failure is a readable reason, empty exactly when Status is 2xx. It never
 	// holds the URL's query or credentials.
 	Failure string
@@ -161,9 +166,13 @@ func (c *Client) Send(caller context.Context, r Request) (result Result) {
 		}
 
 		next, failure := judge(resp, &r, published, redirects)
-		if next.Text == "" && r.WholeResponse > 0 {
-			return c.readWhole(ctx, caller, r, resp, failure)
-		} else if next.Text == "" {
+		switch {
+		case next.Text != "":
+		case r.WholeResponse > 0:
+			return c.wholeResponse(ctx, caller, r, resp, failure)
+		case r.WholeSuccess > 0 && failure == "":
+			return c.wholeSuccess(ctx, caller, r, resp)
+		default:
 			if resp.Body != http.NoBody {
 				timer.Reset(min(c.bodyWait, time.Until(deadline)))
 			}

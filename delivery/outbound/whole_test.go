@@ -196,3 +196,18 @@ func TestResponsesOfAnySizeArriveWholeThroughLittleMemoryAndGiveItBack(t *testin
 		assert.Zero(t, hosts.client.bodies.Reserved.Used())
 	})
 }
+
+func TestASuccessThatIsWantedWholeIsAwaitedUntilTheTimeoutAndStillCounts(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		r, start := post(t, "http://slow.example?size=10&hang"), time.Now()
+		r.WholeSuccess, r.Timeout = wholeLimit, time.Minute
+
+		result := newSizedHosts(t).client.Send(t.Context(), r)
+
+		assert.Equal(t, time.Minute, time.Since(start))
+		assert.Equal(t, counting(10), result.Body)
+		assert.Empty(t, result.Failure)
+		assert.Contains(t, result.Incomplete, "ran out of time")
+	})
+}

@@ -11,7 +11,6 @@ import (
 	"github.com/duepost/duepost/internal/destination"
 	"github.com/duepost/duepost/internal/manifest"
 	"github.com/duepost/duepost/internal/message"
-	"github.com/duepost/duepost/internal/sources"
 )
 
 var (
@@ -30,7 +29,7 @@ var (
 // secretOptions returns the paths of the secrets among the options at path.
 func secretOptions(path string, header http.Header, redaction message.Redaction) (paths []string) {
 	for name := range header {
-		if _, forwarded, is := strings.Cut(name, "-Forward-"); is && (redaction.HidesHeader(forwarded) || sources.IsCredential(forwarded)) {
+		if _, forwarded, is := strings.Cut(name, "-Forward-"); is && (redaction.HidesHeader(forwarded) || message.IsCredential(forwarded)) {
 			paths = append(paths, manifest.Join(path, manifest.OptionPath(name)))
 		}
 	}

@@ -120,6 +120,19 @@ func (c *Caller) SoughtURLs(urls []string) []string {
 	return masked
 }
 
+// Hidden adds to a redaction what is hidden from this caller. A reader must not learn the key to a
+// receiver. A manager gets it, so that it can read a schedule or a group and write it back.
+func (c *Caller) Hidden(r message.Redaction) message.Redaction {
+	r.Credentials = !c.Token.Can(auth.Manage)
+	return r
+}
+
+// Redacted returns a copy of the content, with body, that may be shown to the caller.
+func (c *Caller) Redacted(key message.RedactionKey, content message.Content, body []byte) message.Content {
+	content.Redaction = c.Hidden(content.Redaction)
+	return content.Redacted(key, body)
+}
+
 // RedactionKey returns the app's key for stand-ins, which is read once for a caller.
 func (c *Caller) RedactionKey(ctx context.Context) (_ message.RedactionKey, err error) {
 	if c.redactionKey == "" {

@@ -2,9 +2,12 @@ package apps
 
 import "github.com/duepost/duepost/internal/message"
 
-// longestResponses is how many responses of the longest length allowed would use
-// up the bytes left for them. So they get shorter as those run out, and they never do.
-const longestResponses = 256
+// These are how many responses, and callbacks' results, of the longest length allowed would
+// use up the bytes left for them. So they get shorter as those run out, and they never do.
+const (
+	longestResponses = 256
+	longestResults   = 8
+)
 
 // LimitResponses says how many more bytes of responses the app may keep.
 func (a *App) LimitResponses(left int64) {
@@ -14,6 +17,11 @@ func (a *App) LimitResponses(left int64) {
 // FitResponse returns as much of a response as the app may keep.
 func (a *App) FitResponse(response *message.Response) message.Response {
 	return response.CutTo(a.ResponseLimit())
+}
+
+// HasRoomForResult reports whether a callback may carry a 2xx whole. That is the user's data, so it may take far more than a failure.
+func (a *App) HasRoomForResult(response *message.Response) bool {
+	return response.Size()/(longestResponses/longestResults) <= a.ResponseLimit()
 }
 
 // ResponseLimit is the Size of the longest response that the app may keep.

@@ -76,7 +76,18 @@ func withoutReportedPassword(body []byte) []byte {
 	})
 }
 
-var credentialHeader = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|sign|credential|session|jwt`)
+var (
+	credentialHeader = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|sign|credential|session|jwt`)
+	surelyCredential = regexp.MustCompile(`(?i)auth|cookie|token|secret|passw|credential|api[-_]?key|[-_]key$`)
+	// plainKey is a header that ends like a credential, and is none.
+	plainKey = regexp.MustCompile(`Idempotency|Flow-Control-Key$`)
+)
+
+// IsCredential reports whether a message's header is hidden for its name. It is narrower than
+// MayHoldCredential, as a signature or an idempotency key helps to find out why a delivery failed.
+func IsCredential(header string) bool {
+	return surelyCredential.MatchString(header) && !plainKey.MatchString(header)
+}
 
 // MayHoldCredential reports whether a header's name suggests that its value is secret.
 func MayHoldCredential(header string) bool {

@@ -32,6 +32,8 @@ type Outcome struct {
 	Took     time.Duration // zero if no request was made
 	Wait     time.Duration // before the next attempt
 	Response Response
+	// Incomplete is why a callback cannot have all of a 2xx's body.
+	Incomplete string
 
 	// The callbacks that the attempt calls for, if any.
 	Callback, FailureCallback *Draft

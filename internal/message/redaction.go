@@ -20,6 +20,8 @@ type Redaction struct {
 	Headers    []string `msgpack:"h,omitempty"` // canonical names
 	// Events are the secret parts of URLs that it may mention: the ids of its run's webhooks, or its source's key.
 	Events []string `msgpack:"e,omitempty"`
+	// Credentials hides the headers that IsCredential names. It depends on who is reading, and is not stored.
+	Credentials bool `msgpack:"-"`
 }
 
 // IsZero reports whether it hides nothing, and so need not be stored.
@@ -34,7 +36,10 @@ func (r Redaction) WasAsked() bool {
 
 // With returns a redaction that hides all that either does.
 func (r Redaction) With(other Redaction) Redaction {
-	return Redaction{r.Body || other.Body, r.AllHeaders || other.AllHeaders, union(r.Headers, other.Headers), union(r.Events, other.Events)}
+	return Redaction{
+		r.Body || other.Body, r.AllHeaders || other.AllHeaders, union(r.Headers, other.Headers), union(r.Events, other.Events),
+		r.Credentials || other.Credentials,
+	}
 }
 
 func union(a, b []string) []string {
@@ -43,7 +48,7 @@ func union(a, b []string) []string {
 
 // HidesHeader reports whether the header with a canonical name is redacted.
 func (r Redaction) HidesHeader(name string) bool {
-	return r.AllHeaders || slices.Contains(r.Headers, name)
+	return r.AllHeaders || slices.Contains(r.Headers, name) || r.Credentials && IsCredential(name)
 }
 
 // RedactBody returns body as it may be shown.

@@ -43,16 +43,19 @@ func Finish(ctx context.Context, app *apps.App, lease Lease, outcome *message.Ou
 // The history gets keptOfSuccess bytes of a 2xx's headers and body.
 func FinishWith(ctx context.Context, app *apps.App, lease Lease, outcome *message.Outcome, keptOfSuccess int, record func(*Attempt, batch.Size) error) (held bool, err error) {
 	var response message.Response
-	copies := 1
+	copies, reported := 1, 0
 	if outcome.Verdict == message.Succeeded {
 		response = outcome.Response.Start(min(keptOfSuccess, app.ResponseLimit()))
+		if outcome.Callback != nil {
+			reported = len(outcome.Callback.Body)
+		}
 	} else {
 		response, copies = app.FitResponse(&outcome.Response), 2 // the history has it, and so may a dead letter
 		if outcome.Callback != nil || outcome.FailureCallback != nil {
 			copies += 3 // two callbacks at most, in base64
 		}
 	}
-	defer app.CountResponses(copies * response.Size())()
+	defer app.CountResponses(copies*response.Size() + reported)()
 	request := Attempt{
 		Lease:    lease,
 		Verdict:  outcome.Verdict,

@@ -191,5 +191,5 @@ func Redacted(ctx context.Context, caller *apps.Caller, content *message.Content
 	if errors.Is(err, redisx.ErrNotFound) {
 		err = nil // trimmed since its message was read; the rest of a list still stands
 	}
-	return content.Redacted(key, body), err
+	return caller.Redacted(key, *content, body), err
 }

@@ -18,16 +18,8 @@ import (
 	"github.com/duepost/duepost/internal/redisx"
 )
 
-var (
-	// unforwarded are our own headers, and those about the way to us. Some servers read _ as -.
-	unforwarded = regexp.MustCompile(`(?i)^((upstash|duepost|proxy|x[-_]forwarded)[-_].*|host|forwarded|via|x-real-ip|cdn-loop|cf-connecting-ip|accept-encoding|http2-settings)$`)
-	credential  = regexp.MustCompile(`(?i)auth|cookie|token|secret|passw|credential|api[-_]?key|[-_]key$`)
-)
-
-// IsCredential reports whether a header's name suggests that its value must not be shown.
-func IsCredential(name string) bool {
-	return credential.MatchString(name) && !strings.Contains(name, "Idempotency")
-}
+// unforwarded are our own headers, and those about the way to us. Some servers read _ as -.
+var unforwarded = regexp.MustCompile(`(?i)^((upstash|duepost|proxy|x[-_]forwarded)[-_].*|host|forwarded|via|x-real-ip|cdn-loop|cf-connecting-ip|accept-encoding|http2-settings)$`)
 
 // drafts returns the messages that an event makes on its routes, and the failure of each one's match.
 func (s *Source) drafts(ctx context.Context, caller *apps.Caller, request *Request, event *providers.Result, matches []match) (all []*message.Draft, failures []string, err error) {
@@ -44,7 +36,7 @@ func (s *Source) drafts(ctx context.Context, caller *apps.Caller, request *Reque
 			return nil, nil, err
 		}
 		d.Header = withForwarded(d.Header, forwarded)
-		credentials := slices.DeleteFunc(slices.Collect(maps.Keys(d.Header)), func(name string) bool { return !IsCredential(name) })
+		credentials := slices.DeleteFunc(slices.Collect(maps.Keys(d.Header)), func(name string) bool { return !message.IsCredential(name) })
 		d.Redaction = d.Redaction.With(hidden).With(message.Redaction{Headers: credentials})
 		drafts, err := groups.Messages(group, d)
 		if err != nil {

@@ -95,7 +95,7 @@ func (r Route) masked() Route {
 	for name, values := range r.Headers {
 		_, forwarded, isForwarded := strings.Cut(name, "-Forward-")
 		for i, value := range values {
-			if isForwarded && (r.Redaction.HidesHeader(forwarded) || IsCredential(forwarded)) {
+			if isForwarded && (r.Redaction.HidesHeader(forwarded) || message.IsCredential(forwarded)) {
 				values[i] = destination.Masked
 			} else {
 				values[i] = message.RedactURL(value) // it may be a callback
