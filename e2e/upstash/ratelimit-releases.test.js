@@ -4,9 +4,17 @@ import { assertFields } from "../sdk/support/assert.js";
 import { algorithms, newLimiter, outcomes } from "./support/limiters.js";
 import { onRedis, unique } from "./support/redis.js";
 
-// Each of these changed a script. ratelimit.test.js covers 2.0.8 and later in depth.
-const RELEASES = ["1.0.0", "1.1.3", "1.2.1", "2.0.0", "2.0.5", "2.0.7", "2.0.8"];
+// Each of these changed a script. ratelimit.test.js covers 2.0.8 and the newest in depth.
+const RELEASES = ["1.0.0", "1.0.3", "1.1.3", "1.2.1", "2.0.0", "2.0.5", "2.0.7", "2.0.8", "2.1.0"];
 const DAY_MS = 86_400_000;
+
+async function assertRefused(MultiRegionRatelimit) {
+  for (const algorithm of ["fixedWindow", "slidingWindow"]) {
+    const limiter = newLimiter(MultiRegionRatelimit, algorithm, { redis: [onRedis()], limit: 1 });
+
+    await assert.rejects(limiter.limit("a"), (error) => /MultiRegionRatelimit is not served/.test(error.errors?.[0] ?? error));
+  }
+}
 
 for (const release of RELEASES) {
   const { Ratelimit, MultiRegionRatelimit } = await import(`ratelimit-${release}`);
@@ -91,13 +99,7 @@ for (const release of RELEASES) {
       }
     });
 
-    it("is refused the multi-region limiter by name", async () => {
-      for (const algorithm of ["fixedWindow", "slidingWindow"]) {
-        const limiter = newLimiter(MultiRegionRatelimit, algorithm, { redis: [onRedis()], limit: 1 });
-
-        await assert.rejects(limiter.limit("a"), (error) => /MultiRegionRatelimit is not served/.test(error.errors?.[0] ?? error));
-      }
-    });
+    it("is refused the multi-region limiter by name", () => assertRefused(MultiRegionRatelimit));
   });
 }
 
@@ -107,4 +109,10 @@ it("tokenBucket of the newest release does not charge a cost that it refuses", a
 
   assertFields(await limiter.limit("a", { rate: 3 }), { success: false });
   assertFields(await limiter.limit("a"), { success: true, remaining: 1 });
+});
+
+it("the newest release is refused the multi-region limiter by name", async () => {
+  const { MultiRegionRatelimit } = await import("@upstash/ratelimit");
+
+  await assertRefused(MultiRegionRatelimit);
 });
