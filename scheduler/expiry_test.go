@@ -87,6 +87,34 @@ func TestOldHistoryLeavesTheDatabaseAndItsDiskButNotWhatStillNeedsIt(t *testing.
 	assert.Equal(t, body, string(fails.Await(2)[1].Body))
 }
 
+func TestHistoryIsKeptForSevenDaysByDefault(t *testing.T) {
+	t.Parallel()
+	const day = 24 * time.Hour
+	r := rig.New(t, rig.Settings{"DATABASE_URL": sqliteURL(t)})
+	older, newer, kept := message.NewMessageID(), message.NewMessageID(), blocks.Of(r.App)
+	isKept := func(id string) bool {
+		items, err := blocks.About(t.Context(), r.App, []string{id}, nil)
+		require.NoError(t, err)
+		return len(items) > 0
+	}
+
+	// Written together, so that the step of expiry that takes one has judged the other.
+	require.NoError(t, kept.Update(t.Context(), func(tx *database.Tx) error {
+		return tx.Put(kept, append(deliveredAgo(older, 8*day), deliveredAgo(newer, 6*day)...)...)
+	}))
+	rig.Await(t, "the history of eight days ago to go", func() bool { return !isKept(older) })
+
+	assert.True(t, isKept(newer), "the history of six days ago")
+}
+
+// deliveredAgo returns the history of a message that was delivered some time ago.
+func deliveredAgo(id string, ago time.Duration) []database.Document {
+	at := time.Now().Add(-ago)
+	m := &message.Message{ID: id, Content: fixture.Draft().Content, CreatedAt: at, NotBefore: at, UpdatedAt: at, Phase: message.Delivered}
+	place := blocks.Place{Milli: uint64(at.UnixMilli())}
+	return blocks.Pack(place, []blocks.Item{{Message: m, Steps: []blocks.Step{{Place: place, State: message.StateDelivered}}}})
+}
+
 func TestTheLargestAppGivesWayAndIsTold(t *testing.T) {
 	t.Parallel()
 	smallToken := auth.GenerateSecret("small")
