@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"encoding/json"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -105,14 +106,37 @@ func TestListenRefusals(t *testing.T) {
 	}
 }
 
+// The default is read from the help, since a developer may be using that port.
+func TestListenDefaultsToPort3000(t *testing.T) {
+	t.Parallel()
+	help := outputOf(t, duepost.Run(t, duepost.Options{}, "listen", "--help"))
+
+	assert.Regexp(t, `--addr .*\(default "127\.0\.0\.1:3000"\)`, help)
+}
+
+func TestListenEndsCleanlyOnCtrlC(t *testing.T) {
+	t.Parallel()
+	listener, _ := startListen(t, withListenKey)
+
+	listener.Signal(os.Interrupt)
+
+	assert.Zero(t, listener.Wait(), "exit code")
+}
+
 // startListen returns a running `duepost listen` and its URL.
 func startListen(t *testing.T, env duepost.Env, args ...string) (*duepost.Process, string) {
 	t.Helper()
 	listener := duepost.Run(t, duepost.Options{Env: env}, append([]string{"listen", "--addr", "127.0.0.1:0"}, args...)...)
+	return listener, awaitListening(t, listener)
+}
+
+// awaitListening returns the URL of a `duepost listen`.
+func awaitListening(t *testing.T, listener *duepost.Process) string {
+	t.Helper()
 	waitFor(t, "listen to start", func() bool { return strings.HasSuffix(listener.Log(), "\n") })
 	url, isListening := strings.CutPrefix(strings.TrimSpace(listener.Log()), "Listening on ")
 	require.True(t, isListening)
-	return listener, url
+	return url
 }
 
 type heardRequest struct {
