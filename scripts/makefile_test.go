@@ -58,3 +58,18 @@ func TestMakeTestAsksForItsProgramsBeforeAnyTest(t *testing.T) {
 	}
 	assert.Subset(t, asked, []string{"server", "postgres", "node", "chromium"})
 }
+
+func TestMakeHelpListsEveryCommand(t *testing.T) {
+	var commands, listed []string
+	for _, rule := range regexp.MustCompile(`(?m)^([\w-]+):`).FindAllStringSubmatch(readFromRoot(t, "Makefile"), -1) {
+		if !strings.HasPrefix(rule[1], "need-") { // those are steps of the others
+			commands = append(commands, rule[1])
+		}
+	}
+	for _, line := range regexp.MustCompile(`(?m)^  make (\S+) +\S`).FindAllStringSubmatch(runMake(t, "help"), -1) {
+		listed = append(listed, line[1])
+	}
+
+	assert.Subset(t, listed, []string{"run", "test"})
+	assert.ElementsMatch(t, commands, listed)
+}
