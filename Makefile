@@ -31,7 +31,7 @@ GOVULNCHECK_VERSION := v1.10.0
 VULNDB ?= https://vuln.go.dev
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-14s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/duepost
 	CGO_ENABLED=0 go build -ldflags "-X main.version=$(VERSION)" -o bin/duepost ./cmd/duepost
