@@ -23,14 +23,7 @@ const (
 // copyState is how copying an app's history is going on this node.
 type copyState struct {
 	wasStarted, isFailing atomic.Bool
-	// busySince is when the current round began, in Unix milliseconds, or zero.
-	busySince  atomic.Int64
-	lastCopied time.Time
-}
-
-func (c *copyState) isKeepingUp() bool {
-	since := c.busySince.Load()
-	return !c.isFailing.Load() && (since == 0 || time.Since(time.UnixMilli(since)) < copyPatience)
+	lastCopied            time.Time
 }
 
 // startCopying has the app's tail copied once it is large or old enough. The first
@@ -58,15 +51,8 @@ func (s *Scheduler) copyHistory(ctx context.Context, app *apps.App) (time.Durati
 		s.outage.note(state, nil)
 		return loop.Never, nil
 	}
-	state.busySince.Store(time.Now().UnixMilli())
-	defer state.busySince.Store(0)
-
-	var copied, more bool
-	err := s.copyTurns.take(ctx, func(ctx context.Context) (err error) {
-		copied, more, err = history.Copy(ctx, app)
-		return err
-	})
-	if ctx.Err() != nil {
+	copied, more, err := history.Copy(ctx, app)
+	if isStopping(ctx) {
 		return loop.Never, nil
 	}
 	state.isFailing.Store(err != nil)
@@ -95,7 +81,7 @@ func (s *Scheduler) copyHistory(ctx context.Context, app *apps.App) (time.Durati
 func (s *Scheduler) tailLimit(app *apps.App) int64 {
 	state := s.states.Of(app)
 	limit := state.historyLimit.Load()
-	if app.Database() == nil || !state.copy.isKeepingUp() {
+	if app.Database() == nil || state.copy.isFailing.Load() || s.copying.BusyFor(app) >= copyPatience {
 		return limit
 	}
 	if state.usage.Load().History > limit {

@@ -27,6 +27,22 @@ const (
 type letterState struct {
 	ordinary, webhooks  listState
 	isFailing, isBehind bool
+	gatherUntil         time.Time // zero between bursts
+}
+
+// gather returns how much longer to wait before a move, for the letters that follow the first.
+func (l *letterState) gather(pause time.Duration) time.Duration {
+	if l.isFailing {
+		pause = loop.Poll // however many notices come
+	}
+	if l.gatherUntil.IsZero() && !l.isBehind {
+		l.gatherUntil = time.Now().Add(pause)
+	}
+	if left := time.Until(l.gatherUntil); left > 0 {
+		return left
+	}
+	l.gatherUntil = time.Time{}
+	return 0
 }
 
 // listState is that for one deadletters.Kind.
@@ -77,24 +93,20 @@ func (s *Scheduler) startLetters(app *apps.App, c *appCheck) {
 // tendLetters never fails, as a node whose database is down has not stalled.
 func (s *Scheduler) tendLetters(ctx context.Context, app *apps.App) (time.Duration, error) {
 	state := &s.states.Of(app).letters
-	pause := min(s.CopyDelay, lettersGather)
-	if state.isFailing {
-		pause = loop.Poll // however many notices come
-	}
-	if app.Removed() || (!state.isBehind && !loop.Sleep(ctx, pause)) {
+	if app.Removed() {
 		return loop.Never, nil
+	} else if wait := state.gather(min(s.CopyDelay, lettersGather)); wait > 0 {
+		return wait, nil
 	}
 
 	var more bool
-	err := s.letterTurns.take(ctx, func(ctx context.Context) (err error) {
-		for _, kind := range deadletters.Kinds {
-			purgeErr := s.purgeLetters(ctx, app, kind, state.of(kind))
-			hasMore, moveErr := kind.Move(ctx, app)
-			more, err = more || hasMore || state.of(kind).isPurgeDue.Load(), cmp.Or(err, moveErr, purgeErr)
-		}
-		return err
-	})
-	if ctx.Err() != nil {
+	var err error
+	for _, kind := range deadletters.Kinds {
+		purgeErr := s.purgeLetters(ctx, app, kind, state.of(kind))
+		hasMore, moveErr := kind.Move(ctx, app)
+		more, err = more || hasMore || state.of(kind).isPurgeDue.Load(), cmp.Or(err, moveErr, purgeErr)
+	}
+	if isStopping(ctx) {
 		return loop.Never, nil
 	}
 	if err != nil && !state.isFailing {

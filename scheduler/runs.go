@@ -17,12 +17,8 @@ func (s *Scheduler) moveRuns(ctx context.Context, app *apps.App) (time.Duration,
 		return loop.Never, nil
 	}
 
-	var more bool
-	err := s.copyTurns.take(ctx, func(ctx context.Context) (err error) {
-		more, err = workflow.Move(ctx, app)
-		return err
-	})
-	if ctx.Err() != nil {
+	more, err := workflow.Move(ctx, app)
+	if isStopping(ctx) {
 		return loop.Never, nil
 	}
 	s.outage.note(moving{app}, err)

@@ -51,7 +51,6 @@ type Scheduler struct {
 
 	// These wait for the database, and may do so for as long as it is down.
 	copying, movingRuns, deadLetters, tasks, erasures *apps.Job
-	copyTurns, letterTurns, taskTurns, erasureTurns   turns
 	room                                              databaseRoom
 	outage                                            databaseOutage
 
@@ -96,14 +95,13 @@ func New(options Options) *Scheduler {
 	s.lanes = s.addJob(inPages(s.forgetLanes))
 	s.expiredValues = s.addJob(inPages(s.forgetExpiredValues))
 
-	s.copying = loop.NewJob(s.copyHistory)
-	s.movingRuns = loop.NewJob(s.moveRuns)
-	s.deadLetters = loop.NewJob(s.tendLetters)
+	s.copying = newDatabaseJob(s.copyHistory)
+	s.movingRuns = newDatabaseJob(s.moveRuns)
+	s.deadLetters = newDatabaseJob(s.tendLetters)
 	s.Store.OnNotice(apps.Dead, s.deadLetters)
-	s.tasks = loop.NewJob(s.stepTasks)
+	s.tasks = newDatabaseJob(s.stepTasks)
 	s.Store.OnNotice(apps.Task, s.tasks)
-	s.erasures = loop.NewJob(s.eraseWebhooks)
-	s.copyTurns, s.letterTurns, s.taskTurns, s.erasureTurns = newTurns(), newTurns(), newTurns(), newTurns()
+	s.erasures = newDatabaseJob(s.eraseWebhooks)
 	s.outage.log, s.outage.failing = s.Log, map[any]bool{}
 	if s.DatabaseDisk != nil {
 		s.Store.Database().GrowOnlyIf(s.databaseHasRoom)

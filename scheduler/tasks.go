@@ -15,12 +15,8 @@ func (s *Scheduler) stepTasks(ctx context.Context, app *apps.App) (time.Duration
 	if app.Removed() || app.Stopped() != nil {
 		return loop.Never, nil
 	}
-	var wait time.Duration
-	err := s.taskTurns.take(ctx, func(ctx context.Context) (err error) {
-		wait, err = webhooks.StepTask(ctx, app)
-		return err
-	})
-	if err != nil && ctx.Err() == nil {
+	wait, err := webhooks.StepTask(ctx, app)
+	if err != nil && !isStopping(ctx) {
 		s.Log.Warn("a background task of webhooks cannot go on, and is tried again", "app", app.Name(), "error", err)
 	}
 	return wait, nil
@@ -31,8 +27,7 @@ func (s *Scheduler) eraseWebhooks(ctx context.Context, app *apps.App) (time.Dura
 	if app.Removed() || app.Stopped() != nil {
 		return loop.Never, nil
 	}
-	err := s.erasureTurns.take(ctx, func(ctx context.Context) error { return webhooks.EraseDue(ctx, app) })
-	if err != nil && ctx.Err() == nil {
+	if err := webhooks.EraseDue(ctx, app); err != nil && !isStopping(ctx) {
 		s.Log.Warn("the erasing of webhooks' payloads has not ended, and is tried again", "app", app.Name(), "error", err)
 	}
 	return loop.Never, nil

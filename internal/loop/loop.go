@@ -32,12 +32,15 @@ func (c Contained) Error() string {
 // once for one key. A key with nothing due costs nothing.
 type Job[K comparable] struct {
 	round  func(context.Context, K) (time.Duration, error)
+	atOnce int
 	rounds sync.WaitGroup
 
 	mu      sync.Mutex
 	ctx     context.Context // nil until Run
 	pending map[K]*pending
 	working map[K]time.Time // since when, without progress
+	running int
+	queued  []K // working, but waiting for their turn
 }
 
 type pending struct {
@@ -48,7 +51,12 @@ type pending struct {
 // NewJob returns a job whose round does a bounded amount of work, and returns the
 // wait until the next.
 func NewJob[K comparable](round func(context.Context, K) (time.Duration, error)) *Job[K] {
-	return &Job[K]{round: round, pending: map[K]*pending{}, working: map[K]time.Time{}}
+	return NewLimitedJob(math.MaxInt, round)
+}
+
+// NewLimitedJob returns a job that works for so many keys at once. The others wait their turn, with no goroutine.
+func NewLimitedJob[K comparable](atOnce int, round func(context.Context, K) (time.Duration, error)) *Job[K] {
+	return &Job[K]{round: round, atOnce: atOnce, pending: map[K]*pending{}, working: map[K]time.Time{}}
 }
 
 // After asks for a round for key to begin within wait.
@@ -86,10 +94,12 @@ func (j *Job[K]) Run(ctx context.Context) {
 }
 
 func (j *Job[K]) work(key K) {
-	if !j.begin(key) {
-		return
+	for hasTurn := j.begin(key); hasTurn; key, hasTurn = j.end(key) {
+		j.tryUntilDone(key)
 	}
-	defer j.end(key)
+}
+
+func (j *Job[K]) tryUntilDone(key K) {
 	for pause := retryPause; ; pause = min(2*pause, Poll) {
 		wait, err := j.round(j.ctx, key)
 		if err == nil {
@@ -116,18 +126,40 @@ func (j *Job[K]) begin(key K) bool {
 	j.pending[key].timer.Stop()
 	delete(j.pending, key)
 	j.working[key] = time.Now()
+	if j.running == j.atOnce {
+		j.queued = append(j.queued, key)
+		return false
+	}
+	j.running++
 	j.rounds.Add(1)
 	return true
 }
 
-func (j *Job[K]) end(key K) {
+// end passes the turn on to the key that has waited longest, if there is one.
+func (j *Job[K]) end(key K) (next K, hasTurn bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	delete(j.working, key)
 	if p := j.pending[key]; p != nil {
 		p.timer.Reset(time.Until(p.due)) // it may have fired during the round
 	}
+	if len(j.queued) > 0 && j.ctx.Err() == nil {
+		next, j.queued = j.queued[0], j.queued[1:]
+		return next, true
+	}
+	j.running--
 	j.rounds.Done()
+	return next, false
+}
+
+// BusyFor returns how long the key's round has been waiting or working, or zero if it has none.
+func (j *Job[K]) BusyFor(key K) time.Duration {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if since, isWorking := j.working[key]; isWorking {
+		return time.Since(since)
+	}
+	return 0
 }
 
 // Stalled reports whether some key's rounds have not succeeded for a while.

@@ -53,6 +53,28 @@ func TestASlowKeyHoldsUpNoOtherAndMissesNoRequest(t *testing.T) {
 	})
 }
 
+func TestALimitedJobGivesKeysTheirTurnsInOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start, begun := time.Now(), make([]time.Duration, 5)
+		job := loop.NewLimitedJob(2, func(_ context.Context, key int) (time.Duration, error) {
+			begun[key] = time.Since(start).Round(time.Minute)
+			time.Sleep(time.Minute)
+			return loop.Never, nil
+		})
+		for key := range begun {
+			job.After(key, time.Duration(key))
+		}
+		go job.Run(t.Context())
+
+		time.Sleep(90 * time.Second)
+		assert.Equal(t, 90*time.Second, job.BusyFor(4).Round(time.Second), "waiting counts")
+		assert.Zero(t, job.BusyFor(0))
+		time.Sleep(time.Hour)
+		assert.Zero(t, job.BusyFor(4))
+		assert.Equal(t, []time.Duration{0, 0, time.Minute, time.Minute, 2 * time.Minute}, begun)
+	})
+}
+
 func TestAFailingJobBacksOffAndStallsUnlessTheErrorIsContained(t *testing.T) {
 	for failure, stalls := range map[error]bool{errors.New("broken"): true, loop.Contained("damaged"): false} {
 		synctest.Test(t, func(t *testing.T) {
