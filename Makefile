@@ -19,6 +19,8 @@ FROM_PROGRAM ?= bin/from/$(FROM)/duepost
 # It leaves out SQLite's translated C, which it would slow past duepost's own timeouts. Leave out no
 # package that uses sync.Map: the linker may pick its copy for all, and false races are then reported.
 RACE ?=
+# Watched tests are bound by the CPU, and more at once would only bring each nearer to a timeout.
+PARALLEL   := $(if $(RACE),6,16)
 RACE_FLAGS := $(if $(RACE),$(RACE) -gcflags='modernc.org/sqlite/lib=-race=false -d=checkptr=0')
 
 # Where scripts/need.sh puts a Node if the system's is too old.
@@ -44,7 +46,7 @@ run: build ## Install what is missing, build, and run duepost dev
 # the built binary, which the race detector would not see into. lint runs vet.
 test: need-server node_modules/.package-lock.json ## Install what is missing and run the tests
 	@scripts/need.sh curl chromium postgres
-	go test -vet=off $(RACE_FLAGS) -parallel 16 $$(go list ./... | grep -Ev '/(e2e|faults)$$')
+	go test -vet=off $(RACE_FLAGS) -parallel $(PARALLEL) $$(go list ./... | grep -Ev '/(e2e|faults)$$')
 	go test -vet=off -parallel 4 -timeout 20m ./e2e
 	go test -vet=off -parallel 8 -timeout 20m ./faults
 	go -C bench test ./...
@@ -52,7 +54,7 @@ test: need-server node_modules/.package-lock.json ## Install what is missing and
 # Every package whose tests can reach the database, except those that drive the built binary.
 test-postgres: need-server ## Run the tests that use a database on PostgreSQL with pgvector, which micromamba installs if need be
 	programs=$$(scripts/pgvector.sh) && PATH="$$programs:$$PATH" \
-		DUEPOST_TEST_DATABASE=postgres go test -vet=off -tags pgvector $(RACE_FLAGS) -parallel 16 -timeout 20m $$(go list -test \
+		DUEPOST_TEST_DATABASE=postgres go test -vet=off -tags pgvector $(RACE_FLAGS) -parallel $(PARALLEL) -timeout 20m $$(go list -test \
 		-f '{{range .Deps}}{{if eq . "github.com/duepost/duepost/internal/database"}}{{$$.ImportPath}}{{end}}{{end}}' ./... | \
 		sed -n 's/\.test$$//p' | grep -Ev '/(e2e|faults)$$')
 

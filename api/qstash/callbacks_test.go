@@ -102,7 +102,7 @@ func TestACallbackGetsAllOfASuccessOrSaysWhyNot(t *testing.T) {
 			report := decodeReport(t, callbacks.Next())
 
 			assertFields(t, rig.Object{"status": 200.0, "body": encoded(text[:c.wantedBytes]), "error": c.wantedError}, report)
-			assertFields(t, rig.Object{"state": "DELIVERED", "error": nil}, awaitLogs(t, r, "messageId="+id, 3)[0])
+			assertFields(t, rig.Object{"state": "DELIVERED", "error": nil}, awaitLogs(t, r, "messageId="+id, 3)[2])
 		})
 	}
 }
