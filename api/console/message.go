@@ -130,6 +130,8 @@ func stepsOf(events []*message.Event) (steps []step) {
 		case e.State == message.StateActive:
 			attempts++
 			steps = append(steps, step{badge: badge{"In flight", "busy"}, Time: e.Time, Attempt: attempts})
+		case e.Response != nil && len(steps) == 1 && steps[0].badge == otherSteps[message.StateCreated]:
+			steps = append(steps, step{badge: badge{"Not sent", "bad"}, Time: e.Time, Response: e.Response})
 		case e.Response != nil:
 			if open == nil { // its start has been trimmed
 				steps = append(steps, step{Time: e.Time, Attempt: max(attempts, 1)})

@@ -70,3 +70,16 @@ func TestASourceIsMadeWatchedAndEdited(t *testing.T) {
 	assert.NotContains(t, b.get("/console/dead-letters?source=other").html, id)
 	assert.Contains(t, b.get("/console/messages/"+id).html, `href="`+page+`"`)
 }
+
+func TestAnEventOnWhichARouteFailedIsShownAsNotSent(t *testing.T) {
+	r, b := open(t)
+	url := r.Do("PUT", "/v1/sources/s", nil, `{"provider": "none", "routes": [{"destination": "`+nowhere+`", "when": "body.n > 1"}]}`).Object()["url"].(string)
+	r.As("").Post(strings.TrimPrefix(url, r.URL), rig.Header{"Content-Type": "application/json"}, `{"n": "one"}`).OK()
+
+	page := b.get("/console/messages/" + r.AwaitDeadLetters(1)[0]["messageId"].(string))
+
+	assert.Contains(t, page.html, "<strong>Not sent</strong>")
+	assert.Contains(t, page.html, "route 1 of the source s has an error")
+	assert.NotContains(t, page.html, "Attempt 1")
+	assert.Contains(t, b.get("/console/sources/s").html, "became a dead letter")
+}

@@ -128,8 +128,27 @@ func checkOperator(node *ast.BinaryNode) error {
 		}
 	case "matches":
 		return checkRegexp(node.Right)
+	case "==", "!=", "<", "<=", ">", ">=", "in":
+		if isTextOfRequest(node.Left) && isOtherLiteral(node.Right) || isTextOfRequest(node.Right) && isOtherLiteral(node.Left) {
+			return errors.New("a header or a parameter of the query is text: put the value in quotes, or compare int(…) of it")
+		}
 	}
 	return nil
+}
+
+func isTextOfRequest(node ast.Node) bool {
+	member, is := node.(*ast.MemberNode)
+	return is && (member.Node.String() == "headers" || member.Node.String() == "query")
+}
+
+func isOtherLiteral(node ast.Node) bool {
+	switch node := node.(type) {
+	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
+		return true
+	case *ast.ArrayNode:
+		return slices.ContainsFunc(node.Nodes, isOtherLiteral)
+	}
+	return false
 }
 
 func isText(node ast.Node) bool {
@@ -177,8 +196,19 @@ func (v variables) holds(condition string) (bool, error) {
 	}
 	result, err := expr.Run(program, v)
 	if located, ok := errors.AsType[*file.Error](err); ok {
-		cause, _, _ := strings.Cut(located.Message, "(") // where expr-lang quotes a value
-		return false, errors.New(strings.TrimSpace(cause))
+		return false, errors.New(reworded(located.Message))
 	}
 	return result == true, err
+}
+
+// reworded cuts out the value that one of expr-lang's messages quotes, and explains those that speak of Go's types.
+func reworded(text string) string {
+	text, _, _ = strings.Cut(text, "(")
+	switch text = strings.TrimSpace(text); {
+	case strings.HasSuffix(text, "not bool") || strings.HasSuffix(text, "operation: bool"):
+		return "a value is neither true nor false: compare it, as with != nil to see that it is there"
+	case strings.HasSuffix(text, "not string"):
+		return `a value is not text: for a list write "a" in list, and for a number string(…)`
+	}
+	return text
 }

@@ -27,6 +27,7 @@ func TestAConditionReadsTheEvent(t *testing.T) {
 		`(body.null ?? 3) == 3`: true, `body.missing`: false, `body.items[-1].sku == "b-2"`: true, `len(body.items) == 2 && len(body.name) == 7`: true,
 		`body.price * 2 - 1 == 2 && -body.price < 0 && 7 % int(query.n) == 7`: true, `hasPrefix(upper(body.name), "HUN") && trim(body.name, "2") == "hunter"`: true,
 		`any(body.items, .price.net > 1 || lower(.sku) == "b-2")`: true, `count(body.items, len(.sku) > 2) == 2`: true, `body.id in ["a", "b"]`: false,
+		`body.items.length == 2 && body.name.length == 7 && body.length == nil`: true,
 	} {
 		got, err := sample.holds(condition)
 		assert.NoError(t, err, condition)
@@ -53,7 +54,7 @@ func TestNilIsFalse(t *testing.T) {
 func TestWhatAnEventLacksFailsNoCondition(t *testing.T) {
 	for _, missing := range []string{
 		"body.missing", "body.null", "body.missing.deeper", "body.missing?.deeper.still", "body.name.deeper", "body.price[0]", "body.items[2]",
-		"body.items[-3].sku", "body.items.sku", "body.items[body.id]", "body[body.missing]", "body[0]", "query.missing", `headers["X-Missing"].a`,
+		"body.items[-3].sku", "body.items.sku", "body.items[body.id]", "body[body.missing]", "body[0]", "query.missing.deeper", `headers["X-Missing"].a`,
 	} {
 		for form, want := range map[string]bool{
 			`X`: false, `!X`: true, `X == nil`: true, `X == 0`: false, `X != "a"`: true, `X == 1 || body.price > 1`: true, `(X ?? 2) > 1`: true,
@@ -79,6 +80,7 @@ func TestAConditionThatCouldRunLongIsRefused(t *testing.T) {
 		`any(body.items, any([1, 2], # == 1))`: "own item", `any(body.items, # in body.items)`: "own item", `body.name matches body.name`: "in quotes",
 		`body.name matches "(a{30}){30}"`: "too large", `body.name matches "("`: "missing closing", `body.name + "a" == ""`: "adds numbers",
 		`$env != nil`: "unknown", `limited("a") == "a"`: "not allowed", `bdy.a == 1`: "unknown", `body.a() == 1`: "not allowed", `1 + 2`: "bool",
+		`query.n == 12`: "is text", `1 < headers["X-Kind"]`: "is text", `query.n in [1, 2]`: "is text", `query.debug == true`: "is text",
 		strings.Repeat("!", 300) + "true": "terms", strings.Repeat(" ", MaxConditionBytes) + "true": "longer",
 	} {
 		_, err := loadCondition(condition)
@@ -95,6 +97,15 @@ func TestAConditionThatFailsShowsNothingOfTheEvent(t *testing.T) {
 		if assert.False(t, got, condition); assert.Error(t, err, condition) {
 			assert.NotContains(t, err.Error(), "hunter2", condition)
 		}
+	}
+}
+
+func TestAConditionThatFailsSaysWhatToWrite(t *testing.T) {
+	for condition, advice := range map[string]string{
+		`body.name`: "!= nil", `body.items && true`: "!= nil", `!body.price`: "!= nil", `body.items contains "a"`: "in list", `lower(body.id) == "1"`: "not text",
+	} {
+		_, err := sample.holds(condition)
+		assert.ErrorContains(t, err, advice, condition)
 	}
 }
 

@@ -3,6 +3,7 @@ package sources
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 )
@@ -108,14 +109,21 @@ func (g *nilGuards) guard(term *ast.Node, ifNil func(operand string) ast.Node, o
 }
 
 // field returns an object's field or a list's item, or nil if holder has no such thing.
+// People write .length as in JavaScript, and nil would have their events pass unmatched.
 func field(holder, name any) any {
 	switch holder := holder.(type) {
 	case map[string]any:
 		if name, isText := name.(string); isText {
 			return holder[name]
 		}
+	case string:
+		if name == "length" {
+			return utf8.RuneCountInString(holder)
+		}
 	case []any:
-		if number, isNumber := name.(int64); isNumber { // one from the event
+		if name == "length" {
+			return len(holder)
+		} else if number, isNumber := name.(int64); isNumber { // one from the event
 			name = int(number)
 		}
 		if i, isIndex := name.(int); isIndex && -len(holder) <= i && i < len(holder) {
