@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/duepost/duepost/delivery/authn"
 	"github.com/duepost/duepost/internal/apps"
 	"github.com/duepost/duepost/internal/loop"
 	"github.com/duepost/duepost/internal/message"
@@ -65,20 +64,8 @@ func (s *sender) attempt(ctx context.Context, claim *queue.Claim) *message.Outco
 	}
 	fitResponse(s.app, claim.Message, outcome)
 	addCallbacks(outcome, claim.Message, body)
-	if !claim.IsOwned() {
-		dropEchoes(outcome, claim.Redaction)
-	}
+	hideEchoes(outcome, claim.Message)
 	return outcome
-}
-
-// dropEchoes keeps out of the logs the parts of a response that may repeat what is redacted. A failure
-// keeps more, since someone will need it: send has already masked the headers that it repeats.
-func dropEchoes(outcome *message.Outcome, r message.Redaction) {
-	if outcome.Verdict == message.Succeeded && r.WasAsked() {
-		outcome.Response.Header, outcome.Response.Body = nil, nil
-	} else if r.Body {
-		outcome.Response.Body = nil
-	}
 }
 
 // whyHopeless is empty for a message that may be sent.
@@ -126,9 +113,6 @@ func (s *sender) send(ctx context.Context, claim *queue.Claim, body []byte) *mes
 	if err != nil || result.Status == 0 && ctx.Err() != nil {
 		loop.Sleep(ctx, storeRetry)
 		return &message.Outcome{Verdict: message.HandedBack}
-	}
-	if result.Failure != "" && !claim.IsOwned() {
-		authn.HideHeaders(&result, claim.Header, claim.Redaction)
 	}
 	outcome := judge(claim.Message, &result, time.Now())
 	outcome.Took = time.Since(start)

@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -81,30 +82,40 @@ func TestACallbacksOwnMessageHidesTheHeadersItReports(t *testing.T) {
 	r.Post("/v2/publish/"+receiver.URL, rig.Header{"Upstash-Redact-Fields": "bdy"}, "").Refused(400, "Upstash-Redact-Fields")
 }
 
-func TestAFailureThatRepeatsWhatIsHiddenDoesNotShowIt(t *testing.T) {
+func TestAResponseThatRepeatsWhatIsHiddenShowsItOnlyToTheCallback(t *testing.T) {
 	t.Parallel()
-	echo := rig.Answer(422, rig.Header{"X-Seen": "hush-hush"}, "hush-hush is not valid")
+	const echo = "hush-hush is not valid"
+	card, bearer := rig.Header{"Upstash-Redact-Fields": "header[Card]"}, rig.Header{"Upstash-Forward-Authorization": "Bearer hush-hush"}
 	for name, c := range map[string]struct {
-		options    rig.Header
-		body       string
-		wantedBody any
+		status  int
+		options rig.Header
+		card    string
+		shown   string
 	}{
-		"a redacted body":   {rig.Header{"Upstash-Redact-Fields": "body"}, "hush-hush", nil},
-		"a redacted header": {rig.Header{"Upstash-Redact-Fields": "header[Card]", "Upstash-Forward-Card": "hush-hush"}, "", "REDACTED is not valid"},
-		"a credential":      {rig.Header{"Upstash-Forward-Authorization": "Bearer hush-hush"}, "", "REDACTED is not valid"},
+		"a redacted body":         {422, rig.Header{"Upstash-Redact-Fields": "body"}, "1", ""},
+		"a redacted header":       {422, card, "hush-hush", "REDACTED is not valid"},
+		"a short redacted header": {422, card, "hush", ""},
+		"a credential":            {422, bearer, "1", "REDACTED is not valid"},
+		"a credential in a 2xx":   {200, bearer, "1", "REDACTED is not valid"},
+		"no credential":           {422, rig.Header{"Upstash-Forward-X-Author": "hush-hush"}, "1", echo},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := rig.New(t)
-			c.options["Upstash-Retries"] = "0"
-			r.Publish(rig.NewReceiver(t, echo).URL, c.options, c.body)
+			r, receiver, callbacks := rig.New(t), rig.NewReceiver(t, rig.Answer(c.status, rig.Header{"X-Seen": echo}, echo)), rig.NewReceiver(t)
+			options := rig.Header{"Upstash-Retries": "0", "Upstash-Callback": callbacks.URL, "Upstash-Forward-Card": c.card}
+			maps.Copy(options, c.options)
+			id := r.Publish(receiver.URL, options, "hush-hush")
 
-			letter := r.AwaitDeadLetters(1)[0]
+			entry := awaitLogs(t, r, "state=ERROR,DELIVERED&messageId="+id, 1)[0]
 
-			assertFields(t, rig.Object{"responseStatus": 422.0, "responseBody": c.wantedBody}, letter)
-			if c.wantedBody != nil {
-				assert.Equal(t, []any{"REDACTED"}, letter["responseHeader"].(rig.Object)["X-Seen"])
+			assert.EqualValues(t, c.status, entry["responseStatus"])
+			if c.shown == "" {
+				assertFields(t, rig.Object{"responseBody": nil, "responseHeader": nil}, entry)
+			} else {
+				assert.Equal(t, encoded(c.shown), entry["responseBody"])
+				assert.Equal(t, []any{c.shown}, entry["responseHeader"].(rig.Object)["X-Seen"])
 			}
+			assert.Equal(t, encoded(echo), decodeReport(t, callbacks.Next())["body"])
 		})
 	}
 }

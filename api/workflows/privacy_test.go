@@ -84,13 +84,14 @@ func TestAReadTokenSeesNoCredentialThatARunSends(t *testing.T) {
 	app := testkit.App(t)
 	readToken := auth.GenerateSecret(app)
 	s := newSDK(t, rig.Settings{"HTTP_TOKENS": fmt.Sprintf("%s:%s,%[1]s:%[3]s:read", app, auth.GenerateSecret(app), readToken)})
-	key := rig.Header{"Upstash-Forward-Authorization": "Bearer hush"}
+	key := rig.Header{"Upstash-Forward-Authorization": "Bearer hush-hush"}
 
 	s.start("run", key)
 	s.call("run", 1, rig.NewReceiver(t, rig.Hold(nil)).URL, "", key).OK()
 	s.start("parent")
 	s.invoke("parent", 1, "child", "", key).OK()
-	s.fail("failed", key)
+	s.trigger(rig.NewReceiver(t, rig.Answer(500, nil, "sent hush-hush")).URL, "failed", "", key, noRetries).OK()
+	s.awaitFailure("failed")
 
 	for _, path := range []string{"workflows/logs", "workflows/dlq", "logs"} {
 		assert.Contains(t, unwrapped(string(s.Get("/v2/"+path).OK().Body)), "hush", path)

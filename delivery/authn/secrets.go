@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -17,8 +16,8 @@ import (
 )
 
 const (
-	// minSecret spares values such as "2" or "true", hiding which would garble every response.
-	minSecret = 6
+	// MinSecret spares values such as "2" or "true", hiding which would garble every response.
+	MinSecret = 6
 	// minUnnamedSecret is the length from which a value is a secret under any name.
 	minUnnamedSecret = 20
 )
@@ -31,7 +30,7 @@ func looksSecret(header, value string) bool {
 type secrets []string
 
 func (s *secrets) add(value string) {
-	if len(value) < minSecret {
+	if len(value) < MinSecret {
 		return
 	}
 	for _, text := range append(inBase64(value), value) {
@@ -82,17 +81,20 @@ func basicSecret(encoded string) string {
 	return password
 }
 
-// HideHeaders takes the values of a request's hidden headers, and of those that name a credential, out of a result.
-func HideHeaders(result *outbound.Result, sent http.Header, r message.Redaction) {
-	var s secrets
-	for name, values := range sent {
-		if r.HidesHeader(name) || message.IsCredential(name) {
-			for _, value := range values {
-				s.add(value)
-			}
-		}
+// HideEcho takes the value of a request's header out of its response. Most responses are
+// successes, so they are searched for other spellings only if they hold the plain one.
+func HideEcho(response *message.Response, value string) {
+	afterScheme := value[strings.LastIndexByte(value, ' ')+1:]
+	if response.Failure == "" && !response.Holds(afterScheme) {
+		return
 	}
-	s.hideIn(result)
+	var s secrets
+	s.add(value)
+	result := outbound.Result{
+		Status: response.Status, Header: response.Header, Body: response.Body, Failure: response.Failure, RedirectedTo: response.RedirectedTo,
+	}
+	s.hideIn(&result)
+	response.Body, response.Failure, response.RedirectedTo = result.Body, result.Failure, result.RedirectedTo
 }
 
 // hideIn takes the secrets out of a result, before anything records it or passes it on.
@@ -125,7 +127,7 @@ func (s secrets) hideIn(result *outbound.Result) {
 	if isCut {
 		result.Body = s.trimStart(result.Body, 1)
 	} else if !result.IsWhole { // it may have broken off
-		result.Body = s.trimStart(result.Body, minSecret)
+		result.Body = s.trimStart(result.Body, MinSecret)
 	}
 }
 

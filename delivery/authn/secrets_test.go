@@ -30,7 +30,7 @@ func TestASecretIsHiddenAnywhereInBase64(t *testing.T) {
 		return string(letters)
 	}
 	for range 200 {
-		before, secret, after := text(random.IntN(7)), text(minSecret+random.IntN(30)), text(random.IntN(7))
+		before, secret, after := text(random.IntN(7)), text(MinSecret+random.IntN(30)), text(random.IntN(7))
 		for _, encoding := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
 			encode := func(text string) string { return encoding.EncodeToString([]byte(text)) }
 			echo := echoOf(secret, encode(before+secret+after))

@@ -78,7 +78,7 @@ func withoutReportedPassword(body []byte) []byte {
 
 var (
 	credentialHeader = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|sign|credential|session|jwt`)
-	surelyCredential = regexp.MustCompile(`(?i)auth|cookie|token|secret|passw|credential|api[-_]?key|[-_]key$`)
+	surelyCredential = regexp.MustCompile(`(?i)auth($|[^o]|ori[sz])|cookie|token|secret|passw|credential|api[-_]?key|[-_]key$`)
 	// plainKey is a header that ends like a credential, and is none.
 	plainKey = regexp.MustCompile(`Idempotency|Flow-Control-Key$`)
 )
@@ -92,4 +92,14 @@ func IsCredential(header string) bool {
 // MayHoldCredential reports whether a header's name suggests that its value is secret.
 func MayHoldCredential(header string) bool {
 	return credentialHeader.MatchString(header)
+}
+
+// Holds reports whether text is in the response's body or in one of its headers' values.
+func (r *Response) Holds(text string) bool {
+	for _, values := range r.Header {
+		if slices.ContainsFunc(values, func(value string) bool { return strings.Contains(value, text) }) {
+			return true
+		}
+	}
+	return bytes.Contains(r.Body, []byte(text))
 }
