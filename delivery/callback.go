@@ -39,7 +39,7 @@ func fitResponse(app *apps.App, m *message.Message, outcome *message.Outcome) {
 	switch response := &outcome.Response; {
 	case outcome.Verdict != message.Succeeded:
 		*response = app.FitResponse(response)
-	case m.Callback != nil && !m.IsOwned() && len(response.Body) > outbound.MaxResponseBody && !app.HasRoomForResult(response):
+	case m.Callback != nil && !m.IsOwned() && len(response.Body) > outbound.MaxResponseBody && !app.TakeRoomForResult(response):
 		response.Body, outcome.Incomplete = response.Body[:outbound.MaxResponseBody], "the response was cut, as the store is short of memory"
 	}
 }

@@ -63,17 +63,21 @@ func TestErrorPagesAreCutToFitAndAFullStoreReplays(t *testing.T) {
 func TestLongResultsForCallbacksAreCutBeforeTheyFillTheStore(t *testing.T) {
 	t.Parallel()
 	const maxMemory, count, resultBytes = 32 << 20, 200, 256 << 10
-	redis, app, _ := serveTwoApps(t, maxMemory)
-	receiver, callbacks := rig.NewReceiver(t, rig.Answer(200, nil, strings.Repeat("x", resultBytes))), rig.NewReceiver(t)
-	app.publishMany(receiver.URL, count, rig.Header{"Upstash-Callback": callbacks.URL, "Upstash-Callback-Delay": "1d"})
-	receiver.Await(count)
-	rig.Await(t, "the results to be recorded", func() bool { return app.inFlight() == 0 })
+	_, app, _ := serveTwoApps(t, maxMemory)
+	release := make(chan struct{})
+	receiver, callbacks := rig.NewReceiver(t, rig.Answer(200, nil, strings.Repeat("x", resultBytes))), rig.NewReceiver(t, rig.Hold(release))
+	defer close(release)
 
-	info, err := redisx.ReadInfo(t.Context(), redisx.ServerOf(redis.Client()))
-	require.NoError(t, err)
-	assert.Less(t, info.Number("used_memory"), int64(maxMemory))
-	for _, id := range rig.Column(app.read("/v2/logs?state=CREATED&url="+callbacks.URL+"&count=1").Items("logs"), "messageId") {
-		app.Post("/v2/messages/"+id.(string)+"/retry", nil, "").OK()
+	app.publishMany(receiver.URL, count, rig.Header{"Upstash-Callback": callbacks.URL})
+
+	wholeBytes := 0
+	for _, callback := range callbacks.Await(count) {
+		if len(callback.Body) > resultBytes {
+			wholeBytes += len(callback.Body)
+		} else {
+			assert.Contains(t, string(callback.Body), "the store is short of memory")
+		}
 	}
-	assert.Contains(t, string(callbacks.Next().Body), "the store is short of memory")
+	assert.Positive(t, wholeBytes)
+	assert.Less(t, wholeBytes, maxMemory)
 }

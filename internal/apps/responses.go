@@ -19,9 +19,17 @@ func (a *App) FitResponse(response *message.Response) message.Response {
 	return response.CutTo(a.ResponseLimit())
 }
 
-// HasRoomForResult reports whether a callback may carry a 2xx whole. That is the user's data, so it may take far more than a failure.
-func (a *App) HasRoomForResult(response *message.Response) bool {
-	return response.Size()/(longestResponses/longestResults) <= a.ResponseLimit()
+// TakeRoomForResult reports whether a callback may carry a 2xx whole. That is the user's data, so it
+// may be far longer than a failure. The room is taken at once, as many attempts can end together.
+func (a *App) TakeRoomForResult(response *message.Response) bool {
+	for size := int64(response.Size()); ; {
+		left := a.responseBytes.Load()
+		if size > (left-a.unrecordedBytes.Load())/longestResults {
+			return false
+		} else if a.responseBytes.CompareAndSwap(left, left-size) {
+			return true
+		}
+	}
 }
 
 // ResponseLimit is the Size of the longest response that the app may keep.
