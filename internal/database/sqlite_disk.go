@@ -14,8 +14,9 @@ const (
 	// walLimit is the size past which a commit empties the write-ahead log.
 	walLimit = 32 << 20
 	// checkpointWait is how long that waits for readers, each of which is one short query.
-	checkpointWait = time.Second
-	reclaimPages   = 2048
+	checkpointWait  = time.Second
+	checkpointRetry = 5 * time.Millisecond
+	reclaimPages    = 2048
 )
 
 func (f *sqliteFile) size(context.Context) (int64, error) {
@@ -38,7 +39,7 @@ func (f *sqliteFile) committed(ctx context.Context) {
 	}
 }
 
-// checkpoint moves the write-ahead log into the file and empties it, unless readers outlast wait.
+// checkpoint moves the write-ahead log into the file and empties it, unless its other users outlast wait.
 func (f *sqliteFile) checkpoint(ctx context.Context, wait time.Duration) (done bool, err error) {
 	conn, err := f.writer.Conn(ctx)
 	if err != nil {
@@ -52,9 +53,14 @@ func (f *sqliteFile) checkpoint(ctx context.Context, wait time.Duration) (done b
 	if err := setWait(wait); err != nil {
 		return false, err
 	}
-	var busy, pages, moved int
-	err = conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(truncate)`).Scan(&busy, &pages, &moved)
-	return busy == 0, errors.Join(err, setWait(sqliteBusyTimeout))
+	// The busy timeout does not cover another process's checkpoint, for which SQLite gives up at once.
+	for deadline := time.Now().Add(wait); ; time.Sleep(checkpointRetry) {
+		var busy, pages, moved int
+		err = conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(truncate)`).Scan(&busy, &pages, &moved)
+		if err != nil || busy == 0 || time.Now().After(deadline) {
+			return busy == 0, errors.Join(err, setWait(sqliteBusyTimeout))
+		}
+	}
 }
 
 func (f *sqliteFile) reclaim(ctx context.Context) (bool, error) {

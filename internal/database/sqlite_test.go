@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
@@ -154,4 +156,29 @@ func TestScrubLeavesNothingInSQLitesFiles(t *testing.T) {
 	require.Equal(t, "ok", integrity)
 	kept.requireDocuments(t, kept.find(Search{}), collect(t, c.Find(t.Context(), Search{})))
 	require.Zero(t, traces())
+}
+
+func TestACheckpointWaitsForThatOfAnotherProcess(t *testing.T) {
+	t.Parallel()
+	url := testkit.SQLiteURL(t)
+	first, second := open(t, url), open(t, url)
+	put(t, first.Collection("app", "c"), numbered(1, 1)...)
+
+	// A slow reader holds up whichever begins first, so that the other meets it.
+	reader, err := first.engine.readers().Query(`SELECT key FROM terms`)
+	require.NoError(t, err)
+	defer reader.Close()
+	require.True(t, reader.Next())
+	time.AfterFunc(200*time.Millisecond, func() { reader.Close() })
+
+	var processes sync.WaitGroup
+	for _, db := range []*DB{first, second} {
+		processes.Go(func() {
+			done, err := db.engine.(*sqliteFile).checkpoint(t.Context(), time.Minute)
+			assert.NoError(t, err)
+			assert.True(t, done)
+		})
+	}
+	processes.Wait()
+	require.NoError(t, reader.Err())
 }
