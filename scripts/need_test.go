@@ -53,7 +53,7 @@ func bareMachine(t *testing.T) (path string, need func(program string, env ...st
 
 	return path, func(program string, env ...string) (string, error) {
 		shell := exec.CommandContext(t.Context(), "sh", script, program)
-		shell.Env = append(env, "PATH="+path)
+		shell.Env = append([]string{"PATH=" + path}, env...)
 		output, err := shell.CombinedOutput()
 		return string(output), err
 	}
